@@ -1,0 +1,24 @@
+"""The progress bar behind ``verbose``."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def progress_bar(
+    verbose: int, total: int, description: str, unit: str
+) -> Iterator[Callable[[str], None]]:
+    """Yield a function that advances a bar by one step and shows a short note."""
+    if not verbose:
+        yield lambda note: None
+        return
+
+    from tqdm.auto import tqdm  # on use: it probes for notebook widgets when imported
+
+    with tqdm(total=total, desc=description, unit=unit) as bar:
+
+        def advance(note: str) -> None:
+            bar.set_postfix_str(note, refresh=False)
+            bar.update()
+
+        yield advance

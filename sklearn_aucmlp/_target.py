@@ -1,0 +1,63 @@
+"""The check of ``y`` and ``sample_weight`` that both estimators share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import column_or_1d
+
+from ._typing import Array, Mask
+from .metrics._validation import check_weights, distinct_labels, positive_index
+
+
+class Target(NamedTuple):
+    """A checked two-class target."""
+
+    labels: Array
+    classes: Array
+    pos_index: int
+    positive: Mask
+    weight: Array | None
+
+
+def check_labels(y: ArrayLike, name: str) -> tuple[Array, Array]:
+    """Return ``y`` as a vector, and its sorted classes."""
+    if isinstance(y, list | tuple):
+        # Before NumPy spells a NaN among strings as the label "nan".
+        distinct_labels(np.asarray(y, dtype=object).ravel(), name)
+    labels = np.asarray(y)
+    if labels.ndim != 1:
+        labels = column_or_1d(labels, warn=True)
+    classes = distinct_labels(labels, name)
+    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
+        raise ValueError(f"{name} contains infinity.")
+    return labels, classes
+
+
+def check_target(
+    y: ArrayLike | None, pos_label: Any, sample_weight: ArrayLike | None
+) -> Target:
+    """Require two classes that both carry weight."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    labels, classes = check_labels(y, "y")
+    if len(classes) > 2:
+        if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
+            raise ValueError(
+                "Unknown label type: y is continuous, but two classes are needed."
+            )
+        raise ValueError(
+            f"Only binary classification is supported. y has {len(classes)} classes: "
+            "wrap the estimator in sklearn.multiclass.OneVsRestClassifier."
+        )
+    if len(classes) < 2:
+        found = "only 1 class" if len(classes) else "0 classes (no rows)"
+        raise ValueError(f"y has {found}, but 2 classes are needed.")
+    pos_index = positive_index(classes, pos_label)
+    positive = labels == classes[pos_index]
+    weight = check_weights(sample_weight, len(labels))
+    if weight is not None and not (weight[positive].any() and weight[~positive].any()):
+        raise ValueError(
+            "sample_weight is zero for a whole class, which leaves only 1 class."
+        )
+    return Target(labels, classes, pos_index, positive, weight)

@@ -1,0 +1,171 @@
+"""Turn labels, scores and weights of any usual type into plain arrays.
+
+scikit-learn's validators cost more than a whole AUC, so none is used here.
+"""
+
+import warnings
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import UndefinedMetricWarning
+
+from .._typing import Array, Mask
+
+
+class Ranking(NamedTuple):
+    """Checked input of a metric: contiguous vectors of one length."""
+
+    positive: Mask
+    score: Array
+    weight: Array | None
+
+
+def check_ranking(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    *,
+    score_name: str = "y_score",
+    find_nan: bool = True,
+) -> Ranking:
+    """Check a metric's input. The scores keep their dtype, the weights their scale.
+
+    ``find_nan=False`` leaves the search for NaN scores to the counting kernel.
+    """
+    labels = as_vector(y_true, "y_true")
+    score = _check_scores(y_score, score_name)
+    if len(labels) != len(score):
+        raise ValueError(
+            f"y_true and {score_name} have unequal lengths: "
+            f"{len(labels)} and {len(score)}."
+        )
+    if len(labels) == 0:
+        raise ValueError(f"y_true and {score_name} are empty: there are no rows.")
+    if find_nan and score.dtype.kind == "f" and np.isnan(score).any():
+        raise ValueError(f"{score_name} contains NaN.")
+    weight = check_weights(sample_weight, len(labels))
+    return Ranking(_positive_rows(labels, pos_label), score, weight)
+
+
+def has_both_classes(ranking: Ranking) -> bool:
+    """Tell whether both classes carry weight, and warn if they do not."""
+    positive, _, weight = ranking
+    counted = positive if weight is None else positive[weight > 0]
+    if 0 < np.count_nonzero(counted) < len(counted):
+        return True
+    warn_one_class()
+    return False
+
+
+def warn_one_class() -> None:
+    """Warn, as scikit-learn does, that a ROC metric is undefined."""
+    warnings.warn(
+        "Only one class is present in y_true (among rows of non-zero weight). "
+        "ROC metrics are not defined in that case.",
+        UndefinedMetricWarning,
+        stacklevel=4,
+    )
+
+
+def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
+    """Return finite, non-negative float64 weights, one for each row, or None."""
+    if sample_weight is None:
+        return None
+    try:
+        weight = np.asarray(sample_weight, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold numbers: {error}") from error
+    if weight.ndim == 0:
+        weight = np.full(n_rows, weight)
+    if weight.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight must have the shape ({n_rows},), one weight for each row; "
+            f"got {weight.shape}."
+        )
+    least, most = weight.min(), weight.max()
+    if not (np.isfinite(least) and np.isfinite(most)):
+        raise ValueError("sample_weight contains NaN or infinity.")
+    if least < 0:
+        raise ValueError(f"sample_weight contains a negative weight: {least:g}.")
+    if most == 0:
+        raise ValueError("sample_weight must contain a non-zero weight; all are zero.")
+    return weight
+
+
+def as_vector(values: ArrayLike, name: str) -> Array:
+    """Return ``values`` as a contiguous vector. A single column is accepted."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has missing (masked) values.")
+    vector = np.asarray(values, order="C")
+    if vector.dtype.kind in "US" and isinstance(values, list | tuple):
+        # NumPy would spell a NaN among strings as the label "nan".
+        vector = np.asarray(values, dtype=object)
+    if vector.ndim == 1:
+        return vector
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        return vector[:, 0]
+    hint = ""
+    if vector.ndim == 2 and name != "y_true":
+        hint = " Pass the positive class's column, such as predict_proba(X)[:, 1]."
+    raise ValueError(f"{name} must be one-dimensional; got shape {vector.shape}.{hint}")
+
+
+def is_missing(value: Any) -> bool:
+    """Tell whether one object is None, NaN, NaT or pandas' NA."""
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # pandas.NA has no truth value
+        return True
+
+
+def distinct_labels(labels: Array, name: str) -> Array:
+    """Return the sorted labels of a vector, refusing missing ones."""
+    distinct: Any = set(labels.tolist()) if labels.dtype == object else np.unique(labels)
+    if any(map(is_missing, distinct)):
+        raise ValueError(f"{name} contains a missing label (NaN, None or NA).")
+    try:
+        return np.array(sorted(distinct), dtype=labels.dtype)
+    except TypeError as error:
+        raise ValueError(f"{name} mixes labels of different types: {error}") from error
+
+
+def positive_index(classes: Array, pos_label: Any) -> int:
+    """Return where ``pos_label`` stands in two sorted classes; None is the greater."""
+    if pos_label is None:
+        return 1
+    listed = classes.tolist()
+    if np.ndim(pos_label) != 0 or is_missing(pos_label) or pos_label not in listed:
+        raise ValueError(f"pos_label={pos_label!r} is not one of the labels {listed}.")
+    return listed.index(pos_label)
+
+
+def _positive_rows(labels: Array, pos_label: Any) -> Mask:
+    classes = distinct_labels(labels, "y_true")
+    if len(classes) > 2:
+        raise ValueError(
+            f"y_true has {len(classes)} classes; ROC metrics need exactly two."
+        )
+    if len(classes) == 1:
+        return np.zeros(len(labels), dtype=bool)
+    return labels == classes[positive_index(classes, pos_label)]
+
+
+def _check_scores(y_score: ArrayLike, name: str) -> Array:
+    score = as_vector(y_score, name)
+    if score.dtype.kind in "fiub":
+        return score
+    if score.dtype != object:
+        raise ValueError(f"{name} must hold real numbers; got dtype {score.dtype}.")
+    values = score.tolist()
+    if any(map(is_missing, values)):
+        raise ValueError(f"{name} contains NaN or a missing value.")
+    if any(isinstance(value, str | bytes) for value in values):
+        raise ValueError(f"{name} must hold real numbers; got text.")
+    whole = all(isinstance(value, Integral) for value in values)
+    try:
+        return score.astype(np.int64 if whole else np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from error
