@@ -1,0 +1,66 @@
+"""The points of a ROC curve, from which the curve's metrics and cut-offs are read."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._typing import Array
+from ._validation import Ranking
+
+
+class ROCPoints(NamedTuple):
+    """A ROC curve. Point ``i`` calls the ``i`` highest distinct scores positive."""
+
+    fpr: Array
+    tpr: Array
+    tnr: Array  # 1 - fpr without its rounding error
+    scores: Array  # distinct and descending: one fewer than there are points
+    prevalence: float
+    n_positive: float  # weights count as repeats
+    n_negative: float
+
+
+def roc_points(ranking: Ranking) -> ROCPoints:
+    """Return the curve from (0, 0) to (1, 1). Both classes must carry weight."""
+    positive, score, weight = ranking
+    if weight is None:
+        weight = np.ones(len(score))
+    elif not weight.all():
+        counted = weight > 0
+        positive, score, weight = positive[counted], score[counted], weight[counted]
+
+    order = np.argsort(score)[::-1]
+    positive, score, weight = positive[order], score[order], weight[order]
+    last_of_tie = np.append(score[:-1] != score[1:], True)
+
+    tp, tp_unit = _running_total(weight * positive, last_of_tie)
+    fp, fp_unit = _running_total(weight * ~positive, last_of_tie)
+    negatives_per_positive = fp_unit / tp_unit * float(fp[-1] / tp[-1])
+    return ROCPoints(
+        fpr=fp / fp[-1],
+        tpr=tp / tp[-1],
+        tnr=(fp[-1] - fp) / fp[-1],
+        scores=score[last_of_tie],
+        prevalence=1 / (1 + negatives_per_positive),
+        n_positive=float(tp[-1]) * tp_unit,
+        n_negative=float(fp[-1]) * fp_unit,
+    )
+
+
+def youden(roc: ROCPoints) -> float:
+    """Return the greatest TPR - FPR."""
+    return float(np.max(roc.tpr - roc.fpr))
+
+
+def least_error(roc: ROCPoints) -> float:
+    """Return the least misclassification rate over all cut-offs."""
+    error = roc.prevalence * (1 - roc.tpr) + (1 - roc.prevalence) * roc.fpr
+    return float(error.min())
+
+
+def _running_total(weight: Array, kept: Array) -> tuple[Array, float]:
+    """Return a cumulative sum that starts at 0 and cannot overflow, and its unit."""
+    # A power of two divides exactly, so whole-number weights equal repeated rows.
+    unit = math.ldexp(0.5, math.frexp(weight.max())[1])
+    return np.append(0.0, np.cumsum(weight / unit)[kept]), unit

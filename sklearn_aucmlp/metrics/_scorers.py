@@ -1,0 +1,133 @@
+"""Scorers for ``scoring=``. The selector measures its candidates the same way."""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from .._typing import Array
+from ._auc import auc_score
+from ._kde import DEFAULT_BANDWIDTHS, Bandwidths, separation
+from ._roc import ROCPoints, least_error, roc_points, youden
+from ._separation import separation_score, youden_index
+from ._validation import Ranking, check_ranking, has_both_classes
+
+MEASURES = ("auc", "youden", "separation", "neg_error")
+
+
+def ranking_scores(estimator: Any, X: Any) -> Array:
+    """Return a fitted classifier's scores for ``classes_[1]``, as "roc_auc" does."""
+    n_classes = len(getattr(estimator, "classes_", ()))
+    if n_classes != 2:
+        raise ValueError(
+            "ROC scorers need a classifier that was fitted on two classes; this "
+            f"{type(estimator).__name__} has {n_classes}."
+        )
+    # Decision scores come first, since probabilities that round to 0 or 1 tie.
+    if hasattr(estimator, "decision_function"):
+        return np.asarray(estimator.decision_function(X))
+    if hasattr(estimator, "predict_proba"):
+        return np.asarray(estimator.predict_proba(X))[:, 1]
+    raise ValueError(
+        f"{type(estimator).__name__} has neither decision_function nor predict_proba."
+    )
+
+
+def measure(
+    ranking: Ranking, roc: ROCPoints, bandwidths: Bandwidths
+) -> dict[str, float]:
+    """Return each of ``MEASURES`` for a ranking and its curve."""
+    positive, score, weight = ranking
+    return {
+        "auc": auc_score(positive, score, sample_weight=weight),
+        "youden": youden(roc),
+        "separation": separation(roc, bandwidths),
+        "neg_error": -least_error(roc),
+    }
+
+
+class _Scorer:
+    """A picklable scorer that receives weights with metadata routing on or off."""
+
+    def __init__(self, name: str, metric: Callable[..., Any], doc: str) -> None:
+        self._name = name
+        self._metric = metric
+        self.__doc__ = doc
+
+    def __call__(
+        self,
+        estimator: Any,
+        X: Any,
+        y_true: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> Any:
+        score = ranking_scores(estimator, X)
+        return self._metric(y_true, score, sample_weight=sample_weight)
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """Request ``sample_weight``."""
+        request = MetadataRequest(owner=self._name)
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        # With routing off, a search asks this of each scorer in a dict.
+        return True
+
+    def __repr__(self) -> str:
+        return self._name
+
+    def __reduce__(self) -> str:
+        return self._name  # saved searches hold the scorer's name, not its insides
+
+
+class _MultiScorer(_Scorer):
+    """A scorer of several metrics, which a search cannot replace by error_score."""
+
+    def __call__(
+        self,
+        estimator: Any,
+        X: Any,
+        y_true: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> Any:
+        try:
+            return super().__call__(estimator, X, y_true, sample_weight)
+        except Exception as error:  # one candidate's error would end the whole search
+            warnings.warn(
+                f"Scoring failed, so {self!r} gives NaN. "
+                f"{type(error).__name__}: {error}",
+                stacklevel=2,
+            )
+            return dict.fromkeys(MEASURES, math.nan)
+
+
+def _all_measures(
+    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None
+) -> dict[str, float]:
+    ranking = check_ranking(y_true, y_score, None, sample_weight)
+    if not has_both_classes(ranking):
+        return dict.fromkeys(MEASURES, math.nan)
+    return measure(ranking, roc_points(ranking), DEFAULT_BANDWIDTHS)
+
+
+auc_scorer = _Scorer(
+    "auc_scorer", auc_score, "Scorer for :func:`auc_score`; it equals ``'roc_auc'``."
+)
+youden_scorer = _Scorer(
+    "youden_scorer", youden_index, "Scorer for :func:`youden_index`."
+)
+separation_scorer = _Scorer(
+    "separation_scorer",
+    separation_score,
+    "Scorer for :func:`separation_score` at its default bandwidths.",
+)
+roc_scorer = _MultiScorer(
+    "roc_scorer",
+    _all_measures,
+    "Scorer for ``auc``, ``youden``, ``separation`` and ``neg_error`` at once.",
+)

@@ -1,0 +1,121 @@
+"""From a rule's ROC point to a cut-off on the scale of the scores."""
+
+import math
+from typing import Any, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from .._typing import Array
+from ._roc import ROCPoints, roc_points
+from ._rules import RULES, Rule, choose_point, is_rule
+from ._validation import check_ranking, has_both_classes
+
+
+class OperatingPoint(NamedTuple):
+    """A cut-off, and how it does on the rows from which it was found.
+
+    Attributes
+    ----------
+    threshold : float
+        A row is positive when its score is at least this. ``-inf`` calls every row
+        positive and ``inf`` none. Integer scores beyond 2**52 get an exact integer.
+    sensitivity : float
+        The share of positive rows that are called positive.
+    specificity : float
+        The share of negative rows that are called negative.
+    ppv : float
+        The share of positive calls that are right; NaN if there are none.
+    npv : float
+        The share of negative calls that are right; NaN if there are none.
+    """
+
+    threshold: float
+    sensitivity: float
+    specificity: float
+    ppv: float
+    npv: float
+
+
+def find_threshold(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    rule: Rule = "youden",
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+) -> OperatingPoint:
+    """Find where to cut a score.
+
+    The cut-off is the midpoint of two neighbouring scores, or the upper one where no
+    float lies between them. Of equally good cut-offs, the highest is returned.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        Labels of two classes.
+    y_score : array-like of shape (n_samples,)
+        Scores, higher for the positive class.
+    rule : {"youden", "kde"}, MinSensitivity, MinSpecificity or Cost, default="youden"
+        "youden" maximises sensitivity + specificity. "kde" does so after smoothing
+        at Silverman's bandwidth, which steadies the cut-off on small samples.
+    pos_label : label, default=None
+        The positive class. None means the greater label.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative weights. "kde" takes them as repeat counts; otherwise their
+        scale does not matter.
+
+    Returns
+    -------
+    OperatingPoint
+        ``threshold, sensitivity, specificity, ppv, npv``. All are NaN, with a
+        warning, if there is one class only.
+
+    Examples
+    --------
+    >>> from sklearn_aucmlp.metrics import MinSensitivity, find_threshold
+    >>> point = find_threshold([0, 1, 0, 1], [1, 2, 3, 4], rule=MinSensitivity(0.9))
+    >>> point.threshold, point.sensitivity, point.specificity
+    (1.5, 1.0, 0.5)
+    """
+    if not is_rule(rule):
+        raise ValueError(f"rule must be {RULES}; got {rule!r}.")
+    ranking = check_ranking(y_true, y_score, pos_label, sample_weight)
+    if not has_both_classes(ranking):
+        return OperatingPoint(*[math.nan] * 5)
+    return operating_point(rule, roc_points(ranking))
+
+
+def operating_point(rule: Rule, roc: ROCPoints) -> OperatingPoint:
+    """Apply a checked rule to a curve."""
+    index = choose_point(rule, roc)
+    tpr, fpr, tnr = (float(rate[index]) for rate in (roc.tpr, roc.fpr, roc.tnr))
+    positives, negatives = roc.prevalence, 1 - roc.prevalence
+    return OperatingPoint(
+        threshold=_cut_below(roc.scores, index),
+        sensitivity=tpr,
+        specificity=tnr,
+        ppv=_share(positives * tpr, negatives * fpr),
+        npv=_share(negatives * tnr, positives * (1 - tpr)),
+    )
+
+
+def _share(right: float, wrong: float) -> float:
+    return right / (right + wrong) if right + wrong else math.nan
+
+
+def _cut_below(scores: Array, count: int) -> float:
+    """Return a cut-off that exactly ``count`` of the descending scores reach."""
+    if count == 0:
+        return math.inf
+    if count == len(scores):
+        return -math.inf
+    # Python numbers, except for long doubles, which keep their precision.
+    upper, lower = scores[count - 1].item(), scores[count].item()
+    if scores.dtype.kind != "f":
+        exact_as_float = max(abs(upper), abs(lower)) < 2**52
+        return (upper + lower) / 2 if exact_as_float else (upper + lower + 1) // 2
+    if lower == -math.inf:
+        return upper
+    middle = lower / 2 + upper / 2
+    # NumPy rounds a Python float to the array's own type before comparing them.
+    return middle if lower < scores.dtype.type(middle).item() <= upper else upper
