@@ -1,0 +1,255 @@
+"""The exact AUC, the binned AUC and each row's AUC error."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._parameters import check_number
+from .._typing import Array, Mask
+from ._pairs import count_pairs, count_plain_pairs
+from ._roc import roc_points
+from ._validation import Ranking, check_ranking, has_both_classes, warn_one_class
+
+_EPSILON = float(np.finfo(np.float64).eps)
+
+
+class BinnedAUC(NamedTuple):
+    """An approximate AUC with bounds that are sure to hold the exact one."""
+
+    auc: float
+    lower: float
+    upper: float
+
+
+def auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    max_fpr: float | None = None,
+) -> float:
+    """Compute the exact area under the ROC curve.
+
+    Tied scores count one half, and an inverted ranking is never flipped.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_samples,)
+        Two labels of any type.
+    y_score : array-like of shape (n_samples,)
+        Real scores that grow with the evidence for `pos_label`. Infinities are allowed.
+    pos_label : label, default=None
+        The positive class. None means the greater label.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative row weights. Their scale does not matter.
+    max_fpr : float in (0, 1], default=None
+        If given, the area up to this false positive rate, standardised so that chance
+        gives 0.5 and a perfect ranking gives 1, as in
+        :func:`sklearn.metrics.roc_auc_score`.
+
+    Returns
+    -------
+    float
+        The AUC, or NaN with a warning if only one class is present.
+
+    Examples
+    --------
+    >>> from sklearn_aucmlp.metrics import auc_score
+    >>> auc_score([0, 1, 0, 1], [1, 1, 2, 3])
+    0.625
+    """
+    if max_fpr is not None:
+        check_number("max_fpr", max_fpr, 0, 1, brackets="(]")
+        if max_fpr < 1:
+            ranking = check_ranking(y_true, y_score, pos_label, sample_weight)
+            if not has_both_classes(ranking):
+                return math.nan
+            return partial_auc(ranking, float(max_fpr))
+    return _auc_and_bound(y_true, y_score, pos_label, sample_weight, 0.0)[0]
+
+
+def binned_auc(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    tol: float = 1e-3,
+) -> BinnedAUC:
+    """Compute the AUC to within `tol`, without sorting.
+
+    Scores are counted in bins, and bins are refined until the pairs that still share
+    one cannot move the AUC by more than `tol`. Small inputs are counted exactly, which
+    is faster.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight
+        As in :func:`auc_score`.
+    tol : float, default=1e-3
+        The largest error allowed.
+
+    Returns
+    -------
+    BinnedAUC
+        `auc`, `lower` and `upper`. The exact AUC lies within the bounds, and within
+        `tol` of `auc`. They bound the computation's error, not sampling error: for
+        that, see :func:`auc_interval`.
+
+    Examples
+    --------
+    >>> from sklearn_aucmlp.metrics import binned_auc
+    >>> binned_auc([0, 1, 0, 1], [1, 2, 3, 4])
+    BinnedAUC(auc=0.75, lower=0.75, upper=0.75)
+    """
+    check_number("tol", tol, 0)
+    auc, bound = _auc_and_bound(y_true, y_score, pos_label, sample_weight, tol)
+    if math.isnan(auc):
+        return BinnedAUC(auc, auc, auc)
+    if bound > 0 or sample_weight is not None:
+        # A count can meet its bound exactly, so leave room for rounding.
+        bound = min(bound + 4 * _EPSILON * np.size(y_score), float(tol))
+    return BinnedAUC(auc, max(auc - bound, 0.0), min(auc + bound, 1.0))
+
+
+def auc_errors(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    tol: float = 0.0,
+) -> Array:
+    """Compute each row's AUC error: the share of the other class that outranks it.
+
+    A positive row is outranked by higher negatives, a negative row by lower positives.
+    The mean error, over either class or over all rows, is one minus the AUC.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight
+        As in :func:`auc_score`.
+    tol : float, default=0.0
+        0 gives exact errors. Otherwise `tol` bounds how far off the errors are on
+        average, not how far off each one is.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        Errors in [0, 1], or NaN with a warning if only one class is present.
+
+    Examples
+    --------
+    >>> from sklearn_aucmlp.metrics import auc_errors
+    >>> auc_errors([0, 1, 0, 1], [1, 2, 3, 4])
+    array([0. , 0.5, 0.5, 0. ])
+    """
+    check_number("tol", tol, 0)
+    ranking = check_ranking(y_true, y_score, pos_label, sample_weight)
+    if not has_both_classes(ranking):
+        return np.full(len(ranking.score), np.nan)
+    return row_errors(ranking, tol)
+
+
+def row_errors(ranking: Ranking, tol: float = 0.0) -> Array:
+    """Return the row errors of checked input."""
+    errors = np.empty((1, len(ranking.score)))
+    _count(ranking, tol, errors)
+    return errors[0]
+
+
+def partial_auc(ranking: Ranking, max_fpr: float) -> float:
+    """Return the area up to `max_fpr`, with McClish's standardisation."""
+    points = roc_points(ranking)
+    stop = int(np.searchsorted(points.fpr, max_fpr))
+    last = slice(stop - 1, stop + 1)
+    tpr = np.append(
+        points.tpr[:stop], np.interp(max_fpr, points.fpr[last], points.tpr[last])
+    )
+    widths = np.diff(np.append(points.fpr[:stop], max_fpr) / max_fpr)
+    mean_tpr = float(widths @ (tpr[1:] + tpr[:-1])) / 2
+    chance = max_fpr / 2
+    return min(0.5 * (1 + (mean_tpr - chance) / (1 - chance)), 1.0)
+
+
+def batch_auc(
+    score: Array, positive: Mask, weight: Array, tol: float, errors: Array | None = None
+) -> Array:
+    """Return the AUC of each row of `score`, unchecked, for use in training.
+
+    `positive` is one vector or has the shape of `score`. A ranking with a NaN score or
+    with only one class gets NaN. `errors`, if given, receives the row errors.
+    """
+    result = np.empty((len(score), 2))
+    count_pairs(
+        np.ascontiguousarray(score),
+        np.ascontiguousarray(positive).view(np.uint8).reshape(-1, score.shape[1]),
+        np.ascontiguousarray(weight, dtype=np.float64),
+        tol,
+        result,
+        errors,
+    )
+    return result[:, 0]
+
+
+def _auc_and_bound(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Any,
+    sample_weight: ArrayLike | None,
+    tol: float,
+) -> tuple[float, float]:
+    if (
+        pos_label is None
+        and sample_weight is None
+        and type(y_true) is np.ndarray
+        and type(y_score) is np.ndarray
+        and (result := count_plain_pairs(y_true, y_score, tol))
+    ):
+        return result
+    ranking = check_ranking(y_true, y_score, pos_label, sample_weight, find_nan=False)
+    auc, bound = _count(ranking, tol, None)
+    if math.isnan(auc):
+        warn_one_class()
+    return auc, bound
+
+
+def _count(ranking: Ranking, tol: float, errors: Array | None) -> tuple[float, float]:
+    positive, score, weight = ranking
+    result = np.empty((1, 2))
+    if not count_pairs(
+        _as_floats(score)[None],
+        positive.view(np.uint8)[None],
+        None if weight is None else _tamed(weight, positive)[None],
+        tol,
+        result,
+        errors,
+    ):
+        raise ValueError("y_score contains NaN.")
+    return float(result[0, 0]), float(result[0, 1])
+
+
+def _as_floats(score: Array) -> Array:
+    """Return float32 or float64 scores with exactly the same order and ties."""
+    if score.dtype in (np.float32, np.float64):
+        return np.require(score, requirements=["C", "A"])
+    if score.itemsize <= (8 if score.dtype.kind == "f" else 4):
+        return score.astype(np.float64)
+    if score.dtype.kind != "f":
+        lowest = score.min()
+        if int(score.max()) - int(lowest) <= 2**53:
+            return (score - lowest).astype(np.float64)
+    # Wide integers and long doubles do not fit a float64, but their ranks do.
+    ranks = np.unique(score, return_inverse=True)[1]
+    return np.where(score == score, ranks, np.nan)
+
+
+def _tamed(weight: Array, positive: Mask) -> Array:
+    """Rescale each class's weights if their products could leave the float range."""
+    if weight.max() < 1e100 and not ((weight < 1e-100) & (weight > 0)).any():
+        return weight
+    largest = [weight.max(where=rows, initial=0) or 1 for rows in (positive, ~positive)]
+    return weight / np.where(positive, *largest)
