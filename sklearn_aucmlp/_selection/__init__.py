@@ -1,0 +1,1 @@
+"""The parts of ROCModelSelector. They work with any classifier."""

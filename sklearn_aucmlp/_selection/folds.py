@@ -1,0 +1,99 @@
+"""Cross-validation splits on which a ROC curve can be measured."""
+
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+
+from .._parameters import check_integer
+from .._target import Target
+from .._typing import Array
+from ..metrics._validation import as_vector, distinct_labels
+
+
+class Split(NamedTuple):
+    """The row numbers of one fold."""
+
+    train: Array
+    test: Array
+
+
+def make_splits(cv: Any, X: Any, target: Target, groups: Any) -> list[Split]:
+    """Return splits with both classes on both sides, and no group on both."""
+    codes = None if groups is None else _group_codes(groups, len(target.labels))
+    if cv is None or isinstance(cv, Integral):
+        n_folds = 5 if cv is None else cv
+        check_integer("cv", n_folds, 2)
+        return _automatic_splits(int(n_folds), target, codes)
+
+    rows = np.arange(len(target.labels))  # turns boolean masks into row numbers
+    splits = [
+        Split(_pick(rows, train), _pick(rows, test))
+        for train, test in check_cv(cv).split(X, target.labels, groups)
+    ]
+    if not splits:
+        raise ValueError("cv gave no splits. A generator can be used only once.")
+    for number, split in enumerate(splits):
+        for side, part in zip(("training", "test"), split, strict=True):
+            if not _has_both_classes(part, target):
+                raise ValueError(
+                    f"The {side} fold of split {number} has only one class, or none, "
+                    "but a ROC curve needs both. Use a stratified cv or fewer folds."
+                )
+        if codes is not None and np.isin(codes[split.test], codes[split.train]).any():
+            raise ValueError(
+                f"Split {number} of cv puts one of the groups on both sides. Use an "
+                "integer cv or a group splitter such as StratifiedGroupKFold."
+            )
+    return splits
+
+
+def _pick(rows: Array, index: Any) -> Array:
+    return rows[np.asarray(index)] if len(index) else rows[:0]
+
+
+def _group_codes(groups: Any, n_rows: int) -> Array:
+    vector = as_vector(groups, "groups")
+    if len(vector) != n_rows:
+        raise ValueError(f"groups has {len(vector)} entries, but y has {n_rows}.")
+    return np.searchsorted(distinct_labels(vector, "groups"), vector)
+
+
+def _has_both_classes(rows: Array, target: Target) -> bool:
+    if target.weight is not None:
+        rows = rows[target.weight[rows] > 0]
+    return 0 < int(target.positive[rows].sum()) < len(rows)
+
+
+def _automatic_splits(
+    n_folds: int, target: Target, groups: Array | None
+) -> list[Split]:
+    for splits in _stratified_attempts(n_folds, target, groups):
+        if all(_has_both_classes(split.test, target) for split in splits):
+            return splits
+    unit = "rows" if groups is None else "groups"
+    raise ValueError(
+        "y cannot be split into folds that hold both classes. Each class needs at "
+        f"least 2 {unit} of non-zero weight."
+    )
+
+
+def _stratified_attempts(
+    n_folds: int, target: Target, groups: Array | None
+) -> Iterator[list[Split]]:
+    """Yield stratified splits, from the most folds that the smaller class allows."""
+    y = target.labels == target.classes[1]
+    everyone = np.arange(len(y))
+    counted = everyone if target.weight is None else np.flatnonzero(target.weight)
+    units = (everyone if groups is None else groups)[counted]
+    fewest = min(len(np.unique(units[y[counted] == label])) for label in (False, True))
+
+    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
+    for n_splits in range(min(n_folds, fewest), 1, -1):
+        # Rows without weight may crowd a fold; then the second attempt drops them.
+        for rows in [everyone] if len(counted) == len(y) else [everyone, counted]:
+            row_groups = None if groups is None else groups[rows]
+            parts = splitter(n_splits).split(rows, y[rows], row_groups)
+            yield [Split(rows[train], rows[test]) for train, test in parts]

@@ -1,0 +1,87 @@
+"""Run every fit of a search, on whichever joblib backend is active."""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from itertools import product
+from typing import Any, TypeAlias
+
+from sklearn.utils.parallel import Parallel, delayed
+
+from .._progress import progress_bar
+from .cache import FitCache
+from .candidates import Candidate
+from .cluster import lost_tasks_reported
+from .fitting import Data, Failure, HeldOut, fit_fold
+from .folds import Split
+
+Outcome: TypeAlias = HeldOut | Failure
+Finished: TypeAlias = tuple[int, int, Outcome]  # after the candidate and the fold
+
+
+def cross_fit(
+    candidates: list[Candidate],
+    data: Data,
+    splits: list[Split],
+    *,
+    memory: Any,
+    n_jobs: int | None,
+    verbose: int,
+) -> Generator[tuple[int, list[Outcome]], None, None]:
+    """Yield each candidate's index and outcomes as soon as all its folds are done.
+
+    The caller can then let the scores go, so a long search holds few at a time.
+    """
+    cache = FitCache(memory, candidates, data, splits)
+    done: defaultdict[int, dict[int, Outcome]] = defaultdict(dict)
+    n_fits = len(candidates) * len(splits)
+    with (
+        progress_bar(verbose, n_fits, "Selecting", "fit") as advance,
+        closing(_finished_fits(candidates, data, splits, cache, n_jobs)) as fits,
+    ):
+        for index, fold, outcome in fits:
+            advance("")
+            done[index][fold] = outcome
+            if len(done[index]) == len(splits):
+                by_fold = done.pop(index)
+                yield index, [by_fold[fold] for fold in range(len(splits))]
+
+
+def _finished_fits(
+    candidates: list[Candidate],
+    data: Data,
+    splits: list[Split],
+    cache: FitCache,
+    n_jobs: int | None,
+) -> Generator[Finished, None, None]:
+    """Yield the stored fits, then the others as they finish."""
+    left = []
+    for index, fold in product(range(len(candidates)), range(len(splits))):
+        if (stored := cache.load(index, fold)) is None:
+            left.append((index, fold))
+        else:
+            yield index, fold, stored
+    if not left:
+        return
+
+    tasks = (
+        delayed(_run)(index, fold, candidates[index].estimator, data, splits[fold])
+        for index, fold in left
+    )
+    with lost_tasks_reported():
+        for index, fold, outcome in _in_parallel(tasks, n_jobs):
+            if isinstance(outcome, HeldOut):
+                cache.save(index, fold, outcome)
+            yield index, fold, outcome
+
+
+def _run(index: int, fold: int, estimator: Any, data: Data, split: Split) -> Finished:
+    return index, fold, fit_fold(estimator, data, split)
+
+
+def _in_parallel(tasks: Iterable[Any], n_jobs: int | None) -> Iterable[Finished]:
+    try:
+        parallel = Parallel(n_jobs, return_as="generator_unordered")
+    except ValueError:  # some backends can only return all results at once
+        parallel = Parallel(n_jobs)
+    return parallel(tasks)

@@ -1,0 +1,365 @@
+"""Choose a classifier and its cut-off from cross-validated ROC curves."""
+
+from contextlib import closing
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin, MetaEstimatorMixin
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from ._base import DurableEstimator
+from ._decision import check_threshold, signed_decision
+from ._parameters import check_integer, check_number, check_option
+from ._selection import results
+from ._selection.candidates import (
+    Candidate,
+    list_candidates,
+    templates,
+    warn_if_unweighted,
+)
+from ._selection.fitting import Data, Failure, cut_scores, fit_clone, input_tag
+from ._selection.folds import Split, make_splits
+from ._selection.search import cross_fit
+from ._selection.summary import Summary, summarise
+from ._target import check_target
+from ._typing import Array
+from .metrics import auc_score
+from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
+from .metrics._rules import Rule
+
+
+def _gives_probabilities(selector: "ROCModelSelector") -> bool:
+    if hasattr(selector, "best_estimator_"):
+        return hasattr(selector.best_estimator_, "predict_proba")
+    return any(hasattr(m, "predict_proba") for m in templates(selector.estimator))
+
+
+class ROCModelSelector(ClassifierMixin, MetaEstimatorMixin, DurableEstimator):
+    """Choose among classifiers, and where to cut the winner's score.
+
+    Each candidate is fitted once on each fold. The one with the best mean criterion
+    is refitted on all rows, and its cut-off is found on its pooled out-of-fold scores.
+
+    The winner's own figures are optimistic, since they chose it. For a fair estimate,
+    cross-validate the selector itself.
+
+    Parameters
+    ----------
+    estimator : classifier or list of (str, classifier)
+        One classifier, to vary by `param_grid`, or named classifiers of any kind.
+        Each needs ``decision_function`` or ``predict_proba``.
+    param_grid : dict or list of dict, default=None
+        The settings to try, as in :class:`~sklearn.model_selection.GridSearchCV`.
+        Must be None with a list of classifiers.
+    criterion : {"separation", "youden", "auc"}, default="separation"
+        What the winner has most of, averaged over folds. Of equals, the first wins.
+    threshold : float, {"kde", "youden"}, MinSensitivity, MinSpecificity or Cost, \
+default="kde"
+        The cut-off, or a rule of :func:`~sklearn_aucmlp.metrics.find_threshold`.
+    cv : int, splitter or iterable of splits, default=5
+        Every fold must hold both classes. An integer means unshuffled
+        ``StratifiedKFold``, or ``StratifiedGroupKFold`` with ``groups``, with fewer
+        folds if the smaller class cannot fill that many.
+    bandwidths : float, sequence of float or "silverman", \
+default=(0.4, 0.2, 0.1, 0.05, 0.025)
+        Those of :func:`~sklearn_aucmlp.metrics.separation_score`. The "kde" cut-off
+        always uses Silverman's.
+    stability : float, default=0.0
+        How many standard errors, across folds, to subtract from each candidate's
+        criterion before choosing.
+    pos_label : label, default=None
+        The class that `threshold` refers to. None means the greater label.
+    memory : str, path or joblib.Memory, default=None
+        Where to keep the scores of finished fits, so that a search can resume.
+    n_jobs : int, default=None
+        The number of fits to run at once. None leaves it to
+        :class:`joblib.parallel_config`, which means 1 outside such a block.
+    verbose : int, default=0
+        1 shows a progress bar of the fits.
+
+    Attributes
+    ----------
+    best_estimator_ : classifier
+        The winner, refitted on all rows. Its own ``predict`` ignores `threshold_`.
+    best_index_ : int
+        The winner's row in `cv_results_`.
+    best_params_ : dict
+        The winner's settings, or ``{"estimator": name}`` for a list of classifiers.
+    best_score_ : float
+        The winner's mean criterion, without the `stability` penalty.
+    cv_results_ : dict of arrays
+        The columns of ``GridSearchCV`` for the metrics ``auc``, ``youden``,
+        ``separation`` and ``neg_error``, plus ``var_delta``, the variance of the error
+        across folds. A candidate that failed on any fold has NaN.
+    comparison_ : dict or None
+        The winner's lead in the criterion: ``runner_up_index``, the mean
+        ``difference``, its 95% limits ``lower`` and ``upper``, and the ``pvalue`` of a
+        corrected paired t-test across folds. None without a runner-up.
+    threshold_ : float
+        A row is positive when its probability of `pos_label` is at least this. For a
+        winner without ``predict_proba``, it is a decision score for `pos_label`.
+    classes_ : ndarray of shape (2,)
+        The sorted labels.
+    n_splits_ : int
+        The number of folds used.
+    n_features_in_ : int
+        The winner's, if it has one.
+    feature_names_in_ : ndarray of str
+        The winner's, if it has them.
+
+    See Also
+    --------
+    sklearn_aucmlp.metrics.roc_scorer : The same metrics for scikit-learn's searches.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from sklearn_aucmlp import ROCModelSelector
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> tree = DecisionTreeClassifier(random_state=0)
+    >>> selector = ROCModelSelector(tree, {"min_samples_leaf": [10, 200]}).fit(X, y)
+    >>> selector.best_params_
+    {'min_samples_leaf': 10}
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any = None,
+        *,
+        criterion: str = "separation",
+        threshold: float | Rule = "kde",
+        cv: Any = 5,
+        bandwidths: Bandwidths = DEFAULT_BANDWIDTHS,
+        stability: float = 0.0,
+        pos_label: Any = None,
+        memory: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.param_grid = param_grid
+        self.criterion = criterion
+        self.threshold = threshold
+        self.cv = cv
+        self.bandwidths = bandwidths
+        self.stability = stability
+        self.pos_label = pos_label
+        self.memory = memory
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Cross-validate the candidates, find the cut-off and refit the winner.
+
+        Parameters
+        ----------
+        X : array-like, data frame, sparse matrix or list
+            Whatever the candidates take. Its rows reach them unconverted.
+        y : array-like of shape (n_samples,)
+            Labels of two classes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights for the fits, the metrics and the cut-off. In a pipeline they go
+            to the last step, or, with metadata routing on, to the steps that ask.
+        groups : array-like of shape (n_samples,), default=None
+            Labels, such as patients, whose rows must stay on one side of each split.
+
+        Returns
+        -------
+        self : ROCModelSelector
+            The fitted selector.
+        """
+        with self._all_or_nothing():
+            candidates = list_candidates(self.estimator, self.param_grid)
+            self._check_parameters(candidates)
+            target = check_target(y, self.pos_label, sample_weight)
+            check_consistent_length(X, target.labels)
+            splits = make_splits(self.cv, X, target, groups)
+            if target.weight is not None:
+                warn_if_unweighted(candidates)
+
+            summaries = self._evaluate(candidates, Data(X, target), splits)
+            results.report_failures(candidates, summaries)
+            self._choose(candidates, summaries, splits)
+
+            winner = candidates[self.best_index_].estimator
+            self.best_estimator_ = fit_clone(winner, X, target.labels, target.weight)
+            self.classes_ = target.classes
+            self._pos_index = target.pos_index
+            for name in ("n_features_in_", "feature_names_in_"):
+                self.__dict__.pop(name, None)
+                if hasattr(self.best_estimator_, name):
+                    setattr(self, name, getattr(self.best_estimator_, name))
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        """Return each row's distance from the cut-off, toward ``classes_[1]``.
+
+        Parameters
+        ----------
+        X : array-like, data frame, sparse matrix or list
+            Rows of the kind given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Above 0 exactly where `predict` gives ``classes_[1]``. In log-odds if the
+            winner has ``predict_proba``, and else in its decision scores.
+        """
+        check_is_fitted(self)
+        score = cut_scores(self.best_estimator_, X, self._pos_index)
+        if np.isnan(score).any():
+            raise ValueError("The winner's scores for X contain NaN.")
+        if _gives_probabilities(self):
+            # A plain difference would round all tiny probabilities to one value.
+            margin = _log_odds(score) - _log_odds(self.threshold_)
+        else:
+            with np.errstate(over="ignore"):
+                margin = np.nan_to_num(score - self.threshold_)
+        return signed_decision(margin, score >= self.threshold_, self._pos_index)
+
+    @available_if(_gives_probabilities)
+    def predict_proba(self, X: Any) -> Array:
+        """Return the winner's probabilities, if it has any.
+
+        Parameters
+        ----------
+        X : array-like, data frame, sparse matrix or list
+            Rows of the kind given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            The probabilities, in the order of `classes_`.
+        """
+        check_is_fitted(self)
+        return self.best_estimator_.predict_proba(X)
+
+    def predict(self, X: Any) -> Array:
+        """Give `pos_label` to the rows whose score is at least `threshold_`.
+
+        Parameters
+        ----------
+        X : array-like, data frame, sparse matrix or list
+            Rows of the kind given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from `classes_`.
+        """
+        is_second = self.decision_function(X) > 0
+        return self.classes_[is_second.astype(np.intp)]
+
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the ROC AUC, which does not depend on the cut-off.
+
+        Parameters
+        ----------
+        X : array-like, data frame, sparse matrix or list
+            Rows of the kind given to `fit`.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
+
+        Returns
+        -------
+        float
+            The AUC of `decision_function`.
+        """
+        decision = self.decision_function(X)
+        return auc_score(
+            y, decision, pos_label=self.classes_[1], sample_weight=sample_weight
+        )
+
+    def _check_parameters(self, candidates: list[Candidate]) -> None:
+        check_option("criterion", self.criterion, ("separation", "youden", "auc"))
+        # A number has to suit whichever candidate wins.
+        probability = any(hasattr(c.estimator, "predict_proba") for c in candidates)
+        check_threshold(self.threshold, probability=probability)
+        check_bandwidths(self.bandwidths)
+        check_number("stability", self.stability, 0)
+        if not isinstance(self.verbose, bool):
+            check_integer("verbose", self.verbose, 0)
+        if not isinstance(self.n_jobs, Integral | None) or self.n_jobs == 0:
+            raise ValueError(
+                f"n_jobs must be None or a non-zero integer; got {self.n_jobs!r}."
+            )
+
+    def _evaluate(
+        self, candidates: list[Candidate], data: Data, splits: list[Split]
+    ) -> list[Summary | Failure]:
+        summaries = {}
+        search = cross_fit(
+            candidates,
+            data,
+            splits,
+            memory=self.memory,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        )
+        with closing(search):  # stops the workers on Ctrl-C
+            for index, outcomes in search:
+                summaries[index] = summarise(
+                    outcomes,
+                    splits,
+                    data.target,
+                    threshold=self.threshold,
+                    bandwidths=self.bandwidths,
+                    probability=hasattr(candidates[index].estimator, "predict_proba"),
+                )
+        return [summaries[index] for index in range(len(candidates))]
+
+    def _choose(
+        self,
+        candidates: list[Candidate],
+        summaries: list[Summary | Failure],
+        splits: list[Split],
+    ) -> None:
+        table = results.fold_table(summaries, self.criterion, len(splits))
+        order = results.best_first(table, self.stability)
+        finished = {i: s for i, s in enumerate(summaries) if isinstance(s, Summary)}
+
+        self.n_splits_ = len(splits)
+        self.cv_results_ = results.results_table(candidates, summaries, len(splits))
+        self.comparison_ = results.compare_top_two(table, order, splits)
+        self.best_index_ = best = int(order[0])
+        self.best_params_ = candidates[best].params
+        self.best_score_ = float(self.cv_results_[f"mean_test_{self.criterion}"][best])
+        self.threshold_ = finished[best].threshold
+        # What the plots draw, by row of cv_results_ and with the winner first.
+        self._curves = {index: finished[index].curves for index in order.tolist()}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        models = templates(self.estimator)
+        # One candidate that takes an input is enough: the others fail and drop out.
+        for name in ("sparse", "allow_nan", "string", "categorical"):
+            setattr(tags.input_tags, name, any(input_tag(m, name) for m in models))
+        for name in ("positive_only", "pairwise"):
+            needed = bool(models) and all(input_tag(m, name) for m in models)
+            setattr(tags.input_tags, name, needed)
+        return tags
+
+
+def _log_odds(probability: Array | float) -> Array:
+    """Return the logit, with 0 and 1 just beyond every other float's."""
+    tiniest = np.finfo(np.float64).smallest_subnormal
+    log_p = np.log(np.maximum(probability, tiniest)) - np.less_equal(probability, 0)
+    return log_p - np.log(np.maximum(1 - probability, 2.0**-54))
