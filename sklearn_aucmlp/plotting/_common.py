@@ -1,0 +1,99 @@
+"""What the displays share: figures, and the names and styles of candidates."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .._parameters import check_integer
+from .._typing import Array
+from ..metrics._kde import check_bandwidths
+
+_MAX_NAME_LENGTH = 48
+
+
+def new_figure(width: float, height: float) -> Any:
+    """Return an empty figure that keeps its labels apart."""
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        raise ImportError(
+            "Plots need matplotlib. Install it with: pip install 'sklearn-aucmlp[plot]'"
+        ) from error
+    return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def ranked_curves(selector: Any) -> tuple[list[str], list[dict[str, Array]]]:
+    """Return the names and curves of a selector's candidates, the winner first."""
+    check_is_fitted(selector)
+    if not hasattr(selector, "_curves"):
+        raise ValueError(
+            f"selector must be a ROCModelSelector; got a {type(selector).__name__}."
+        )
+    params = selector.cv_results_["params"]
+    names = _names(params) if params != [{}] else [type(selector.estimator).__name__]
+    return [names[index] for index in selector._curves], list(selector._curves.values())
+
+
+def check_sweep(bandwidths: Any) -> Array:
+    """Return the bandwidths of a plot as a vector."""
+    if isinstance(bandwidths, str):
+        raise ValueError(f"A plot's bandwidths must be numbers; got {bandwidths!r}.")
+    check_bandwidths(bandwidths)
+    return np.atleast_1d(np.asarray(bandwidths, dtype=float))
+
+
+def line_styles(names: Sequence[str], n_highlighted: int) -> list[dict[str, Any]]:
+    """Give the first candidates a colour and a label, and the rest one grey entry."""
+    check_integer("n_highlighted", n_highlighted, 1)
+    styles: list[dict[str, Any]] = [
+        dict(color=f"C{rank}", linewidth=1.3, zorder=3 - rank / len(names), label=name)
+        for rank, name in enumerate(names[:n_highlighted])
+    ]
+    styles[0]["linewidth"] = 2.2
+    if len(names) > 1:
+        styles[0]["label"] += " (chosen)"
+    n_others = len(names) - len(styles)
+    for rank in range(n_others):
+        styles.append({"color": "0.8", "linewidth": 0.7, "zorder": 1})
+        if rank == 0:
+            styles[-1]["label"] = f"{n_others} other{'s' * (n_others > 1)}"
+    return styles
+
+
+def _names(params: list[dict[str, Any]]) -> list[str]:
+    """Name each candidate by the settings that tell it from the others."""
+    shown = [{key: _show(value) for key, value in p.items()} for p in params]
+    if all(p.keys() == {"estimator"} for p in shown):
+        names = [p["estimator"] for p in shown]
+    else:
+        common = set.intersection(*(set(p.items()) for p in shown))
+        names = [
+            ", ".join(
+                f"{key.rpartition('__')[2]}={value}"
+                for key, value in p.items()
+                if len(params) == 1 or (key, value) not in common
+            )
+            for p in shown
+        ]
+    # The row of cv_results_ identifies a candidate whose name is cut short or shared.
+    clear = len(set(names)) == len(names) and all(
+        0 < len(name) <= _MAX_NAME_LENGTH and name[0] != "_" for name in names
+    )
+    if clear:
+        return names
+    return [f"#{index} {_shorten(name)}" for index, name in enumerate(names)]
+
+
+def _show(value: Any) -> str:
+    if isinstance(value, Real) and not isinstance(value, Integral):
+        return f"{float(value):.3g}"
+    return " ".join(str(value).split())
+
+
+def _shorten(name: str) -> str:
+    if len(name) <= _MAX_NAME_LENGTH:
+        return name
+    return name[: _MAX_NAME_LENGTH - 1] + "…"

@@ -1,0 +1,202 @@
+"""The densities of ROC differences: Figure 2 of Mwitondi, Moustafa and Hadi."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from .._typing import Array
+from ..metrics._kde import GRID, N_STEPS, smooth_differences, smooth_steps
+from ._common import check_sweep, line_styles, new_figure, ranked_curves
+
+_STEP_CENTRES = (GRID[1:] + GRID[:-1]) / 2
+_RUG_QUANTILES = (np.arange(40) + 0.5) / 40
+_RUG_HEIGHT = 0.035  # of the axes
+_Q_LABEL = "q = (TPR + FPR) / 2"
+
+
+class ROCDifferencesDisplay:
+    """Densities of the candidates' ROC differences, with a column for each bandwidth.
+
+    The top row has the densities of the sequential TP differences (solid) and FP
+    differences (dashed) along the ROC curve: the further apart, the better the classes
+    separate. Their rugs, TP above and FP below, mark equal shares of each class. The
+    middle row has the smoothed D = TPR - FPR, whose peak is the separation. The bottom
+    row has the density of the values of D, with those values as its rug.
+
+    Use :meth:`from_estimator` to make one.
+
+    Parameters
+    ----------
+    names : list of str
+        The candidates, the chosen one first.
+    differences : ndarray of shape (n_candidates, 129)
+        D on an even grid of q = (TPR + FPR) / 2.
+    bandwidths : ndarray of shape (n_bandwidths,)
+        The bandwidths.
+
+    Attributes
+    ----------
+    figure_ : matplotlib.figure.Figure
+        The figure.
+    axes_ : ndarray of matplotlib.axes.Axes, of shape (3, n_bandwidths)
+        The panels.
+    """
+
+    def __init__(
+        self, *, names: Sequence[str], differences: Array, bandwidths: Array
+    ) -> None:
+        self.names = names
+        self.differences = differences
+        self.bandwidths = bandwidths
+
+    @classmethod
+    def from_estimator(
+        cls,
+        selector: Any,
+        *,
+        bandwidths: Sequence[float] = (0.2, 0.1, 0.025),
+        ax: Any = None,
+        n_highlighted: int = 3,
+    ) -> Self:
+        """Plot the candidates of a fitted selector, averaged over its folds.
+
+        Parameters
+        ----------
+        selector : ROCModelSelector
+            A fitted selector. Candidates that failed are left out.
+        bandwidths : sequence of float, default=(0.2, 0.1, 0.025)
+            One for each column.
+        ax : Axes or array of Axes of shape (3, n_bandwidths), default=None
+            The panels, or one Axes to divide into them. None makes a new figure.
+        n_highlighted : int, default=3
+            How many of the best candidates get a colour, a name and rugs.
+
+        Returns
+        -------
+        ROCDifferencesDisplay
+            The display.
+        """
+        names, curves = ranked_curves(selector)
+        differences = np.array([c["fold_differences"].mean(axis=0) for c in curves])
+        if selector._pos_index == 0:  # stored for classes_[1]: read from the other end
+            differences = differences[:, ::-1]
+        display = cls(
+            names=names, differences=differences, bandwidths=check_sweep(bandwidths)
+        )
+        return display.plot(ax, n_highlighted=n_highlighted)
+
+    def plot(self, ax: Any = None, *, n_highlighted: int = 3) -> Self:
+        """Draw the panels.
+
+        Parameters
+        ----------
+        ax : Axes or array of Axes of shape (3, n_bandwidths), default=None
+            The panels, or one Axes to divide into them. None makes a new figure.
+        n_highlighted : int, default=3
+            How many of the first candidates get a colour, a name and rugs.
+
+        Returns
+        -------
+        ROCDifferencesDisplay
+            The display.
+        """
+        styles = line_styles(self.names, n_highlighted)
+        axes = _panels(ax, len(self.bandwidths))
+        n_rugs = min(n_highlighted, len(styles))
+        for (top, middle, bottom), h in zip(axes.T, self.bandwidths, strict=True):
+            _draw_classes(top, self.differences, h, styles, n_rugs)
+            _draw_smoothed(middle, self.differences, h, styles, n_rugs)
+            _draw_values(bottom, self.differences, h, styles, n_rugs)
+            top.set_title(f"Bandwidth {h:.3g}")
+        axes[0, 0].set_ylabel("Density of TP (solid) and\nFP (dashed) differences")
+        axes[1, 0].set_ylabel("Smoothed D")
+        axes[2, 0].set_ylabel("Density of D")
+
+        self.axes_, self.figure_ = axes, axes[0, 0].figure
+        entries = axes[1, 0].get_legend_handles_labels()
+        if ax is None:
+            self.figure_.legend(
+                *entries,
+                loc="outside lower center",
+                ncols=min(2, len(self.bandwidths)),
+                frameon=False,
+            )
+        else:  # the figure's margins are the caller's
+            axes[1, 0].legend(*entries, fontsize="x-small")
+        return self
+
+
+def _panels(ax: Any, n_columns: int) -> Array:
+    if ax is None:
+        figure = new_figure(max(3.2 * n_columns, 5.5), 8.2)
+        return figure.subplots(3, n_columns, squeeze=False)
+    if hasattr(ax, "get_subplotspec"):
+        ax.set_axis_off()
+        return ax.get_subplotspec().subgridspec(3, n_columns).subplots(squeeze=False)
+    if np.shape(ax) == (3, n_columns) or (n_columns == 1 and np.shape(ax) == (3,)):
+        return np.reshape(ax, (3, n_columns))
+    raise ValueError(
+        f"ax must be one Axes or have the shape (3, {n_columns}); got {np.shape(ax)}."
+    )
+
+
+def _draw_classes(
+    ax: Any, differences: Array, h: float, styles: list[dict[str, Any]], n_rugs: int
+) -> None:
+    for rank, (curve, style) in enumerate(zip(differences, styles, strict=True)):
+        tpr, fpr = GRID + curve / 2, GRID - curve / 2
+        for rate, dashes in (tpr, "-"), (fpr, "--"):
+            ax.plot(_STEP_CENTRES, smooth_steps(rate, h) * N_STEPS, dashes, **style)
+            if rank < n_rugs:
+                ticks = np.interp(_RUG_QUANTILES, rate, GRID)
+                _draw_rug(ax, ticks, rank, style["color"], above=rate is tpr)
+    margin = _rug_margin(2.0, n_rugs, n_sides=2)  # the two densities add up to 2
+    ax.set(xlabel=_Q_LABEL, xlim=(0, 1), ylim=(-margin, 2 + margin), yticks=[0, 1, 2])
+
+
+def _draw_smoothed(
+    ax: Any, differences: Array, h: float, styles: list[dict[str, Any]], n_dots: int
+) -> None:
+    smoothed = smooth_differences(differences, h)
+    for rank, (curve, style) in enumerate(zip(smoothed, styles, strict=True)):
+        marker = "o" if rank < n_dots else None
+        ax.plot(GRID, curve, marker=marker, markevery=[curve.argmax()], **style)
+    limits = min(differences.min(), 0.0), max(differences.max(), 0.05) * 1.05
+    ax.set(xlabel=_Q_LABEL, xlim=(0, 1), ylim=limits)
+
+
+def _draw_values(
+    ax: Any, differences: Array, h: float, styles: list[dict[str, Any]], n_rugs: int
+) -> None:
+    values = np.linspace(differences.min() - 2 * h, differences.max() + 2 * h, 200)
+    peaks = []
+    for rank, (curve, style) in enumerate(zip(differences, styles, strict=True)):
+        kernels = np.exp(-0.5 * ((values[:, None] - curve) / h) ** 2)
+        density = kernels.mean(axis=1) / (h * np.sqrt(2 * np.pi))
+        ax.plot(values, density, **style)
+        peaks.append(density.max())
+        if rank < n_rugs:
+            _draw_rug(ax, curve, rank, style["color"], above=False)
+    # A useless grey candidate has a spike at 0 that would flatten all the others.
+    height = 1.05 * min(max(peaks), 3 * max(peaks[:n_rugs]))
+    ax.set(xlabel="D = TPR - FPR", xlim=values[[0, -1]], ylim=(0, height))
+    ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= height])
+    ax.set_ylim(-_rug_margin(height, n_rugs, n_sides=1), height)
+
+
+def _draw_rug(ax: Any, ticks: Array, rank: int, color: str, *, above: bool) -> None:
+    ends = np.array([rank, rank + 0.85]) * _RUG_HEIGHT
+    ax.vlines(
+        ticks,
+        *(1 - ends if above else ends),
+        color=color,
+        linewidth=0.6,
+        transform=ax.get_xaxis_transform(),
+    )
+
+
+def _rug_margin(height: float, n_rugs: int, n_sides: int) -> float:
+    """Return the room, in data units, that keeps the rugs clear of the curves."""
+    share = min((n_rugs + 0.5) * _RUG_HEIGHT, 0.4)
+    return height * share / (1 - n_sides * share)
