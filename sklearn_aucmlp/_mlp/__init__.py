@@ -1,0 +1,1 @@
+"""The networks behind AUCMLPClassifier, from input features to calibration."""

@@ -1,0 +1,25 @@
+from .._typing import Array
+
+def describe(numbers: Array, summary: Array) -> None: ...
+def fit_curves(
+    ordered: Array, n_bins: int, scaling: Array, first: Array, knots: Array
+) -> None: ...
+def locate(
+    numbers: Array,
+    columns: Array,
+    scaling: Array,
+    first: Array,
+    knots: Array,
+    position: Array,
+) -> None: ...
+def list_entries(
+    numbers: Array,
+    flag_columns: Array,
+    flag_values: Array,
+    gap_columns: Array,
+    levels: Array,
+    first_input: int,
+    start: Array,
+    index: Array,
+    value: Array,
+) -> None: ...

@@ -1,0 +1,11 @@
+from .._typing import Array
+
+def read_out(hidden: Array, weights: Array, outputs: Array) -> None: ...
+def read_back(
+    hidden: Array,
+    weights: Array,
+    signal: Array,
+    activation: str,
+    gradient: Array,
+    delta: Array,
+) -> None: ...

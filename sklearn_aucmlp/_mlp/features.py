@@ -1,0 +1,190 @@
+"""The built-in preprocessing: learn what each column becomes, and encode rows.
+
+The inputs of the first layer are, in this order:
+
+- for a column of more than two values, a *curve*: its standardised, smoothly clipped
+  value, and a ramp for each quantile bin;
+- for a column of two values, a *flag* that marks the rarer one;
+- for a numeric column with gaps, a flag that marks them;
+- one input for each level of each categorical column, gaps included;
+- each mostly empty column of a sparse matrix, scaled and smoothly clipped.
+
+Every input is centred, through the bias, so that sparse data stays sparse.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._typing import Array
+from ._columns import describe, fit_curves, list_entries, locate
+from .inputs import Inputs, LookupInputs
+from .table import Table
+
+SAMPLE_SIZE = 20_000  # rows that the scales and the knots are learnt from
+T = dict(ramp=1.0, power=0.0, flag=1.0, linear=1.0, fpow=0.0)
+
+
+@dataclass(frozen=True)
+class Features:
+    """What was learnt about the columns. Every field is a plain array."""
+
+    dense_columns: Array  # the other column lists count within these
+    curve_columns: Array
+    curve_scaling: Array
+    first_knot: Array
+    knots: Array
+    flag_columns: Array
+    flag_values: Array  # the usual value, and the one that raises the flag
+    gap_columns: Array
+    sparse_columns: Array
+    sparse_scale: Array
+    gain: Array
+    mean: Array = field(repr=False)
+
+    def encode(self, table: Table, dtype: type) -> Inputs:
+        """Return the rows of a table as inputs of the given precision."""
+        dense = _dense_part(table.numbers, self.dense_columns)
+        position = np.empty((len(dense), len(self.curve_columns)), dtype)
+        curves = self.curve_scaling, self.first_knot, self.knots
+        locate(dense, self.curve_columns, *curves, position)
+        entries = self._list_entries(dense, table.levels, dtype)
+        if len(self.sparse_columns):
+            entries = self._append_sparse(entries, table.numbers)
+        return LookupInputs(
+            self.first_knot, self.knots * T["linear"], self.gain, self.mean, position, entries
+        )
+
+    def _list_entries(
+        self, dense: Array, levels: Array, dtype: type
+    ) -> tuple[Array, Array, Array]:
+        columns = self.flag_columns, self.flag_values, self.gap_columns
+        arguments = dense, *columns, np.ascontiguousarray(levels), len(self.knots)
+        start = np.empty(len(dense) + 1, np.int64)
+        list_entries(*arguments, start, np.empty(0, np.int32), np.empty(0, dtype))
+        index, value = np.empty(start[-1], np.int32), np.empty(start[-1], dtype)
+        list_entries(*arguments, start, index, value)
+        return start, index, value
+
+    def _append_sparse(
+        self, entries: tuple[Array, Array, Array], numbers: Any
+    ) -> tuple[Array, Array, Array]:
+        start, index, value = entries
+        part = _sparse_part(numbers, self.sparse_columns)
+        with np.errstate(over="ignore"):
+            z = np.clip(part.data / self.sparse_scale[part.indices], -1e9, 1e9)
+        part.data = (z / np.sqrt(1 + (z / 3) ** 2)).astype(value.dtype)
+        shape = len(start) - 1, len(self.gain) - len(self.sparse_columns)
+        head = sparse.csr_matrix((value, index, start), shape=shape)
+        whole = sparse.hstack([head, part], format="csr")
+        return whole.indptr, whole.indices, whole.data
+
+
+def learn_features(
+    table: Table, n_levels: int, n_bins: int, rng: np.random.Generator
+) -> tuple[Features, Inputs]:
+    """Learn the features of a table, and encode it for training."""
+    dense_columns, sparse_columns, sparse_scale = _split_by_density(table.numbers)
+    dense = _dense_part(table.numbers, dense_columns)
+    summary = np.empty((5, dense.shape[1]))
+    describe(dense, summary)
+    low, high, n_low, n_high, n_gaps = summary
+
+    is_curve = n_low + n_high + n_gaps < len(dense)
+    is_flag = (low < high) & ~is_curve
+    curve_columns = np.flatnonzero(is_curve)
+    flag_values = np.where(n_low >= n_high, [low, high], [high, low]).T[is_flag]
+    gap_columns = np.flatnonzero((n_gaps > 0) & (n_gaps < len(dense)))
+    scaling, first, knots = _learn_curves(
+        _sample(dense, curve_columns, rng), summary[:2, is_curve], n_bins
+    )
+
+    n_entries = len(flag_values) + len(gap_columns) + n_levels + len(sparse_columns)
+    gain = np.concatenate([_ramp_heights(first, knots), np.full(n_entries, T["flag"])])
+    features = Features(
+        dense_columns=dense_columns,
+        curve_columns=curve_columns,
+        curve_scaling=scaling,
+        first_knot=first,
+        knots=knots,
+        flag_columns=np.flatnonzero(is_flag),
+        flag_values=np.ascontiguousarray(flag_values),
+        gap_columns=gap_columns,
+        sparse_columns=sparse_columns,
+        sparse_scale=sparse_scale,
+        gain=gain,
+        mean=np.zeros(len(gain)),
+    )
+    inputs = features.encode(table, np.float32)
+    # The inputs share these two arrays, so the rows need not be encoded again.
+    features.mean[:] = _input_means(inputs)
+    # A level that never occurs would keep its random first weights.
+    first_level = len(knots) + len(flag_values) + len(gap_columns)
+    levels = slice(first_level, first_level + n_levels)
+    features.gain[levels] *= features.mean[levels] > 0
+    return features, inputs
+
+
+def _split_by_density(numbers: Any) -> tuple[Array, Array, Array]:
+    """Return the columns to treat as dense, the sparse ones, and their scales.
+
+    A column that is mostly filled takes no more room as a dense one.
+    """
+    n_rows, n_columns = numbers.shape
+    if not sparse.issparse(numbers):
+        return np.arange(n_columns), np.empty(0, np.int64), np.empty(0)
+    part = _sparse_part(numbers, np.arange(n_columns))
+    filled = np.bincount(part.indices, minlength=n_columns)
+    columns = np.flatnonzero((filled > 0) & (2 * filled < n_rows))
+    # The geometric mean size, which neither overflows nor follows an outlier.
+    logs = np.bincount(part.indices, np.log(np.abs(part.data)), minlength=n_columns)
+    scale = np.exp(logs[columns] / filled[columns])
+    return np.flatnonzero(2 * filled >= n_rows), columns, scale
+
+
+def _dense_part(numbers: Any, columns: Array) -> Array:
+    part = numbers if len(columns) == numbers.shape[1] else numbers[:, columns]
+    return part.toarray() if sparse.issparse(part) else part
+
+
+def _sparse_part(numbers: Any, columns: Array) -> Any:
+    """Return a tidy copy of some columns, in which a gap is 0: the column's median."""
+    part = sparse.csr_matrix(numbers[:, columns], dtype=np.float64)
+    part.sum_duplicates()
+    part.data[np.isnan(part.data)] = 0
+    part.eliminate_zeros()
+    return part
+
+
+def _sample(dense: Array, columns: Array, rng: np.random.Generator) -> Array:
+    if len(dense) <= SAMPLE_SIZE:
+        return dense[:, columns]
+    return dense[np.ix_(rng.choice(len(dense), SAMPLE_SIZE, replace=False), columns)]
+
+
+def _learn_curves(sample: Array, extremes: Array, n_bins: int) -> tuple[Array, Array, Array]:
+    if len(sample) >= SAMPLE_SIZE:
+        sample = np.vstack([sample, extremes])
+    ordered = np.array(sample.T, np.float64, order="C")
+    ordered.sort()
+    scaling = np.empty((len(ordered), 3))
+    first = np.empty(len(ordered) + 1, np.int32)
+    knots = np.empty(len(ordered) * (n_bins + 1))
+    fit_curves(ordered, n_bins, scaling, first, knots)
+    return scaling, first, knots[: first[-1]].copy()
+
+
+def _ramp_heights(first: Array, knots: Array) -> Array:
+    sizes = np.diff(first)
+    heights = T["ramp"] * np.repeat((sizes - 1.0) ** -T["power"], sizes)
+    heights[first[:-1]] = 0  # the linear input is no ramp
+    return heights
+
+
+def _input_means(inputs: Inputs) -> Array:
+    means = np.zeros((1, inputs.n_inputs + 1))
+    share = np.full((1, inputs.n_rows, 1), 1 / inputs.n_rows)
+    inputs.backproject(share, np.arange(inputs.n_rows), means)
+    return means[0, :-1]

@@ -1,0 +1,151 @@
+"""Networks, loss, data and weight decay, as the one object that a solver sees."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._typing import Array, Mask
+from ..losses import Loss
+from ..solvers._base import BatchSize
+from .defaults import auto_batch_size
+from .folds import Folds
+from .inputs import Inputs
+from .network import Network, Trace
+
+# Multiplications that make a group of networks worth a call, and a thread, of its own.
+GROUP_WORK = 2**22
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What all batches of one fit share."""
+
+    network: Network
+    loss: Loss
+    inputs: Inputs
+    positive: Mask
+    weight: Array
+    folds: Folds
+    decay: Array
+    map: Callable[..., Iterable[Any]]  # the built-in map, or a thread pool's
+
+
+class NetworkObjective:
+    """The `solvers.Objective` of some rows."""
+
+    def __init__(self, problem: Problem, rows: Array) -> None:
+        self._problem = problem
+        self._rows = rows
+        self._latest: tuple[Array, Trace] | None = None
+
+    def value(self, weights: Array) -> Array:
+        flat = self._checked(weights)
+
+        def group_value(group: slice) -> Array:
+            outputs = self._outputs(flat[group])
+            return self._problem.loss.value(outputs, self._y, self._row_weights(group))
+
+        values = np.concatenate(self._for_groups(group_value, len(flat)))
+        penalty = 0.5 * (np.square(flat) @ self._problem.decay)
+        return (values + penalty).reshape(weights.shape[:-1])
+
+    def gradient(self, weights: Array) -> Array:
+        flat = self._checked(weights)
+        gradient = self._problem.decay * flat
+        self._for_groups(
+            lambda group: self._add_gradient(
+                flat[group], self._row_weights(group), gradient[group]
+            ),
+            len(flat),
+        )
+        return gradient.reshape(weights.shape)
+
+    def batches(
+        self, size: BatchSize, rng: np.random.Generator
+    ) -> list["NetworkObjective"]:
+        if size == "auto":
+            size = auto_batch_size(len(self._rows), self._problem.inputs)
+        if size is None or size >= len(self._rows):
+            return [self]
+        count = min(math.ceil(len(self._rows) / size), *map(len, self._classes))
+        # Dealing each shuffled class out in turn stratifies the batches.
+        deck = np.concatenate([rng.permutation(rows) for rows in self._classes])
+        return [NetworkObjective(self._problem, deck[i::count].copy()) for i in range(count)]
+
+    @cached_property
+    def _y(self) -> Mask:
+        return self._problem.positive[self._rows]
+
+    @cached_property
+    def _classes(self) -> tuple[Array, Array]:
+        return self._rows[self._y], self._rows[~self._y]
+
+    @cached_property
+    def _weight(self) -> Array:
+        problem, rows = self._problem, self._rows
+        weight = problem.folds.trains_on(rows) * problem.weight[rows]
+        weight /= np.maximum(weight.sum(axis=1, keepdims=True), 1e-300)
+        return weight
+
+    def _row_weights(self, group: slice) -> Array:
+        if group.stop <= len(self._weight):
+            return self._weight[group]
+        # A population repeats the networks.
+        return self._weight.take(range(group.start, group.stop), axis=0, mode="wrap")
+
+    def _checked(self, weights: Array) -> Array:
+        shape = self._problem.folds.n_networks, self._problem.network.n_weights
+        if weights.shape[-2:] != shape:
+            raise ValueError(
+                f"The solver passed weights of shape {weights.shape}; expected {shape}."
+            )
+        dtype = np.float32 if weights.dtype == np.float32 else np.float64
+        return np.ascontiguousarray(weights, dtype).reshape(-1, shape[1])
+
+    def _for_groups(self, task: Callable[[slice], Any], n_networks: int) -> list[Any]:
+        """Run a task on groups of networks. The groups never depend on `n_jobs`."""
+        problem = self._problem
+        work = len(self._rows) * problem.network.n_units * (problem.inputs.terms_per_row + 8)
+        size = math.ceil(GROUP_WORK / work)
+        if n_networks < 2 * size:
+            return [task(slice(0, n_networks))]
+        count = n_networks // size
+        ends = [n_networks * i // count for i in range(count + 1)]
+        return list(problem.map(task, map(slice, ends, ends[1:])))
+
+    def _outputs(self, weights: Array) -> Array:
+        problem = self._problem
+        if len(problem.network.chunks(len(weights), len(self._rows))) > 1:
+            return problem.network.outputs(weights, problem.inputs, self._rows[None])
+        return self._trace(weights).outputs
+
+    def _trace(self, weights: Array) -> Trace:
+        """Run the networks, unless these weights were the last to be run.
+
+        The training loop asks for the value of the very weights at which a full-batch
+        solver next takes the gradient.
+        """
+        latest = self._latest
+        if (
+            latest is None
+            or latest[0].dtype != weights.dtype
+            or not np.array_equal(latest[0], weights)
+        ):
+            problem = self._problem
+            trace = problem.network.forward(weights, problem.inputs, self._rows[None])
+            latest = self._latest = weights.copy(), trace
+        return latest[1]
+
+    def _add_gradient(self, weights: Array, row_weights: Array, gradient: Array) -> None:
+        network, inputs = self._problem.network, self._problem.inputs
+        chunks = network.chunks(len(weights), len(self._rows))
+        outputs = self._outputs(weights)
+        signal = self._problem.loss.gradient(outputs, self._y, row_weights)
+        for chunk in chunks:
+            rows = self._rows[chunk]
+            trace = self._trace(weights) if len(chunks) == 1 else network.forward(weights, inputs, rows[None])
+            network.backward(weights, inputs, rows, trace, signal[..., chunk], gradient)

@@ -1,0 +1,99 @@
+"""The one training loop: stopping, best weights, history, progress and divergence."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from .._progress import progress_bar
+from .._typing import Array
+
+# Far above any useful weight, yet low enough that float32 has not overflowed.
+DIVERGED = 1e7
+
+
+@dataclass(frozen=True)
+class Stopping:
+    max_iter: int
+    tol: float
+    patience: int
+    on_validation: bool
+
+
+@dataclass
+class History:
+    best_weights: Array
+    best_epoch: int = 0
+    losses: list[float] = field(default_factory=list)
+    validation_scores: list[float] = field(default_factory=list)
+
+
+def train(
+    epochs: Iterator[Array],
+    start: Array,
+    loss_of: Callable[[Array], float],
+    validation_score_of: Callable[[Array], float] | None,
+    stopping: Stopping,
+    verbose: int,
+) -> History:
+    """Draw weights from a solver until they stop getting better."""
+    history = History(start)
+    best = to_beat = -math.inf
+    last_gain = 0
+    with (
+        progress_bar(verbose, stopping.max_iter, "Training", "epoch") as advance,
+        np.errstate(over="ignore", invalid="ignore"),  # reported below, as divergence
+    ):
+        for epoch, weights in enumerate(islice(epochs, stopping.max_iter), start=1):
+            weights = _checked_copy(weights, start)
+            loss = loss_of(weights)
+            if not (math.isfinite(loss) and np.abs(weights).max() < DIVERGED):
+                _warn(
+                    f"Training diverged in epoch {epoch}: the weights or the loss blew "
+                    "up. The best weights from before the divergence are kept. Lower "
+                    "the solver's learning rate or step."
+                )
+                return history
+
+            history.losses.append(loss)
+            result, note = -loss, f"loss {loss:.4f}"
+            if validation_score_of is not None:
+                score = validation_score_of(weights)
+                history.validation_scores.append(score)
+                note = f"validation AUC {score:.4f}"
+                result = score if stopping.on_validation else result
+            advance(note)
+
+            # Of equal results the later is better: it has had more training.
+            if result >= best:
+                best, history.best_weights, history.best_epoch = result, weights, epoch
+            if result > to_beat:
+                to_beat, last_gain = result + stopping.tol, epoch
+            elif epoch - last_gain >= stopping.patience:
+                return history
+
+    if len(history.losses) == stopping.max_iter:
+        _warn(
+            f"Training reached max_iter={stopping.max_iter} while it may still have "
+            "been improving. Raise max_iter to train for longer."
+        )
+    return history
+
+
+def _checked_copy(weights: Array, start: Array) -> Array:
+    """Copy what a solver yielded, since it may go on to change it in place."""
+    if np.shape(weights) != start.shape:
+        raise ValueError(
+            f"The solver yielded shape {np.shape(weights)}; the weights have the shape "
+            f"{start.shape}."
+        )
+    dtype = np.float32 if weights.dtype == np.float32 else np.float64
+    return np.array(weights, dtype, order="C")
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, ConvergenceWarning, stacklevel=6)

@@ -1,0 +1,101 @@
+"""The classifier's parameters, checked and with their names resolved."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+from sklearn.base import clone
+
+from ._decision import check_threshold
+from ._mlp.network import ACTIVATIONS
+from ._parameters import check_flag, check_integer, check_number, check_option
+from .losses import AUCError, LogLoss, Loss, RMSError, SmoothAUC
+from .solvers import Adam, Backprop, GeneticAlgorithm, Rprop, SimulatedAnnealing, Solver
+
+NAMED: dict[str, Mapping[str, type]] = {
+    "solver": {
+        "adam": Adam,
+        "bp": Backprop,
+        "rprop": Rprop,
+        "sa": SimulatedAnnealing,
+        "ga": GeneticAlgorithm,
+    },
+    "loss": {
+        "smooth_auc": SmoothAUC,
+        "auc": AUCError,
+        "rms": RMSError,
+        "log_loss": LogLoss,
+    },
+}
+
+
+def check_parameters(model: Any) -> None:
+    """Check every parameter but the solver, the loss and the layer sizes."""
+    check_option("activation", model.activation, ACTIVATIONS)
+    check_option("preprocessing", model.preprocessing, ("auto", None))
+    for name in ("alpha", "tol", "auc_tol"):
+        check_number(name, getattr(model, name), 0)
+    for name in ("n_networks", "max_iter"):
+        check_integer(name, getattr(model, name), 1)
+    if not _is_auto(model.n_iter_no_change):
+        check_integer("n_iter_no_change", model.n_iter_no_change, 1)
+    for name in ("early_stopping", "warm_start"):
+        check_flag(name, getattr(model, name))
+    if not isinstance(model.verbose, bool):
+        check_integer("verbose", model.verbose, 0)
+    if not isinstance(model.n_jobs, Integral | None) or model.n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a non-zero integer; got {model.n_jobs!r}.")
+    check_threshold(model.threshold)
+
+
+def resolve_hidden_layers(sizes: Any) -> list[int] | None:
+    """Return the sizes as a list, or None for "auto"."""
+    if _is_auto(sizes):
+        return None
+    listed = list(sizes) if hasattr(sizes, "__iter__") else [sizes]
+    if not all(isinstance(size, Integral) and int(size) > 0 for size in listed):
+        raise ValueError(
+            'hidden_layer_sizes must be "auto", a positive integer or a sequence of '
+            f"them; got {sizes!r}."
+        )
+    return [int(size) for size in listed]
+
+
+def resolve_solver(solver: Any) -> Solver:
+    return _resolve("solver", solver, Solver)
+
+
+def resolve_loss(loss: Any, auc_tol: float) -> Loss:
+    resolved = _resolve("loss", loss, Loss)
+    resolved.auc_tol = auc_tol
+    return resolved
+
+
+def refuse_parameters_of_names(model: Any, params: Mapping[str, Any]) -> None:
+    """Explain that ``solver__learning_rate`` needs an instance to be set on."""
+    for key in params:
+        part, nested, _ = key.partition("__")
+        if nested and part in NAMED:
+            value = params.get(part, getattr(model, part))
+            if isinstance(value, str):
+                example = NAMED[part].get(value, next(iter(NAMED[part].values())))
+                raise ValueError(
+                    f"Cannot set {key}, because {part}={value!r} is only a name. Pass "
+                    f"an instance instead, such as {part}={example.__name__}()."
+                )
+
+
+def _resolve(part: str, value: Any, base: type) -> Any:
+    """Return a fresh instance, so that fitting never changes the user's."""
+    if isinstance(value, base):
+        return clone(value)
+    if isinstance(value, str) and value in NAMED[part]:
+        return NAMED[part][value]()
+    names = ", ".join(map(repr, NAMED[part]))
+    raise ValueError(
+        f"{part} must be one of {names} or an instance of {base.__name__}; got {value!r}."
+    )
+
+
+def _is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"

@@ -1,0 +1,8 @@
+"""Losses: what a network's outputs mean, how wrong they are, and how to mend them."""
+
+from ._base import Loss
+from ._log_loss import LogLoss
+from ._smooth_auc import PartialAUC, SmoothAUC
+from ._two_neurons import AUCError, RMSError
+
+__all__ = ["AUCError", "LogLoss", "Loss", "PartialAUC", "RMSError", "SmoothAUC"]

@@ -1,0 +1,5 @@
+from .._typing import Array
+
+def pairwise_logistic(
+    score: Array, positive: Array, weight: Array, value: Array, gradient: Array | None
+) -> None: ...

@@ -1,0 +1,145 @@
+"""The pairwise logistic loss on a grid, in O(rows + nodes^2).
+
+Each row's weight is shared between the two nodes around its score. The nodes are
+multiples of a power of two, so they do not move with the scores, and the gradient is
+the exact derivative of the value. At the finest spacing the value exceeds the true
+loss by at most 0.004.
+"""
+
+from cython cimport floating
+from libc.math cimport NAN, exp, floor, isfinite, log1p
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memset
+
+from .._wide cimport wide
+
+cdef enum:
+    FINEST = 4  # nodes per unit of score, unless the scores span too much for that
+    MAX_NODES = 160
+    REACH = 40 * FINEST  # beyond 40, the softplus is linear or 0 to double precision
+
+cdef struct Grid:
+    double density  # nodes per unit of score
+    double first  # the first node, times the density
+    int size
+    # Indexed by class, then node: the weight there, and the loss of a row put there.
+    double mass[2][MAX_NODES]
+    double loss[2][MAX_NODES]
+
+cdef double SOFTPLUS[REACH]
+for node in range(REACH):
+    SOFTPLUS[node] = log1p(exp(-<double>node / FINEST))
+
+
+def pairwise_logistic(
+    const floating[:, ::1] score,
+    const uint8_t[::1] positive,
+    const double[:, ::1] weight,
+    double[::1] value,
+    floating[:, ::1] gradient,
+):
+    """Fill `value` and, unless it is None, `gradient`, for each row of `score`.
+
+    Both are 0 if a class has no weight, and NaN if a score is not finite.
+    """
+    cdef bint with_gradient = gradient is not None
+    cdef Grid grid
+    cdef Py_ssize_t k
+    with nogil:
+        for k in range(score.shape[0]):
+            if not span_grid(&grid, score[k]):
+                value[k] = NAN
+                if with_gradient:
+                    gradient[k, :] = NAN
+                continue
+            spread_rows(&grid, score[k], positive, weight[k])
+            pair_up(&grid, &value[k])
+            if with_gradient:
+                read_slopes(&grid, score[k], positive, weight[k], gradient[k])
+
+
+cdef bint span_grid(Grid* grid, const floating[::1] score) noexcept nogil:
+    cdef floating low = score[0], high = score[0], total = 0
+    cdef Py_ssize_t i
+    for i in range(score.shape[0]):
+        low, high = min(low, score[i]), max(high, score[i])
+        total += score[i]
+    if not (isfinite(total) and isfinite(FINEST * (<double>high - low + abs(low)))):
+        return False
+    grid.density = FINEST
+    while (<double>high - low) * grid.density > MAX_NODES - 4:
+        grid.density /= 2
+    grid.first = floor(low * grid.density)
+    grid.size = <int>(high * grid.density - grid.first) + 2
+    return True
+
+
+cdef wide spread_rows(
+    Grid* grid,
+    const floating[::1] score,
+    const uint8_t[::1] positive,
+    const double[::1] weight,
+) noexcept nogil:
+    cdef double density = grid.density, first = grid.first, position, upper
+    cdef double* mass
+    cdef Py_ssize_t i
+    cdef int32_t node
+    memset(grid.mass, 0, sizeof(grid.mass))
+    for i in range(score.shape[0]):
+        position = score[i] * density - first
+        node = <int32_t>position
+        upper = weight[i] * (position - node)
+        mass = grid.mass[positive[i] != 0]
+        mass[node] += weight[i] - upper
+        mass[node + 1] += upper
+
+
+cdef inline double softplus(int steps, double density) noexcept nogil:
+    cdef double index = abs(steps) * (FINEST / density)
+    return max(steps, 0) / density + (SOFTPLUS[<int>index] if index < REACH else 0.0)
+
+
+cdef wide pair_up(Grid* grid, double* value) noexcept nogil:
+    cdef int size = grid.size, i
+    cdef double negatives = 0.0, positives = 0.0
+    for i in range(size):
+        negatives += grid.mass[0][i]
+        positives += grid.mass[1][i]
+    cdef double scale = 1 / (negatives * positives) if negatives * positives > 1e-300 else 0
+
+    # The loss of a pair, by how many nodes the one row lies above the other.
+    cdef double rising[2 * MAX_NODES + 1]
+    cdef double falling[2 * MAX_NODES + 1]
+    for i in range(2 * size + 1):
+        rising[i] = falling[2 * size - i] = scale * softplus(i - size, grid.density)
+    convolve(grid.mass[1], rising + size, size, grid.loss[0])
+    convolve(grid.mass[0], falling + size, size, grid.loss[1])
+    value[0] = 0.0
+    for i in range(size):
+        value[0] += grid.mass[0][i] * grid.loss[0][i]
+
+
+cdef inline void convolve(
+    const double* mass, const double* kernel, int size, double* out
+) noexcept nogil:
+    cdef int i, j
+    memset(out, 0, size * sizeof(double))
+    for j in range(size):
+        if mass[j] > 0:
+            for i in range(size):
+                out[i] += mass[j] * kernel[i - j]
+
+
+cdef wide read_slopes(
+    Grid* grid,
+    const floating[::1] score,
+    const uint8_t[::1] positive,
+    const double[::1] weight,
+    floating[::1] gradient,
+) noexcept nogil:
+    cdef double density = grid.density, first = grid.first
+    cdef const double* loss
+    cdef Py_ssize_t i
+    for i in range(score.shape[0]):
+        loss = &grid.loss[positive[i] != 0][<int32_t>(score[i] * density - first)]
+        gradient[i] = <floating>(weight[i] * density * (loss[1] - loss[0]))

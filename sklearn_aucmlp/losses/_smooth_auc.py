@@ -1,0 +1,78 @@
+"""Differentiable stand-ins for the AUC and the partial AUC."""
+
+import numpy as np
+
+from .._parameters import check_number
+from .._typing import Array, Mask
+from ..metrics._auc import partial_auc
+from ..metrics._validation import Ranking
+from ._base import Loss
+from ._pairwise import pairwise_logistic
+
+
+class SmoothAUC(Loss):
+    """The pairwise logistic loss: ``loss="smooth_auc"``.
+
+    It is the mean of ``log(1 + exp(negative - positive))`` over all pairs of a
+    positive and a negative score, so a row's gradient is its AUC error with a sigmoid
+    in place of the step. The scores are spread linearly over a grid, so the cost grows
+    with the number of rows, not of pairs.
+    """
+
+    def value(self, outputs: Array, y: Mask, weight: Array) -> Array:
+        """Return the mean loss of the pairs."""
+        return self._evaluate(outputs[0], y, weight, None)
+
+    def gradient(self, outputs: Array, y: Mask, weight: Array) -> Array:
+        """Return the derivative of :meth:`value`."""
+        gradient = np.empty(outputs.shape, outputs.dtype)
+        self._evaluate(outputs[0], y, weight, gradient[0])
+        return gradient
+
+    def _evaluate(
+        self, score: Array, y: Mask, weight: Array, gradient: Array | None
+    ) -> Array:
+        if weight.shape != score.shape or y.shape != score.shape[1:]:
+            raise ValueError("outputs, y and weight must describe the same rows.")
+        value = np.empty(len(score))
+        pairwise_logistic(
+            np.ascontiguousarray(score),
+            np.ascontiguousarray(y, bool).view(np.uint8),
+            np.ascontiguousarray(weight, np.float64),
+            value,
+            gradient,
+        )
+        return value
+
+
+class PartialAUC(SmoothAUC):
+    """The pairwise logistic loss against the highest-scoring negatives only.
+
+    Use it when only a few false alarms are affordable. Early stopping follows the
+    partial AUC up to the same false positive rate.
+
+    Parameters
+    ----------
+    max_fpr : float in (0, 1], default=0.1
+        The share of the negatives that counts.
+    """
+
+    def __init__(self, max_fpr: float = 0.1) -> None:
+        self.max_fpr = max_fpr
+
+    def validation_score(self, score: Array, y: Mask, weight: Array) -> Array:
+        """Return each network's standardised partial AUC."""
+        rankings = map(Ranking, y, score, weight)
+        return np.array([partial_auc(ranking, self.max_fpr) for ranking in rankings])
+
+    def _evaluate(
+        self, score: Array, y: Mask, weight: Array, gradient: Array | None
+    ) -> Array:
+        check_number("max_fpr", self.max_fpr, 0, 1, brackets="(]")
+        negatives = np.flatnonzero(~y)
+        descending = negatives[np.argsort(-score[:, negatives], axis=1)]
+        running = np.take_along_axis(weight, descending, axis=1).cumsum(axis=1)
+        kept = np.minimum(running, self.max_fpr * running[:, -1:])
+        weight = weight.copy()
+        np.put_along_axis(weight, descending, np.diff(kept, axis=1, prepend=0), axis=1)
+        return super()._evaluate(score, y, weight, gradient)

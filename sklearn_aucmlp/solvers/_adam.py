@@ -1,0 +1,82 @@
+"""Adam."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ._adam_step import adam_step
+from ._base import BatchSize, Objective, Solver, Weights, require_between, require_count
+
+
+class Adam(Solver):
+    """Adam (Kingma and Ba, 2015) with averaged weights: ``solver="adam"``.
+
+    Parameters
+    ----------
+    learning_rate : float, default=0.02
+        About the largest move of a weight in one step.
+    beta_1 : float in [0, 1), default=0.9
+        Decay of the running mean of the gradient.
+    beta_2 : float in [0, 1), default=0.99
+        Decay of the running mean of its square.
+    epsilon : float, default=1e-8
+        Added to the divisor of each step.
+    batch_size : int, "auto" or None, default="auto"
+        Rows in each step. None takes all rows; "auto" does so on small tables.
+    averaging : float in [0, 1), default=0.5
+        With several batches, an epoch yields a running mean of the weights, which
+        removes the batches' noise. This is the share of that mean that outlasts an
+        epoch. 0 yields the latest weights.
+    """
+
+    def __init__(
+        self,
+        learning_rate: float = 0.02,
+        *,
+        beta_1: float = 0.9,
+        beta_2: float = 0.99,
+        epsilon: float = 1e-8,
+        batch_size: BatchSize = "auto",
+        averaging: float = 0.5,
+    ) -> None:
+        self.learning_rate = learning_rate
+        self.beta_1 = beta_1
+        self.beta_2 = beta_2
+        self.epsilon = epsilon
+        self.batch_size = batch_size
+        self.averaging = averaging
+
+    def iterate(
+        self, objective: Objective, weights: Weights, rng: np.random.Generator
+    ) -> Iterator[Weights]:
+        """Yield the weights after each pass over the rows."""
+        require_between(self, "learning_rate", 0)
+        require_between(self, "epsilon", 0)
+        for name in ("beta_1", "beta_2", "averaging"):
+            require_between(self, name, 0, 1, "[)")
+        require_count(self, "batch_size", 1, "auto", None)
+
+        weights = np.array(weights, order="C")
+        mean, square, average = np.zeros((3, *weights.shape), weights.dtype)
+        n_steps = 0
+        while True:
+            batches = list(objective.batches(self.batch_size, rng))
+            memory = self.averaging ** (1 / len(batches)) if len(batches) > 1 else 0.0
+            for batch in batches:
+                n_steps += 1
+                # The running means start at 0; these factors undo that bias.
+                root = math.sqrt(1 - self.beta_2**n_steps)
+                adam_step(
+                    weights,
+                    np.ascontiguousarray(batch.gradient(weights), weights.dtype),
+                    mean,
+                    square,
+                    average,
+                    self.learning_rate * root / (1 - self.beta_1**n_steps),
+                    self.beta_1,
+                    self.beta_2,
+                    self.epsilon * root,
+                    (1 - memory) / (1 - memory**n_steps),
+                )
+            yield average.copy()

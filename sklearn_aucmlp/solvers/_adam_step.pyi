@@ -1,0 +1,14 @@
+from ._base import Weights
+
+def adam_step(
+    weights: Weights,
+    gradient: Weights,
+    mean: Weights,
+    square: Weights,
+    average: Weights,
+    rate: float,
+    beta_1: float,
+    beta_2: float,
+    epsilon: float,
+    uptake: float,
+) -> None: ...

@@ -1,0 +1,63 @@
+"""Simulated annealing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ._base import Objective, Solver, Weights, require_between, require_count
+
+
+class SimulatedAnnealing(Solver):
+    """The paper's simulated annealing: ``solver="sa"``.
+
+    An epoch is one cooling run. The temperature falls geometrically over its cycles.
+    In each cycle every weight moves at random, in proportion to the temperature, and a
+    network keeps the move only if its error fell: there is no Metropolis rule.
+
+    Parameters
+    ----------
+    start_temperature : float, default=10.0
+        Temperature of the first cycle.
+    end_temperature : float, default=2.0
+        Temperature of the last cycle. Only the ratio of the two matters.
+    n_cycles : int, default=50
+        Moves tried in each epoch.
+    max_step : float, default=0.1
+        The largest move of a weight at the start temperature. The paper's toolkit
+        used 0.5.
+    """
+
+    def __init__(
+        self,
+        start_temperature: float = 10.0,
+        end_temperature: float = 2.0,
+        *,
+        n_cycles: int = 50,
+        max_step: float = 0.1,
+    ) -> None:
+        self.start_temperature = start_temperature
+        self.end_temperature = end_temperature
+        self.n_cycles = n_cycles
+        self.max_step = max_step
+
+    def iterate(
+        self, objective: Objective, weights: Weights, rng: np.random.Generator
+    ) -> Iterator[Weights]:
+        """Yield the weights after each cooling run."""
+        require_between(self, "start_temperature", 0)
+        require_between(self, "end_temperature", 0, self.start_temperature, "(]")
+        require_count(self, "n_cycles", 1)
+        require_between(self, "max_step", 0)
+
+        cooling = self.end_temperature / self.start_temperature
+        reaches = (self.max_step * np.geomspace(1, cooling, self.n_cycles)).tolist()
+        error = objective.value(weights)
+        while True:
+            for reach in reaches:
+                move = rng.uniform(-reach, reach, weights.shape).astype(weights.dtype)
+                candidate = weights + move
+                candidate_error = objective.value(candidate)
+                better = candidate_error < error
+                weights = np.where(better[:, None], candidate, weights)
+                error = np.where(better, candidate_error, error)
+            yield weights

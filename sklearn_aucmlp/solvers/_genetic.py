@@ -1,0 +1,106 @@
+"""The genetic algorithm."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ._base import Objective, Solver, Weights, require_between, require_count
+
+MAX_POPULATION_WEIGHTS = 2**29  # 2 GiB in float32
+
+
+class GeneticAlgorithm(Solver):
+    """The paper's genetic algorithm: ``solver="ga"``.
+
+    Each network has a population of its own, which starts as its initial weights and
+    mutants of them. In a generation, each of the best members mates with a random one
+    of the best twice as many. The parents swap a contiguous third of their weights,
+    and their two children replace the worst members.
+
+    Parameters
+    ----------
+    population_size : int, default=40
+        Members in each population. The paper's toolkit used 500.
+    mutation_rate : float in [0, 1], default=0.9
+        Chance that a child has all its weights moved at random: the paper's
+        *mutation-percent*. Its toolkit used 0.1.
+    mating_rate : float in (0, 0.5), default=0.25
+        Share of the members that are mothers: the paper's *percent-to-mate-with*.
+    max_step : float, default=0.1
+        The largest move of a weight in a mutation. The paper's toolkit used 4.
+    n_generations : int, default=5
+        Generations in each epoch. The paper's epoch is one generation.
+    """
+
+    def __init__(
+        self,
+        population_size: int = 40,
+        *,
+        mutation_rate: float = 0.9,
+        mating_rate: float = 0.25,
+        max_step: float = 0.1,
+        n_generations: int = 5,
+    ) -> None:
+        self.population_size = population_size
+        self.mutation_rate = mutation_rate
+        self.mating_rate = mating_rate
+        self.max_step = max_step
+        self.n_generations = n_generations
+
+    def iterate(
+        self, objective: Objective, weights: Weights, rng: np.random.Generator
+    ) -> Iterator[Weights]:
+        """Yield the best member of each population after each epoch."""
+        self._check_parameters(weights.size)
+        population = np.repeat(weights[None], self.population_size, axis=0)
+        for member in population[1:]:
+            self._mutate(member, rng)
+        errors = objective.value(population)
+        networks = np.arange(len(weights))
+        while True:
+            for _ in range(self.n_generations):
+                ranking = np.argsort(errors, axis=0, kind="stable")
+                children = self._breed(population, ranking, rng)
+                worst = ranking[-len(children) :]
+                population[worst, networks] = children
+                errors[worst, networks] = objective.value(children)
+            # Unlike argmin, argsort puts NaN last.
+            yield population[np.argsort(errors, axis=0, kind="stable")[0], networks]
+
+    def _check_parameters(self, n_weights: int) -> None:
+        require_count(self, "population_size", 3)
+        require_between(self, "mutation_rate", 0, 1, "[]")
+        require_between(self, "mating_rate", 0, 0.5)
+        require_between(self, "max_step", 0)
+        require_count(self, "n_generations", 1)
+        if int(self.population_size) * n_weights > MAX_POPULATION_WEIGHTS:
+            raise ValueError(
+                f"A population of {self.population_size:,} times {n_weights:,} weights "
+                f"exceeds the limit of {MAX_POPULATION_WEIGHTS:,}. Lower "
+                "population_size, hidden_layer_sizes or n_networks."
+            )
+
+    def _breed(
+        self, population: Weights, ranking: np.ndarray, rng: np.random.Generator
+    ) -> Weights:
+        size, n_networks, n_weights = population.shape
+        n_mothers = max(1, int(self.mating_rate * size))
+        networks = np.arange(n_networks)
+        father_ranks = rng.integers(2 * n_mothers, size=(n_mothers, n_networks))
+        mothers = population[ranking[:n_mothers], networks]
+        fathers = population[ranking[father_ranks, networks], networks]
+
+        third = n_weights // 3
+        children = np.stack([mothers, fathers])
+        for pair, start in enumerate(rng.integers(n_weights - third + 1, size=n_mothers)):
+            cut = slice(start, start + third)
+            children[0, pair, :, cut] = fathers[pair, :, cut]
+            children[1, pair, :, cut] = mothers[pair, :, cut]
+        children = children.reshape(-1, n_networks, n_weights)
+        for child in children:
+            if rng.random() < self.mutation_rate:
+                self._mutate(child, rng)
+        return children
+
+    def _mutate(self, member: Weights, rng: np.random.Generator) -> None:
+        member += self.max_step * (2 * rng.random(member.shape, dtype=np.float32) - 1)
