@@ -1,0 +1,187 @@
+"""The data, folds and parameters that ROCModelSelector takes or refuses."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.datasets import make_classification
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
+
+from sklearn_aucmlp import ROCModelSelector
+
+X, y = make_classification(90, 4, flip_y=0.2, random_state=0)
+GROUPS = np.arange(90) // 6
+
+
+def spy(seen):
+    def record(X):
+        seen.append(X)
+        return X
+
+    return make_pipeline(FunctionTransformer(record), LogisticRegression())
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda X: pd.DataFrame(X, columns=list("abcd"), index=np.arange(90)[::-1]),
+        lambda X: pl.DataFrame(X, schema=list("abcd")),
+        sparse.csr_array,
+        sparse.csc_matrix,
+        np.ndarray.tolist,
+    ],
+)
+def test_candidates_get_the_users_container(convert):
+    seen, data = [], convert(X)
+    selector = ROCModelSelector(spy(seen)).fit(data, y)
+    assert {type(part) for part in seen} == {type(data)}
+    assert seen[-1] is data
+    expected = ROCModelSelector(LogisticRegression()).fit(X, y)
+    assert selector.threshold_ == pytest.approx(expected.threshold_)
+
+
+def test_text_is_handed_on():
+    texts = ["good fine", "bad poor", "fine day", "poor day"] * 5
+    model = make_pipeline(CountVectorizer(), MultinomialNB())
+    selector = ROCModelSelector(model).fit(texts, ["up", "down"] * 10)
+    assert selector.predict(["fine", "poor"]).tolist() == ["up", "down"]
+
+
+def test_precomputed_kernel_is_split_both_ways():
+    from_kernel = ROCModelSelector(SVC(kernel="precomputed")).fit(X @ X.T, y)
+    from_rows = ROCModelSelector(SVC(kernel="linear")).fit(X, y)
+    assert from_kernel.threshold_ == pytest.approx(from_rows.threshold_)
+
+
+def test_feature_names_follow_the_latest_fit():
+    selector = ROCModelSelector(GaussianNB()).fit(
+        pd.DataFrame(X, columns=list("abcd")), y
+    )
+    assert selector.feature_names_in_.tolist() == list("abcd")
+    assert not hasattr(selector.fit(X, y), "feature_names_in_")
+
+
+def test_estimators_in_the_grid_stay_unfitted():
+    models = [GaussianNB(), LogisticRegression()]
+    ROCModelSelector(spy([]), {"logisticregression": models}).fit(X, y)
+    assert not any(hasattr(model, "classes_") for model in models)
+
+
+@pytest.mark.parametrize("cv", [3, GroupKFold(3)])
+def test_groups_never_straddle_a_split(cv):
+    seen = []
+    selector = ROCModelSelector(spy(seen), cv=cv)
+    selector.fit(np.c_[X, GROUPS], y, groups=[f"patient {g}" for g in GROUPS])
+    trains, tests = seen[0:-1:3], seen[1:-1:3]  # each test fold is scored twice
+    assert len(trains) == 3
+    for train, test in zip(trains, tests, strict=True):
+        assert not set(train[:, -1]) & set(test[:, -1])
+
+
+def test_integer_cv_with_groups_is_stratified_group_k_fold():
+    found, expected = (
+        ROCModelSelector(GaussianNB(), cv=cv).fit(X, y, groups=GROUPS).best_score_
+        for cv in (4, StratifiedGroupKFold(4))
+    )
+    assert found == expected
+
+
+@pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
+def test_park_is_split_by_patient(data_dir):
+    table = pd.read_csv(data_dir / "paper/park.csv")
+    subjects = pd.read_csv(data_dir / "reference/park_subjects.csv").iloc[:, -1]
+    target = table.pop("target")
+    selector = ROCModelSelector(GaussianNB(), criterion="auc")
+    assert 0.6 < selector.fit(table, target, groups=subjects).best_score_ < 1
+    with pytest.raises(ValueError, match="groups on both sides"):
+        selector.set_params(cv=StratifiedKFold()).fit(table, target, groups=subjects)
+
+
+def test_folds_need_not_cover_every_row():
+    assert (
+        ROCModelSelector(GaussianNB(), cv=TimeSeriesSplit(3)).fit(X, y).n_splits_ == 3
+    )
+
+
+@pytest.mark.parametrize("n_positive", [2, 3])
+def test_automatic_folds_shrink_to_the_smaller_class(n_positive):
+    selector = ROCModelSelector(LogisticRegression())
+    few = np.arange(90) < n_positive
+    assert selector.fit(X, few).n_splits_ == n_positive
+    assert selector.fit(X, n_positive > GROUPS, groups=GROUPS).n_splits_ == n_positive
+    weight = (GROUPS >= 5) | few
+    assert selector.fit(X, GROUPS < 5, weight).n_splits_ == n_positive
+
+
+def test_two_rows_of_each_class_are_enough():
+    selector = ROCModelSelector(LogisticRegression()).fit(
+        [[0], [1], [2], [3]], [0, 0, 1, 1]
+    )
+    assert selector.predict([[-5], [9]]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"estimator": []}, "empty list: there are no candidates"),
+        ({"param_grid": []}, "empty list: there are no candidates"),
+        ({"param_grid": {"C": 1}}, "param_grid is not valid"),
+        ({"param_grid": {"depth": [1]}}, "Invalid parameter 'depth'"),
+        ({"estimator": [GaussianNB()]}, r"\(name, classifier\) pairs"),
+        ({"estimator": GaussianNB}, "classifier instance"),
+        ({"estimator": [("a", SVC()), ("a", SVC())]}, "two candidates with the name"),
+        ({"estimator": [("a", SVC())], "param_grid": {}}, "param_grid must be None"),
+        ({"estimator": LinearRegression()}, "neither decision_function"),
+        ({"criterion": "accuracy"}, "criterion must be one of"),
+        ({"threshold": "roc_auc"}, "'youden', 'kde', MinSensitivity"),
+        ({"threshold": 1.5}, r"threshold must be a number in \[0, 1\]"),
+        ({"bandwidths": []}, "bandwidths"),
+        ({"stability": -1}, "stability"),
+        ({"pos_label": 2}, "pos_label=2"),
+        ({"n_jobs": 0}, "n_jobs"),
+        ({"verbose": -1}, "verbose"),
+        ({"memory": 3}, "memory"),
+        ({"cv": 1}, "cv must be an integer of at least 2"),
+        ({"cv": []}, "cv gave no splits"),
+        ({"cv": LeaveOneOut()}, "test fold of split 0 has only one class"),
+    ],
+)
+def test_bad_parameter_is_named_before_any_fit(params, message):
+    seen = []
+    with pytest.raises(ValueError, match=message):
+        ROCModelSelector(**{"estimator": spy(seen), **params}).fit(X, y)
+    assert not seen
+
+
+@pytest.mark.parametrize(
+    ("cv", "data", "message"),
+    [
+        (KFold(2), {"y": GROUPS > 10}, "fold of split 0 has only one class"),
+        (KFold(4), {"groups": GROUPS}, "groups on both sides"),
+        (5, {"groups": GROUPS[1:]}, "groups has 89 entries"),
+        (5, {"groups": [None, *GROUPS[1:]]}, "groups contains a missing"),
+        (5, {"groups": y}, "at least 2 groups"),
+        (5, {"y": np.arange(90) == 0}, "at least 2 rows"),
+        (5, {"y": np.ones(90)}, "only 1 class"),
+        (5, {"y": GROUPS % 3}, "Only binary classification is supported"),
+        (5, {"y": y[1:]}, "inconsistent numbers of samples"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
+def test_bad_data_is_named(cv, data, message):
+    with pytest.raises(ValueError, match=message):
+        ROCModelSelector(GaussianNB(), cv=cv).fit(**{"X": X, "y": y, **data})
