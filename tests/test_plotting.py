@@ -98,6 +98,12 @@ def test_large_grid_names_only_the_best_and_skips_failures():
     assert rest == "48 others"
 
 
+def test_long_names_shrink_to_a_row_number_and_values():
+    grid = {"min_weight_fraction_leaf": [0.1, 0.5], "min_samples_split": [2, 4]}
+    selector = ROCModelSelector(DecisionTreeClassifier(), grid, cv=2).fit(X, y)
+    assert "#3: 4, 0.5" in ROCCurvesDisplay.from_estimator(selector).names
+
+
 @pytest.mark.parametrize("display", DISPLAYS)
 def test_selection_plots_are_labelled_and_need_a_fitted_selector(display, selector):
     figure = display.from_estimator(selector).figure_

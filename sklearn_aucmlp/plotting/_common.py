@@ -11,7 +11,7 @@ from .._parameters import check_integer
 from .._typing import Array
 from ..metrics._kde import check_bandwidths
 
-_MAX_NAME_LENGTH = 48
+_MAX_NAME_LENGTH = 40
 
 
 def new_figure(width: float, height: float) -> Any:
@@ -65,26 +65,21 @@ def line_styles(names: Sequence[str], n_highlighted: int) -> list[dict[str, Any]
 
 def _names(params: list[dict[str, Any]]) -> list[str]:
     """Name each candidate by the settings that tell it from the others."""
-    shown = [{key: _show(value) for key, value in p.items()} for p in params]
-    if all(p.keys() == {"estimator"} for p in shown):
-        names = [p["estimator"] for p in shown]
-    else:
-        common = set.intersection(*(set(p.items()) for p in shown))
-        names = [
-            ", ".join(
-                f"{key.rpartition('__')[2]}={value}"
-                for key, value in p.items()
-                if len(params) == 1 or (key, value) not in common
-            )
-            for p in shown
-        ]
-    # The row of cv_results_ identifies a candidate whose name is cut short or shared.
-    clear = len(set(names)) == len(names) and all(
+    settings = [[(key, _show(value)) for key, value in p.items()] for p in params]
+    common = set.intersection(*map(set, settings)) if len(params) > 1 else set()
+    settings = [[item for item in items if item not in common] for items in settings]
+    values = [", ".join(value for _, value in items) for items in settings]
+    in_full = [
+        ", ".join(f"{key.rpartition('__')[2]}={value}" for key, value in items)
+        for items in settings
+    ]
+    names = values if all(p.keys() == {"estimator"} for p in params) else in_full
+    # Matplotlib leaves names that start with an underscore out of a legend.
+    if len(set(names)) == len(names) and all(
         0 < len(name) <= _MAX_NAME_LENGTH and name[0] != "_" for name in names
-    )
-    if clear:
+    ):
         return names
-    return [f"#{index} {_shorten(name)}" for index, name in enumerate(names)]
+    return [f"#{row}: {_shorten(name)}" for row, name in enumerate(values)]
 
 
 def _show(value: Any) -> str:
