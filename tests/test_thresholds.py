@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.exceptions import UndefinedMetricWarning
 
@@ -42,9 +42,10 @@ def rates(y, called, weight):
     )
 
 
-@given(any_samples, st.sampled_from(["youden", "kde", MinSensitivity(0.8), Cost(1, 3)]))
+@given(any_samples, st.sampled_from(RULES))
 def test_cut_off_gives_the_rates_reported_with_it(sample, rule):
     y, score, weight = sample
+    assume(not isinstance(rule, MinSpecificity) or score[~y].max() != np.inf)
     point = find_threshold(y, score, rule=rule, sample_weight=weight)
     called = score >= point.threshold
     assert point[1:3] == pytest.approx(rates(y, called, weight))
