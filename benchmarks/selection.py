@@ -102,16 +102,17 @@ def summarise(gains: pd.DataFrame) -> pd.DataFrame:
 
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("--repeats", type=int, default=40, help="selections per set")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--repeats", type=int, default=40, help="per set and seed")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     args = parser.parse_args()
     show_machine()
 
     sets = load_sets(args.data_dir, "paper") | load_sets(args.data_dir, "large")
     rows = {
-        (name, repeat): select_once(fold)
+        (name, seed, repeat): select_once(fold)
         for name, (X, y) in sets.items()
-        for repeat, fold in enumerate(draws(X, y, args.repeats, args.seed))
+        for seed in args.seeds
+        for repeat, fold in enumerate(draws(X, y, args.repeats, seed))
     }
     results = pd.DataFrame.from_dict(rows, orient="index")
     results.columns.names = ["criterion", "cut-off"]
@@ -123,6 +124,8 @@ def main() -> None:
     over_tuner = results[DEFAULT] - results["auc", "TunedThresholdClassifierCV"]
     title = "The default's gain over AUC with TunedThresholdClassifierCV"
     show(title, summarise(over_tuner.to_frame("default")), decimals=4)
+    by_seed = gains[DEFAULT].groupby(level=1).agg(["mean", "sem"])
+    show("The default's gain over plain selection, by seed", by_seed, decimals=4)
     by_set = gains[DEFAULT].groupby(level=0).agg(["mean", "sem"])
     show("The default's gain over plain selection, by set", by_set, decimals=4)
 
