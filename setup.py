@@ -19,6 +19,7 @@ extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
+        include_dirs=[source.parent.as_posix()],
         define_macros=[("AUCMLP_BASELINE", "1")] if CHECKED else [],
         extra_compile_args=[] if sys.platform == "win32" else FLAGS,
     )

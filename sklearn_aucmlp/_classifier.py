@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _settings
@@ -152,8 +152,8 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         hidden = _settings.resolve_hidden_layers(self.hidden_layer_sizes)
         solver = _settings.resolve_solver(self.solver)
         loss = _settings.resolve_loss(self.loss, self.auc_tol)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        rng = np.random.default_rng([seed, 0xA0C])
+        seed = _settings.draw_seed(self.random_state)
+        rng = np.random.default_rng([seed, 1])  # a stream apart from that of the folds
         resume = self.warm_start and hasattr(self, "coefs_")
 
         target = check_target(y, self.pos_label, sample_weight)

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
+from sklearn.utils import check_random_state
 
 from ._decision import check_threshold
 from ._mlp.network import ACTIVATIONS
@@ -59,6 +61,15 @@ def resolve_hidden_layers(sizes: Any) -> list[int] | None:
             f"them; got {sizes!r}."
         )
     return [int(size) for size in listed]
+
+
+def draw_seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31 - 1))
+    try:
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    except ValueError as error:
+        raise ValueError(f"random_state is not valid: {error}") from error
 
 
 def resolve_solver(solver: Any) -> Solver:

@@ -10,7 +10,8 @@ def locate(
     scaling: Array,
     first: Array,
     knots: Array,
-    position: Array,
+    knot: Array,
+    way: Array,
 ) -> None: ...
 def list_entries(
     numbers: Array,

@@ -3,7 +3,7 @@
 from cython cimport floating
 from libc.float cimport DBL_MIN
 from libc.math cimport INFINITY, isnan, sqrt
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 ctypedef fused stored:
     float
@@ -127,13 +127,12 @@ def locate(
     const double[:, ::1] scaling,
     const int32_t[::1] first,
     const double[::1] knots,
-    stored[:, ::1] position,
+    uint8_t[:, ::1] knot,
+    stored[:, ::1] way,
 ):
-    """Find each value's place among its curve's knots. A gap takes the median's."""
+    """Find the knot below each value, and the way to the next. A gap is the median."""
     cdef Py_ssize_t i, j, at, size, half
     cdef double x, z
-    # Stopping just short of the last knot keeps the next row of the table in reach.
-    cdef double almost = 1 - (2e-7 if stored is float else 1e-15)
     with nogil:
         for i in range(numbers.shape[0]):
             for j in range(columns.shape[0]):
@@ -144,10 +143,9 @@ def locate(
                     half = size // 2
                     at += half * (knots[at + half] <= z)
                     size -= half
-                z = at - first[j] + (z - knots[at]) / (knots[at + 1] - knots[at])
-                position[i, j] = <stored>min(
-                    max(z, 0.0), (first[j + 1] - first[j] - 1) * almost
-                )
+                z = (z - knots[at]) / (knots[at + 1] - knots[at])
+                knot[i, j] = <uint8_t>(at - first[j])
+                way[i, j] = <stored>min(max(z, 0.0), 1.0)
 
 
 def list_entries(

@@ -7,11 +7,12 @@ class Lookup:
         level: Array,
         gain: Array,
         mean: Array,
-        position: Array,
+        knot: Array,
+        way: Array,
         start: Array,
         index: Array,
         value: Array,
     ) -> None: ...
 
-def project(lookup: Lookup, weights: Array, rows: Array, sums: Array) -> None: ...
+def project(lookup: Lookup, weights: Array, rows: Array, rectify: bool, sums: Array) -> None: ...
 def backproject(lookup: Lookup, delta: Array, rows: Array, gradient: Array) -> None: ...

@@ -3,9 +3,7 @@
 from cython cimport floating
 
 from .._wide cimport wide
-
-cdef enum:
-    LANES = 8
+from ._lanes cimport add_scaled, dot
 
 
 def read_out(
@@ -53,23 +51,9 @@ cdef enum Activation:
 cdef wide dot_rows(
     const floating[:, ::1] hidden, const floating* weights, floating[::1] output
 ) noexcept nogil:
-    cdef Py_ssize_t i, u, block, width = hidden.shape[1]
-    cdef floating part[LANES]  # partial sums, since a compiler may not reorder one sum
-    cdef floating total
-    cdef const floating* row
+    cdef Py_ssize_t i, width = hidden.shape[1]
     for i in range(hidden.shape[0]):
-        row = &hidden[i, 0]
-        for u in range(LANES):
-            part[u] = 0
-        for block in range(width // LANES):
-            for u in range(LANES):
-                part[u] += row[block * LANES + u] * weights[block * LANES + u]
-        total = weights[width]
-        for u in range(width - width % LANES, width):
-            total += row[u] * weights[u]
-        for u in range(LANES // 2):
-            part[u] += part[u + LANES // 2]
-        output[i] = total + ((part[0] + part[2]) + (part[1] + part[3]))
+        output[i] = weights[width] + dot(&hidden[i, 0], weights, width)
 
 
 cdef inline floating through(floating delta, floating h, Activation kind) noexcept nogil:
@@ -95,8 +79,7 @@ cdef wide back_rows(
     for i in range(hidden.shape[0]):
         push, row, out = signal[i], &hidden[i, 0], &delta[i, 0]
         total += push
-        for u in range(width):
-            gradient[u] += push * row[u]
+        add_scaled(gradient, push, row, width)
         if accumulate:
             for u in range(width):
                 out[u] += through(push * weights[u], row[u], kind)

@@ -47,14 +47,15 @@ class Features:
     def encode(self, table: Table, dtype: type) -> Inputs:
         """Return the rows of a table as inputs of the given precision."""
         dense = _dense_part(table.numbers, self.dense_columns)
-        position = np.empty((len(dense), len(self.curve_columns)), dtype)
+        way = np.empty((len(dense), len(self.curve_columns)), dtype)
+        knot = np.empty(way.shape, np.uint8)
         curves = self.curve_scaling, self.first_knot, self.knots
-        locate(dense, self.curve_columns, *curves, position)
+        locate(dense, self.curve_columns, *curves, knot, way)
         entries = self._list_entries(dense, table.levels, dtype)
         if len(self.sparse_columns):
             entries = self._append_sparse(entries, table.numbers)
         return LookupInputs(
-            self.first_knot, self.knots * T["linear"], self.gain, self.mean, position, entries
+            self.first_knot, self.knots * T["linear"], self.gain, self.mean, (knot, way), entries
         )
 
     def _list_entries(

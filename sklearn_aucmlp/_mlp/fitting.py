@@ -78,4 +78,4 @@ def fit_networks(
 
     if judge is None:
         judge = SharedRows(problem, problem.inputs, problem.positive, problem.weight)
-    return history, judge.scored(history.best_weights.astype(np.float64))
+    return history, judge.scored(history.best_weights)

@@ -16,8 +16,11 @@ class Inputs(Protocol):
     n_inputs: int
     terms_per_row: float  # multiplications for each row and unit
 
-    def project(self, weights: Array, rows: Array, width: int) -> Array:
-        """Return the sums (networks, rows, units). `rows` is (1 or networks, rows)."""
+    def project(self, weights: Array, rows: Array, width: int, rectify: bool) -> Array:
+        """Return the sums (networks, rows, units). `rows` is (1 or networks, rows).
+
+        `rectify` applies ReLU on the way, which saves a pass over the sums.
+        """
 
     def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:
         """Add the first layer's gradient, given that of its sums on a vector of rows."""
@@ -31,11 +34,11 @@ class DenseInputs:
         self.n_rows, self.n_inputs = matrix.shape
         self.terms_per_row = float(self.n_inputs)
 
-    def project(self, weights: Array, rows: Array, width: int) -> Array:
+    def project(self, weights: Array, rows: Array, width: int, rectify: bool) -> Array:
         layer = self._layer(weights, width)
         sums = self._take(rows, weights) @ layer[:, :-1]
         sums += layer[:, -1:]
-        return sums
+        return np.maximum(sums, 0, out=sums) if rectify else sums
 
     def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:
         layer = self._layer(gradient, delta.shape[2])
@@ -58,26 +61,28 @@ class LookupInputs:
         level: Array,
         gain: Array,
         mean: Array,
-        position: Array,
+        curves: tuple[Array, Array],
         entries: tuple[Array, Array, Array],
     ) -> None:
+        knot, way = curves
         start, index, value = entries
         self.lookup = Lookup(
             first,
             level,
             gain,
             mean,
-            position,
+            knot,
+            way,
             np.ascontiguousarray(start, np.int64),
             np.ascontiguousarray(index, np.int32),
-            np.ascontiguousarray(value, position.dtype),
+            np.ascontiguousarray(value, way.dtype),
         )
-        self.n_rows, self.n_inputs = len(position), len(gain)
-        self.terms_per_row = 2 * position.shape[1] + len(index) / self.n_rows
+        self.n_rows, self.n_inputs = len(way), len(gain)
+        self.terms_per_row = 2 * way.shape[1] + len(index) / self.n_rows
 
-    def project(self, weights: Array, rows: Array, width: int) -> Array:
+    def project(self, weights: Array, rows: Array, width: int, rectify: bool) -> Array:
         sums = np.empty((len(weights), rows.shape[1], width), weights.dtype)
-        project(self.lookup, weights, rows, sums)
+        project(self.lookup, weights, rows, rectify, sums)
         return sums
 
     def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:
@@ -99,6 +104,6 @@ def raw_inputs(numbers: Any, dtype: type) -> Inputs:
         np.empty(0),
         np.ones(n_inputs),
         np.zeros(n_inputs),
-        np.empty((n_rows, 0), dtype),
+        (np.empty((n_rows, 0), np.uint8), np.empty((n_rows, 0), dtype)),
         (numbers.indptr, numbers.indices, numbers.data),
     )

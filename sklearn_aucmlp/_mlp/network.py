@@ -96,10 +96,11 @@ class Network:
 
     def forward(self, weights: Array, inputs: Inputs, rows: Array) -> Trace:
         """Run the networks. `rows` holds one list for all of them, or one for each."""
-        sums = inputs.project(weights, rows, self.sizes[1])
+        rectify = self.activation == "relu" and len(self.sizes) > 2
+        sums = inputs.project(weights, rows, self.sizes[1], rectify)
         if len(self.sizes) == 2:
             return Trace([], np.ascontiguousarray(sums.transpose(2, 0, 1)))
-        hidden = [self._activate(sums)]
+        hidden = [sums if rectify else self._activate(sums)]
         for index in range(1, len(self.sizes) - 2):
             layer = self.layer(weights, index)
             sums = hidden[-1] @ layer[:, :-1]

@@ -1,11 +1,12 @@
 """Read arrays, sparse matrices and data frames into one form."""
 
+import copy
 from collections.abc import Iterator
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-
+from scipy import sparse
 from sklearn.utils import check_array
 
 from .._typing import Array
@@ -98,6 +99,12 @@ def _read_array(X: Any, name: str) -> Any:
             f"{name} holds text or dates (dtype {X.dtype}). Convert it to numbers, or "
             "pass a data frame whose categorical columns are marked as such."
         )
+    if sparse.issparse(X) and X.format in ("csr", "csc"):
+        # The kernels trust the indices. The check may tidy, so it gets a shallow copy.
+        try:
+            copy.copy(X).check_format()
+        except ValueError as error:
+            raise ValueError(f"{name} is not a valid sparse matrix: {error}") from error
     narrow = getattr(getattr(X, "dtype", None), "itemsize", 8) <= 2
     return check_array(
         X,

@@ -10,7 +10,7 @@ from .inputs import Inputs
 from .network import Network
 from .objective import Problem
 
-OFFSET_ROWS = 5000  # enough to find a network's mean score
+OFFSET_ROWS = 500  # enough to compare the networks' mean scores
 
 
 class Scored(NamedTuple):
@@ -43,16 +43,18 @@ class SharedRows:
         self.weight = weight
 
     def result(self, weights: Array) -> float:
-        scored = self.scored(weights)
         result = self.problem.loss.validation_score(
-            scored.score[None], scored.positive[None], scored.weight[None]
+            self._scores(weights)[None], self.positive[None], self.weight[None]
         )
         return float(result[0])
 
     def scored(self, weights: Array) -> Scored:
+        # In the precision of prediction, so that a cut-off keeps its promise here.
+        return Scored(self.positive, self._scores(weights.astype(np.float64)), self.weight)
+
+    def _scores(self, weights: Array) -> Array:
         network, loss = self.problem.network, self.problem.loss
-        score = ensemble_scores(network, loss, weights, self.inputs)
-        return Scored(self.positive, score, self.weight)
+        return ensemble_scores(network, loss, weights, self.inputs)
 
 
 class HeldOutRows:
@@ -76,7 +78,7 @@ class HeldOutRows:
         offsets = self._scores(weights, common).mean(axis=1, keepdims=True)
         score = self._scores(weights, self.rows) - offsets + offsets.mean()
         real = self.is_real
-        return Scored(self.positive[real], score[real], self.weight[real])
+        return Scored(self.positive[real], score[real].astype(np.float64), self.weight[real])
 
     def _scores(self, weights: Array, rows: Array) -> Array:
         problem = self.problem

@@ -53,7 +53,7 @@ def pairwise_logistic(
                     gradient[k, :] = NAN
                 continue
             spread_rows(&grid, score[k], positive, weight[k])
-            pair_up(&grid, &value[k])
+            pair_up(&grid, with_gradient, &value[k])
             if with_gradient:
                 read_slopes(&grid, score[k], positive, weight[k], gradient[k])
 
@@ -94,12 +94,8 @@ cdef wide spread_rows(
         mass[node + 1] += upper
 
 
-cdef inline double softplus(int steps, double density) noexcept nogil:
-    cdef double index = abs(steps) * (FINEST / density)
-    return max(steps, 0) / density + (SOFTPLUS[<int>index] if index < REACH else 0.0)
-
-
-cdef wide pair_up(Grid* grid, double* value) noexcept nogil:
+cdef wide pair_up(Grid* grid, bint both_classes, double* value) noexcept nogil:
+    """Find the loss of a negative at each node and, if asked, of a positive."""
     cdef int size = grid.size, i
     cdef double negatives = 0.0, positives = 0.0
     for i in range(size):
@@ -107,13 +103,18 @@ cdef wide pair_up(Grid* grid, double* value) noexcept nogil:
         positives += grid.mass[1][i]
     cdef double scale = 1 / (negatives * positives) if negatives * positives > 1e-300 else 0
 
-    # The loss of a pair, by how many nodes the one row lies above the other.
-    cdef double rising[2 * MAX_NODES + 1]
-    cdef double falling[2 * MAX_NODES + 1]
-    for i in range(2 * size + 1):
-        rising[i] = falling[2 * size - i] = scale * softplus(i - size, grid.density)
+    # The loss of a pair, by how many nodes one of its rows lies above the other.
+    cdef double rising[2 * MAX_NODES]
+    cdef double falling[2 * MAX_NODES]
+    cdef double spacing = 1 / grid.density, index, tail
+    for i in range(size):
+        index = i * spacing * FINEST
+        tail = scale * SOFTPLUS[<int>index] if index < REACH else 0.0
+        rising[size - i] = falling[size + i] = tail
+        rising[size + i] = falling[size - i] = tail + scale * spacing * i
     convolve(grid.mass[1], rising + size, size, grid.loss[0])
-    convolve(grid.mass[0], falling + size, size, grid.loss[1])
+    if both_classes:
+        convolve(grid.mass[0], falling + size, size, grid.loss[1])
     value[0] = 0.0
     for i in range(size):
         value[0] += grid.mass[0][i] * grid.loss[0][i]

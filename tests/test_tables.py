@@ -1,0 +1,209 @@
+"""Tables as users have them."""
+
+import datetime
+import io
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from sklearn_aucmlp import AUCMLPClassifier, _classifier
+from sklearn_aucmlp._mlp import features, table
+
+RNG = np.random.default_rng(0)
+N = 300
+COLOUR = RNG.choice(["red", "green", "blue", None], N).tolist()
+SIZE = [None if gap else int(x) for gap, x in zip(RNG.random(N) < 0.1, RNG.poisson(9, N), strict=True)]
+SMOKER = RNG.choice([True, False, None], N).tolist()
+Y = np.array([c == "red" or s is None for c, s in zip(COLOUR, SIZE, strict=True)])
+
+
+def fit(X, y=Y, **params):
+    return AUCMLPClassifier(random_state=0, **params).fit(X, y)
+
+
+def pandas_frame():
+    frame = pd.DataFrame({"size": SIZE, "colour": COLOUR, "smoker": SMOKER})
+    return frame.astype({"size": "Int64", "colour": "category", "smoker": "boolean"})
+
+
+def polars_frame(colour_type=pl.Categorical):
+    columns = {"size": SIZE, "colour": COLOUR, "smoker": SMOKER}
+    return pl.DataFrame(columns, schema_overrides={"colour": colour_type})
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit(pandas_frame())
+
+
+def test_categories_and_gaps_are_learnt(model):
+    assert model.score(pandas_frame(), Y) == 1
+    assert model.feature_names_in_.tolist() == ["size", "colour", "smoker"]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        polars_frame(),
+        polars_frame(pl.Enum(["red", "unused", "green", "blue"])),
+        pandas_frame().astype({"colour": pd.CategoricalDtype(["red", "x", "green", "blue"])}),
+        pandas_frame().astype({"size": "Float32", "smoker": object}),
+        pandas_frame().assign(size=[s if s is None else Decimal(s) for s in SIZE]),
+        pd.read_csv(io.StringIO(pandas_frame().to_csv(index=False)), dtype={1: "category"}),
+    ],
+)
+def test_the_same_values_give_the_same_model(model, frame):
+    expected = model.predict_proba(pandas_frame())
+    assert_array_equal(model.predict_proba(frame), expected)
+    assert_array_equal(fit(frame).predict_proba(frame), expected)
+
+
+def test_a_known_category_may_come_as_text_and_a_gap_untyped(model):
+    expected = model.predict_proba(pandas_frame())
+    assert_array_equal(model.predict_proba(polars_frame(pl.String)), expected)
+    for row in range(40):
+        values = {"size": [SIZE[row]], "colour": [COLOUR[row]], "smoker": [SMOKER[row]]}
+        for frame in (pd.DataFrame(values), pl.DataFrame(values)):
+            assert_allclose(model.predict_proba(frame)[0], expected[row])
+
+
+@pytest.mark.parametrize("gaps_in_fit", [True, False])
+def test_an_unseen_category_counts_as_missing(gaps_in_fit):
+    frame = pandas_frame()
+    rows = frame["colour"].notna().to_numpy() | gaps_in_fit
+    model = fit(frame[rows], Y[rows])
+    assert_array_equal(
+        model.predict_proba(frame.assign(colour="mauve")),
+        model.predict_proba(frame.assign(colour=None)),
+    )
+
+
+def test_numeric_categories_match_across_number_types():
+    codes = np.where(Y, 7, RNG.choice([3, 9], N))
+    model = fit(pd.DataFrame({"code": pd.Categorical(codes)}))
+    assert model.score(pd.DataFrame({"code": codes.astype(float)}), Y) == 1
+    with pytest.raises(ValueError, match=r"'code'.*holds text.*were numbers"):
+        model.predict(pd.DataFrame({"code": codes.astype(str)}))
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        ("1,5", "holds text.*decimal.*category"),
+        (datetime.date(2020, 1, 1), "holds dates.*days since"),
+        (datetime.datetime(2020, 1, 1), "holds dates"),
+        ([1, 2], "neither real numbers nor categories"),
+        (np.inf, "infinity"),
+    ],
+)
+def test_an_unusable_column_is_named(library, value, message):
+    with pytest.raises(ValueError, match=f"Column 'dose'.*{message}"):
+        fit(library.DataFrame({"age": np.arange(N), "dose": [value] * N}))
+
+
+def test_other_misuse_is_named(model, monkeypatch):
+    frame = pandas_frame()
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(frame[["colour", "size", "smoker"]])
+    with pytest.raises(ValueError, match=r"'size'.*categorical, but held numbers"):
+        model.predict(frame.astype({"size": "category"}))
+    with pytest.raises(ValueError, match="must be a data frame"), pytest.warns(UserWarning):
+        model.predict(np.zeros((1, 3)))
+    with pytest.raises(ValueError, match="Categorical columns need preprocessing"):
+        fit(frame, preprocessing=None)
+    with pytest.raises(ValueError, match="Missing values need preprocessing"):
+        fit(frame[["size"]], preprocessing=None)
+    with pytest.raises(ValueError, match="holds text"):
+        fit(np.array(COLOUR, dtype=str)[:, None])
+    monkeypatch.setattr(table, "MAX_LEVELS", 2)
+    with pytest.raises(ValueError, match="'colour' has 3 categories; the limit is 2"):
+        fit(frame)
+
+
+def test_constant_and_empty_columns_change_nothing(cancer):
+    X, _, y, _ = cancer
+    padded = np.c_[np.full(len(X), 1e300), X, np.full(len(X), np.nan)]
+    model = fit(padded, y)
+    padded[:, [0, -1]] = 5
+    assert_array_equal(model.predict_proba(padded), fit(X, y).predict_proba(X))
+
+
+def test_no_information_gives_the_base_rate():
+    assert_allclose(fit(np.ones((N, 2))).predict_proba([[1, 2]])[0, 1], Y.mean(), atol=0.01)
+
+
+@pytest.mark.parametrize("scale", [1e304, 1e-300, -1])
+def test_the_scale_of_a_column_does_no_harm(cancer, scale):
+    X, X_test, y, y_test = cancer
+    assert fit(X * scale, y).score(X_test * scale, y_test) > 0.98
+
+
+def test_wild_outliers_do_no_harm(cancer):
+    X, X_test, y, y_test = cancer
+    wild = np.outer([1.7e308, -1.7e308], np.ones(30))
+    model = fit(np.r_[X, wild], np.r_[y, 0, 1])
+    assert model.score(X_test, y_test) > 0.97
+    assert np.isfinite(model.decision_function(wild)).all()
+
+
+def test_memory_layout_changes_nothing(cancer, tmp_path):
+    X, _, y, _ = cancer
+    X = X.astype(np.float32).astype(np.float64)
+    np.save(tmp_path / "X.npy", X)
+    expected = fit(X, y).predict_proba(X)
+    for other in (
+        X.astype(np.float32),
+        X.astype(">f8"),
+        X.tolist(),
+        np.asfortranarray(X),
+        np.load(tmp_path / "X.npy", mmap_mode="r"),
+        X.repeat(2, axis=1)[:, ::2],
+        np.ma.masked_array(X),
+        sparse.csc_matrix(X),
+    ):
+        assert_allclose(fit(other, y).predict_proba(other), expected)
+
+
+def test_chunks_of_a_prediction_change_nothing(model, monkeypatch):
+    expected = model.predict_proba(pandas_frame())
+    monkeypatch.setattr(_classifier, "PREDICTION_CELLS", 50)
+    assert_array_equal(model.predict_proba(pandas_frame()), expected)
+
+
+def test_a_rare_value_outside_the_sample_is_not_lost(monkeypatch):
+    monkeypatch.setattr(features, "SAMPLE_SIZE", 2)
+    X = np.zeros((N, 1))
+    X[-20:, 0] = np.arange(20) + 5
+    assert fit(X, X[:, 0] > 0).score(X, X[:, 0] > 0) == 1
+
+
+@pytest.mark.parametrize("preprocessing", ["auto", None])
+def test_sparse_input_stays_sparse(preprocessing, monkeypatch):
+    rng = np.random.default_rng(0)
+    y = rng.random(1500) < 0.3
+    words = rng.integers(20, 3000, size=(1500, 4))
+    words[:, 0] = rng.integers(10, size=1500) + 10 * y
+    X = sparse.csr_array((np.ones(6000), words.ravel(), np.arange(0, 6001, 4)), (1500, 3000))
+    dense, toarray = X[1000:].toarray(), sparse.csr_array.toarray
+
+    def refuse_wide(matrix):
+        assert matrix.shape[1] < 10
+        return toarray(matrix)
+
+    monkeypatch.setattr(sparse.csr_array, "toarray", refuse_wide)
+    model = fit(X[:1000], y[:1000], preprocessing=preprocessing)
+    assert model.score(X[1000:], y[1000:]) > 0.99
+    assert_allclose(model.predict_proba(dense), model.predict_proba(X[1000:]))
+
+
+def test_a_sparse_matrix_with_stray_indices_is_refused():
+    X = sparse.csr_array(np.eye(N))
+    X.indices[0] = 10**6
+    with pytest.raises(ValueError, match="not a valid sparse matrix"):
+        fit(X, preprocessing=None)

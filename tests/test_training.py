@@ -1,0 +1,192 @@
+"""Stopping, validation, warm starts, threads, progress and interruption."""
+
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_classification
+from sklearn.exceptions import ConvergenceWarning
+
+from sklearn_aucmlp import AUCMLPClassifier
+from sklearn_aucmlp._mlp import objective
+from sklearn_aucmlp.losses import LogLoss, PartialAUC
+from sklearn_aucmlp.metrics import auc_score
+from sklearn_aucmlp.solvers import Adam, Backprop, Solver
+
+pytestmark = pytest.mark.filterwarnings("ignore:Training reached max_iter")
+
+
+def training_weights(X, y, params, **fit_params):
+    """Return the row weights that the networks train with."""
+    seen = []
+
+    class Spy(LogLoss):
+        def gradient(self, outputs, y, weight):
+            seen.append(weight)
+            return super().gradient(outputs, y, weight)
+
+    model = AUCMLPClassifier(loss=Spy(), solver="rprop", max_iter=1, **params)
+    for _ in range(1 + model.warm_start):
+        model.fit(X, y, **fit_params)
+    return seen
+
+
+def test_each_network_holds_out_its_own_stratified_fold(cancer):
+    X, _, y, _ = cancer
+    held_out = training_weights(X, y, {"n_networks": 6})[0] == 0
+    assert (held_out.sum(axis=0) == 1).all()
+    assert np.ptp(held_out[:, y == 1].sum(axis=1)) <= 1
+
+
+def test_a_single_network_holds_out_a_fifth(cancer):
+    X, _, y, _ = cancer
+    (held_out,) = training_weights(X, y, {"n_networks": 1})[0] == 0
+    assert_allclose([held_out[y == 0].mean(), held_out[y == 1].mean()], 0.2, atol=0.01)
+
+
+def test_all_rows_train_given_validation_rows_or_no_early_stopping(cancer):
+    X, X_val, y, y_val = cancer
+    assert training_weights(X, y, {}, X_val=X_val, y_val=y_val)[0].all()
+    assert training_weights(X, y, {"early_stopping": False})[0].all()
+
+
+@pytest.mark.parametrize(("loss", "max_fpr"), [("smooth_auc", 1), (PartialAUC(0.2), 0.2)])
+def test_the_best_epoch_on_the_validation_rows_is_restored(loss, max_fpr):
+    X, y = make_classification(400, flip_y=0.3, random_state=0)
+    model = AUCMLPClassifier(loss=loss, n_iter_no_change=7, tol=0, random_state=0)
+    model.fit(X[:200], y[:200], X_val=X[200:], y_val=y[200:])
+    scores = model.validation_scores_
+    restored = auc_score(y[200:], model.decision_function(X[200:]), max_fpr=max_fpr)
+    assert restored == pytest.approx(max(scores)) == scores[model.best_iter_ - 1]
+    assert model.n_iter_ == len(model.loss_curve_) == np.argmax(scores) + 1 + 7
+
+
+def test_without_early_stopping_the_training_loss_decides(cancer):
+    X, _, y, _ = cancer
+    model = AUCMLPClassifier(early_stopping=False, tol=1e-3, random_state=0).fit(X, y)
+    assert model.validation_scores_ is None
+    assert model.best_iter_ == np.argmin(model.loss_curve_) + 1
+    assert model.n_iter_ < model.max_iter
+
+
+@pytest.mark.parametrize("n_positive", [2, 3])
+def test_fewer_positives_than_networks(n_positive):
+    X = np.arange(n_positive + 2.0)[:, None]
+    model = AUCMLPClassifier(random_state=0).fit(X, X[:, 0] >= 2)
+    assert model.score(X, X[:, 0] >= 2) == 1
+
+
+def test_a_single_positive_fits_with_a_warning():
+    X = np.arange(20.0)[:, None]
+    with pytest.warns(UserWarning, match="single row"):
+        model = AUCMLPClassifier(random_state=0).fit(X, X[:, 0] == 19)
+    assert model.validation_scores_ is None
+
+
+def test_reaching_max_iter_warns(cancer):
+    X, _, y, _ = cancer
+    with pytest.warns(ConvergenceWarning, match="max_iter=2"):
+        AUCMLPClassifier(max_iter=2).fit(X, y)
+
+
+@pytest.mark.parametrize("solver", [Adam(1e10), Backprop(1e10), Backprop(1e300)], ids=str)
+@pytest.mark.parametrize("loss", ["smooth_auc", "auc", "rms", "log_loss"])
+def test_divergence_keeps_finite_weights_and_warns(cancer, solver, loss):
+    X, _, y, _ = cancer
+    with pytest.warns(ConvergenceWarning, match="divergence"):
+        model = AUCMLPClassifier(solver=solver, loss=loss, random_state=0).fit(X, y)
+    assert np.isfinite(model.predict_proba(X)).all()
+
+
+def test_late_divergence_keeps_the_best_weights(cancer):
+    class Explodes(Solver):
+        def iterate(self, objective, weights, rng):
+            for _ in range(8):
+                weights -= 0.3 * objective.gradient(weights)
+                yield weights
+            weights *= np.nan
+            yield weights
+
+    X, X_test, y, y_test = cancer
+    with pytest.warns(ConvergenceWarning, match="diverged in epoch 9"):
+        model = AUCMLPClassifier(solver=Explodes(), random_state=0).fit(X, y)
+    assert model.score(X_test, y_test) > 0.95
+
+
+def test_warm_start_continues_with_its_full_max_iter(cancer):
+    X, _, y, _ = cancer
+    params = {"solver": Backprop(0.05, momentum=0), "early_stopping": False}
+    whole = AUCMLPClassifier(max_iter=10, random_state=0, **params).fit(X, y)
+    halves = AUCMLPClassifier(max_iter=5, warm_start=True, random_state=0, **params)
+    halves.fit(X, y).fit(X, y)
+    assert halves.n_iter_ == 5
+    assert_allclose(halves.loss_curve_, whole.loss_curve_[5:])
+    assert_allclose(halves.predict_proba(X), whole.predict_proba(X))
+
+
+def test_warm_start_keeps_the_folds(cancer):
+    X, _, y, _ = cancer
+    assert_array_equal(*training_weights(X, y, {"warm_start": True}))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"hidden_layer_sizes": 3},
+        {"n_networks": 2},
+        {"loss": "auc"},
+        {"pos_label": 0},
+        {"preprocessing": None},
+    ],
+)
+def test_warm_start_refuses_another_shape(cancer, change):
+    X, _, y, _ = cancer
+    model = AUCMLPClassifier(warm_start=True).fit(X, y)
+    with pytest.raises(ValueError, match=f"cannot continue.*{next(iter(change))}"):
+        model.set_params(**change).fit(X, y)
+
+
+def test_n_jobs_does_not_change_the_result(monkeypatch):
+    monkeypatch.setattr(objective, "GROUP_WORK", 2**16)
+    X, y = make_classification(6000, random_state=0)
+    serial, threaded = (
+        AUCMLPClassifier(max_iter=3, n_jobs=n_jobs, random_state=0).fit(X, y)
+        for n_jobs in (1, 3)
+    )
+    assert_array_equal(serial.predict_proba(X), threaded.predict_proba(X))
+
+
+def test_only_verbose_prints(cancer, capfd):
+    X, _, y, _ = cancer
+    AUCMLPClassifier().fit(X, y)
+    assert capfd.readouterr() == ("", "")
+    model = AUCMLPClassifier(verbose=1).fit(X, y)
+    assert f"validation AUC {model.validation_scores_[-1]:.4f}" in capfd.readouterr().err
+
+
+ENDLESS_FIT = """
+import signal
+from sklearn.datasets import make_classification
+from sklearn_aucmlp import AUCMLPClassifier
+signal.signal(signal.SIGINT, signal.default_int_handler)
+model = AUCMLPClassifier(max_iter=10**9, n_iter_no_change=10**9, n_jobs=2, verbose=1)
+try:
+    model.fit(*make_classification(50_000, 50))
+except KeyboardInterrupt:
+    print("fitted" if hasattr(model, "classes_") else "unfitted")
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_ends_a_fit_and_leaves_it_unfitted(tmp_path):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", ENDLESS_FIT], cwd=tmp_path, **pipes) as run:
+        try:
+            next(line for line in run.stderr if "validation AUC" in line)
+            run.send_signal(signal.SIGINT)
+            assert run.communicate(timeout=60)[0] == "unfitted\n"
+        finally:
+            run.kill()
