@@ -66,7 +66,9 @@ def awkward_scores(y: np.ndarray, logit: np.ndarray) -> dict[str, np.ndarray]:
         "1% infinities": np.where(index % 100, logit, np.copysign(np.inf, logit)),
         "600 orders of magnitude": 10 ** (600 * share - 300),
         "denormals": share * 1e-310,
-        "piled at 0 and 1": np.where(logit > 0.5, 1 - 1e-12 * (1 - share), 1e-12 * share),
+        "piled at 0 and 1": np.where(
+            logit > 0.5, 1 - 1e-12 * (1 - share), 1e-12 * share
+        ),
         "five distinct values": np.clip(np.round(logit), -2, 2),
     }
 

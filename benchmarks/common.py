@@ -81,7 +81,10 @@ def _bundled_sets() -> dict[str, tuple[pd.DataFrame, np.ndarray]]:
 def encode(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> Fold:
     """Impute medians and one-hot encode text, learning both from the training rows."""
     encoder = make_column_transformer(
-        (SimpleImputer(strategy="median"), make_column_selector(dtype_include="number")),
+        (
+            SimpleImputer(strategy="median"),
+            make_column_selector(dtype_include="number"),
+        ),
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
     X_train = encoder.fit_transform(X.iloc[train])

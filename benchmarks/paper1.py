@@ -39,7 +39,11 @@ SOLVERS = {
         ],
     ),
 }
-LOSSES = {"rms": RMSError(), "printed": AUCError(balanced=False), "balanced": AUCError()}
+LOSSES = {
+    "rms": RMSError(),
+    "printed": AUCError(balanced=False),
+    "balanced": AUCError(),
+}
 GROUPS = {"all": list(SOLVERS), "bp+rprop": ["bp", "rprop"], "sa+ga": ["sa", "ga"]}
 
 # The paper's Table 4, overall columns: mean AUC with the RMS error and the AUC error.
@@ -176,7 +180,9 @@ def main() -> None:
     )
     records = pd.DataFrame([record for batch in batches for record in batch])
     results = records.groupby(["set", "solver", "configuration"]).mean()
-    skew = pd.Series({name: np.bincount(y).max() / len(y) for name, (_, y) in sets.items()})
+    skew = pd.Series(
+        {name: np.bincount(y).max() / len(y) for name, (_, y) in sets.items()}
+    )
 
     show("Table 4: mean test AUC, and gain in percent", table_4(results))
     for loss in ("printed", "balanced"):

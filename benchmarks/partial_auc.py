@@ -29,7 +29,11 @@ def main() -> None:
         gain = (by_fold["PartialAUC"] - by_fold["log_loss"]).groupby("set")
         summary = pd.DataFrame({"gain over log_loss": gain.mean(), "s.e.": gain.sem()})
         table = by_fold.groupby("set").mean().join(summary)
-        show(f"Standardised partial AUC up to a false positive rate of {max_fpr}", table, 4)
+        show(
+            f"Standardised partial AUC up to a false positive rate of {max_fpr}",
+            table,
+            4,
+        )
 
 
 if __name__ == "__main__":

@@ -31,9 +31,13 @@ PEERS: dict[str, Maker] = {
     "MLPClassifier": lambda seed: make_pipeline(
         StandardScaler(), MLPClassifier(random_state=seed)
     ),
-    "histogram boosting": lambda seed: HistGradientBoostingClassifier(random_state=seed),
+    "histogram boosting": lambda seed: HistGradientBoostingClassifier(
+        random_state=seed
+    ),
     "random forest": lambda seed: RandomForestClassifier(random_state=seed),
-    "logistic regression": lambda seed: make_pipeline(StandardScaler(), LogisticRegression()),
+    "logistic regression": lambda seed: make_pipeline(
+        StandardScaler(), LogisticRegression()
+    ),
 }
 if find_spec("catboost"):
     PEERS["CatBoost"] = lambda seed: import_module("catboost").CatBoostClassifier(
@@ -68,7 +72,9 @@ def measure(
                         score = model.predict_proba(fold.X_test)[:, 1]
                         auc = roc_auc_score(fold.y_test, score, max_fpr=max_fpr)
                         records.append((label, name, index, seed, auc, seconds))
-    return pd.DataFrame(records, columns=["model", "set", "fold", "seed", "auc", "seconds"])
+    return pd.DataFrame(
+        records, columns=["model", "set", "fold", "seed", "auc", "seconds"]
+    )
 
 
 def by_set(records: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -81,7 +87,9 @@ def plot(auc: pd.Series, seconds: pd.Series, title: str, path: Path) -> None:
     figure, ax = plt.subplots(figsize=(6, 3.6), layout="constrained")
     for label in auc.index:
         ax.plot(seconds[label], auc[label], "*" if label == OURS else "o", label=label)
-    ax.set(xscale="log", xlabel="Mean seconds per fit", ylabel="Mean test AUC", title=title)
+    ax.set(
+        xscale="log", xlabel="Mean seconds per fit", ylabel="Mean test AUC", title=title
+    )
     figure.legend(loc="outside right center", frameon=False)
     figure.savefig(path, dpi=90)
 

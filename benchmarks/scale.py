@@ -87,7 +87,9 @@ def main() -> None:
     # A fresh process for each case, so that none reuses another's memory.
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
-        rows = {name: pool.submit(measure, *case).result() for name, case in cases.items()}
+        rows = {
+            name: pool.submit(measure, *case).result() for name, case in cases.items()
+        }
     show("Default fits", pd.DataFrame(rows).T)
     if args.data_dir:
         show("Test AUC on adult", adult_as_it_comes(args.data_dir), 4)

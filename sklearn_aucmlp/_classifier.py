@@ -1,5 +1,6 @@
 """The classifier: validation and wiring."""
 
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -41,8 +42,8 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         activation: str = "relu",
         solver: str | Solver = "adam",
         loss: str | Loss = "smooth_auc",
-        alpha: float = 1.0,
-        n_networks: int = 8,
+        alpha: float | Literal["auto"] = "auto",
+        n_networks: int = 6,
         preprocessing: Literal["auto"] | None = "auto",
         max_iter: int = 500,
         tol: float = 1e-4,
@@ -130,10 +131,14 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         is_second = self.decision_function(X) > 0
         return self.classes_[is_second.astype(int)]
 
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
         """Return the area under the ROC curve, not the accuracy."""
         decision = self.decision_function(X)
-        return auc_score(self._is_class(y, 1, "y"), decision, sample_weight=sample_weight)
+        return auc_score(
+            self._is_class(y, 1, "y"), decision, sample_weight=sample_weight
+        )
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, including those of a solver or loss given as an instance."""
@@ -164,7 +169,9 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             self._categories = learn_categories(X)
             # A warm start keeps the folds, or it would validate on rows it has learnt.
             self._fold_seed = seed
-        table, positive, weight = _weighted_rows(self._read(X, reset=not resume), target)
+        table, positive, weight = _weighted_rows(
+            self._read(X, reset=not resume), target
+        )
 
         if resume:
             inputs = self._encode(table, np.float32)
@@ -174,22 +181,33 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             inputs = self._learn_inputs(table, rng)
             if hidden is None:
                 hidden = defaults.auto_hidden_layers(inputs.n_rows, inputs.n_inputs)
-            network = Network([inputs.n_inputs, *hidden, loss.n_outputs], self.activation)
+            network = Network(
+                [inputs.n_inputs, *hidden, loss.n_outputs], self.activation
+            )
             start = network.initial_weights(self.n_networks, rng)
 
         hold_out = self.early_stopping and X_val is None and y_val is None
         folds = choose_folds(positive, self.n_networks, hold_out, self._fold_seed)
-        decay = network.decay_rates(self.alpha / inputs.n_rows)
+        alpha = self.alpha
+        if alpha == "auto":
+            alpha = defaults.auto_alpha(inputs.n_rows, self.n_features_in_)
+            alpha *= loss.alpha_scale
+        self.alpha_ = float(alpha)
+        decay = network.decay_rates(self.alpha_ / inputs.n_rows)
         with threads(self.n_jobs) as run:
-            problem = Problem(network, loss, inputs, positive, weight, folds, decay, run)
+            problem = Problem(
+                network, loss, inputs, positive, weight, folds, decay, run
+            )
             given = self._given_validation(problem, X_val, y_val)
-            stopping = self._stopping(inputs.n_rows)
+            stopping = self._stopping(problem)
             history, scored = fit_networks(
                 problem, solver, start, given, stopping, rng, self.verbose
             )
         self._store(problem, history, scored)
 
-    def _check_can_resume(self, target: Target, hidden: list[int] | None, loss: Loss) -> None:
+    def _check_can_resume(
+        self, target: Target, hidden: list[int] | None, loss: Loss
+    ) -> None:
         sizes = self._network(self.activation).sizes
         unchanged = {
             "the classes of y": np.array_equal(target.classes, self.classes_),
@@ -219,7 +237,9 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             self._features: dict[str, Array] | None = None
             return self._encode(table, np.float32)
         n_bins = defaults.auto_bins(len(table.levels))
-        features, inputs = learn_features(table, count_levels(self._categories), n_bins, rng)
+        features, inputs = learn_features(
+            table, count_levels(self._categories), n_bins, rng
+        )
         self._features = vars(features)
         return inputs
 
@@ -228,7 +248,9 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             return raw_inputs(table.numbers, dtype)
         return Features(**self._features).encode(table, dtype)
 
-    def _given_validation(self, problem: Problem, X_val: Any, y_val: Any) -> SharedRows | None:
+    def _given_validation(
+        self, problem: Problem, X_val: Any, y_val: Any
+    ) -> SharedRows | None:
         if X_val is None and y_val is None:
             return None
         if X_val is None or y_val is None:
@@ -248,14 +270,20 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         labels, classes = check_labels(y, name)
         known = self.classes_.tolist()
         if unknown := [label for label in classes.tolist() if label not in known]:
-            raise ValueError(f"{name} has labels {unknown[:5]} beside the classes {known}.")
+            raise ValueError(
+                f"{name} has labels {unknown[:5]} beside the classes {known}."
+            )
         return labels == self.classes_[index]
 
-    def _stopping(self, n_rows: int) -> Stopping:
-        patience = self.n_iter_no_change
-        if patience == "auto":
-            patience = defaults.auto_patience(n_rows)
-        return Stopping(self.max_iter, self.tol, patience, self.early_stopping)
+    def _stopping(self, problem: Problem) -> Stopping:
+        stopping = Stopping(self.max_iter, self.tol, self.early_stopping)
+        if self.n_iter_no_change != "auto":
+            return replace(stopping, patience=int(self.n_iter_no_change))
+        n_rows, n_positive = len(problem.positive), int(problem.positive.sum())
+        n_held_out = (
+            min(n_positive, n_rows - n_positive) if problem.folds.hold_out else 0
+        )
+        return defaults.auto_stopping(stopping, n_rows, n_held_out)
 
     def _store(self, problem: Problem, history: History, scored: Scored) -> None:
         layers = problem.network.layers(history.best_weights)
@@ -287,7 +315,9 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         network = self._network(self._activation)
         weights = network.join(self.coefs_, self.intercepts_, np.float64)
         scores = [
-            ensemble_scores(network, self._loss, weights, self._encode(chunk, np.float64))
+            ensemble_scores(
+                network, self._loss, weights, self._encode(chunk, np.float64)
+            )
             for chunk in table.chunks(PREDICTION_CELLS)
         ]
         return self._calibrate(np.concatenate(scores))

@@ -35,8 +35,10 @@ def check_parameters(model: Any) -> None:
     """Check every parameter but the solver, the loss and the layer sizes."""
     check_option("activation", model.activation, ACTIVATIONS)
     check_option("preprocessing", model.preprocessing, ("auto", None))
-    for name in ("alpha", "tol", "auc_tol"):
+    for name in ("tol", "auc_tol"):
         check_number(name, getattr(model, name), 0)
+    if not _is_auto(model.alpha):
+        check_number("alpha", model.alpha, 0)
     for name in ("n_networks", "max_iter"):
         check_integer(name, getattr(model, name), 1)
     if not _is_auto(model.n_iter_no_change):
@@ -46,7 +48,9 @@ def check_parameters(model: Any) -> None:
     if not isinstance(model.verbose, bool):
         check_integer("verbose", model.verbose, 0)
     if not isinstance(model.n_jobs, Integral | None) or model.n_jobs == 0:
-        raise ValueError(f"n_jobs must be None or a non-zero integer; got {model.n_jobs!r}.")
+        raise ValueError(
+            f"n_jobs must be None or a non-zero integer; got {model.n_jobs!r}."
+        )
     check_threshold(model.threshold)
 
 

@@ -44,7 +44,9 @@ SHAPES = {
     "signed decades": lambda rng, z: np.sign(z) * 10 ** rng.uniform(-300, 300, len(z)),
     "denormals": lambda rng, z: z * 1e-320,
     "huge integers": lambda rng, z: 2**60 + (100 * z).astype(np.int64),
-    "wide integers": lambda rng, z: np.sign(z).astype(int) * 2**62 + (9 * z).astype(int),
+    "wide integers": lambda rng, z: (
+        np.sign(z).astype(int) * 2**62 + (9 * z).astype(int)
+    ),
     "unsigned": lambda rng, z: np.uint64(2**64 - 1) - (9 * expit(-z)).astype(np.uint64),
     "bool": lambda rng, z: z > 0,
 }
@@ -141,7 +143,9 @@ def test_large_inputs_that_need_several_refinements(shape, weighted):
     exact = roc_auc_score(y, np.unique(score, return_inverse=True)[1], **options)
     assert auc_score(y, score, **options) == pytest.approx(exact, abs=1e-12)
     errors = auc_errors(y, score, **options)
-    assert np.average(errors, weights=options["sample_weight"]) == pytest.approx(1 - exact)
+    assert np.average(errors, weights=options["sample_weight"]) == pytest.approx(
+        1 - exact
+    )
     for tol in (1e-2, 1e-3, 1e-5):
         auc, lower, upper = binned_auc(y, score, tol=tol, **options)
         assert lower - 1e-12 <= exact <= upper + 1e-12

@@ -21,7 +21,9 @@ from sklearn_aucmlp.losses import AUCError, Loss, PartialAUC
 from sklearn_aucmlp.metrics import Cost, MinSensitivity, MinSpecificity
 from sklearn_aucmlp.solvers import Backprop, Solver
 
-REASON = "Held-out folds and quantile bins see a weighted row once, a repeated row often."
+REASON = (
+    "Held-out folds and quantile bins see a weighted row once, a repeated row often."
+)
 
 
 @parametrize_with_checks(
@@ -97,7 +99,9 @@ def test_the_seed_fixes_the_model_and_pickling_keeps_it(cancer):
     model = AUCMLPClassifier(random_state=0).fit(X, y)
     expected = model.predict_proba(X_test)
     assert_array_equal(clone(model).fit(X, y).predict_proba(X_test), expected)
-    assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X_test), expected)
+    assert_array_equal(
+        pickle.loads(pickle.dumps(model)).predict_proba(X_test), expected
+    )
     other = AUCMLPClassifier(random_state=1).fit(X, y)
     assert (other.predict_proba(X_test) != expected).any()
     model.set_params(activation="tanh", loss="rms", preprocessing=None)
@@ -129,7 +133,9 @@ def test_a_rule_keeps_its_promise_on_the_validation_rows(cancer, rule, label):
     model = AUCMLPClassifier(threshold=rule(0.8), random_state=0)
     model.fit(X, y, X_val=X_val, y_val=y_val)
     assert recall_score(y_val, model.predict(X_val), pos_label=label) >= 0.8
-    found = metrics.find_threshold(y_val, model.predict_proba(X_val)[:, 1], rule=rule(0.8))
+    found = metrics.find_threshold(
+        y_val, model.predict_proba(X_val)[:, 1], rule=rule(0.8)
+    )
     assert model.threshold_ == pytest.approx(found.threshold)
 
 
@@ -156,7 +162,9 @@ def test_two_percent_positives(loss):
 def test_noise_gets_modest_probabilities():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(600, 10)), rng.random(600) < 0.3
-    probability = AUCMLPClassifier(random_state=0).fit(X[:300], y[:300]).predict_proba(X[300:])
+    probability = (
+        AUCMLPClassifier(random_state=0).fit(X[:300], y[:300]).predict_proba(X[300:])
+    )
     assert brier_score_loss(y[300:], probability[:, 1]) < y[300:].var() + 0.01
     assert len(np.unique(probability[:, 1])) == 300
 
@@ -184,7 +192,10 @@ def test_more_classes_go_through_one_vs_rest():
     X, y = load_iris(return_X_y=True)
     with pytest.raises(ValueError, match="OneVsRestClassifier"):
         AUCMLPClassifier().fit(X, y)
-    assert OneVsRestClassifier(AUCMLPClassifier(random_state=0)).fit(X, y).score(X, y) > 0.9
+    assert (
+        OneVsRestClassifier(AUCMLPClassifier(random_state=0)).fit(X, y).score(X, y)
+        > 0.9
+    )
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,9 @@ def test_partial_auc_validates_on_the_partial_auc():
         for score, row in zip(outputs[0], weight, strict=True)
     ]
     labels = np.tile(y, (3, 1))
-    assert_allclose(PartialAUC(0.2).validation_score(outputs[0], labels, weight), expected)
+    assert_allclose(
+        PartialAUC(0.2).validation_score(outputs[0], labels, weight), expected
+    )
 
 
 @pytest.mark.parametrize("loss", [SmoothAUC(), PartialAUC(0.3), LogLoss()])

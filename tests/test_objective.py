@@ -66,7 +66,9 @@ def test_gradient_equals_finite_differences(X, preprocessing, hidden, activation
 def test_a_population_takes_one_call(loss):
     target, weights = capture(FRAME, loss=loss)
     population = np.stack([weights, -weights, 2 * weights])
-    assert_allclose(target.value(population), [target.value(each) for each in population])
+    assert_allclose(
+        target.value(population), [target.value(each) for each in population]
+    )
 
 
 def test_chunks_and_groups_change_nothing(monkeypatch):
@@ -95,7 +97,9 @@ def test_batches_share_out_the_rows_and_hold_both_classes():
 
 
 def test_the_lookup_equals_expanded_features():
-    features, _ = learn_features(read_table(NUMBERS, {}), 0, 4, np.random.default_rng(0))
+    features, _ = learn_features(
+        read_table(NUMBERS, {}), 0, 4, np.random.default_rng(0)
+    )
     columns = []
     for j, x in enumerate(NUMBERS.T):
         z = (x / 2 - features.curve_scaling[j, 0]) / features.curve_scaling[j, 1]
@@ -131,4 +135,6 @@ def test_the_plain_network_is_the_papers():
         units = expit(units @ coef[0] + intercept[0])
     score = (units[:, 0] - units[:, 1]) / 2 + 0.5
     assert np.corrcoef(score, model.decision_function(NUMBERS))[0, 1] > 1 - 1e-12
-    assert min(model.loss_curve_) == pytest.approx(1 - model.score(NUMBERS, Y), abs=2e-3)
+    assert min(model.loss_curve_) == pytest.approx(
+        1 - model.score(NUMBERS, Y), abs=2e-3
+    )

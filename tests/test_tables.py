@@ -17,7 +17,10 @@ from sklearn_aucmlp._mlp import features, table
 RNG = np.random.default_rng(0)
 N = 300
 COLOUR = RNG.choice(["red", "green", "blue", None], N).tolist()
-SIZE = [None if gap else int(x) for gap, x in zip(RNG.random(N) < 0.1, RNG.poisson(9, N), strict=True)]
+SIZE = [
+    None if gap else int(x)
+    for gap, x in zip(RNG.random(N) < 0.1, RNG.poisson(9, N), strict=True)
+]
 SMOKER = RNG.choice([True, False, None], N).tolist()
 Y = np.array([c == "red" or s is None for c, s in zip(COLOUR, SIZE, strict=True)])
 
@@ -51,10 +54,14 @@ def test_categories_and_gaps_are_learnt(model):
     [
         polars_frame(),
         polars_frame(pl.Enum(["red", "unused", "green", "blue"])),
-        pandas_frame().astype({"colour": pd.CategoricalDtype(["red", "x", "green", "blue"])}),
+        pandas_frame().astype(
+            {"colour": pd.CategoricalDtype(["red", "x", "green", "blue"])}
+        ),
         pandas_frame().astype({"size": "Float32", "smoker": object}),
         pandas_frame().assign(size=[s if s is None else Decimal(s) for s in SIZE]),
-        pd.read_csv(io.StringIO(pandas_frame().to_csv(index=False)), dtype={1: "category"}),
+        pd.read_csv(
+            io.StringIO(pandas_frame().to_csv(index=False)), dtype={1: "category"}
+        ),
     ],
 )
 def test_the_same_values_give_the_same_model(model, frame):
@@ -113,7 +120,10 @@ def test_other_misuse_is_named(model, monkeypatch):
         model.predict(frame[["colour", "size", "smoker"]])
     with pytest.raises(ValueError, match=r"'size'.*categorical, but held numbers"):
         model.predict(frame.astype({"size": "category"}))
-    with pytest.raises(ValueError, match="must be a data frame"), pytest.warns(UserWarning):
+    with (
+        pytest.raises(ValueError, match="must be a data frame"),
+        pytest.warns(UserWarning),
+    ):
         model.predict(np.zeros((1, 3)))
     with pytest.raises(ValueError, match="Categorical columns need preprocessing"):
         fit(frame, preprocessing=None)
@@ -135,7 +145,9 @@ def test_constant_and_empty_columns_change_nothing(cancer):
 
 
 def test_no_information_gives_the_base_rate():
-    assert_allclose(fit(np.ones((N, 2))).predict_proba([[1, 2]])[0, 1], Y.mean(), atol=0.01)
+    assert_allclose(
+        fit(np.ones((N, 2))).predict_proba([[1, 2]])[0, 1], Y.mean(), atol=0.01
+    )
 
 
 @pytest.mark.parametrize("scale", [1e304, 1e-300, -1])
@@ -189,7 +201,9 @@ def test_sparse_input_stays_sparse(preprocessing, monkeypatch):
     y = rng.random(1500) < 0.3
     words = rng.integers(20, 3000, size=(1500, 4))
     words[:, 0] = rng.integers(10, size=1500) + 10 * y
-    X = sparse.csr_array((np.ones(6000), words.ravel(), np.arange(0, 6001, 4)), (1500, 3000))
+    X = sparse.csr_array(
+        (np.ones(6000), words.ravel(), np.arange(0, 6001, 4)), (1500, 3000)
+    )
     dense, toarray = X[1000:].toarray(), sparse.csr_array.toarray
 
     def refuse_wide(matrix):

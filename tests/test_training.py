@@ -53,7 +53,9 @@ def test_all_rows_train_given_validation_rows_or_no_early_stopping(cancer):
     assert training_weights(X, y, {"early_stopping": False})[0].all()
 
 
-@pytest.mark.parametrize(("loss", "max_fpr"), [("smooth_auc", 1), (PartialAUC(0.2), 0.2)])
+@pytest.mark.parametrize(
+    ("loss", "max_fpr"), [("smooth_auc", 1), (PartialAUC(0.2), 0.2)]
+)
 def test_the_best_epoch_on_the_validation_rows_is_restored(loss, max_fpr):
     X, y = make_classification(400, flip_y=0.3, random_state=0)
     model = AUCMLPClassifier(loss=loss, n_iter_no_change=7, tol=0, random_state=0)
@@ -92,7 +94,9 @@ def test_reaching_max_iter_warns(cancer):
         AUCMLPClassifier(max_iter=2).fit(X, y)
 
 
-@pytest.mark.parametrize("solver", [Adam(1e10), Backprop(1e10), Backprop(1e300)], ids=str)
+@pytest.mark.parametrize(
+    "solver", [Adam(1e10), Backprop(1e10), Backprop(1e300)], ids=str
+)
 @pytest.mark.parametrize("loss", ["smooth_auc", "auc", "rms", "log_loss"])
 def test_divergence_keeps_finite_weights_and_warns(cancer, solver, loss):
     X, _, y, _ = cancer
@@ -164,7 +168,9 @@ def test_only_verbose_prints(cancer, capfd):
     AUCMLPClassifier().fit(X, y)
     assert capfd.readouterr() == ("", "")
     model = AUCMLPClassifier(verbose=1).fit(X, y)
-    assert f"validation AUC {model.validation_scores_[-1]:.4f}" in capfd.readouterr().err
+    assert (
+        f"validation AUC {model.validation_scores_[-1]:.4f}" in capfd.readouterr().err
+    )
 
 
 ENDLESS_FIT = """
@@ -183,7 +189,9 @@ except KeyboardInterrupt:
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_ends_a_fit_and_leaves_it_unfitted(tmp_path):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", ENDLESS_FIT], cwd=tmp_path, **pipes) as run:
+    with subprocess.Popen(
+        [sys.executable, "-c", ENDLESS_FIT], cwd=tmp_path, **pipes
+    ) as run:
         try:
             next(line for line in run.stderr if "validation AUC" in line)
             run.send_signal(signal.SIGINT)

@@ -1,21 +1,46 @@
 """What "auto" means. It depends on the size of the table alone."""
 
-from .inputs import Inputs
+import math
+from dataclasses import replace
 
-T = dict(batch=None, bins=4, hidden=(16,), patience=10)
+from .inputs import Inputs
+from .training import Stopping
+
+SMALL = 1500  # rows; below this, a step on all of them costs little more than a batch
+
+
+def auto_alpha(n_rows: int, n_columns: int) -> float:
+    """Return the weight decay: the fewer rows and the more columns, the stronger."""
+    return min(5 * (400 / n_rows) ** 0.75 * math.sqrt(min(n_columns, 30) / 10), 15.0)
 
 
 def auto_batch_size(n_rows: int, inputs: Inputs) -> int | None:
-    return T["batch"]
+    if n_rows < SMALL:
+        return None
+    # A step updates every weight, so sparse rows must come in numbers to be worth it.
+    rows_worth_a_step = int(4 * inputs.n_inputs / (inputs.terms_per_row + 1))
+    return max(256, min(n_rows // 64, 4096), rows_worth_a_step)
 
 
 def auto_bins(n_rows: int) -> int:
-    return T["bins"]
+    return min(max(n_rows // 200, 4), 48)
 
 
 def auto_hidden_layers(n_rows: int, n_inputs: int) -> list[int]:
-    return list(T["hidden"])
+    if n_inputs > 20_000:
+        return [8]  # for the sake of memory
+    return [16 if n_rows < 2 * SMALL else 32]
 
 
-def auto_patience(n_rows: int) -> int:
-    return T["patience"]
+def auto_stopping(stopping: Stopping, n_rows: int, n_held_out: int) -> Stopping:
+    """Fill in the patience. `n_held_out` counts the smaller class in held-out folds."""
+    if not stopping.on_validation:
+        return stopping
+    # A held-out AUC peaks early by luck, and the later, settled weights rank better.
+    # The margin is about a third of that AUC's standard error.
+    return replace(
+        stopping,
+        patience=6 if n_rows < 2 * SMALL else 4,
+        min_iter=30 if n_rows < SMALL else 0,
+        margin=0.15 / math.sqrt(n_held_out) if n_held_out else 0.0,
+    )

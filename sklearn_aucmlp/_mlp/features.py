@@ -24,7 +24,6 @@ from .inputs import Inputs, LookupInputs
 from .table import Table
 
 SAMPLE_SIZE = 20_000  # rows that the scales and the knots are learnt from
-T = dict(ramp=1.0, power=0.0, flag=1.0, linear=1.0, fpow=0.0)
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Features:
         if len(self.sparse_columns):
             entries = self._append_sparse(entries, table.numbers)
         return LookupInputs(
-            self.first_knot, self.knots * T["linear"], self.gain, self.mean, (knot, way), entries
+            self.first_knot, self.knots, self.gain, self.mean, (knot, way), entries
         )
 
     def _list_entries(
@@ -103,7 +102,8 @@ def learn_features(
     )
 
     n_entries = len(flag_values) + len(gap_columns) + n_levels + len(sparse_columns)
-    gain = np.concatenate([_ramp_heights(first, knots), np.full(n_entries, T["flag"])])
+    gain = np.ones(len(knots) + n_entries)
+    gain[first[:-1]] = 0  # a curve's linear input is no ramp
     features = Features(
         dense_columns=dense_columns,
         curve_columns=curve_columns,
@@ -165,7 +165,9 @@ def _sample(dense: Array, columns: Array, rng: np.random.Generator) -> Array:
     return dense[np.ix_(rng.choice(len(dense), SAMPLE_SIZE, replace=False), columns)]
 
 
-def _learn_curves(sample: Array, extremes: Array, n_bins: int) -> tuple[Array, Array, Array]:
+def _learn_curves(
+    sample: Array, extremes: Array, n_bins: int
+) -> tuple[Array, Array, Array]:
     if len(sample) >= SAMPLE_SIZE:
         sample = np.vstack([sample, extremes])
     ordered = np.array(sample.T, np.float64, order="C")
@@ -175,13 +177,6 @@ def _learn_curves(sample: Array, extremes: Array, n_bins: int) -> tuple[Array, A
     knots = np.empty(len(ordered) * (n_bins + 1))
     fit_curves(ordered, n_bins, scaling, first, knots)
     return scaling, first, knots[: first[-1]].copy()
-
-
-def _ramp_heights(first: Array, knots: Array) -> Array:
-    sizes = np.diff(first)
-    heights = T["ramp"] * np.repeat((sizes - 1.0) ** -T["power"], sizes)
-    heights[first[:-1]] = 0  # the linear input is no ramp
-    return heights
 
 
 def _input_means(inputs: Inputs) -> Array:

@@ -61,7 +61,7 @@ def fit_networks(
 ) -> tuple[History, Scored]:
     """Train, and score the rows that are to calibrate the best weights."""
     judge: SharedRows | HeldOutRows | None = given
-    if problem.folds.held_out_by[0] >= 0:
+    if problem.folds.hold_out:
         judge = HeldOutRows(problem)
 
     objective = recorded = NetworkObjective(problem, np.arange(len(problem.positive)))

@@ -17,6 +17,10 @@ class Folds(NamedTuple):
     def n_networks(self) -> int:
         return len(self.held_out_by)
 
+    @property
+    def hold_out(self) -> bool:
+        return bool(self.held_out_by[0] >= 0)
+
     def trains_on(self, rows: Array) -> Mask:
         """Tell for each network which of the rows it trains on."""
         return self.of_row[rows] != self.held_out_by[:, None]
@@ -35,7 +39,9 @@ def no_folds(n_rows: int, n_networks: int) -> Folds:
     return Folds(np.zeros(n_rows, np.int32), np.full(n_networks, -1, np.int32))
 
 
-def stratified_folds(positive: Mask, n_networks: int, rng: np.random.Generator) -> Folds:
+def stratified_folds(
+    positive: Mask, n_networks: int, rng: np.random.Generator
+) -> Folds:
     """Deal the rows into folds that all hold both classes."""
     classes = np.flatnonzero(positive), np.flatnonzero(~positive)
     n_folds = min(max(n_networks, MIN_FOLDS), *map(len, classes))

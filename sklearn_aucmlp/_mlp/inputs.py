@@ -46,7 +46,9 @@ class DenseInputs:
         layer[:, -1] += np.ones(len(rows), delta.dtype) @ delta
 
     def _layer(self, weights: Array, width: int) -> Array:
-        return weights[:, : (self.n_inputs + 1) * width].reshape(len(weights), -1, width)
+        return weights[:, : (self.n_inputs + 1) * width].reshape(
+            len(weights), -1, width
+        )
 
     def _take(self, rows: Array, like: Array) -> Array:
         return self.matrix[rows].astype(like.dtype, copy=False)
@@ -95,7 +97,9 @@ def raw_inputs(numbers: Any, dtype: type) -> Inputs:
     if values.size and np.isnan(values.min()):
         raise ValueError('X contains NaN. Missing values need preprocessing="auto".')
     if values.size and max(-values.min(), values.max()) > np.finfo(dtype).max:
-        raise ValueError('X is too large for float32. Scale it, or use preprocessing="auto".')
+        raise ValueError(
+            'X is too large for float32. Scale it, or use preprocessing="auto".'
+        )
     if not sparse.issparse(numbers):
         return DenseInputs(numbers)
     n_rows, n_inputs = numbers.shape

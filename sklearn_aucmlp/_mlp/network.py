@@ -12,7 +12,6 @@ from .inputs import Inputs
 ACTIVATIONS = ("logistic", "tanh", "relu")
 MAX_WEIGHTS = 2**27  # training keeps about ten float32 copies: 5 GiB
 MAX_ACTIVATIONS = 2**22  # held at a time; more rows are taken in chunks
-T = dict(init=1.0, out=1.0, bias=0.0)
 
 
 class Trace(NamedTuple):
@@ -53,12 +52,14 @@ class Network:
     def join(self, coefs: list[Array], intercepts: list[Array], dtype: type) -> Array:
         """Return flat weights from the layers' coefficients and intercepts."""
         weights = np.empty((len(coefs[0]), self.n_weights), dtype)
-        for layer, coef, bias in zip(self.layers(weights), coefs, intercepts, strict=True):
+        for layer, coef, bias in zip(
+            self.layers(weights), coefs, intercepts, strict=True
+        ):
             layer[:, :-1], layer[:, -1] = coef, bias
         return weights
 
     def initial_weights(self, n_networks: int, rng: np.random.Generator) -> Array:
-        """Draw Glorot-uniform weights."""
+        """Draw Glorot-uniform weights, with biases of 0."""
         if n_networks * self.n_weights > MAX_WEIGHTS:
             raise ValueError(
                 f"{n_networks:,} networks with layers of {self.sizes} units have "
@@ -69,9 +70,9 @@ class Network:
         weights = 2 * rng.random((n_networks, self.n_weights), dtype=np.float32) - 1
         for layer in self.layers(weights):
             layer *= np.sqrt(6 / sum(layer.shape[1:]))
-        self.layer(weights, 0)[:, :-1] *= T["init"]
-        self.layer(weights, 0)[:, -1] *= T["bias"]
-        self.layers(weights)[-1][:] *= T["out"]
+            layer[:, -1] = 0
+        # A random start in the first layer is noise that training has to undo.
+        self.layer(weights, 0)[:] *= 0.5
         return weights
 
     def decay_rates(self, rate: float) -> Array:
@@ -123,7 +124,9 @@ class Network:
         signal = np.ascontiguousarray(signal, weights.dtype)
         if trace.hidden:
             delta = np.empty_like(trace.hidden[-1])
-            read_back(trace.hidden[-1], weights, signal, self.activation, gradient, delta)
+            read_back(
+                trace.hidden[-1], weights, signal, self.activation, gradient, delta
+            )
         else:
             delta = np.ascontiguousarray(signal.transpose(1, 2, 0))
         for index in range(len(trace.hidden) - 1, 0, -1):

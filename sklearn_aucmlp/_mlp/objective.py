@@ -74,7 +74,9 @@ class NetworkObjective:
         count = min(math.ceil(len(self._rows) / size), *map(len, self._classes))
         # Dealing each shuffled class out in turn stratifies the batches.
         deck = np.concatenate([rng.permutation(rows) for rows in self._classes])
-        return [NetworkObjective(self._problem, deck[i::count].copy()) for i in range(count)]
+        return [
+            NetworkObjective(self._problem, deck[i::count].copy()) for i in range(count)
+        ]
 
     @cached_property
     def _y(self) -> Mask:
@@ -109,7 +111,11 @@ class NetworkObjective:
     def _for_groups(self, task: Callable[[slice], Any], n_networks: int) -> list[Any]:
         """Run a task on groups of networks. The groups never depend on `n_jobs`."""
         problem = self._problem
-        work = len(self._rows) * problem.network.n_units * (problem.inputs.terms_per_row + 8)
+        work = (
+            len(self._rows)
+            * problem.network.n_units
+            * (problem.inputs.terms_per_row + 8)
+        )
         size = math.ceil(GROUP_WORK / work)
         if n_networks < 2 * size:
             return [task(slice(0, n_networks))]
@@ -140,12 +146,18 @@ class NetworkObjective:
             latest = self._latest = weights.copy(), trace
         return latest[1]
 
-    def _add_gradient(self, weights: Array, row_weights: Array, gradient: Array) -> None:
+    def _add_gradient(
+        self, weights: Array, row_weights: Array, gradient: Array
+    ) -> None:
         network, inputs = self._problem.network, self._problem.inputs
         chunks = network.chunks(len(weights), len(self._rows))
         outputs = self._outputs(weights)
         signal = self._problem.loss.gradient(outputs, self._y, row_weights)
         for chunk in chunks:
             rows = self._rows[chunk]
-            trace = self._trace(weights) if len(chunks) == 1 else network.forward(weights, inputs, rows[None])
+            trace = (
+                self._trace(weights)
+                if len(chunks) == 1
+                else network.forward(weights, inputs, rows[None])
+            )
             network.backward(weights, inputs, rows, trace, signal[..., chunk], gradient)

@@ -40,7 +40,9 @@ class Table(NamedTuple):
     def chunks(self, n_cells: int) -> Iterator["Table"]:
         """Yield runs of rows that hold about `n_cells` stored values each."""
         n_rows = len(self.levels)
-        size = max(n_cells * n_rows // (self.numbers.size + self.levels.size + n_rows), 1)
+        size = max(
+            n_cells * n_rows // (self.numbers.size + self.levels.size + n_rows), 1
+        )
         for start in range(0, n_rows, size):
             yield self.take(slice(start, start + size))
 

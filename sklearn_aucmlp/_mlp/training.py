@@ -20,8 +20,10 @@ DIVERGED = 1e7
 class Stopping:
     max_iter: int
     tol: float
-    patience: int
     on_validation: bool
+    patience: int = 10
+    min_iter: int = 0
+    margin: float = 0.0  # results this close to the best count as equal to it
 
 
 @dataclass
@@ -69,11 +71,12 @@ def train(
             advance(note)
 
             # Of equal results the later is better: it has had more training.
-            if result >= best:
-                best, history.best_weights, history.best_epoch = result, weights, epoch
+            best = max(best, result)
+            if result >= best - stopping.margin:
+                history.best_weights, history.best_epoch = weights, epoch
             if result > to_beat:
                 to_beat, last_gain = result + stopping.tol, epoch
-            elif epoch - last_gain >= stopping.patience:
+            elif epoch - last_gain >= stopping.patience and epoch >= stopping.min_iter:
                 return history
 
     if len(history.losses) == stopping.max_iter:

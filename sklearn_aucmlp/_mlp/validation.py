@@ -21,11 +21,15 @@ class Scored(NamedTuple):
     weight: Array
 
 
-def ensemble_scores(network: Network, loss: Loss, weights: Array, inputs: Inputs) -> Array:
+def ensemble_scores(
+    network: Network, loss: Loss, weights: Array, inputs: Inputs
+) -> Array:
     """Return the mean of the networks' scores for every row."""
     rows = np.arange(inputs.n_rows)[None]
     parts = [
-        loss.score(network.forward(weights, inputs, rows[:, chunk]).outputs).mean(axis=0)
+        loss.score(network.forward(weights, inputs, rows[:, chunk]).outputs).mean(
+            axis=0
+        )
         for chunk in network.chunks(len(weights), inputs.n_rows)
     ]
     return np.concatenate(parts)
@@ -50,7 +54,9 @@ class SharedRows:
 
     def scored(self, weights: Array) -> Scored:
         # In the precision of prediction, so that a cut-off keeps its promise here.
-        return Scored(self.positive, self._scores(weights.astype(np.float64)), self.weight)
+        return Scored(
+            self.positive, self._scores(weights.astype(np.float64)), self.weight
+        )
 
     def _scores(self, weights: Array) -> Array:
         network, loss = self.problem.network, self.problem.loss
@@ -78,8 +84,12 @@ class HeldOutRows:
         offsets = self._scores(weights, common).mean(axis=1, keepdims=True)
         score = self._scores(weights, self.rows) - offsets + offsets.mean()
         real = self.is_real
-        return Scored(self.positive[real], score[real].astype(np.float64), self.weight[real])
+        return Scored(
+            self.positive[real], score[real].astype(np.float64), self.weight[real]
+        )
 
     def _scores(self, weights: Array, rows: Array) -> Array:
         problem = self.problem
-        return problem.loss.score(problem.network.outputs(weights, problem.inputs, rows))
+        return problem.loss.score(
+            problem.network.outputs(weights, problem.inputs, rows)
+        )

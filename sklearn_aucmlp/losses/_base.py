@@ -24,12 +24,16 @@ class Loss(BaseEstimator, ABC):
     ----------
     n_outputs : int
         Output neurons that the loss needs; 1 unless a subclass says otherwise.
+    alpha_scale : float
+        Factor on ``alpha="auto"``, for a loss whose gradient is much weaker or stronger
+        than the log loss's; 1 unless a subclass says otherwise.
     auc_tol : float
         Error allowed in a binned AUC. The classifier sets it, on its own copy of the
         loss, to its parameter of that name.
     """
 
     n_outputs = 1
+    alpha_scale = 1.0
     auc_tol = 1e-3
 
     @abstractmethod

@@ -24,6 +24,8 @@ class RMSError(_TwoNeuronLoss):
     It is the baseline that the paper compares its AUC error with.
     """
 
+    alpha_scale = 0.25  # the logistic function's greatest slope
+
     def value(self, outputs: Array, y: Mask, weight: Array) -> Array:
         """Return the mean over rows of each row's RMS error (eq. 4)."""
         positive, negative = _distances(logistic(outputs), y) ** 2
@@ -45,6 +47,8 @@ class AUCError(_TwoNeuronLoss):
         there the larger class's errors outweigh the other's, and push every score
         toward that class until the outputs saturate.
     """
+
+    alpha_scale = 0.025  # the signal also shrinks with the AUC error
 
     def __init__(self, balanced: bool = True) -> None:
         self.balanced = balanced

@@ -123,7 +123,9 @@ def is_missing(value: Any) -> bool:
 
 def distinct_labels(labels: Array, name: str) -> Array:
     """Return the sorted labels of a vector, refusing missing ones."""
-    distinct: Any = set(labels.tolist()) if labels.dtype == object else np.unique(labels)
+    distinct: Any = (
+        set(labels.tolist()) if labels.dtype == object else np.unique(labels)
+    )
     if any(map(is_missing, distinct)):
         raise ValueError(f"{name} contains a missing label (NaN, None or NA).")
     try:

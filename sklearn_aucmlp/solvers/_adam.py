@@ -14,9 +14,9 @@ class Adam(Solver):
 
     Parameters
     ----------
-    learning_rate : float, default=0.02
+    learning_rate : float, default=0.03
         About the largest move of a weight in one step.
-    beta_1 : float in [0, 1), default=0.9
+    beta_1 : float in [0, 1), default=0.85
         Decay of the running mean of the gradient.
     beta_2 : float in [0, 1), default=0.99
         Decay of the running mean of its square.
@@ -24,7 +24,7 @@ class Adam(Solver):
         Added to the divisor of each step.
     batch_size : int, "auto" or None, default="auto"
         Rows in each step. None takes all rows; "auto" does so on small tables.
-    averaging : float in [0, 1), default=0.5
+    averaging : float in [0, 1), default=0.75
         With several batches, an epoch yields a running mean of the weights, which
         removes the batches' noise. This is the share of that mean that outlasts an
         epoch. 0 yields the latest weights.
@@ -32,13 +32,13 @@ class Adam(Solver):
 
     def __init__(
         self,
-        learning_rate: float = 0.02,
+        learning_rate: float = 0.03,
         *,
-        beta_1: float = 0.9,
+        beta_1: float = 0.85,
         beta_2: float = 0.99,
         epsilon: float = 1e-8,
         batch_size: BatchSize = "auto",
-        averaging: float = 0.5,
+        averaging: float = 0.75,
     ) -> None:
         self.learning_rate = learning_rate
         self.beta_1 = beta_1

@@ -1,10 +1,18 @@
 """Simulated annealing."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
-from ._base import Objective, Solver, Weights, require_between, require_count
+from ._base import (
+    Objective,
+    Solver,
+    Weights,
+    largest_move,
+    require_between,
+    require_count,
+)
 
 
 class SimulatedAnnealing(Solver):
@@ -22,9 +30,9 @@ class SimulatedAnnealing(Solver):
         Temperature of the last cycle. Only the ratio of the two matters.
     n_cycles : int, default=50
         Moves tried in each epoch.
-    max_step : float, default=0.1
-        The largest move of a weight at the start temperature. The paper's toolkit
-        used 0.5.
+    max_step : float or "auto", default="auto"
+        The largest move of a weight at the start temperature. "auto" is about
+        ``0.9 / sqrt(weights per network)``. The paper's toolkit used 0.5.
     """
 
     def __init__(
@@ -33,7 +41,7 @@ class SimulatedAnnealing(Solver):
         end_temperature: float = 2.0,
         *,
         n_cycles: int = 50,
-        max_step: float = 0.1,
+        max_step: float | Literal["auto"] = "auto",
     ) -> None:
         self.start_temperature = start_temperature
         self.end_temperature = end_temperature
@@ -47,10 +55,10 @@ class SimulatedAnnealing(Solver):
         require_between(self, "start_temperature", 0)
         require_between(self, "end_temperature", 0, self.start_temperature, "(]")
         require_count(self, "n_cycles", 1)
-        require_between(self, "max_step", 0)
+        step = largest_move(self, weights, length=0.5)
 
         cooling = self.end_temperature / self.start_temperature
-        reaches = (self.max_step * np.geomspace(1, cooling, self.n_cycles)).tolist()
+        reaches = (step * np.geomspace(1, cooling, self.n_cycles)).tolist()
         error = objective.value(weights)
         while True:
             for reach in reaches:

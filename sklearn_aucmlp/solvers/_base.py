@@ -80,7 +80,9 @@ def require_between(
     value = getattr(solver, name)
     if isinstance(value, Real):
         number = float(value)
-        on_end = (number == low and ends[0] == "[") or (number == high and ends[1] == "]")
+        on_end = (number == low and ends[0] == "[") or (
+            number == high and ends[1] == "]"
+        )
         if low < number < high or on_end:
             return
     _refuse(solver, name, f"a number in {ends[0]}{low:g}, {high:g}{ends[1]}")
@@ -94,6 +96,18 @@ def require_count(solver: Solver, name: str, low: int, *others: str | None) -> N
     if not (isinstance(value, str | None) and value in others):
         options = [f"an integer of at least {low}", *map(repr, others)]
         _refuse(solver, name, " or ".join(options))
+
+
+def largest_move(solver: Solver, weights: Weights, length: float) -> float:
+    """Resolve a solver's `max_step`. "auto" gives a random move a fixed `length`.
+
+    A fixed step would make moves longer as networks grow, until none is ever kept.
+    """
+    step = solver.max_step
+    if isinstance(step, str) and step == "auto":
+        return length * math.sqrt(3 / weights.shape[-1])
+    require_between(solver, "max_step", 0)
+    return float(step)
 
 
 def _refuse(solver: Solver, name: str, expected: str) -> None:

@@ -1,10 +1,18 @@
 """The genetic algorithm."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
-from ._base import Objective, Solver, Weights, require_between, require_count
+from ._base import (
+    Objective,
+    Solver,
+    Weights,
+    largest_move,
+    require_between,
+    require_count,
+)
 
 MAX_POPULATION_WEIGHTS = 2**29  # 2 GiB in float32
 
@@ -26,8 +34,9 @@ class GeneticAlgorithm(Solver):
         *mutation-percent*. Its toolkit used 0.1.
     mating_rate : float in (0, 0.5), default=0.25
         Share of the members that are mothers: the paper's *percent-to-mate-with*.
-    max_step : float, default=0.1
-        The largest move of a weight in a mutation. The paper's toolkit used 4.
+    max_step : float or "auto", default="auto"
+        The largest move of a weight in a mutation. "auto" is about
+        ``0.5 / sqrt(weights per network)``. The paper's toolkit used 4.
     n_generations : int, default=5
         Generations in each epoch. The paper's epoch is one generation.
     """
@@ -38,7 +47,7 @@ class GeneticAlgorithm(Solver):
         *,
         mutation_rate: float = 0.9,
         mating_rate: float = 0.25,
-        max_step: float = 0.1,
+        max_step: float | Literal["auto"] = "auto",
         n_generations: int = 5,
     ) -> None:
         self.population_size = population_size
@@ -52,15 +61,16 @@ class GeneticAlgorithm(Solver):
     ) -> Iterator[Weights]:
         """Yield the best member of each population after each epoch."""
         self._check_parameters(weights.size)
+        step = largest_move(self, weights, length=0.3)
         population = np.repeat(weights[None], self.population_size, axis=0)
         for member in population[1:]:
-            self._mutate(member, rng)
+            _mutate(member, step, rng)
         errors = objective.value(population)
         networks = np.arange(len(weights))
         while True:
             for _ in range(self.n_generations):
                 ranking = np.argsort(errors, axis=0, kind="stable")
-                children = self._breed(population, ranking, rng)
+                children = self._breed(population, ranking, step, rng)
                 worst = ranking[-len(children) :]
                 population[worst, networks] = children
                 errors[worst, networks] = objective.value(children)
@@ -71,7 +81,6 @@ class GeneticAlgorithm(Solver):
         require_count(self, "population_size", 3)
         require_between(self, "mutation_rate", 0, 1, "[]")
         require_between(self, "mating_rate", 0, 0.5)
-        require_between(self, "max_step", 0)
         require_count(self, "n_generations", 1)
         if int(self.population_size) * n_weights > MAX_POPULATION_WEIGHTS:
             raise ValueError(
@@ -81,7 +90,11 @@ class GeneticAlgorithm(Solver):
             )
 
     def _breed(
-        self, population: Weights, ranking: np.ndarray, rng: np.random.Generator
+        self,
+        population: Weights,
+        ranking: np.ndarray,
+        step: float,
+        rng: np.random.Generator,
     ) -> Weights:
         size, n_networks, n_weights = population.shape
         n_mothers = max(1, int(self.mating_rate * size))
@@ -92,15 +105,18 @@ class GeneticAlgorithm(Solver):
 
         third = n_weights // 3
         children = np.stack([mothers, fathers])
-        for pair, start in enumerate(rng.integers(n_weights - third + 1, size=n_mothers)):
+        for pair, start in enumerate(
+            rng.integers(n_weights - third + 1, size=n_mothers)
+        ):
             cut = slice(start, start + third)
             children[0, pair, :, cut] = fathers[pair, :, cut]
             children[1, pair, :, cut] = mothers[pair, :, cut]
         children = children.reshape(-1, n_networks, n_weights)
         for child in children:
             if rng.random() < self.mutation_rate:
-                self._mutate(child, rng)
+                _mutate(child, step, rng)
         return children
 
-    def _mutate(self, member: Weights, rng: np.random.Generator) -> None:
-        member += self.max_step * (2 * rng.random(member.shape, dtype=np.float32) - 1)
+
+def _mutate(member: Weights, step: float, rng: np.random.Generator) -> None:
+    member += step * (2 * rng.random(member.shape, dtype=np.float32) - 1)

@@ -59,7 +59,9 @@ class Rprop(Solver):
             sign = np.sign(objective.gradient(weights))
             held, flipped = sign * previous > 0, sign * previous < 0
             step = np.where(held, np.minimum(step * self.growth, self.max_step), step)
-            step = np.where(flipped, np.maximum(step * self.shrinkage, self.min_step), step)
+            step = np.where(
+                flipped, np.maximum(step * self.shrinkage, self.min_step), step
+            )
             previous = sign * ~flipped
             weights = weights - step * previous
             yield weights
