@@ -43,7 +43,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         solver: str | Solver = "adam",
         loss: str | Loss = "smooth_auc",
         alpha: float | Literal["auto"] = "auto",
-        n_networks: int = 6,
+        n_networks: int = 8,
         preprocessing: Literal["auto"] | None = "auto",
         max_iter: int = 500,
         tol: float = 1e-4,
@@ -190,8 +190,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         folds = choose_folds(positive, self.n_networks, hold_out, self._fold_seed)
         alpha = self.alpha
         if alpha == "auto":
-            alpha = defaults.auto_alpha(inputs.n_rows, self.n_features_in_)
-            alpha *= loss.alpha_scale
+            alpha = defaults.auto_alpha(inputs.n_rows) * loss.alpha_scale
         self.alpha_ = float(alpha)
         decay = network.decay_rates(self.alpha_ / inputs.n_rows)
         with threads(self.n_jobs) as run:

@@ -9,9 +9,11 @@ from .training import Stopping
 SMALL = 1500  # rows; below this, a step on all of them costs little more than a batch
 
 
-def auto_alpha(n_rows: int, n_columns: int) -> float:
-    """Return the weight decay: the fewer rows and the more columns, the stronger."""
-    return min(5 * (400 / n_rows) ** 0.75 * math.sqrt(min(n_columns, 30) / 10), 15.0)
+def auto_alpha(n_rows: int) -> float:
+    """Return the weight decay: the fewer rows, the stronger."""
+    if n_rows < SMALL:
+        return min(140 / math.sqrt(n_rows), 15.0)
+    return 2000 / n_rows  # the noise of batches does part of the work
 
 
 def auto_batch_size(n_rows: int, inputs: Inputs) -> int | None:
@@ -29,18 +31,18 @@ def auto_bins(n_rows: int) -> int:
 def auto_hidden_layers(n_rows: int, n_inputs: int) -> list[int]:
     if n_inputs > 20_000:
         return [8]  # for the sake of memory
-    return [16 if n_rows < 2 * SMALL else 32]
+    return [16 if n_rows < 50_000 else 32]
 
 
 def auto_stopping(stopping: Stopping, n_rows: int, n_held_out: int) -> Stopping:
     """Fill in the patience. `n_held_out` counts the smaller class in held-out folds."""
     if not stopping.on_validation:
         return stopping
-    # A held-out AUC peaks early by luck, and the later, settled weights rank better.
-    # The margin is about a third of that AUC's standard error.
-    return replace(
-        stopping,
-        patience=6 if n_rows < 2 * SMALL else 4,
-        min_iter=30 if n_rows < SMALL else 0,
-        margin=0.15 / math.sqrt(n_held_out) if n_held_out else 0.0,
-    )
+    if n_rows >= SMALL:
+        patience, min_iter, margin = 6 if n_rows < 2 * SMALL else 4, 0, 0.15
+    else:
+        patience, min_iter, margin = 6, 30, 0.3
+    # A held-out AUC peaks early by luck, and later, settled weights rank better. So
+    # allow for its standard error, which is at most 0.5 / sqrt(n_held_out).
+    margin = margin / math.sqrt(n_held_out) if n_held_out else 0.0
+    return replace(stopping, patience=patience, min_iter=min_iter, margin=margin)

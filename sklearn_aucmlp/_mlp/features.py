@@ -103,6 +103,7 @@ def learn_features(
 
     n_entries = len(flag_values) + len(gap_columns) + n_levels + len(sparse_columns)
     gain = np.ones(len(knots) + n_entries)
+    gain[: len(knots)] = (16 / n_bins) ** 0.25  # the more ramps, the lower each
     gain[first[:-1]] = 0  # a curve's linear input is no ramp
     features = Features(
         dense_columns=dense_columns,
