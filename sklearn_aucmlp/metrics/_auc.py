@@ -186,7 +186,7 @@ def batch_auc(
     result = np.empty((len(score), 2))
     count_pairs(
         np.ascontiguousarray(score),
-        np.ascontiguousarray(positive).view(np.uint8).reshape(-1, score.shape[1]),
+        np.ascontiguousarray(positive, bool).view(np.uint8).reshape(-1, score.shape[1]),
         np.ascontiguousarray(weight, dtype=np.float64),
         tol,
         result,

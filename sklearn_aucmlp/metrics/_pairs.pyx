@@ -8,19 +8,13 @@ from cpython.buffer cimport (
 )
 from cython cimport floating
 from libc.math cimport NAN
-from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
-from libc.stdlib cimport free, malloc
-from libc.string cimport memcpy, strchr
+from libc.stdint cimport uint8_t
+from libc.string cimport strchr
 
-from .._wide cimport wide
-from ._refine cimport Rows, count_rows
-from ._tally cimport DONE, FOUND_NAN, NO_MEMORY, Status, Tally
-
-ctypedef fused word:
-    uint8_t
-    uint16_t
-    uint32_t
-    uint64_t
+from ._labels cimport Labels, find_classes, flags
+from ._refine cimport count_rows
+from ._rows cimport Rows
+from ._tally cimport DONE, INVALID, NO_MEMORY, Status, Tally
 
 
 def count_pairs(
@@ -39,14 +33,14 @@ def count_pairs(
     False if a score was NaN; that ranking's results are NaN.
     """
     cdef Py_ssize_t k, size = score.shape[1]
-    cdef Rows rows = Rows(size, NULL, floating is float, NULL, NULL, NULL)
+    cdef Rows rows = Rows(size, NULL, floating is float, flags(NULL), NULL, NULL)
     cdef Tally tally
     cdef Status status = DONE
     cdef bint found_nan = False
     with nogil:
         for k in range(score.shape[0]):
             rows.score = &score[k, 0]
-            rows.positive = &positive[k % positive.shape[0], 0]
+            rows.labels = flags(&positive[k % positive.shape[0], 0])
             if weight is not None:
                 rows.weight = &weight[k % weight.shape[0], 0]
             tally = Tally(0.0, 0.0, 0.0, NULL)
@@ -55,7 +49,7 @@ def count_pairs(
             status = count_rows(rows, 2 * tol, &tally)
             if status == NO_MEMORY:
                 break
-            found_nan |= status == FOUND_NAN
+            found_nan |= status == INVALID
             result[k, 0] = auc_of(tally) if status == DONE else NAN
             result[k, 1] = bound_of(tally) if status == DONE else NAN
             if errors is not None:
@@ -97,18 +91,17 @@ cdef void to_errors(Rows rows, double* misranked, bint counted) noexcept nogil:
     """Divide each row's misranked weight by the weight of the other class."""
     cdef double positives = 0.0, negatives = 0.0, weight, is_positive
     cdef double scale[2]
+    cdef const char* positive = rows.labels.data
     cdef Py_ssize_t i
     for i in range(rows.size):
         weight = rows.weight[i] if rows.weight else 1.0
-        is_positive = rows.positive[i] != 0
+        is_positive = positive[i]
         positives += weight * is_positive
         negatives += weight - weight * is_positive
     scale[0] = 1.0 / positives if positives > 0 else 0.0
     scale[1] = 1.0 / negatives if negatives > 0 else 0.0
     for i in range(rows.size):
-        misranked[i] = (
-            min(misranked[i] * scale[rows.positive[i] != 0], 1.0) if counted else NAN
-        )
+        misranked[i] = min(misranked[i] * scale[positive[i] & 1], 1.0) if counted else NAN
 
 
 cdef bint read_buffer(array, Py_buffer* view) noexcept:
@@ -123,6 +116,7 @@ cdef inline bint is_vector(Py_buffer* view, const char* formats) noexcept:
     return (
         view.ndim == 1
         and view.strides[0] == view.itemsize
+        and <size_t>view.buf % view.itemsize == 0
         and view.format[1] == 0
         and strchr(formats, view.format[0]) != NULL
     )
@@ -134,67 +128,11 @@ cdef count_buffers(Py_buffer* labels, Py_buffer* scores, double tol):
     cdef Py_ssize_t size = labels.shape[0]
     if size < 2 or size != scores.shape[0]:
         return None
-    cdef uint8_t* positive = <uint8_t*>malloc(size)
-    if not positive:
-        raise MemoryError
-    cdef Rows rows = Rows(size, scores.buf, scores.itemsize == 4, positive, NULL, NULL)
+    cdef Labels classes = Labels(<const char*>labels.buf, labels.itemsize, 0, 0)
+    cdef Rows rows = Rows(size, scores.buf, scores.itemsize == 4, classes, NULL, NULL)
     cdef Tally tally = Tally(0.0, 0.0, 0.0, NULL)
-    cdef bint counted = False
+    cdef bint counted
     with nogil:
-        mark_positives(labels, positive, &counted)
+        counted = find_classes(&rows.labels, size, labels.format[0])
         counted = counted and count_rows(rows, 2 * tol, &tally) == DONE
-    free(positive)
     return (auc_of(tally), bound_of(tally)) if counted else None
-
-
-cdef wide mark_positives(Py_buffer* labels, uint8_t* positive, bint* valid) noexcept nogil:
-    cdef Py_ssize_t size = labels.shape[0]
-    cdef char kind = labels.format[0]
-    if labels.itemsize == 1:
-        valid[0] = mark_greater(<const uint8_t*>labels.buf, size, kind, positive)
-    elif labels.itemsize == 2:
-        valid[0] = mark_greater(<const uint16_t*>labels.buf, size, kind, positive)
-    elif labels.itemsize == 4:
-        valid[0] = mark_greater(<const uint32_t*>labels.buf, size, kind, positive)
-    else:
-        valid[0] = mark_greater(<const uint64_t*>labels.buf, size, kind, positive)
-
-
-cdef inline double value_of(const word* label, char kind) noexcept nogil:
-    cdef word sign = (<word>1) << (8 * sizeof(word) - 1)
-    cdef uint64_t bits = label[0]
-    cdef uint32_t half = <uint32_t>bits
-    cdef double double_value
-    cdef float float_value
-    if kind == b"d":
-        memcpy(&double_value, &bits, 8)
-        return double_value
-    if kind == b"f":
-        memcpy(&float_value, &half, 4)
-        return float_value
-    if kind == b"?":
-        return bits != 0
-    if kind >= b"a" and bits & sign:  # lower-case formats are signed
-        return -<double><word>(~bits + 1)
-    return bits
-
-
-cdef inline bint mark_greater(
-    const word* label, Py_ssize_t size, char kind, uint8_t* positive
-) noexcept nogil:
-    """Mark the greater of two labels. Return False unless there are exactly two."""
-    cdef Py_ssize_t i, other = 1
-    while other < size and label[other] == label[0]:
-        other += 1
-    if other == size:
-        return False
-    cdef double first = value_of(label, kind), second = value_of(label + other, kind)
-    if not (first < second or second < first):
-        return False
-    cdef word high = label[0] if second < first else label[other]
-    cdef word low = label[other] if second < first else label[0]
-    cdef word stray = 0
-    for i in range(size):
-        positive[i] = label[i] == high
-        stray |= label[i] ^ (high if label[i] == high else low)
-    return stray == 0

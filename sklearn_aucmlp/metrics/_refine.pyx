@@ -6,19 +6,19 @@ the fullest bins are counted again on their own: by lookup if they are small, el
 finer bins. A share of 0 gives the exact count.
 """
 
-from cython cimport floating
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
 from .._wide cimport wide
-from ._bins cimport MAX_BINS, Bins, bin_by_key, bin_by_value, key_bins, sampled_bins
+from ._bins cimport MAX_BINS, Bins, key_bins, sampled_bins
+from ._labels cimport flags, mark_positives
 from ._lookup cimport count_by_lookup
-from ._tally cimport CROWDED, DONE, FOUND_NAN, NO_MEMORY, Group, Status, Tally
+from ._rows cimport BLOCK, Block, Rows, find_slots, prefetch_row, score_at
+from ._tally cimport CROWDED, DONE, INVALID, NO_MEMORY, Group, Status, Tally
 
 cdef enum:
-    BLOCK = 1024  # rows binned at a time by the vector unit
     MAX_LOOKUP = 4096  # up to here the exact count is faster than binning
 
 cdef struct Histogram:
@@ -49,10 +49,6 @@ cdef inline int32_t n_bins(Py_ssize_t size, double share) noexcept nogil:
     return <int32_t>min(max(size // 1024, 64), <Py_ssize_t>MAX_BINS)
 
 
-cdef inline double score_at(Rows rows, Py_ssize_t i) noexcept nogil:
-    return (<const float*>rows.score)[i] if rows.single else (<const double*>rows.score)[i]
-
-
 cdef bint allocate(Group* group, Py_ssize_t size, Rows rows, Tally* tally) noexcept nogil:
     group.score = <double*>malloc(size * sizeof(double))
     group.weight = <double*>malloc(size * sizeof(double)) if rows.weight else NULL
@@ -81,18 +77,19 @@ cdef inline void place(Group group, Py_ssize_t at, Rows rows, Py_ssize_t i) noex
 cdef Status count_few_rows(Rows rows, double share, Tally* tally) noexcept nogil:
     cdef Group group = Group(rows.size, 0, NULL, NULL, NULL, 0.0, 0.0)
     cdef Py_ssize_t i, positive, front = 0, back = rows.size - 1
-    cdef bint found_nan = False
+    cdef int32_t mark[MAX_LOOKUP]
+    cdef bint invalid = mark_positives(rows.labels, 0, <int>rows.size, mark)
     cdef Status status = NO_MEMORY
     if allocate(&group, rows.size, rows, tally):
         for i in range(rows.size):
-            found_nan |= score_at(rows, i) != score_at(rows, i)
-            positive = rows.positive[i] != 0
+            invalid |= score_at(rows, i) != score_at(rows, i)
+            positive = mark[i]
             # Arithmetic, since a branch on the label cannot be predicted.
             place(group, front + positive * (back - front), rows, i)
             front += 1 - positive
             back -= positive
         group.n_negative = front
-        status = FOUND_NAN if found_nan else count_group(&group, share, tally)
+        status = INVALID if invalid else count_group(&group, share, tally)
     release(&group)
     return status
 
@@ -117,7 +114,7 @@ cdef Status count_group(Group* group, double share, Tally* tally) noexcept nogil
         return NO_MEMORY
     memset(positive + group.n_negative, 1, group.size - group.n_negative)
     status = count_in_bins(
-        Rows(group.size, group.score, False, positive, group.weight, group.row),
+        Rows(group.size, group.score, False, flags(positive), group.weight, group.row),
         key_bins(ends[0], ends[1], n_bins(group.size, share)),
         share,
         group.positives_below,
@@ -184,6 +181,8 @@ cdef Status count_in_bins(
         n_pairs = count_across_bins(histogram, positives_below, negatives_above, tally)
         if tally.misranked:
             note_misranked(histogram, rows, tally)
+        if pairs_up_to(histogram, INFINITY) > share * n_pairs:
+            count_tied_bins(histogram, rows, tally)
         status = count_inside_bins(histogram, rows, share * n_pairs, tally)
     free(histogram.count)
     free(histogram.mass)
@@ -192,39 +191,8 @@ cdef Status count_in_bins(
     return status
 
 
-cdef inline bint map_to_slots(
-    Bins bins, const floating* score, const uint8_t* positive, int size, int32_t* slot
-) noexcept nogil:
-    cdef int i, found_nan = 0
-    if bins.by_key:
-        for i in range(size):
-            slot[i] = 2 * bin_by_key(bins, score[i]) + (positive[i] != 0)
-            found_nan |= score[i] != score[i]
-    else:
-        for i in range(size):
-            slot[i] = 2 * bin_by_value(bins, score[i]) + (positive[i] != 0)
-            found_nan |= score[i] != score[i]
-    return found_nan
-
-
-cdef struct Block:
-    Py_ssize_t start
-    int size
-    bint found_nan
-    int32_t slot[BLOCK]
-
-
 cdef wide read_block(Block* block, Bins bins, Rows rows) noexcept nogil:
-    cdef Py_ssize_t start = block.start
-    cdef const uint8_t* positive = rows.positive + start
-    if rows.single:
-        block.found_nan = map_to_slots(
-            bins, <const float*>rows.score + start, positive, block.size, block.slot
-        )
-    else:
-        block.found_nan = map_to_slots(
-            bins, <const double*>rows.score + start, positive, block.size, block.slot
-        )
+    find_slots(block, bins, rows)
 
 
 cdef inline bint next_block(Block* block, Bins bins, Rows rows) noexcept nogil:
@@ -238,12 +206,19 @@ cdef inline bint next_block(Block* block, Bins bins, Rows rows) noexcept nogil:
 cdef Status fill_histogram(Histogram histogram, Rows rows) noexcept nogil:
     cdef Block block
     block.start = block.size = 0
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, j
     while next_block(&block, histogram.bins, rows):
-        if block.found_nan:
-            return FOUND_NAN
-        for i in range(block.size):
-            histogram.count[block.slot[i]] += 1
+        if block.invalid:
+            return INVALID
+        if block.start + 2 * BLOCK <= rows.size:
+            # Counting leaves the memory idle, so fetch the next block meanwhile.
+            for i in range(BLOCK // 8):
+                prefetch_row(rows, block.start + BLOCK + 8 * i)
+                for j in range(8):
+                    histogram.count[block.slot[8 * i + j]] += 1
+        else:
+            for i in range(block.size):
+                histogram.count[block.slot[i]] += 1
         if rows.weight:
             for i in range(block.size):
                 histogram.mass[block.slot[i]] += rows.weight[block.start + i]
@@ -298,6 +273,32 @@ cdef double pairs_up_to(Histogram histogram, double limit) noexcept nogil:
     for b in range(histogram.bins.count):
         total += pairs_in(histogram, b) if pairs_in(histogram, b) <= limit else 0.0
     return total
+
+
+cdef void count_tied_bins(Histogram histogram, Rows rows, Tally* tally) noexcept nogil:
+    """Count and empty the bins that hold one value, which spares copying their rows."""
+    cdef double latest[MAX_BINS]
+    cdef Py_ssize_t n_runs[MAX_BINS]
+    cdef Py_ssize_t i, b, repeats = 0
+    cdef Block block
+    block.start = block.size = 0
+    for b in range(histogram.bins.count):
+        latest[b], n_runs[b] = NAN, 0
+    while next_block(&block, histogram.bins, rows):
+        for i in range(block.size):
+            b = block.slot[i] >> 1
+            if score_at(rows, block.start + i) == latest[b]:
+                repeats += 1
+            else:
+                latest[b] = score_at(rows, block.start + i)
+                n_runs[b] += 1
+        if 2 * repeats < block.start + block.size:
+            return  # too few ties to be worth the pass
+    for b in range(histogram.bins.count):
+        if n_runs[b] == 1:
+            tally.right += 0.5 * pairs_in(histogram, b)
+            tally.wrong += 0.5 * pairs_in(histogram, b)
+            histogram.mass[2 * b] = histogram.count[2 * b] = 0
 
 
 cdef Status count_inside_bins(

@@ -3,7 +3,7 @@
 cdef enum Status:
     DONE
     CROWDED  # the scores are too uneven for a direct lookup; nothing was counted
-    FOUND_NAN
+    INVALID  # a score is NaN, or a label belongs to neither class
     NO_MEMORY
 
 cdef struct Tally:

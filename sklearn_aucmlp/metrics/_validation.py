@@ -123,6 +123,11 @@ def is_missing(value: Any) -> bool:
 
 def distinct_labels(labels: Array, name: str) -> Array:
     """Return the sorted labels of a vector, refusing missing ones."""
+    if labels.dtype.kind in "biuf" and len(labels):
+        # The usual case of two numbers takes a tenth of np.unique's time.
+        ends = np.array([labels.min(), labels.max()], labels.dtype)
+        if ends[0] < ends[1] and ((labels == ends[0]) | (labels == ends[1])).all():
+            return ends
     distinct: Any = (
         set(labels.tolist()) if labels.dtype == object else np.unique(labels)
     )
