@@ -15,7 +15,7 @@ from .._wide cimport wide
 from ._bins cimport MAX_BINS, Bins, key_bins, sampled_bins
 from ._labels cimport flags, mark_positives
 from ._lookup cimport count_by_lookup
-from ._rows cimport BLOCK, Block, Rows, find_slots, prefetch_row, score_at
+from ._rows cimport BLOCK, Block, Rows, find_slots, prefetch, prefetch_row, score_at
 from ._tally cimport CROWDED, DONE, INVALID, NO_MEMORY, Group, Status, Tally
 
 cdef enum:
@@ -370,4 +370,5 @@ cdef void sort_into_slots(Histogram histogram, Rows rows, Group store) noexcept 
         for i in range(block.size):
             at = histogram.cursor[block.slot[i]]
             histogram.cursor[block.slot[i]] = at + (at > 0)
+            prefetch(store.score + at + 8)
             place(store, at, rows, block.start + i)
