@@ -190,7 +190,8 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         folds = choose_folds(positive, self.n_networks, hold_out, self._fold_seed)
         alpha = self.alpha
         if alpha == "auto":
-            alpha = defaults.auto_alpha(inputs.n_rows) * loss.alpha_scale
+            alpha = defaults.auto_alpha(inputs.n_rows, inputs.n_inputs)
+            alpha *= loss.alpha_scale
         self.alpha_ = float(alpha)
         decay = network.decay_rates(self.alpha_ / inputs.n_rows)
         with threads(self.n_jobs) as run:

@@ -143,3 +143,17 @@ def test_bad_option_is_named(function, name, value):
 def test_one_class_gives_nan_and_a_warning(function, y, weight):
     with pytest.warns(UndefinedMetricWarning, match="one class"):
         assert np.isnan(function(y, SCORE, sample_weight=weight)).all()
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "i8", "f4", "f8"])
+@pytest.mark.parametrize("n_rows", [50, 9000])
+def test_the_counting_pass_finds_a_fault_in_the_last_row(dtype, n_rows):
+    y = (np.arange(n_rows) % 2 * 3).astype(dtype)
+    score = np.arange(n_rows, dtype=float)
+    assert auc_score(y, score) == pytest.approx(0.5 + 1 / n_rows)
+    for scores in (score, 10 ** (score / n_rows * 300), score.astype("f4")):
+        with pytest.raises(ValueError, match="NaN"):
+            binned_auc(y, np.append(scores[:-1], np.nan).astype(scores.dtype))
+    y[-1] = 1
+    with pytest.raises(ValueError, match="3 classes"):
+        binned_auc(y, score)

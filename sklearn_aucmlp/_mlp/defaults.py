@@ -9,11 +9,11 @@ from .training import Stopping
 SMALL = 1500  # rows; below this, a step on all of them costs little more than a batch
 
 
-def auto_alpha(n_rows: int) -> float:
-    """Return the weight decay: the fewer rows, the stronger."""
-    if n_rows < SMALL:
-        return min(140 / math.sqrt(n_rows), 15.0)
-    return 2000 / n_rows  # the noise of batches does part of the work
+def auto_alpha(n_rows: int, n_inputs: int) -> float:
+    """Return the weight decay: the fewer rows and the more inputs, the stronger."""
+    # On larger tables, the noise of the batches does part of the work.
+    alpha = 140 / math.sqrt(n_rows) if n_rows < SMALL else 2000 / n_rows
+    return min(max(alpha, 3 * n_inputs / n_rows), 15.0)
 
 
 def auto_batch_size(n_rows: int, inputs: Inputs) -> int | None:

@@ -124,40 +124,37 @@ class NetworkObjective:
         return list(problem.map(task, map(slice, ends, ends[1:])))
 
     def _outputs(self, weights: Array) -> Array:
-        problem = self._problem
-        if len(problem.network.chunks(len(weights), len(self._rows))) > 1:
-            return problem.network.outputs(weights, problem.inputs, self._rows[None])
-        return self._trace(weights).outputs
+        network, inputs = self._problem.network, self._problem.inputs
+        if len(network.chunks(len(weights), len(self._rows))) > 1:
+            return network.outputs(weights, inputs, self._rows[None])
+        # The training loop asks for the value of the very weights at which a
+        # full-batch solver next takes the gradient, so keep the trace.
+        trace = network.forward(weights, inputs, self._rows[None])
+        self._latest = weights.copy(), trace
+        return trace.outputs
 
     def _trace(self, weights: Array) -> Trace:
-        """Run the networks, unless these weights were the last to be run.
-
-        The training loop asks for the value of the very weights at which a full-batch
-        solver next takes the gradient.
-        """
-        latest = self._latest
-        if (
-            latest is None
-            or latest[0].dtype != weights.dtype
-            or not np.array_equal(latest[0], weights)
-        ):
-            problem = self._problem
-            trace = problem.network.forward(weights, problem.inputs, self._rows[None])
-            latest = self._latest = weights.copy(), trace
-        return latest[1]
+        if latest := self._latest:
+            kept, trace = latest
+            if kept.dtype == weights.dtype and np.array_equal(kept, weights):
+                return trace
+        problem = self._problem
+        return problem.network.forward(weights, problem.inputs, self._rows[None])
 
     def _add_gradient(
         self, weights: Array, row_weights: Array, gradient: Array
     ) -> None:
         network, inputs = self._problem.network, self._problem.inputs
-        chunks = network.chunks(len(weights), len(self._rows))
-        outputs = self._outputs(weights)
-        signal = self._problem.loss.gradient(outputs, self._y, row_weights)
+        loss, rows = self._problem.loss, self._rows
+        chunks = network.chunks(len(weights), len(rows))
+        if len(chunks) == 1:
+            trace = self._trace(weights)
+            signal = loss.gradient(trace.outputs, self._y, row_weights)
+            network.backward(weights, inputs, rows, trace, signal, gradient)
+            return
+        # A loss needs all outputs at once. Running twice spares holding all activations.
+        signal = loss.gradient(self._outputs(weights), self._y, row_weights)
         for chunk in chunks:
-            rows = self._rows[chunk]
-            trace = (
-                self._trace(weights)
-                if len(chunks) == 1
-                else network.forward(weights, inputs, rows[None])
-            )
-            network.backward(weights, inputs, rows, trace, signal[..., chunk], gradient)
+            trace = network.forward(weights, inputs, rows[None, chunk])
+            part = signal[..., chunk]
+            network.backward(weights, inputs, rows[chunk], trace, part, gradient)
