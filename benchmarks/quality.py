@@ -1,4 +1,4 @@
-"""Cross-validate the default classifier and its peers: AUC and fit time on one thread."""
+"""Measure the default classifier and its peers: AUC, and fit time on one thread."""
 
 import time
 import warnings
@@ -57,7 +57,7 @@ def measure(
     n_folds: int | None = None,
     max_fpr: float | None = None,
 ) -> pd.DataFrame:
-    """Return one record for each fit. Models take turns, so that noise hits them all."""
+    """Return one record for each fit. Models take turns, so noise hits them all."""
     warnings.simplefilter("ignore", ConvergenceWarning)  # defaults stay as they are
     records = []
     with threadpool_limits(1):

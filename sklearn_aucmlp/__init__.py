@@ -1,4 +1,4 @@
-"""Rank two-class tables by AUC, choose a model and a cut-off, and say how sure they are."""
+"""Rank two-class tables by AUC, and choose a model and a cut-off with error bars."""
 
 from importlib.util import find_spec as _find_spec
 

@@ -21,8 +21,8 @@ class DurableEstimator(BaseEstimator):
         try:
             yield
         except BaseException:
-            vars(self).clear()
-            vars(self).update(before)
+            self.__dict__.clear()
+            self.__dict__.update(before)
             raise
 
     def __getstate__(self) -> dict[str, Any]:

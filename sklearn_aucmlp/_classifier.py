@@ -1,6 +1,5 @@
 """The classifier: validation and wiring."""
 
-from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -21,7 +20,7 @@ from ._mlp.inputs import Inputs, raw_inputs
 from ._mlp.network import Network
 from ._mlp.objective import Problem
 from ._mlp.table import Table, count_levels, learn_categories, read_table
-from ._mlp.training import History, Stopping
+from ._mlp.training import History
 from ._mlp.validation import Scored, SharedRows, ensemble_scores
 from ._target import Target, check_labels, check_target
 from ._typing import Array
@@ -33,7 +32,98 @@ PREDICTION_CELLS = 2**21  # encoded at a time
 
 
 class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
-    """DOC"""
+    """Rank the rows of a two-class table with small multilayer perceptrons.
+
+    Several networks are trained on an AUC loss, each holding out its own fold. They
+    stop together, their scores are averaged, and the held-out scores calibrate the
+    probabilities. Scaling is built in. See the :ref:`manual <classifier>`.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : int, sequence of int or "auto", default="auto"
+        Units in each hidden layer. "auto" is one layer of 16; of 32 from 50,000 rows;
+        and of 8 above 20,000 inputs.
+    activation : {"relu", "tanh", "logistic"}, default="relu"
+        The function of the hidden units.
+    solver : {"adam", "bp", "rprop", "sa", "ga"} or Solver, default="adam"
+        How to improve the weights. Pass an instance to set its parameters.
+    loss : {"smooth_auc", "auc", "rms", "log_loss"} or Loss, default="smooth_auc"
+        What to minimise. Pass an instance to set its parameters.
+    alpha : float or "auto", default="auto"
+        Weight decay. The loss gains ``alpha / (2 * n_samples)`` times the sum of the
+        squared weights. "auto" falls from 15 on the smallest tables toward 0.
+    n_networks : int, default=8
+        The number of networks to average.
+    preprocessing : "auto" or None, default="auto"
+        "auto" scales and softly clips numbers, adds quantile features, and handles
+        categories and missing values. None feeds `X` to the networks as it is.
+    max_iter : int, default=500
+        The most epochs in one call of `fit`.
+    tol : float, default=1e-4
+        The least change that counts as progress.
+    early_stopping : bool, default=True
+        Measure progress by the validation AUC. If False, nothing is held out and
+        progress is measured by the training loss.
+    n_iter_no_change : int or "auto", default="auto"
+        Stop after this many epochs without progress, and keep the best epoch. "auto"
+        suits the patience to the table and, on held-out folds, keeps the latest epoch
+        that is within noise of the best.
+    auc_tol : float, default=1e-3
+        The error allowed in the binned AUC, in validation and in ``loss="auc"``.
+    threshold : float, {"youden", "kde"}, MinSensitivity, MinSpecificity or Cost, \
+default=0.5
+        The probability of `pos_label` from which `predict` gives that class, or a rule
+        of :func:`~sklearn_aucmlp.metrics.find_threshold`.
+    pos_label : label, default=None
+        The positive class. None means the greater label.
+    warm_start : bool, default=False
+        Continue from the weights and the preprocessing of the previous fit.
+    n_jobs : int, default=None
+        Threads that share the networks of a large fit. It never changes the result.
+    random_state : int, RandomState or None, default=None
+        Seeds the folds, the initial weights and the solver.
+    verbose : int, default=0
+        1 shows a progress bar with the validation AUC.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The sorted labels.
+    threshold_ : float
+        A row is positive when its probability of `pos_label` is at least this.
+    alpha_ : float
+        The weight decay that was used.
+    n_iter_ : int
+        The epochs of the latest fit.
+    best_iter_ : int
+        The epoch, counted from 1, whose weights were kept.
+    loss_curve_ : list of float
+        The networks' mean training loss after each epoch, weight decay included. With
+        early stopping, it is measured on a sample of about 1,000 rows.
+    validation_scores_ : list of float or None
+        The validation AUC after each epoch. None if nothing was held out or given.
+    coefs_ : list of ndarray of shape (n_networks, n_inputs, n_outputs)
+        The weights of each layer. The first acts on the preprocessed features.
+    intercepts_ : list of ndarray of shape (n_networks, n_outputs)
+        The biases of each layer.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if `X` had any.
+
+    See Also
+    --------
+    ROCModelSelector : Choose among classifiers, and where to cut the winner's score.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from sklearn_aucmlp import AUCMLPClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> print(f"{cross_val_score(AUCMLPClassifier(random_state=0), X, y).mean():.2f}")
+    0.99
+    """
 
     def __init__(
         self,
@@ -188,18 +278,14 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
 
         hold_out = self.early_stopping and X_val is None and y_val is None
         folds = choose_folds(positive, self.n_networks, hold_out, self._fold_seed)
-        alpha = self.alpha
-        if alpha == "auto":
-            alpha = defaults.auto_alpha(inputs.n_rows, inputs.n_inputs)
-            alpha *= loss.alpha_scale
-        self.alpha_ = float(alpha)
+        self.alpha_ = _settings.resolve_alpha(self.alpha, inputs, loss)
         decay = network.decay_rates(self.alpha_ / inputs.n_rows)
         with threads(self.n_jobs) as run:
             problem = Problem(
                 network, loss, inputs, positive, weight, folds, decay, run
             )
             given = self._given_validation(problem, X_val, y_val)
-            stopping = self._stopping(problem)
+            stopping = _settings.resolve_stopping(self, problem)
             history, scored = fit_networks(
                 problem, solver, start, given, stopping, rng, self.verbose
             )
@@ -275,16 +361,6 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             )
         return labels == self.classes_[index]
 
-    def _stopping(self, problem: Problem) -> Stopping:
-        stopping = Stopping(self.max_iter, self.tol, self.early_stopping)
-        if self.n_iter_no_change != "auto":
-            return replace(stopping, patience=int(self.n_iter_no_change))
-        n_rows, n_positive = len(problem.positive), int(problem.positive.sum())
-        n_held_out = (
-            min(n_positive, n_rows - n_positive) if problem.folds.hold_out else 0
-        )
-        return defaults.auto_stopping(stopping, n_rows, n_held_out)
-
     def _store(self, problem: Problem, history: History, scored: Scored) -> None:
         layers = problem.network.layers(history.best_weights)
         self.coefs_ = [layer[:, :-1].copy() for layer in layers]
@@ -332,7 +408,7 @@ def _check_lengths(table: Table, labels: Array, names: str) -> None:
 
 
 def _weighted_rows(table: Table, target: Target) -> tuple[Table, Array, Array]:
-    """Return the rows that carry weight, which of them are positive, and the weights."""
+    """Return the rows that carry weight, which are positive, and their weights."""
     _check_lengths(table, target.positive, "X and y")
     if target.weight is None:
         return table, target.positive, np.ones(len(target.positive))

@@ -47,3 +47,11 @@ def check_option(name: str, value: Any, options: Collection[str | None]) -> None
     if not (value is None or isinstance(value, str)) or value not in options:
         listed = ", ".join(map(repr, options))
         raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
+
+
+def check_running(n_jobs: Any, verbose: Any) -> None:
+    """Check the two parameters that say how a fit runs."""
+    if not isinstance(verbose, bool):
+        check_integer("verbose", verbose, 0)
+    if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a non-zero integer; got {n_jobs!r}.")

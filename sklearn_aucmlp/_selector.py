@@ -1,7 +1,6 @@
 """Choose a classifier and its cut-off from cross-validated ROC curves."""
 
 from contextlib import closing
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._base import DurableEstimator
 from ._decision import check_threshold, signed_decision
-from ._parameters import check_integer, check_number, check_option
+from ._parameters import check_number, check_option, check_running
 from ._selection import results
 from ._selection.candidates import (
     Candidate,
@@ -294,12 +293,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         check_threshold(self.threshold, probability=probability)
         check_bandwidths(self.bandwidths)
         check_number("stability", self.stability, 0)
-        if not isinstance(self.verbose, bool):
-            check_integer("verbose", self.verbose, 0)
-        if not isinstance(self.n_jobs, Integral | None) or self.n_jobs == 0:
-            raise ValueError(
-                f"n_jobs must be None or a non-zero integer; got {self.n_jobs!r}."
-            )
+        check_running(self.n_jobs, self.verbose)
 
     def _evaluate(
         self, candidates: list[Candidate], data: Data, splits: list[Split]

@@ -1,6 +1,7 @@
 """The classifier's parameters, checked and with their names resolved."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -9,8 +10,18 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from ._decision import check_threshold
+from ._mlp import defaults
+from ._mlp.inputs import Inputs
 from ._mlp.network import ACTIVATIONS
-from ._parameters import check_flag, check_integer, check_number, check_option
+from ._mlp.objective import Problem
+from ._mlp.training import Stopping
+from ._parameters import (
+    check_flag,
+    check_integer,
+    check_number,
+    check_option,
+    check_running,
+)
 from .losses import AUCError, LogLoss, Loss, RMSError, SmoothAUC
 from .solvers import Adam, Backprop, GeneticAlgorithm, Rprop, SimulatedAnnealing, Solver
 
@@ -45,12 +56,7 @@ def check_parameters(model: Any) -> None:
         check_integer("n_iter_no_change", model.n_iter_no_change, 1)
     for name in ("early_stopping", "warm_start"):
         check_flag(name, getattr(model, name))
-    if not isinstance(model.verbose, bool):
-        check_integer("verbose", model.verbose, 0)
-    if not isinstance(model.n_jobs, Integral | None) or model.n_jobs == 0:
-        raise ValueError(
-            f"n_jobs must be None or a non-zero integer; got {model.n_jobs!r}."
-        )
+    check_running(model.n_jobs, model.verbose)
     check_threshold(model.threshold)
 
 
@@ -65,6 +71,21 @@ def resolve_hidden_layers(sizes: Any) -> list[int] | None:
             f"them; got {sizes!r}."
         )
     return [int(size) for size in listed]
+
+
+def resolve_alpha(alpha: Any, inputs: Inputs, loss: Loss) -> float:
+    if _is_auto(alpha):
+        return loss.alpha_scale * defaults.auto_alpha(inputs.n_rows, inputs.n_inputs)
+    return float(alpha)
+
+
+def resolve_stopping(model: Any, problem: Problem) -> Stopping:
+    stopping = Stopping(model.max_iter, model.tol, model.early_stopping)
+    if not _is_auto(model.n_iter_no_change):
+        return replace(stopping, patience=model.n_iter_no_change)
+    n_rows, n_positive = len(problem.positive), int(problem.positive.sum())
+    n_held_out = min(n_positive, n_rows - n_positive) if problem.folds.hold_out else 0
+    return defaults.auto_stopping(stopping, n_rows, n_held_out)
 
 
 def draw_seed(random_state: Any) -> int:
@@ -95,8 +116,8 @@ def refuse_parameters_of_names(model: Any, params: Mapping[str, Any]) -> None:
             if isinstance(value, str):
                 example = NAMED[part].get(value, next(iter(NAMED[part].values())))
                 raise ValueError(
-                    f"Cannot set {key}, because {part}={value!r} is only a name. Pass "
-                    f"an instance instead, such as {part}={example.__name__}()."
+                    f"Cannot set {key}, because {part}={value!r} is only a name. "
+                    f"Pass an instance, such as {part}={example.__name__}()."
                 )
 
 
@@ -108,7 +129,8 @@ def _resolve(part: str, value: Any, base: type) -> Any:
         return NAMED[part][value]()
     names = ", ".join(map(repr, NAMED[part]))
     raise ValueError(
-        f"{part} must be one of {names} or an instance of {base.__name__}; got {value!r}."
+        f"{part} must be one of {names} or an instance of {base.__name__}; "
+        f"got {value!r}."
     )
 
 

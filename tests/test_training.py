@@ -66,6 +66,32 @@ def test_the_best_epoch_on_the_validation_rows_is_restored(loss, max_fpr):
     assert model.n_iter_ == len(model.loss_curve_) == np.argmax(scores) + 1 + 7
 
 
+def test_auto_stopping_passes_over_a_lucky_peak_but_not_a_clear_one(cancer):
+    X, _, y, _ = cancer
+
+    def kept_epoch(peak, **params):
+        curve = iter([0.7, peak, *[0.8] * 100])
+
+        class Scripted(LogLoss):
+            def validation_score(self, score, y, weight):
+                return np.array([next(curve)])
+
+        return AUCMLPClassifier(loss=Scripted(), **params).fit(X, y).best_iter_
+
+    assert kept_epoch(0.801) == 30
+    assert kept_epoch(0.9) == 2
+    assert kept_epoch(0.801, n_iter_no_change=40) == 2
+
+
+@pytest.mark.parametrize("solver", ["sa", "ga"])
+def test_random_searches_learn_from_wide_tables(solver):
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    X = rng.random((200, 200)) < 0.3 + 0.4 * np.outer(y, np.arange(200) < 20)
+    model = AUCMLPClassifier(solver=solver, random_state=0).fit(X[:100], y[:100])
+    assert model.score(X[100:], y[100:]) > 0.85
+
+
 def test_without_early_stopping_the_training_loss_decides(cancer):
     X, _, y, _ = cancer
     model = AUCMLPClassifier(early_stopping=False, tol=1e-3, random_state=0).fit(X, y)

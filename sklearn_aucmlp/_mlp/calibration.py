@@ -1,7 +1,7 @@
 """Platt scaling: a strictly increasing map from scores to log-odds."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from .._typing import Array, Mask
 
@@ -23,22 +23,18 @@ def fit_calibration(positive: Mask, score: Array, weight: Array) -> Array:
 
     slope, intercept = _logistic_regression(design, target, weight)
     if slope < MIN_SLOPE:
-        slope, intercept = MIN_SLOPE, _log_odds(weight @ target)
+        slope, intercept = MIN_SLOPE, logit(weight @ target)
     return np.array([slope / spread, intercept - slope * centre / spread])
-
-
-def _log_odds(probability: float) -> float:
-    return np.log(probability / (1 - probability))
 
 
 def _logistic_regression(design: Array, target: Array, weight: Array) -> Array:
     """Newton's method. scikit-learn's would take as long as the rest of a small fit."""
 
     def loss(coefficients: Array) -> float:
-        logit = coefficients @ design
-        return weight @ (np.logaddexp(0, logit) - target * logit)
+        odds = coefficients @ design
+        return weight @ (np.logaddexp(0, odds) - target * odds)
 
-    coefficients = np.array([0.0, _log_odds(weight @ target)])
+    coefficients = np.array([0.0, logit(weight @ target)])
     current = loss(coefficients)
     for _ in range(50):
         fitted = expit(coefficients @ design)

@@ -46,7 +46,7 @@ class Features:
     def encode(self, table: Table, dtype: type) -> Inputs:
         """Return the rows of a table as inputs of the given precision."""
         dense = _dense_part(table.numbers, self.dense_columns)
-        way = np.empty((len(dense), len(self.curve_columns)), dtype)
+        way: Array = np.empty((len(dense), len(self.curve_columns)), dtype)
         knot = np.empty(way.shape, np.uint8)
         curves = self.curve_scaling, self.first_knot, self.knots
         locate(dense, self.curve_columns, *curves, knot, way)

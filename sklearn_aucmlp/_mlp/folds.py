@@ -26,7 +26,7 @@ class Folds(NamedTuple):
         return self.of_row[rows] != self.held_out_by[:, None]
 
     def held_out_rows(self) -> tuple[Array, Mask]:
-        """Return each network's rows, padded to one length, and which are not padding."""
+        """Return each network's rows, padded to one length, and which are real."""
         lists = [np.flatnonzero(self.of_row == fold) for fold in self.held_out_by]
         lengths = np.array([len(rows) for rows in lists])
         is_real = np.arange(lengths.max()) < lengths[:, None]

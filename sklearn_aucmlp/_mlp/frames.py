@@ -27,7 +27,7 @@ class PandasColumn:
             return "number"
         if dtype.kind in "mM" or dtype.name.startswith("period"):
             return "date"
-        # read_csv gives an object column for booleans with gaps, databases for decimals.
+        # Booleans with gaps, and decimals from a database, come as objects.
         types = set(map(type, self.series.dropna()))
         if not types:
             return "empty"

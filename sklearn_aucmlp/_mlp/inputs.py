@@ -23,7 +23,7 @@ class Inputs(Protocol):
         """
 
     def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:
-        """Add the first layer's gradient, given that of its sums on a vector of rows."""
+        """Add the first layer's gradient, given that of its sums on these rows."""
 
 
 class DenseInputs:

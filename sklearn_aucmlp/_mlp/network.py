@@ -51,7 +51,7 @@ class Network:
 
     def join(self, coefs: list[Array], intercepts: list[Array], dtype: type) -> Array:
         """Return flat weights from the layers' coefficients and intercepts."""
-        weights = np.empty((len(coefs[0]), self.n_weights), dtype)
+        weights: Array = np.empty((len(coefs[0]), self.n_weights), dtype)
         for layer, coef, bias in zip(
             self.layers(weights), coefs, intercepts, strict=True
         ):

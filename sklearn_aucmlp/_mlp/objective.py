@@ -89,7 +89,7 @@ class NetworkObjective:
     @cached_property
     def _weight(self) -> Array:
         problem, rows = self._problem, self._rows
-        weight = problem.folds.trains_on(rows) * problem.weight[rows]
+        weight: Array = problem.folds.trains_on(rows) * problem.weight[rows]
         weight /= np.maximum(weight.sum(axis=1, keepdims=True), 1e-300)
         return weight
 
@@ -152,7 +152,7 @@ class NetworkObjective:
             signal = loss.gradient(trace.outputs, self._y, row_weights)
             network.backward(weights, inputs, rows, trace, signal, gradient)
             return
-        # A loss needs all outputs at once. Running twice spares holding all activations.
+        # A loss needs all outputs at once. Running twice spares holding every trace.
         signal = loss.gradient(self._outputs(weights), self._y, row_weights)
         for chunk in chunks:
             trace = network.forward(weights, inputs, rows[None, chunk])

@@ -95,7 +95,7 @@ def read_table(X: Any, categories: Categories, name: str = "X") -> Table:
 
 def _read_array(X: Any, name: str) -> Any:
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     if getattr(getattr(X, "dtype", None), "kind", "") in ("U", "S", "m", "M"):
         raise ValueError(
             f"{name} holds text or dates (dtype {X.dtype}). Convert it to numbers, or "

@@ -78,7 +78,7 @@ class HeldOutRows:
         return float(results.sum()) / len(results)
 
     def scored(self, weights: Array) -> Scored:
-        # A pairwise loss leaves each network's offset free, so align them on common rows.
+        # A pairwise loss leaves each network's offset free: align them on common rows.
         n_rows = self.problem.inputs.n_rows
         common = np.arange(0, n_rows, n_rows // OFFSET_ROWS + 1)[None]
         offsets = self._scores(weights, common).mean(axis=1, keepdims=True)
