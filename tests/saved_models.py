@@ -1,0 +1,81 @@
+"""Run this once for each new format. It adds that format's models to tests/saved."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
+from sklearn_aucmlp._base import FORMAT_VERSION
+from sklearn_aucmlp.losses import AUCError, LogLoss, PartialAUC
+from sklearn_aucmlp.metrics import Cost, MinSensitivity, MinSpecificity
+from sklearn_aucmlp.solvers import (
+    Adam,
+    Backprop,
+    GeneticAlgorithm,
+    Rprop,
+    SimulatedAnnealing,
+)
+
+SAVED = Path(__file__).parent / "saved"
+METHODS = ("decision_function", "predict_proba", "predict")
+
+
+def rows(name):
+    """Return a saved model's rows. Never change them: old results need them."""
+    index = np.arange(60)
+    numbers = np.sin(np.outer(index, [1.0, 2.3, 3.7]))
+    y = np.where(numbers[:, 0] + numbers[:, 1] ** 2 > 0.6, "ill", "well")
+    if name.endswith("frame"):
+        frame = pd.DataFrame(numbers, columns=["a", "b", "c"])
+        frame["c"] = frame["c"].where(index % 7 > 0)
+        frame["flag"] = index % 3 == 0
+        frame["site"] = pd.Categorical(["north", "south", None, "east"] * 15)
+        return frame, y
+    if name.endswith("sparse"):
+        return sparse.csr_matrix(numbers * (numbers > [-1, 0.5, 0.5])), y
+    return numbers, y
+
+
+def network(hidden=3, **params):
+    return AUCMLPClassifier(hidden, n_networks=2, random_state=0, **params)
+
+
+def unfitted_models():
+    """Between them, they hold every class and every kind of state that can be saved."""
+    candidates = [
+        ("sa", network(solver=SimulatedAnnealing(), loss="rms")),
+        ("ga", network(solver=GeneticAlgorithm(), loss=LogLoss())),
+    ]
+    return {
+        "classifier_frame": network(threshold=MinSensitivity(0.9), pos_label="ill"),
+        "classifier_sparse": network(solver=Adam(), loss=PartialAUC(0.5)),
+        "classifier_plain": network(
+            (3, 2),
+            activation="logistic",
+            solver=Rprop(),
+            loss=AUCError(),
+            preprocessing=None,
+            threshold=MinSpecificity(0.8),
+        ),
+        "selector_frame": ROCModelSelector(candidates, cv=2, pos_label="ill"),
+        "selector_plain": ROCModelSelector(
+            network(solver=Backprop(), activation="tanh"),
+            {"alpha": [0.1, 1]},
+            threshold=Cost(false_positive=1, false_negative=2),
+            cv=2,
+        ),
+    }
+
+
+if __name__ == "__main__":
+    folder = SAVED / f"format_{FORMAT_VERSION}"
+    folder.mkdir(parents=True)  # fails rather than rewrite a released format
+    for name, model in unfitted_models().items():
+        X, y = rows(name)
+        model.fit(X, y)
+        (folder / f"{name}.pkl").write_bytes(pickle.dumps(model, protocol=4))
+        results = {method: getattr(model, method)(X) for method in METHODS}
+        np.savez(folder / f"{name}.npz", **results)
