@@ -52,16 +52,15 @@ def test_rprop_grows_caps_rests_and_shrinks():
 
 
 def test_adam_steps():
-    first, second = run(Adam(0.1, beta_1=0.9, beta_2=0.99, averaging=0), 2)
+    first, second = run(Adam(0.1, beta_1=0.9, beta_2=0.99), 2)
     assert_allclose(first, [[0.9, -1.9]])
     mean = (0.09 * START + 0.1 * first) / 0.19
     square = (0.0099 * START**2 + 0.01 * first**2) / 0.0199
     assert_allclose(second, first - 0.1 * mean / np.sqrt(square))
 
 
-def test_adam_averages_over_steps():
+def test_adam_averages_over_batches():
     first, second = run(Adam(averaging=0), 2)
-    assert_allclose(run(Adam(averaging=0.5), 2)[1], (0.5 * first + second) / 1.5)
     (averaged,) = run(Adam(averaging=0.25), 1, objective=Bowl(n_batches=2))
     assert_allclose(averaged, (0.5 * first + second) / 1.5)
 

@@ -25,9 +25,9 @@ class Adam(Solver):
     batch_size : int, "auto" or None, default="auto"
         Rows in each step. None takes all rows; "auto" does so on small tables.
     averaging : float in [0, 1), default=0.75
-        An epoch yields a running mean of the weights, which removes the jitter of
-        the steps. This is the share of that mean that outlasts an epoch. 0 yields the
-        latest weights, as plain Adam does.
+        With several batches, an epoch yields a running mean of the weights, which
+        removes the batches' noise. This is the share of that mean that outlasts an
+        epoch. 0 yields the latest weights.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Adam(Solver):
         n_steps = 0
         while True:
             batches = list(objective.batches(self.batch_size, rng))
-            memory = self.averaging ** (1 / len(batches))
+            memory = self.averaging ** (1 / len(batches)) if len(batches) > 1 else 0.0
             for batch in batches:
                 n_steps += 1
                 # The running means start at 0; these factors undo that bias.
