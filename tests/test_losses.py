@@ -79,7 +79,7 @@ def test_partial_auc_counts_only_the_highest_negatives():
     score = np.random.default_rng(0).normal(size=50)
     kept = y | (score >= np.sort(score[~y])[-4])
     expected = all_pairs(score[kept], y[kept], np.ones(14))
-    value = PartialAUC(0.1).value(score[None, None], y, np.full((1, 50), 0.02))
+    value = PartialAUC(0.01).value(score[None, None], y, np.full((1, 50), 0.02))
     assert_allclose(value, [expected], atol=0.004)
 
 

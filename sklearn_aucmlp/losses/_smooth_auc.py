@@ -49,12 +49,16 @@ class PartialAUC(SmoothAUC):
     """The pairwise logistic loss against the highest-scoring negatives only.
 
     Use it when only a few false alarms are affordable. Early stopping follows the
-    partial AUC up to the same false positive rate.
+    partial AUC up to `max_fpr`.
+
+    The loss counts the highest ``sqrt(max_fpr)`` of the negatives. Counting only
+    `max_fpr` of them ranks worse: they outscore so many positives that the loss is
+    least when all scores are alike.
 
     Parameters
     ----------
     max_fpr : float in (0, 1], default=0.1
-        The share of the negatives that counts.
+        The highest false positive rate that matters.
     """
 
     def __init__(self, max_fpr: float = 0.1) -> None:
@@ -72,7 +76,7 @@ class PartialAUC(SmoothAUC):
         negatives = np.flatnonzero(~y)
         descending = negatives[np.argsort(-score[:, negatives], axis=1)]
         running = np.take_along_axis(weight, descending, axis=1).cumsum(axis=1)
-        kept = np.minimum(running, self.max_fpr * running[:, -1:])
+        kept = np.minimum(running, np.sqrt(self.max_fpr) * running[:, -1:])
         weight = weight.copy()
         np.put_along_axis(weight, descending, np.diff(kept, axis=1, prepend=0), axis=1)
         return super()._evaluate(score, y, weight, gradient)
