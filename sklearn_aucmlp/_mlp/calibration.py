@@ -10,21 +10,26 @@ MIN_SLOPE = 1e-3  # log-odds per standard deviation: never flat, never reversed
 
 def fit_calibration(positive: Mask, score: Array, weight: Array) -> Array:
     """Return a positive slope and an intercept that turn scores into log-odds."""
-    weight = weight / weight.sum()
+    n_positive = np.count_nonzero(positive)
+    n_negative = len(positive) - n_positive
+    # Platt's targets suit the row counts. So fit at the counts' class balance, and move
+    # to that of the weights afterwards.
+    mean_weights = weight[positive].mean(), weight[~positive].mean()
+    shift = np.log(mean_weights[0] / mean_weights[1])
+    weight = weight / np.where(positive, *mean_weights) / len(weight)
+
     centre = weight @ score
     spread = np.sqrt(weight @ (score - centre) ** 2)
     spread = spread if spread > 1e-12 else 1.0
     design = np.stack([(score - centre) / spread, np.ones(len(score))])
 
     # Platt's softened targets keep the slope finite when the classes are separable.
-    n_positive = np.count_nonzero(positive)
-    n_negative = len(positive) - n_positive
     target = np.where(positive, 1 - 1 / (n_positive + 2), 1 / (n_negative + 2))
 
     slope, intercept = _logistic_regression(design, target, weight)
     if slope < MIN_SLOPE:
         slope, intercept = MIN_SLOPE, logit(weight @ target)
-    return np.array([slope / spread, intercept - slope * centre / spread])
+    return np.array([slope / spread, intercept + shift - slope * centre / spread])
 
 
 def _logistic_regression(design: Array, target: Array, weight: Array) -> Array:
