@@ -22,10 +22,9 @@ from ._mlp.objective import Problem
 from ._mlp.table import Table, count_levels, learn_categories, read_table
 from ._mlp.training import History
 from ._mlp.validation import Scored, SharedRows, ensemble_scores
-from ._target import Target, check_labels, check_target
+from ._target import Target, check_lengths, check_target, fitted_auc, rows_of_class
 from ._typing import Array
 from .losses import Loss
-from .metrics import auc_score
 from .solvers import Solver
 
 PREDICTION_CELLS = 2**21  # encoded at a time
@@ -202,8 +201,8 @@ default=0.5
     def decision_function(self, X: Any) -> Array:
         """Return the log-odds of ``classes_[1]``, measured from the cut-off.
 
-        The value is positive exactly where :meth:`predict` gives that class. Unlike
-        probabilities, it does not round to ties at the extremes.
+        The value is positive exactly where :meth:`predict` gives that class. It keeps
+        apart rows whose probabilities have rounded to 0 or 1.
         """
         log_odds = self._log_odds(X)
         cut = logit(np.clip(self.threshold_, 1e-300, 1 - 1e-16))
@@ -225,10 +224,7 @@ default=0.5
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return the area under the ROC curve, not the accuracy."""
-        decision = self.decision_function(X)
-        return auc_score(
-            self._is_class(y, 1, "y"), decision, sample_weight=sample_weight
-        )
+        return fitted_auc(self, X, y, sample_weight)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, including those of a solver or loss given as an instance."""
@@ -256,7 +252,7 @@ default=0.5
             self._check_can_resume(target, hidden, loss)
         else:
             self.classes_, self._pos_index = target.classes, target.pos_index
-            self._categories = learn_categories(X)
+            self._categories = learn_categories(X, target.weight)
             # A warm start keeps the folds, or it would validate on rows it has learnt.
             self._fold_seed = seed
         table, positive, weight = _weighted_rows(
@@ -274,10 +270,10 @@ default=0.5
             network = Network(
                 [inputs.n_inputs, *hidden, loss.n_outputs], self.activation
             )
-            start = network.initial_weights(self.n_networks, rng)
+            start = network.initial_weights(int(self.n_networks), rng)
 
         hold_out = self.early_stopping and X_val is None and y_val is None
-        folds = choose_folds(positive, self.n_networks, hold_out, self._fold_seed)
+        folds = choose_folds(positive, len(start), hold_out, self._fold_seed)
         self.alpha_ = _settings.resolve_alpha(self.alpha, inputs, loss)
         decay = network.decay_rates(self.alpha_ / inputs.n_rows)
         with threads(self.n_jobs) as run:
@@ -343,23 +339,14 @@ default=0.5
             raise ValueError("X_val and y_val must be passed together.")
         try:
             table = self._read(X_val, name="X_val")
+            inputs = self._encode(table, np.float64)
         except ValueError as error:
             raise ValueError(f"X_val cannot be used. {error}") from error
-        positive = self._is_class(y_val, self._pos_index, "y_val")
-        _check_lengths(table, positive, "X_val and y_val")
+        positive = rows_of_class(y_val, self.classes_, self._pos_index, "y_val")
+        check_lengths("X_val and y_val", table.levels, positive)
         if positive.all() or not positive.any():
             raise ValueError("y_val has only 1 class, but both classes are needed.")
-        inputs = self._encode(table, np.float64)
         return SharedRows(problem, inputs, positive, np.ones(len(positive)))
-
-    def _is_class(self, y: ArrayLike, index: int, name: str) -> Array:
-        labels, classes = check_labels(y, name)
-        known = self.classes_.tolist()
-        if unknown := [label for label in classes.tolist() if label not in known]:
-            raise ValueError(
-                f"{name} has labels {unknown[:5]} beside the classes {known}."
-            )
-        return labels == self.classes_[index]
 
     def _store(self, problem: Problem, history: History, scored: Scored) -> None:
         layers = problem.network.layers(history.best_weights)
@@ -399,17 +386,9 @@ default=0.5
         return self._calibrate(np.concatenate(scores))
 
 
-def _check_lengths(table: Table, labels: Array, names: str) -> None:
-    if len(table.levels) != len(labels):
-        raise ValueError(
-            f"{names} have inconsistent numbers of samples: "
-            f"{len(table.levels)} and {len(labels)}."
-        )
-
-
 def _weighted_rows(table: Table, target: Target) -> tuple[Table, Array, Array]:
     """Return the rows that carry weight, which are positive, and their weights."""
-    _check_lengths(table, target.positive, "X and y")
+    check_lengths("X and y", table.levels, target.positive)
     if target.weight is None:
         return table, target.positive, np.ones(len(target.positive))
     # The floor keeps products of weights from underflowing.

@@ -30,9 +30,15 @@ def check_number(
     )
 
 
+def is_integer(value: Any, low: int) -> bool:
+    """Tell whether a value is a whole number of at least ``low``."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    return whole and value >= low
+
+
 def check_integer(name: str, value: Any, low: int) -> None:
     """Require a whole number of at least ``low``."""
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < low:
+    if not is_integer(value, low):
         raise ValueError(f"{name} must be an integer of at least {low}; got {value!r}.")
 
 

@@ -24,9 +24,8 @@ from ._selection.fitting import Data, Failure, cut_scores, fit_clone, input_tag
 from ._selection.folds import Split, make_splits
 from ._selection.search import cross_fit
 from ._selection.summary import Summary, summarise
-from ._target import check_target
+from ._target import check_target, fitted_auc
 from ._typing import Array
-from .metrics import auc_score
 from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
 from .metrics._rules import Rule
 
@@ -281,10 +280,17 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         float
             The AUC of `decision_function`.
         """
-        decision = self.decision_function(X)
-        return auc_score(
-            y, decision, pos_label=self.classes_[1], sample_weight=sample_weight
-        )
+        return fitted_auc(self, X, y, sample_weight)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, including those of a single `estimator`."""
+        nested = [key for key in params if key.startswith("estimator__")]
+        if nested and isinstance(params.get("estimator", self.estimator), list | tuple):
+            raise ValueError(
+                f"Cannot set {nested[0]}, because estimator is a list. Set it on the "
+                "candidate itself, or pass a new list."
+            )
+        return super().set_params(**params)
 
     def _check_parameters(self, candidates: list[Candidate]) -> None:
         check_option("criterion", self.criterion, ("separation", "youden", "auc"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from ._parameters import (
     check_number,
     check_option,
     check_running,
+    is_integer,
 )
 from .losses import AUCError, LogLoss, Loss, RMSError, SmoothAUC
 from .solvers import Adam, Backprop, GeneticAlgorithm, Rprop, SimulatedAnnealing, Solver
@@ -64,8 +64,9 @@ def resolve_hidden_layers(sizes: Any) -> list[int] | None:
     """Return the sizes as a list, or None for "auto"."""
     if _is_auto(sizes):
         return None
-    listed = list(sizes) if hasattr(sizes, "__iter__") else [sizes]
-    if not all(isinstance(size, Integral) and int(size) > 0 for size in listed):
+    is_sequence = np.iterable(sizes) and not isinstance(sizes, str | bytes)
+    listed = list(sizes) if is_sequence else [sizes]
+    if not all(is_integer(size, 1) for size in listed):
         raise ValueError(
             'hidden_layer_sizes must be "auto", a positive integer or a sequence of '
             f"them; got {sizes!r}."
@@ -80,9 +81,9 @@ def resolve_alpha(alpha: Any, inputs: Inputs, loss: Loss) -> float:
 
 
 def resolve_stopping(model: Any, problem: Problem) -> Stopping:
-    stopping = Stopping(model.max_iter, model.tol, model.early_stopping)
+    stopping = Stopping(int(model.max_iter), model.tol, model.early_stopping)
     if not _is_auto(model.n_iter_no_change):
-        return replace(stopping, patience=model.n_iter_no_change)
+        return replace(stopping, patience=int(model.n_iter_no_change))
     n_rows, n_positive = len(problem.positive), int(problem.positive.sum())
     n_held_out = min(n_positive, n_rows - n_positive) if problem.folds.hold_out else 0
     return defaults.auto_stopping(stopping, n_rows, n_held_out)

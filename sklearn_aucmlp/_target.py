@@ -1,4 +1,4 @@
-"""The check of ``y`` and ``sample_weight`` that both estimators share."""
+"""The checks of ``y`` and ``sample_weight`` that both estimators share."""
 
 from typing import Any, NamedTuple
 
@@ -7,7 +7,13 @@ from numpy.typing import ArrayLike
 from sklearn.utils import column_or_1d
 
 from ._typing import Array, Mask
-from .metrics._validation import check_weights, distinct_labels, positive_index
+from .metrics import auc_score
+from .metrics._validation import (
+    check_weights,
+    distinct_labels,
+    positive_index,
+    refuse_masked,
+)
 
 
 class Target(NamedTuple):
@@ -22,6 +28,7 @@ class Target(NamedTuple):
 
 def check_labels(y: ArrayLike, name: str) -> tuple[Array, Array]:
     """Return ``y`` as a vector, and its sorted classes."""
+    refuse_masked(y, name)
     if isinstance(y, list | tuple):
         # Before NumPy spells a NaN among strings as the label "nan".
         distinct_labels(np.asarray(y, dtype=object).ravel(), name)
@@ -32,6 +39,31 @@ def check_labels(y: ArrayLike, name: str) -> tuple[Array, Array]:
     if classes.dtype.kind == "f" and not np.isfinite(classes).all():
         raise ValueError(f"{name} contains infinity.")
     return labels, classes
+
+
+def rows_of_class(y: ArrayLike, classes: Array, index: int, name: str) -> Mask:
+    """Mark the rows of one fitted class, and refuse labels of neither."""
+    labels, found = check_labels(y, name)
+    known = classes.tolist()
+    if unknown := [label for label in found.tolist() if label not in known]:
+        raise ValueError(f"{name} has labels {unknown[:5]} beside the classes {known}.")
+    return labels == classes[index]
+
+
+def check_lengths(names: str, first: Array, second: Array) -> None:
+    if len(first) != len(second):
+        raise ValueError(
+            f"{names} have inconsistent numbers of samples: "
+            f"{len(first)} and {len(second)}."
+        )
+
+
+def fitted_auc(model: Any, X: Any, y: ArrayLike, sample_weight: Any) -> float:
+    """Return the ``score`` of either estimator."""
+    decision = model.decision_function(X)
+    is_second = rows_of_class(y, model.classes_, 1, "y")
+    check_lengths("X and y", decision, is_second)
+    return auc_score(is_second, decision, sample_weight=sample_weight)
 
 
 def check_target(

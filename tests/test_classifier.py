@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sklearn_aucmlp import AUCMLPClassifier, metrics
+from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector, metrics
 from sklearn_aucmlp.losses import AUCError, Loss, PartialAUC
 from sklearn_aucmlp.metrics import Cost, MinSensitivity, MinSpecificity
 from sklearn_aucmlp.solvers import Backprop, Solver
@@ -278,3 +278,33 @@ def test_eight_threads_get_the_serial_results(cancer):
 
     with ThreadPoolExecutor(8) as pool:
         assert_array_equal(list(pool.map(work, range(16))), list(map(work, range(16))))
+
+
+@pytest.mark.parametrize("prevalence", [0.1, 1e-4])
+def test_weights_take_a_case_control_sample_to_its_prevalence(prevalence):
+    y = np.arange(600) % 2
+    X = np.random.default_rng(0).normal(size=(600, 3)) + 0.5 * y[:, None]
+    weight = np.where(y, prevalence, 1 - prevalence)
+    risk = AUCMLPClassifier(random_state=0).fit(X, y, weight).predict_proba(X)[:, 1]
+    assert np.average(risk, weights=weight) == pytest.approx(prevalence, rel=0.2)
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, ROCModelSelector])
+def test_masked_and_foreign_labels_are_refused(cancer, wrap):
+    X, _, y, _ = cancer
+    model = wrap(AUCMLPClassifier()).fit(X, y)
+    with pytest.raises(ValueError, match=r"y has labels \[2\]"):
+        model.score(X, y + 1)
+    with pytest.raises(ValueError, match="X and y have inconsistent"):
+        model.score(X, y[1:])
+    masked = np.ma.array(y, mask=np.arange(len(y)) < 9)
+    with pytest.raises(ValueError, match="y has missing"):
+        model.fit(X, masked)
+    with pytest.raises(ValueError, match="sample_weight has missing"):
+        model.fit(X, y, masked + 1)
+
+
+@pytest.mark.parametrize("sizes", ["", True, np.array(5)])
+def test_what_only_looks_like_layer_sizes_is_refused(cancer, sizes):
+    with pytest.raises(ValueError, match="hidden_layer_sizes"):
+        AUCMLPClassifier(sizes).fit(cancer[0], cancer[2])

@@ -185,3 +185,9 @@ def test_bad_parameter_is_named_before_any_fit(params, message):
 def test_bad_data_is_named(cv, data, message):
     with pytest.raises(ValueError, match=message):
         ROCModelSelector(GaussianNB(), cv=cv).fit(**{"X": X, "y": y, **data})
+
+
+def test_a_parameter_of_a_listed_candidate_cannot_be_set():
+    selector = ROCModelSelector([("a", LogisticRegression())])
+    with pytest.raises(ValueError, match="estimator is a list"):
+        selector.set_params(estimator__a__C=2)

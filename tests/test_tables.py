@@ -221,3 +221,35 @@ def test_a_sparse_matrix_with_stray_indices_is_refused():
     X.indices[0] = 10**6
     with pytest.raises(ValueError, match="not a valid sparse matrix"):
         fit(X, preprocessing=None)
+
+
+@pytest.mark.parametrize("n_gaps", [90, 200])
+def test_gaps_in_a_sparse_column_are_flagged(n_gaps):
+    y = np.arange(300) < n_gaps
+    X = sparse.csr_array(np.where(y, np.nan, 0.0)[:, None])
+    assert AUCMLPClassifier(random_state=0).fit(X, y).score(X, y) == 1
+
+
+def test_a_level_that_has_no_weight_is_unseen():
+    X = pd.DataFrame({"site": pd.Categorical(["lone", *["a", "b", None] * 20])})
+    y = X["site"].isna()
+    weighted = AUCMLPClassifier(random_state=0).fit(X, y, np.arange(61) > 0)
+    dropped = AUCMLPClassifier(random_state=0).fit(X[1:], y[1:])
+    assert_allclose(weighted.predict_proba(X), dropped.predict_proba(X))
+
+
+def test_na_in_an_object_array_is_a_gap():
+    X = np.array([[0.5], [pd.NA], [1.5], [None]] * 10, dtype=object)
+    y = np.arange(40) % 2
+    assert AUCMLPClassifier(random_state=0).fit(X, y).score(X, y) == 1
+
+
+def test_an_arrow_table_keeps_its_categories():
+    arrow = pytest.importorskip("pyarrow")
+    frame = pd.DataFrame({"code": pd.Categorical([1, 2, 3] * 20)})
+    y = frame["code"] == 2
+    fits = [
+        AUCMLPClassifier(random_state=0).fit(X, y).predict_proba(X)
+        for X in (frame, arrow.Table.from_pandas(frame))
+    ]
+    assert_allclose(*fits)

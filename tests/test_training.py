@@ -224,3 +224,33 @@ def test_ctrl_c_ends_a_fit_and_leaves_it_unfitted(tmp_path):
             assert run.communicate(timeout=60)[0] == "unfitted\n"
         finally:
             run.kill()
+
+
+@pytest.mark.parametrize("method", ["value", "gradient"])
+@pytest.mark.parametrize("spoil", [np.sum, lambda result: result[None], np.diff])
+def test_a_loss_that_returns_the_wrong_shape_is_refused(cancer, method, spoil):
+    X, _, y, _ = cancer
+
+    def spoilt(self, *arguments):
+        return spoil(getattr(LogLoss, method)(self, *arguments))
+
+    loss = type("Spoilt", (LogLoss,), {method: spoilt})()
+    with pytest.raises(ValueError, match=r"loss's .* returned the shape"):
+        AUCMLPClassifier(loss=loss).fit(X, y)
+
+
+def test_untrained_weights_are_never_returned_in_silence(cancer):
+    X, _, y, _ = cancer
+
+    class Idle(Solver):
+        def iterate(self, objective, weights, rng):
+            yield from ()
+
+    class Blind(LogLoss):
+        def validation_score(self, score, y, weight):
+            return np.full(len(score), np.nan)
+
+    with pytest.raises(ValueError, match="yielded no weights"):
+        AUCMLPClassifier(solver=Idle()).fit(X, y)
+    with pytest.raises(ValueError, match="validation_score is NaN"):
+        AUCMLPClassifier(loss=Blind()).fit(X, y)

@@ -7,7 +7,8 @@ The inputs of the first layer are, in this order:
 - for a column of two values, a *flag* that marks the rarer one;
 - for a numeric column with gaps, a flag that marks them;
 - one input for each level of each categorical column, gaps included;
-- each mostly empty column of a sparse matrix, scaled and smoothly clipped.
+- each mostly empty column of a sparse matrix, scaled and smoothly clipped, and a flag
+  if it has gaps.
 
 Every input is centred, through the bias, so that sparse data stays sparse.
 """
@@ -40,6 +41,7 @@ class Features:
     gap_columns: Array
     sparse_columns: Array
     sparse_scale: Array
+    sparse_gap_columns: Array  # these count within the sparse columns
     gain: Array
     mean: Array = field(repr=False)
 
@@ -73,12 +75,15 @@ class Features:
     ) -> tuple[Array, Array, Array]:
         start, index, value = entries
         part = _sparse_part(numbers, self.sparse_columns)
+        gaps = part[:, self.sparse_gap_columns]
+        gaps.data = np.isnan(gaps.data).astype(value.dtype)
+        part.data[np.isnan(part.data)] = 0  # the column's median
         with np.errstate(over="ignore"):
             z = np.clip(part.data / self.sparse_scale[part.indices], -1e9, 1e9)
         part.data = (z / np.sqrt(1 + (z / 3) ** 2)).astype(value.dtype)
-        shape = len(start) - 1, len(self.gain) - len(self.sparse_columns)
+        shape = len(start) - 1, len(self.gain) - part.shape[1] - gaps.shape[1]
         head = sparse.csr_matrix((value, index, start), shape=shape)
-        whole = sparse.hstack([head, part], format="csr")
+        whole = sparse.hstack([head, part, gaps], format="csr")
         return whole.indptr, whole.indices, whole.data
 
 
@@ -86,7 +91,8 @@ def learn_features(
     table: Table, n_levels: int, n_bins: int, rng: np.random.Generator
 ) -> tuple[Features, Inputs]:
     """Learn the features of a table, and encode it for training."""
-    dense_columns, sparse_columns, sparse_scale = _split_by_density(table.numbers)
+    split = _split_by_density(table.numbers)
+    dense_columns, sparse_columns, sparse_scale, sparse_gap_columns = split
     dense = _dense_part(table.numbers, dense_columns)
     summary = np.empty((5, dense.shape[1]))
     describe(dense, summary)
@@ -101,8 +107,10 @@ def learn_features(
         _sample(dense, curve_columns, rng), summary[:2, is_curve], n_bins
     )
 
-    n_entries = len(flag_values) + len(gap_columns) + n_levels + len(sparse_columns)
-    gain = np.ones(len(knots) + n_entries)
+    first_level = len(knots) + len(flag_values) + len(gap_columns)
+    gain = np.ones(
+        first_level + n_levels + len(sparse_columns) + len(sparse_gap_columns)
+    )
     gain[: len(knots)] = (16 / n_bins) ** 0.25  # the more ramps, the lower each
     gain[first[:-1]] = 0  # a curve's linear input is no ramp
     features = Features(
@@ -116,6 +124,7 @@ def learn_features(
         gap_columns=gap_columns,
         sparse_columns=sparse_columns,
         sparse_scale=sparse_scale,
+        sparse_gap_columns=sparse_gap_columns,
         gain=gain,
         mean=np.zeros(len(gain)),
     )
@@ -123,27 +132,30 @@ def learn_features(
     # The inputs share these two arrays, so the rows need not be encoded again.
     features.mean[:] = _input_means(inputs)
     # A level that never occurs would keep its random first weights.
-    first_level = len(knots) + len(flag_values) + len(gap_columns)
     levels = slice(first_level, first_level + n_levels)
     features.gain[levels] *= features.mean[levels] > 0
     return features, inputs
 
 
-def _split_by_density(numbers: Any) -> tuple[Array, Array, Array]:
-    """Return the columns to treat as dense, the sparse ones, and their scales.
+def _split_by_density(numbers: Any) -> tuple[Array, Array, Array, Array]:
+    """Return the dense columns, the sparse ones, their scales, and which have gaps.
 
     A column that is mostly filled takes no more room as a dense one.
     """
     n_rows, n_columns = numbers.shape
     if not sparse.issparse(numbers):
-        return np.arange(n_columns), np.empty(0, np.int64), np.empty(0)
+        return np.arange(n_columns), np.arange(0), np.empty(0), np.arange(0)
     part = _sparse_part(numbers, np.arange(n_columns))
     filled = np.bincount(part.indices, minlength=n_columns)
     columns = np.flatnonzero((filled > 0) & (2 * filled < n_rows))
+    known = ~np.isnan(part.data)
+    index, size = part.indices[known], np.abs(part.data[known])
+    n_known = np.bincount(index, minlength=n_columns)[columns]
     # The geometric mean size, which neither overflows nor follows an outlier.
-    logs = np.bincount(part.indices, np.log(np.abs(part.data)), minlength=n_columns)
-    scale = np.exp(logs[columns] / filled[columns])
-    return np.flatnonzero(2 * filled >= n_rows), columns, scale
+    logs = np.bincount(index, np.log(size), minlength=n_columns)[columns]
+    scale = np.exp(logs / np.maximum(n_known, 1))
+    with_gaps = np.flatnonzero(n_known < filled[columns])
+    return np.flatnonzero(2 * filled >= n_rows), columns, scale, with_gaps
 
 
 def _dense_part(numbers: Any, columns: Array) -> Array:
@@ -152,10 +164,9 @@ def _dense_part(numbers: Any, columns: Array) -> Array:
 
 
 def _sparse_part(numbers: Any, columns: Array) -> Any:
-    """Return a tidy copy of some columns, in which a gap is 0: the column's median."""
+    """Return a tidy copy of some columns, without stored zeros."""
     part = sparse.csr_matrix(numbers[:, columns], dtype=np.float64)
     part.sum_duplicates()
-    part.data[np.isnan(part.data)] = 0
     part.eliminate_zeros()
     return part
 

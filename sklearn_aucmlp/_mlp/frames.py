@@ -89,6 +89,8 @@ Column = PandasColumn | PolarsColumn
 
 def frame_columns(X: Any) -> list[Column] | None:
     """Return a frame's columns, or None if `X` is no frame."""
+    if (arrow := sys.modules.get("pyarrow")) and isinstance(X, arrow.Table):
+        X = X.to_pandas()  # as an array, its categories would pass for quantities
     if (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.DataFrame):
         return [PandasColumn(series) for _, series in X.items()]
     if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame):

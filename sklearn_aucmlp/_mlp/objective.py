@@ -10,6 +10,7 @@ import numpy as np
 
 from .._typing import Array, Mask
 from ..losses import Loss
+from ..losses._base import check_result
 from ..solvers._base import BatchSize
 from .defaults import auto_batch_size
 from .folds import Folds
@@ -46,8 +47,9 @@ class NetworkObjective:
         flat = self._checked(weights)
 
         def group_value(group: slice) -> Array:
-            outputs = self._outputs(flat[group])
-            return self._problem.loss.value(outputs, self._y, self._row_weights(group))
+            outputs, loss = self._outputs(flat[group]), self._problem.loss
+            value = loss.value(outputs, self._y, self._row_weights(group))
+            return check_result(loss.value, value, outputs.shape[1:2])
 
         values = np.concatenate(self._for_groups(group_value, len(flat)))
         penalty = 0.5 * (np.square(flat) @ self._problem.decay)
@@ -141,19 +143,26 @@ class NetworkObjective:
         problem = self._problem
         return problem.network.forward(weights, problem.inputs, self._rows[None])
 
+    def _signal(self, outputs: Array, row_weights: Array) -> Array:
+        method = self._problem.loss.gradient
+        # The kernels trust this shape.
+        return check_result(
+            method, method(outputs, self._y, row_weights), outputs.shape
+        )
+
     def _add_gradient(
         self, weights: Array, row_weights: Array, gradient: Array
     ) -> None:
         network, inputs = self._problem.network, self._problem.inputs
-        loss, rows = self._problem.loss, self._rows
+        rows = self._rows
         chunks = network.chunks(len(weights), len(rows))
         if len(chunks) == 1:
             trace = self._trace(weights)
-            signal = loss.gradient(trace.outputs, self._y, row_weights)
+            signal = self._signal(trace.outputs, row_weights)
             network.backward(weights, inputs, rows, trace, signal, gradient)
             return
         # A loss needs all outputs at once. Running twice spares holding every trace.
-        signal = loss.gradient(self._outputs(weights), self._y, row_weights)
+        signal = self._signal(self._outputs(weights), row_weights)
         for chunk in chunks:
             trace = network.forward(weights, inputs, rows[None, chunk])
             part = signal[..., chunk]

@@ -9,7 +9,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from .._target import check_lengths
 from .._typing import Array
+from ..metrics._validation import is_missing
 from .frames import Column, frame_columns
 
 MAX_LEVELS = 100_000
@@ -47,12 +49,16 @@ class Table(NamedTuple):
             yield self.take(slice(start, start + size))
 
 
-def learn_categories(X: Any) -> Categories:
-    """Return the sorted values that occur in each categorical column."""
+def learn_categories(X: Any, weight: Array | None) -> Categories:
+    """Return each categorical column's sorted values, among the rows with weight."""
     categories = {}
     for position, column in enumerate(frame_columns(X) or []):
         if column.kind() == "category":
-            values = set(map(_plain, column.factorize()[1]))
+            codes, found = column.factorize()
+            if weight is not None:
+                check_lengths("X and y", codes, weight)
+                codes = codes[weight > 0]
+            values = {_plain(found[code]) for code in np.unique(codes[codes >= 0])}
             if len(values) > MAX_LEVELS:
                 raise ValueError(
                     f"Column {column.name!r} has {len(values):,} categories; the limit "
@@ -96,6 +102,9 @@ def read_table(X: Any, categories: Categories, name: str = "X") -> Table:
 def _read_array(X: Any, name: str) -> Any:
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)
+    if isinstance(X, np.ndarray) and X.dtype == object:
+        # A frame of nullable columns gives pandas.NA, which float() refuses.
+        X = np.where(np.vectorize(is_missing, [bool])(X), np.nan, X)
     if getattr(getattr(X, "dtype", None), "kind", "") in ("U", "S", "m", "M"):
         raise ValueError(
             f"{name} holds text or dates (dtype {X.dtype}). Convert it to numbers, or "

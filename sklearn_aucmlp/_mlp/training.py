@@ -77,13 +77,18 @@ def train(
             if result > to_beat:
                 to_beat, last_gain = result + stopping.tol, epoch
             elif epoch - last_gain >= stopping.patience and epoch >= stopping.min_iter:
-                return history
+                break
+        else:
+            if len(history.losses) == stopping.max_iter:
+                _warn(
+                    f"Training reached max_iter={stopping.max_iter} while it may still "
+                    "have been improving. Raise max_iter to train for longer."
+                )
 
-    if len(history.losses) == stopping.max_iter:
-        _warn(
-            f"Training reached max_iter={stopping.max_iter} while it may still have "
-            "been improving. Raise max_iter to train for longer."
-        )
+    if not history.losses:
+        raise ValueError("The solver's iterate yielded no weights.")
+    if not history.best_epoch:
+        raise ValueError("The loss's validation_score is NaN in every epoch.")
     return history
 
 

@@ -1,6 +1,8 @@
 """The base class of losses."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -58,6 +60,18 @@ class Loss(BaseEstimator, ABC):
         shape (networks, rows). Higher is better.
         """
         return batch_auc(score, y, weight, self.auc_tol)
+
+
+def check_result(
+    method: Callable[..., Any], result: Any, shape: tuple[int, ...]
+) -> Array:
+    """Require that a method of a loss, which may be a user's, gave the right shape."""
+    if np.shape(result) != shape:
+        raise ValueError(
+            f"The loss's {method.__qualname__} returned the shape {np.shape(result)}; "
+            f"expected {shape}."
+        )
+    return np.asarray(result)
 
 
 def logistic(x: Array) -> Array:

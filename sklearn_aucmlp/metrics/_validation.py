@@ -74,6 +74,7 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
     """Return finite, non-negative float64 weights, one for each row, or None."""
     if sample_weight is None:
         return None
+    refuse_masked(sample_weight, "sample_weight")
     try:
         weight = np.asarray(sample_weight, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
@@ -95,10 +96,15 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
     return weight
 
 
-def as_vector(values: ArrayLike, name: str) -> Array:
-    """Return ``values`` as a contiguous vector. A single column is accepted."""
+def refuse_masked(values: Any, name: str) -> None:
+    """Refuse masked values, whose mask ``np.asarray`` would silently drop."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError(f"{name} has missing (masked) values.")
+
+
+def as_vector(values: ArrayLike, name: str) -> Array:
+    """Return ``values`` as a contiguous vector. A single column is accepted."""
+    refuse_masked(values, name)
     vector = np.asarray(values, order="C")
     if vector.dtype.kind in "US" and isinstance(values, list | tuple):
         # NumPy would spell a NaN among strings as the label "nan".
