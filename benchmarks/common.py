@@ -55,7 +55,16 @@ def load_sets(
 
 
 def _read(path: Path) -> tuple[pd.DataFrame, np.ndarray]:
-    table = pd.read_csv(path)
+    try:
+        table = pd.read_csv(path)
+    except ValueError as error:
+        raise SystemExit(f"{path} is not a CSV table: {error}") from error
+    for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
+        # One stray word would turn a column of numbers into categories.
+        numbers = pd.to_numeric(column, errors="coerce")
+        if 2 * numbers.count() > column.count():
+            words = column[numbers.isna()].dropna().tolist()[:3]
+            raise SystemExit(f"Column {name!r} of {path} mixes numbers with {words}.")
     if "target" not in table or set(table["target"]) != {0, 1}:
         raise SystemExit(
             f"{path} must be comma-separated, with a header on its first line and a "
