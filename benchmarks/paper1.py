@@ -1,7 +1,7 @@
 """Repeat the experiment of Ramos-Pollán et al.: the RMS error against the AUC error.
 
 Plain logistic networks are trained by each solver on each loss, from the same initial
-weights and under the same settings. It takes about half an hour on two cores.
+weights and under the same settings. It takes about 20 minutes on two cores.
 """
 
 import warnings
