@@ -1,6 +1,11 @@
 """Sphinx settings. Build with: sphinx-build -W doc doc/_build"""
 
+import os
+
 import sklearn_aucmlp
+
+# Under Sphinx, the cluster example would log every connection.
+os.environ["DASK_LOGGING__DISTRIBUTED"] = "warning"
 
 project = "sklearn-aucmlp"
 release = sklearn_aucmlp.__version__

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import expit
-from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score
 
 from sklearn_aucmlp.metrics import auc_errors, auc_score, binned_auc
@@ -113,7 +112,7 @@ def test_lemma_1_the_mean_row_error_is_one_minus_the_auc(ranking, tol):
 def test_increasing_maps_and_row_order_change_nothing(ranking):
     y, score, _ = ranking
     order = np.random.default_rng(0).permutation(len(y))
-    mapped = rankdata(score, method="dense") ** 3.0
+    mapped = np.unique(score, return_inverse=True)[1] ** 3.0
     assert auc_score(y[order], mapped[order]) == auc_score(y, score)
     assert_allclose(auc_errors(y[order], mapped[order]), auc_errors(y, score)[order])
 
