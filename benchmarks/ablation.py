@@ -27,7 +27,8 @@ def variants(group: str) -> Iterator[tuple[str, Maker]]:
     yield "alpha=0", classifier(alpha=0)
     yield "n_networks=1", classifier(n_networks=1)
     yield "no hidden layer", classifier(hidden_layer_sizes=())
-    yield "no weight averaging", classifier(solver=Adam(averaging=0))
+    if group == "large":  # only mini-batches are averaged over
+        yield "no weight averaging", classifier(solver=Adam(averaging=0))
     yield "n_iter_no_change=10", classifier(n_iter_no_change=10)
     yield "early_stopping=False", classifier(early_stopping=False)
     for loss in ("log_loss", "rms", "auc"):

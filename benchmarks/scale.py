@@ -76,7 +76,9 @@ def adult_as_it_comes(data_dir: Path) -> pd.DataFrame:
 
 
 def main() -> None:
-    args = make_parser(__doc__).parse_args()
+    parser = make_parser(__doc__)
+    parser.add_argument("--rounds", type=int, default=2)
+    args = parser.parse_args()
     show_machine()
     cases = {
         "10^5 x 50": (False, 10**5, 1),
@@ -87,10 +89,14 @@ def main() -> None:
     # A fresh process for each case, so that none reuses another's memory.
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
-        rows = {
-            name: pool.submit(measure, *case).result() for name, case in cases.items()
-        }
-    show("Default fits", pd.DataFrame(rows).T)
+        rows = [
+            {"case": name, **pool.submit(measure, *case).result()}
+            for _ in range(args.rounds)
+            for name, case in cases.items()
+        ]
+    rounds = pd.DataFrame(rows).groupby("case", sort=False)
+    table = rounds.max().assign(seconds=rounds["seconds"].min())
+    show("Default fits: the least time and the most memory", table)
     if args.data_dir:
         show("Test AUC on adult", adult_as_it_comes(args.data_dir), 4)
 

@@ -13,3 +13,14 @@ cdef extern from *:
     #endif
     """
     ctypedef void wide "AUCMLP_WIDE"
+
+# A hint that memory will soon be read. It never faults.
+cdef extern from *:
+    """
+    #if defined(__GNUC__)
+    #define AUCMLP_PREFETCH(address) __builtin_prefetch(address)
+    #else
+    #define AUCMLP_PREFETCH(address) ((void)0)
+    #endif
+    """
+    void prefetch "AUCMLP_PREFETCH"(const void*) nogil

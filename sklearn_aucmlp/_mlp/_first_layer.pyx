@@ -13,7 +13,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
-from .._wide cimport wide
+from .._wide cimport prefetch, wide
 from ._lanes cimport add_scaled, set_scaled, zero_below
 
 ctypedef fused stored:
@@ -23,6 +23,7 @@ ctypedef fused stored:
 cdef enum:
     MAX_LANES = 32  # hidden units that are kept in registers at once
     CACHE_LINE = 64
+    AHEAD = 4  # rows between a prefetch and its use
 
 cdef struct Basis:
     # Input 0 of a curve is linear in the column, and input i is a ramp that rises
@@ -224,7 +225,18 @@ cdef inline void sweep_block(
             scatter(job, ways, job.rows[i], units + i * job.width, table, lanes)
     else:
         for i in range(job.n_rows):
+            if i + AHEAD < job.n_rows:
+                prefetch_row(job, ways, job.rows[i + AHEAD])
             gather(job, ways, job.rows[i], units + i * job.width, table, lanes)
+
+
+cdef inline void prefetch_row(Sweep job, const stored* ways, Py_ssize_t row) noexcept nogil:
+    """Fetch a row early: those of a batch lie all over a large table."""
+    cdef size_t line, cell = row * job.basis.n_curves
+    prefetch(job.data.start + row)
+    prefetch(job.data.knot + cell)
+    for line in range(job.basis.n_curves * sizeof(stored) // CACHE_LINE + 1):
+        prefetch(<const char*>(ways + cell) + line * CACHE_LINE)
 
 
 cdef inline void gather(

@@ -11,11 +11,11 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
-from .._wide cimport wide
+from .._wide cimport prefetch, wide
 from ._bins cimport MAX_BINS, Bins, key_bins, sampled_bins
 from ._labels cimport flags, mark_positives
 from ._lookup cimport count_by_lookup
-from ._rows cimport BLOCK, Block, Rows, find_slots, prefetch, prefetch_row, score_at
+from ._rows cimport BLOCK, Block, Rows, find_slots, prefetch_row, score_at
 from ._tally cimport CROWDED, DONE, INVALID, NO_MEMORY, Group, Status, Tally
 
 cdef enum:

@@ -3,18 +3,9 @@
 from cython cimport floating
 from libc.stdint cimport int32_t
 
+from .._wide cimport prefetch
 from ._bins cimport BY_END, BY_KEY, Bins, bin_at, bin_by_end, bin_by_key, position_of
 from ._labels cimport Labels, mark_positives
-
-cdef extern from *:
-    """
-    #if defined(__GNUC__)
-    #define AUCMLP_PREFETCH(address) __builtin_prefetch(address)
-    #else
-    #define AUCMLP_PREFETCH(address) ((void)0)
-    #endif
-    """
-    void prefetch "AUCMLP_PREFETCH"(const void*) nogil
 
 cdef enum:
     BLOCK = 512  # rows binned at a time by the vector unit
