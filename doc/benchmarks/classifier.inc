@@ -110,4 +110,5 @@ The standardised partial AUC over five folds and three seeds. The standard error
    spambase, 0.02, .871, .878, .879, .000 ± .002
 
 ``PartialAUC`` improves on the default loss, but on these sets the log loss is as good or
-better. If few false alarms are what you need, try both.
+better. If few false alarms are what you need, try both. The width of the tail that
+``PartialAUC`` counts was tuned on eight sets, ``mammography`` among them.
