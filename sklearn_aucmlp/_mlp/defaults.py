@@ -38,10 +38,8 @@ def auto_stopping(stopping: Stopping, n_rows: int, n_held_out: int) -> Stopping:
     """Fill in the patience. `n_held_out` counts the smaller class in held-out folds."""
     if not stopping.on_validation:
         return stopping
-    if n_rows >= SMALL:
-        patience, min_iter, margin = 6 if n_rows < 2 * SMALL else 4, 0, 0.15
-    else:
-        patience, min_iter, margin = 6, 30, 0.3
+    patience = 6 if n_rows < 2 * SMALL else 4
+    min_iter, margin = (30, 0.3) if n_rows < SMALL else (0, 0.15)
     # A held-out AUC peaks early by luck, and later, settled weights rank better. So
     # allow for its standard error, which is at most 0.5 / sqrt(n_held_out).
     margin = margin / math.sqrt(n_held_out) if n_held_out else 0.0
