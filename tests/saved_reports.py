@@ -1,0 +1,47 @@
+"""Run this once for each new format. It adds that format's reports to tests/saved."""
+
+import pickle
+
+import numpy as np
+from saved_models import SAVED, rows
+from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.naive_bayes import GaussianNB
+
+from sklearn_aucmlp import ROCModelSelector, ROCReport
+from sklearn_aucmlp._estimator.base import FORMAT_VERSION
+from sklearn_aucmlp.metrics import MinSensitivity
+
+
+def reports():
+    """Between them, they hold every kind of state that a report can save."""
+    X, y = rows("plain")
+    index = np.arange(len(y))
+    marker = np.where(index % 9 > 0, -X[:, 0], np.nan)
+    side = np.where(index % 2, "left", "right")
+    selector = ROCModelSelector(GaussianNB(), threshold=MinSensitivity(0.8), cv=2)
+    repeated = RepeatedStratifiedKFold(n_splits=2, n_repeats=2, random_state=0)
+    return {
+        "scores": ROCReport.from_predictions(
+            y,
+            {"risk": (1 - X[:, 0]) / 2.5 + 0.1, "marker": marker},
+            threshold={"risk": "youden"},
+            sample_weight=index % 3,
+            subgroups={"side": side},
+            confidence=0.9,
+        ),
+        "test_set": ROCReport.from_estimator(
+            GaussianNB().fit(X[:20], y[:20]), X, y, pos_label="ill", groups=index // 2
+        ),
+        "folds": ROCReport.from_cross_validation(
+            selector, X, y, baselines={"marker": marker}, subgroups=side
+        ),
+        "repeats": ROCReport.from_cross_validation(GaussianNB(), X, y, cv=repeated),
+    }
+
+
+if __name__ == "__main__":
+    folder = SAVED / f"format_{FORMAT_VERSION}" / "reports"
+    folder.mkdir(parents=True)  # fails rather than rewrite a released format
+    for name, report in reports().items():
+        (folder / f"{name}.pkl").write_bytes(pickle.dumps(report, protocol=4))
+        (folder / f"{name}.txt").write_text(f"{report}\n", encoding="utf-8")
