@@ -35,7 +35,7 @@ def extension(name: str, sources: list[Path], flags: list[str]) -> Extension:
     return Extension(
         name,
         [source.as_posix() for source in sources],
-        include_dirs=[source.parent.as_posix() for source in sources],
+        include_dirs=[(PACKAGE / "_utils").as_posix()],
         # Cython follows cimports, but not one header's #include of another.
         depends=[header.as_posix() for header in sorted(PACKAGE.rglob("*.h"))],
         define_macros=MACROS,

@@ -4,7 +4,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # The tests that reach the compiled code directly.
-kernel_tests=(tests/test_{auc_properties,auc_inputs,losses,objective,solvers,tables}.py)
+kernel_tests=(tests/{metrics/test_auc_*.py,network/test_objective.py,losses,solvers,encoding})
 
 export MPLBACKEND=Agg OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 export PIP_COMPILE=0 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_PROGRESS_BAR=off

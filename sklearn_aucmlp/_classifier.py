@@ -10,26 +10,27 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._estimator.base import DurableEstimator
+from ._ensemble.blend import Blend, fit_blend
+from ._ensemble.data import FitData, make_dataset
+from ._ensemble.fitting import MemberFit, fit_members
+from ._ensemble.folds import choose_folds
+from ._ensemble.plan import Changes, Plan
+from ._ensemble.recipe import refuse_parameters_of_names, refuse_warm_start
+from ._ensemble.threshold import fit_threshold
+from ._ensemble.validation_set import read_validation_set
+from ._estimator.base import DurableEstimator, fitted_auc
 from ._estimator.decision import (
     check_threshold,
     signed_decision,
 )
-from ._estimator.target import Target, check_lengths, check_target, fitted_auc
-from ._mlp.blend import Blend, fit_blend
-from ._mlp.companions import Plan
-from ._mlp.constraints import check_directions, rank_constrained
-from ._mlp.cut import find_cut
-from ._mlp.explanation import Explanation, explain_rows, importances
-from ._mlp.fit_member import Fitted, fit_members
-from ._mlp.folds import choose_folds
-from ._mlp.format_1 import upgrade_classifier
-from ._mlp.given_rows import read_validation
-from ._mlp.likeness import learn_profile
-from ._mlp.recipe import refuse_parameters_of_names, refuse_warm_start
-from ._mlp.rows import Rows, with_weight
+from ._estimator.migration import MEMBER_COLUMNS, classifier_from_1, classifier_from_2
+from ._inspection.background import learn_profile
+from ._inspection.explanation import Explanation, explain_rows, importances
+from ._table.directions import check_directions, rank_constrained
 from ._table.schema import Schema, learn_schema
-from ._utils.arrays import group_codes
+from ._table.target import Target, check_target
+from ._table.vectors import check_lengths
+from ._utils.columns import as_columns
 from ._utils.parameters import check_flag, check_running, draw_seed
 from ._utils.typing import Array
 from .losses import Loss
@@ -117,11 +118,15 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         A row is positive when its probability of `pos_label` is at least this.
     feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the absolute contributions that `explain` gives, on
-        made-up rows whose columns are each distributed as in training. It is worked
+        background rows whose columns are each distributed as in training. It is worked
         out whenever it is read.
     blend_weights_ : ndarray of shape (n_members,)
         Each member's share of the log-odds. The first member is the one that the
         parameters describe, and `alpha_` to `intercepts_` are about it alone.
+    members_ : dict of arrays
+        One row for each member: ``params``, the changes to these parameters that
+        describe it; its ``weight``; its held-out ``auc``; ``n_iter`` and ``best_iter``.
+        NaN stands for what was not held out, or not kept by an older saved model.
     alpha_ : float
         The weight decay that was used.
     n_iter_ : int
@@ -250,15 +255,17 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             check_running(self.n_jobs, self.verbose)
             check_threshold(self.threshold)
             seed = draw_seed(self.random_state)
-            target = check_target(y, self.pos_label, sample_weight)
+            target = check_target(y, self.pos_label, sample_weight, groups)
             resume = self.warm_start and hasattr(self, "_blend")
             if not resume:
                 self._start_afresh(X, target, seed)
-            rows = self._read_rows(X, target, groups, (X_val, y_val, sample_weight_val))
-            fitted = self._fit_members(rows, seed, resume)
-            self._blend_and_cut(rows, fitted)
+            data = self._read_data(X, target, (X_val, y_val, sample_weight_val))
+            directions = check_directions(self.monotonic_cst, self._schema)
+            plan = Plan(self.get_params(deep=False), _DEFAULTS, directions)
+            fitted = self._fit_members(data, plan, seed, resume)
+            self._blend_and_cut(data, fitted, plan.changes(self._other_members))
             if not resume:
-                self._profile = learn_profile(self._blend, rows.train.table.numbers)
+                self._profile = learn_profile(self._blend, data.train.table.numbers)
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -341,7 +348,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             self._blend = Blend.from_state(saved)
             self._schema = Schema.from_state(vars(self)["_schema"])
 
-    _upgrade_format_1 = staticmethod(upgrade_classifier)
+    _migrations: ClassVar = {1: classifier_from_1, 2: classifier_from_2}
 
     def _start_afresh(self, X: Any, target: Target, seed: int) -> None:
         """Set what a warm start keeps."""
@@ -355,39 +362,38 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         # With other folds, a warm start would validate on rows that it has learnt.
         self._fold_seed = seed
 
-    def _read_rows(
-        self, X: Any, target: Target, groups: Any, given: tuple[Any, Any, Any]
-    ) -> Rows:
+    def _read_data(
+        self, X: Any, target: Target, validation_set: tuple[Any, Any, Any]
+    ) -> FitData:
         if not np.array_equal(target.classes, self.classes_):
             refuse_warm_start(["the classes of y"])
         if target.pos_index != self._pos_index:
             refuse_warm_start(["pos_label"])
         table = self._schema.read(X)
         check_lengths("X and y", table.levels, target.positive)
-        codes = None if groups is None else group_codes(groups, len(target.positive))
-        train = with_weight(table, target.positive, target.weight, codes)
-        validation = read_validation(*given, self._schema, target, train)
-        return Rows(self._schema, train, validation, self._fold_seed)
+        train = make_dataset(table, target)
+        validation = read_validation_set(*validation_set, self._schema, train)
+        return FitData(self._schema, train, validation, self._fold_seed)
 
-    def _fit_members(self, rows: Rows, seed: int, resume: bool) -> list[Fitted]:
-        directions = check_directions(self.monotonic_cst, self._schema)
-        plan = Plan(self.get_params(deep=False), _DEFAULTS, directions)
+    def _fit_members(
+        self, data: FitData, plan: Plan, seed: int, resume: bool
+    ) -> list[MemberFit]:
         if not resume:
-            self._companions = plan.companions(rows)
-        recipes = plan.recipes(self._companions)
+            self._other_members = plan.other_members(data)
+        recipes = plan.recipes(self._other_members)
         previous = None
         if resume:
-            plan.warn_if_ignored(self._companions)
+            plan.warn_if_ignored(self._other_members)
             first, *others = self._blend.members
             first = replace(first, coefs=self.coefs_, intercepts=self.intercepts_)
             previous = [first, *others]
 
-        hold_out = self.early_stopping and rows.validation is None
+        hold_out = self.early_stopping and data.validation is None
         folds = choose_folds(
-            rows.train, recipes[0].n_networks, hold_out, self._fold_seed
+            data.train.target, recipes[0].n_networks, hold_out, self._fold_seed
         )
         return fit_members(
-            rows,
+            data,
             folds,
             recipes,
             previous,
@@ -396,22 +402,42 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             verbose=self.verbose,
         )
 
-    def _blend_and_cut(self, rows: Rows, fitted: list[Fitted]) -> None:
-        first, _, self.alpha_, history = fitted[0]
+    def _blend_and_cut(
+        self, data: FitData, fitted: list[MemberFit], changes: list[Changes]
+    ) -> None:
+        first, self.alpha_, history = (
+            fitted[0].member,
+            fitted[0].alpha,
+            fitted[0].history,
+        )
         self.coefs_, self.intercepts_ = first.coefs, first.intercepts
         self.n_iter_, self.best_iter_ = len(history.losses), history.best_epoch
         self.loss_curve_ = history.losses
         self.validation_scores_ = history.validation_scores or None
 
-        judged = rows.validation or rows.train
         self._blend, log_odds = fit_blend(
             [each.member for each in fitted],
             np.array([each.log_odds for each in fitted]),
-            judged,
+            (data.validation or data.train).target,
             held_out=self.validation_scores_ is not None,
         )
         self.blend_weights_ = self._blend.weights
-        self.threshold_ = find_cut(self.threshold, self._blend, log_odds, rows)
+        self.members_ = as_columns(
+            MEMBER_COLUMNS,
+            [
+                (
+                    params,
+                    weight,
+                    fit.auc,
+                    len(fit.history.losses),
+                    fit.history.best_epoch,
+                )
+                for params, weight, fit in zip(
+                    changes, self.blend_weights_, fitted, strict=True
+                )
+            ],
+        )
+        self.threshold_ = fit_threshold(self.threshold, self._blend, log_odds, data)
 
     def _log_odds(self, X: Any) -> Array:
         """Return the log-odds of `pos_label`."""

@@ -11,30 +11,31 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._estimator.base import DurableEstimator
-from ._estimator.decision import check_threshold, warn_if_cut_cannot_work
-from ._estimator.target import check_target, fitted_auc
-from ._selection import lead, results, winner
-from ._selection.candidates import (
-    Candidate,
-    list_candidates,
-    templates,
-    warn_if_ungrouped,
-    warn_if_unweighted,
-)
-from ._selection.clones import fit_clone
-from ._selection.cluster import off_the_cluster
-from ._selection.criterion import Criterion, check_criterion, criterion_column
-from ._selection.fold_data import Data, check_data, input_tag
-from ._selection.own_settings import (
+from ._cv.clones import fit_clone
+from ._cv.data import Data, Split, check_data, input_tag
+from ._cv.nested import templates
+from ._cv.parallel import off_the_cluster
+from ._cv.scores import Failure
+from ._cv.splits import make_splits
+from ._estimator.base import DurableEstimator, fitted_auc
+from ._estimator.decision import check_threshold, warn_if_threshold_fails
+from ._selection import comparison, results, winner
+from ._selection.candidate_params import (
     settle_pos_label,
     warn_if_constraints_are_reversed,
     warn_if_threshold_is_dropped,
 )
+from ._selection.candidates import (
+    Candidate,
+    list_candidates,
+    warn_if_ungrouped,
+    warn_if_unweighted,
+)
+from ._selection.criterion import Criterion, check_criterion, criterion_column
+from ._selection.migration import selector_from_1
 from ._selection.search import cross_fit
-from ._selection.splits import Split, make_splits
-from ._selection.summary import Judge, Summary
-from ._selection.worker import Failure
+from ._selection.summary import Evaluator, Summary
+from ._table.target import check_target
 from ._utils.parameters import check_number, check_running
 from ._utils.typing import Array
 from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
@@ -220,12 +221,12 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         with self._all_or_nothing():
             candidates = list_candidates(self.estimator, self.param_grid)
             self._check_parameters(candidates, weighted=sample_weight is not None)
-            target = check_target(y, self.pos_label, sample_weight)
+            target = check_target(y, self.pos_label, sample_weight, groups)
             target = settle_pos_label(self.pos_label, candidates, target)
             warn_if_constraints_are_reversed(candidates, target)
             data = check_data(X, target, groups)
-            splits = make_splits(self.cv, X, target, groups)
-            judge = Judge(
+            splits = make_splits(self.cv, data)
+            evaluator = Evaluator(
                 data,
                 splits,
                 criterion=self.criterion,
@@ -238,24 +239,24 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             if groups is not None:
                 warn_if_ungrouped(candidates)
 
-            summaries = self._evaluate(candidates, data, splits, judge)
+            summaries = self._evaluate(candidates, data, splits, evaluator)
             results.report_failures(candidates, summaries)
             best = self._choose(candidates, summaries, splits)
             assert best.pooled is not None  # the leader keeps its scores
-            self.oof_scores_ = judge.by_row(best.pooled)
+            self.oof_scores_ = evaluator.by_row(best.pooled)
 
             chosen = candidates[self.best_index_]
             score = self._refit(chosen, data)
             if best.rankings_differ:
                 results.warn_of_two_rankings(chosen, best.cuts_probability)
             counted = slice(None) if target.weight is None else target.weight > 0
-            tested = judge.weight > 0
-            warn_if_cut_cannot_work(
+            tested = evaluator.tested.weight_or_ones > 0
+            warn_if_threshold_fails(
                 self.threshold,
                 self.threshold_,
                 score[counted],
                 positive=target.positive[counted],
-                held_out=(judge.positive[tested], best.pooled[tested]),
+                held_out=(evaluator.tested.positive[tested], best.pooled[tested]),
                 default=None,
             )
         return self
@@ -378,7 +379,11 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         check_running(self.n_jobs, self.verbose)
 
     def _evaluate(
-        self, candidates: list[Candidate], data: Data, splits: list[Split], judge: Judge
+        self,
+        candidates: list[Candidate],
+        data: Data,
+        splits: list[Split],
+        evaluator: Evaluator,
     ) -> list[Summary | Failure]:
         search = cross_fit(
             candidates,
@@ -389,7 +394,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             verbose=self.verbose,
         )
         with closing(search):  # stops the workers on Ctrl-C
-            summaries = ((i, judge.summarise(outcomes)) for i, outcomes in search)
+            summaries = ((i, evaluator.summarise(outcomes)) for i, outcomes in search)
             return results.collect(summaries, self._best_first)
 
     def _best_first(self, finished: dict[int, Summary]) -> dict[int, Summary]:
@@ -416,7 +421,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self.comparison_ = None
         if others:
             overlap = float(np.mean([len(test) / len(train) for train, test in splits]))
-            self.comparison_ = lead.compare(
+            self.comparison_ = comparison.compare(
                 self.cv_results_, best, others[0], self.criterion, overlap
             )
         self.best_index_ = best
@@ -443,15 +448,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
                 model, data.X, self._pos_index, self._cuts_probability
             )
 
-    @staticmethod
-    def _upgrade_format_1(state: dict[str, Any]) -> None:
-        if "best_estimator_" not in state:
-            return
-        state["_cuts_probability"] = hasattr(state["best_estimator_"], "predict_proba")
-        state["oof_scores_"] = None  # they were not kept
-        state["_unchecked_names"] = None
-        if state["comparison_"] is not None:
-            state["comparison_"] = lead.upgrade_comparison(state)
+    _migrations: ClassVar = {1: selector_from_1}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -67,6 +67,7 @@ class SquaredError(Loss):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_every_solver_works_with_every_loss(cancer, solver, loss):
     X, X_test, y, y_test = cancer
     model = AUCMLPClassifier(solver=solver, loss=loss, random_state=0).fit(X, y)

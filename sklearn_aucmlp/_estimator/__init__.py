@@ -1,1 +1,1 @@
-"""What both estimators share: saving, the target, and the cut-off."""
+"""What both estimators share: saving and the cut-off."""

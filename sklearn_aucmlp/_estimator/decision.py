@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from .._table.target import Target
 from .._utils.caller import warn_caller
 from .._utils.parameters import check_number
 from .._utils.typing import Array, Mask
 from ..metrics._roc import roc_points
 from ..metrics._rules import RULES, MinSensitivity, MinSpecificity, Rule, is_rule
 from ..metrics._threshold import operating_point
-from ..metrics._validation import Ranking
 
 # A rule's cut-off has drifted if the odds of a row being flagged change by this factor,
 # and enough rows change sides to rule out chance.
@@ -31,24 +31,23 @@ def check_threshold(threshold: Any, *, probability: bool = True) -> None:
 
 def resolve_threshold(
     threshold: float | Rule,
-    positive: Mask,
+    target: Target,
     score: Array,
-    weight: Array | None,
     *,
     probability: bool = True,
     rows: Array | None = None,
-    groups: Array | None = None,
 ) -> float:
     """Return a checked number as it is, or apply a rule to scores of both classes.
 
-    The scale of ``weight`` does not matter. ``rows`` numbers the row that each score
-    belongs to, if some were scored several times, and ``groups`` its patient. Only a
-    rule with a confidence looks at the patients.
+    The scale of the weights does not matter. ``rows`` numbers the row that each score
+    belongs to, if some were scored several times. Only a rule with a confidence looks
+    at the groups.
     """
     if not isinstance(threshold, Rule):
         return float(threshold)
-    by_patient = groups is not None and getattr(threshold, "confidence", None)
-    roc = roc_points(Ranking(positive, score, weight), groups if by_patient else rows)
+    if target.groups is None or not getattr(threshold, "confidence", None):
+        target = target._replace(groups=rows)
+    roc = roc_points(target, score)
     # Left to itself, "kde" would take the weights for repeat counts.
     roc = roc._replace(
         n_positive=roc.effective_positives, n_negative=roc.effective_negatives
@@ -63,7 +62,7 @@ def resolve_threshold(
     return cut
 
 
-def warn_if_cut_cannot_work(
+def warn_if_threshold_fails(
     threshold: float | Rule,
     cut: float,
     score: Array,
@@ -127,18 +126,18 @@ def signed_decision(margin: Array, is_positive: Mask, pos_index: int) -> Array:
 
 
 def _wastes_its_allowance(rule: Any, flagged: Mask, positive: Mask) -> bool:
-    """Tell whether most of a class is missed, though the rule allows far more calls."""
+    """Tell whether most of a class is missed, though the rule allows far more flags."""
     match rule:
         case MinSpecificity(specificity=rate, confidence=None):
-            called, wanted = flagged, positive
+            wanted = positive
         case MinSensitivity(sensitivity=rate, confidence=None):
-            called, wanted = ~flagged, ~positive
+            flagged, wanted = ~flagged, ~positive
         case _:
             return False
-    allowed = (1 - rate) * len(called)
+    allowed = (1 - rate) * len(flagged)
     return bool(
-        max(_DRIFT_FACTOR * called.sum(), called.sum() + _DRIFT_ROWS) < allowed
-        and 2 * called[wanted].sum() < wanted.sum()
+        max(_DRIFT_FACTOR * flagged.sum(), flagged.sum() + _DRIFT_ROWS) < allowed
+        and 2 * flagged[wanted].sum() < wanted.sum()
     )
 
 

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._estimator.target import Target, rows_of_class
-from .._selection.fit_keywords import last_step
-from .._utils.arrays import as_vector
-from .._utils.typing import Array
+from .._cv.nested import last_step
+from .._table.target import Target, rows_of_class
 from ..metrics._rates import is_cut_off
+from ..metrics._response import get_response
 from ..metrics._rules import is_rule
-from .study import Output
+from .evaluation import Predictions
 
 
 def is_model(value: Any) -> bool:
@@ -31,33 +30,24 @@ def default_name(model: Any) -> str:
     return type(last_step(model)).__name__
 
 
-def predict(model: Any, X: Any, target: Target, n_rows: int) -> Output:
-    """Return a fitted classifier's output toward the report's positive class."""
-    decision = probability = None
-    if hasattr(model, "decision_function"):
-        decision = np.asarray(model.decision_function(X), dtype=np.float64)
-    if hasattr(model, "predict_proba"):
-        probability = np.asarray(model.predict_proba(X), dtype=np.float64)
-    if decision is None and probability is None:
-        raise ValueError("It has neither decision_function nor predict_proba.")
-
+def predict(model: Any, X: Any, target: Target, n_rows: int) -> Predictions:
+    """Return a fitted classifier's predictions toward the report's positive class."""
+    response = get_response(model, X)
     column = _positive_column(model, target)
-    if probability is not None:
-        probability = _checked(probability[:, column], n_rows)
-    if decision is not None:
-        decision = _checked(decision, n_rows) * (1 if column == 1 else -1)
-    # Decision scores rank, since probabilities that round to 0 or 1 tie.
-    scores = [score for score in (probability, decision) if score is not None]
-    score, ranking = scores[0], scores[-1]
-    called = rows_of_class(
+    score = ranking = response.ranking(column)
+    if len(score) != n_rows:
+        raise ValueError(f"X has {len(score)} rows, but y has {n_rows}.")
+    if is_probability := response.probabilities is not None:
+        score = response.probability(column)
+    flagged = rows_of_class(
         model.predict(X), target.classes, target.pos_index, "predict"
     )
 
     # Only `predict` knows the cut-off for certain. A number is shown if it agrees.
-    threshold = _own_cut_off(model, 0.0 if probability is None else 0.5)
-    if not ((score >= threshold) == called)[score != threshold].all():
+    threshold = _own_cut_off(model, 0.5 if is_probability else 0.0)
+    if not ((score >= threshold) == flagged)[score != threshold].all():
         threshold = math.nan
-    return Output(score, ranking, probability is not None, called, threshold)
+    return Predictions(score, ranking, is_probability, flagged, threshold)
 
 
 def has_rule_object(model: Any) -> bool:
@@ -72,15 +62,6 @@ def _positive_column(model: Any, target: Target) -> int:
     if len(known) != 2 or any(label not in known for label in labels):
         raise ValueError(f"It was fitted on the classes {known}, but y has {labels}.")
     return known.index(labels[target.pos_index])
-
-
-def _checked(score: Array, n_rows: int) -> Array:
-    score = as_vector(score, "Its scores")
-    if len(score) != n_rows:
-        raise ValueError(f"X has {len(score)} rows, but y has {n_rows}.")
-    if np.isnan(score).any():
-        raise ValueError("Its scores contain NaN.")
-    return score
 
 
 def _own_cut_off(model: Any, default: float) -> float:

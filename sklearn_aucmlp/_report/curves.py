@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.special import ndtr
 
+from .._table.target import Target
+from .._utils.columns import Columns, as_columns
 from .._utils.typing import Array
 from ..metrics._rates import share_interval
 from ..metrics._roc import ROCPoints, kept_points
-from .figures import Columns, as_columns
-from .study import Sample, Study
+from .evaluation import Evaluation
 
 RISKS = np.arange(1, 100) / 100
 _N_RESAMPLES = 1000
@@ -15,7 +16,7 @@ _MAX_BLOCKS = 500
 
 
 def roc_band(
-    sample: Sample, score: Array, roc: ROCPoints, z: float, seed: int
+    target: Target, score: Array, roc: ROCPoints, z: float, seed: int
 ) -> tuple[Array, Array, Array]:
     """Return false positive rates, and bootstrap limits of the sensitivity at each.
 
@@ -24,17 +25,17 @@ def roc_band(
     """
     rng = np.random.default_rng(seed)
     cuts = roc.scores[kept_points(roc)[1:] - 1]
-    cell = np.searchsorted(-cuts, -score) + len(cuts) * sample.positive
+    cell = np.searchsorted(-cuts, -score) + len(cuts) * target.positive
     n_cells = 2 * len(cuts)
-    if sample.groups is None:
-        counts = np.bincount(cell, sample.weight, n_cells)
+    if target.groups is None:
+        counts = np.bincount(cell, target.weight, n_cells)
         drawn = rng.gamma(counts, size=(_N_RESAMPLES, n_cells))
     else:
         # Blocks of independent groups are independent too.
-        n_groups = sample.groups.max() + 1
-        block = rng.permutation(n_groups)[sample.groups] % _MAX_BLOCKS
+        n_groups = target.groups.max() + 1
+        block = rng.permutation(n_groups)[target.groups] % _MAX_BLOCKS
         counts = np.bincount(
-            block * n_cells + cell, sample.weight, _MAX_BLOCKS * n_cells
+            block * n_cells + cell, target.weight, _MAX_BLOCKS * n_cells
         ).reshape(_MAX_BLOCKS, n_cells)
         drawn = rng.exponential(size=(_N_RESAMPLES, _MAX_BLOCKS)) @ counts
     totals = np.pad(drawn.reshape(-1, 2, len(cuts)), [(0, 0), (0, 0), (1, 0)]).cumsum(2)
@@ -46,7 +47,7 @@ def roc_band(
 
 
 def calibration_points(
-    sample: Sample, probability: Array, z: float
+    target: Target, probability: Array, z: float
 ) -> tuple[Array, Array]:
     """Return the mean risk in up to ten bins, and each observed share's limits."""
     n_bins = int(np.clip(len(probability) // 30, 3, 10))
@@ -57,27 +58,24 @@ def calibration_points(
     edges = ascending[np.searchsorted(total, total[-1] * np.arange(1, n_bins) / n_bins)]
     place = np.searchsorted(edges, probability)
     bins = [place == number for number in np.unique(place)]
-    risks = [np.average(probability[b], weights=sample.repeats[b]) for b in bins]
-    observed = [
-        share_interval(sample.positive, b, sample.weight, sample.groups, z)
-        for b in bins
-    ]
+    risks = [np.average(probability[b], weights=target.weight_or_ones[b]) for b in bins]
+    observed = [share_interval(target, target.positive, b, z) for b in bins]
     return np.array(risks), np.array(observed)
 
 
-def net_benefits(study: Study) -> Columns:
+def net_benefits(evaluation: Evaluation) -> Columns:
     """Return each probability's net benefit at each risk (Vickers and Elkin, 2006)."""
     records = []
-    for model, output in study.outputs.items():
-        if not output.is_probability:
+    for model, predictions in evaluation.models.items():
+        if not predictions.is_probability:
             continue
-        rows = study.usable(output)
-        sample = study.sample.take(rows)
-        share = sample.repeats / sample.repeats.sum()
-        n_reached = np.searchsorted(RISKS, output.score[rows], side="right")
+        rows = evaluation.usable(predictions)
+        target = evaluation.target.take(rows)
+        share = target.weight_or_ones / target.weight_or_ones.sum()
+        n_reached = np.searchsorted(RISKS, predictions.score[rows], side="right")
         tp, fp = (
             np.bincount(n_reached, share * kind, len(RISKS) + 1)[::-1].cumsum()[::-1]
-            for kind in (sample.positive, ~sample.positive)
+            for kind in (target.positive, ~target.positive)
         )
         harm = RISKS / (1 - RISKS)
         benefits = zip(RISKS, tp[1:] - harm * fp[1:], tp[0] - harm * fp[0], strict=True)

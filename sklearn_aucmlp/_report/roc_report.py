@@ -7,15 +7,20 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
+from .._estimator.base import FORMAT_VERSION, migrated
 from .._utils.parameters import check_running
-from . import page, sentences, sources
-from .cells import Cells
-from .comparison import compare_all
+from . import sources
+from .comparisons import compare_all
 from .curves import net_benefits
-from .figures import list_predictions, measure_all
-from .panels import Panels
-from .printout import write_text
-from .study import Study
+from .evaluation import Evaluation
+from .metrics import list_predictions, measure_models
+from .notes import write_notes
+from .render import page
+from .render.methods import headline
+from .render.plots import Plots
+from .render.tables import Tables
+from .render.text import write_text
+from .study import report_from_2
 
 
 class ROCReport:
@@ -64,20 +69,20 @@ class ROCReport:
     ('auc', 0.9375)
     """
 
-    def __init__(self, study: Study, random_state: Any = None) -> None:
-        if not isinstance(study, Study):
+    def __init__(self, evaluation: Evaluation, random_state: Any = None) -> None:
+        if not isinstance(evaluation, Evaluation):
             raise TypeError(
                 "Make a report with ROCReport.from_cross_validation, "
                 "ROCReport.from_estimator or ROCReport.from_predictions."
             )
-        self._study = study
+        self._evaluation = evaluation
         rng = check_random_state(0 if random_state is None else random_state)
         self._seed = int(rng.randint(2**31 - 1))
-        self.metrics_, self.counts_ = measure_all(study)
-        self.comparisons_ = compare_all(study)
-        self.predictions_ = list_predictions(study)
-        self.net_benefit_ = net_benefits(study)
-        self.notes_ = sentences.cautions(study, self.metrics_)
+        self.metrics_, self.counts_ = measure_models(evaluation)
+        self.comparisons_ = compare_all(evaluation)
+        self.predictions_ = list_predictions(evaluation)
+        self.net_benefit_ = net_benefits(evaluation)
+        self.notes_ = write_notes(evaluation, self.metrics_)
 
     @classmethod
     def from_predictions(
@@ -131,7 +136,7 @@ class ROCReport:
         ROCReport
             The report.
         """
-        rows = sources.Rows(
+        rows = sources.Arguments(
             y_true, pos_label, sample_weight, groups, subgroups, confidence
         )
         return cls(
@@ -182,7 +187,9 @@ class ROCReport:
         ROCReport
             The report.
         """
-        rows = sources.Rows(y, pos_label, sample_weight, groups, subgroups, confidence)
+        rows = sources.Arguments(
+            y, pos_label, sample_weight, groups, subgroups, confidence
+        )
         return cls(sources.from_fitted(rows, fitted, X, baselines, name), random_state)
 
     @classmethod
@@ -215,7 +222,7 @@ class ROCReport:
         estimator : classifier
             It is cloned, and needs ``decision_function`` or ``predict_proba``.
         X : array-like, data frame or sparse matrix
-            Whatever the classifiers take. Its rows reach them unconverted.
+            Whatever the classifiers take. Its rows margin them unconverted.
         y : array-like of shape (n_samples,)
             Labels of two classes.
         cv : int, splitter or iterable of splits, default=5
@@ -244,8 +251,10 @@ class ROCReport:
             The report.
         """
         check_running(n_jobs, verbose)
-        rows = sources.Rows(y, pos_label, sample_weight, groups, subgroups, confidence)
-        study = sources.from_refits(
+        rows = sources.Arguments(
+            y, pos_label, sample_weight, groups, subgroups, confidence
+        )
+        evaluation = sources.from_folds(
             rows,
             estimator,
             X,
@@ -256,7 +265,7 @@ class ROCReport:
             n_jobs=n_jobs,
             verbose=verbose,
         )
-        return cls(study, random_state)
+        return cls(evaluation, random_state)
 
     def plot(self) -> Any:
         """Draw the ROC curves, precision against recall, calibration and net benefit.
@@ -269,7 +278,7 @@ class ROCReport:
         matplotlib.figure.Figure
             A new figure.
         """
-        return Panels(self._study, self._seed).figure()
+        return Plots(self._evaluation, self._seed).figure()
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """Write the tables, plots and method as one page that needs no other file.
@@ -281,14 +290,25 @@ class ROCReport:
         path : str or path
             The file to write.
         """
-        document = page.write_document(self._repr_html_(), self._cells().models[0])
+        document = page.write_document(self._repr_html_(), self._tables().models[0])
         Path(path).write_text(document, encoding="utf-8", errors="xmlcharrefreplace")
 
+    def __getstate__(self) -> dict[str, Any]:
+        plain = self._evaluation.to_state()
+        return vars(self) | {"_evaluation": plain, "_format_version": FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = {"_format_version": 2} | state  # which had no number
+        vars(self).update(migrated(state, "ROCReport", {2: report_from_2}))
+        self._evaluation = Evaluation.from_state(vars(self)["_evaluation"])
+
     def __repr__(self) -> str:
-        return write_text(sentences.headline(self._study), self._cells(), self.notes_)
+        return write_text(headline(self._evaluation), self._tables(), self.notes_)
 
     def _repr_html_(self) -> str:
-        return page.write_fragment(self._study, self._cells(), self.notes_, self._seed)
+        return page.write_fragment(
+            self._evaluation, self._tables(), self.notes_, self._seed
+        )
 
-    def _cells(self) -> Cells:
-        return Cells(self._study, self.metrics_, self.counts_, self.comparisons_)
+    def _tables(self) -> Tables:
+        return Tables(self._evaluation, self.metrics_, self.counts_, self.comparisons_)

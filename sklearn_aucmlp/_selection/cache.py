@@ -19,11 +19,11 @@ from sklearn import get_config
 from sklearn.utils.validation import check_memory
 
 from .. import _version
+from .._cv.data import Data, Split
+from .._cv.scores import FoldScores
 from .._utils.caller import warn_caller
+from ..metrics._response import Response
 from .candidates import Candidate
-from .fold_data import Data
-from .splits import Split
-from .worker import HeldOut
 
 _THIS_PACKAGE = __name__.partition(".")[0]
 _ALWAYS_INVOLVED = ("sklearn", "numpy", "scipy")
@@ -54,7 +54,7 @@ class FitCache:
         self._split_keys = [joblib.hash((setting, *split)) for split in splits]
         self._candidate_keys = _candidate_keys(candidates)
 
-    def load(self, candidate: int, fold: int) -> HeldOut | None:
+    def load(self, candidate: int, fold: int) -> FoldScores | None:
         """Return the scores of a finished fit, if they are there and whole."""
         if (key := self._key(candidate, fold)) is None:
             return None
@@ -62,15 +62,16 @@ class FitCache:
             sealed = self._entry(key, None)
             digest, content = sealed[:_DIGEST_SIZE], sealed[_DIGEST_SIZE:]
             if digest == _digest(key, content):
-                return HeldOut(*pickle.loads(content))
+                *response, fit_time, score_time = pickle.loads(content)
+                return FoldScores(Response(*response), fit_time, score_time)
         except Exception:  # missing, or damaged in any way
             pass
         return None
 
-    def save(self, candidate: int, fold: int, scores: HeldOut) -> None:
+    def save(self, candidate: int, fold: int, scores: FoldScores) -> None:
         """Keep the scores of a fit, in the place of any damaged ones."""
         if (key := self._key(candidate, fold)) is not None:
-            content = pickle.dumps(tuple(scores))
+            content = pickle.dumps((*scores.response, *scores[1:]))
             write = getattr(self._entry, "call", self._entry)
             write(key, _digest(key, content) + content)
 

@@ -7,14 +7,9 @@ from typing import Any, NamedTuple
 from sklearn.base import ClassifierMixin, clone
 from sklearn.model_selection import ParameterGrid
 
+from .._cv.fit_keywords import misses_groups, misses_weights
+from .._cv.nested import is_named, is_search, last_step, tried_settings
 from .._utils.caller import warn_caller
-from .fit_keywords import (
-    is_search,
-    last_step,
-    misses_groups,
-    misses_weights,
-    tried_settings,
-)
 
 
 class Candidate(NamedTuple):
@@ -42,13 +37,6 @@ def list_candidates(estimator: Any, param_grid: Any) -> list[Candidate]:
                 "predict_proba, so it gives no scores to rank."
             )
     return candidates
-
-
-def templates(estimator: Any) -> list[Any]:
-    """Return the classifiers in an unchecked ``estimator`` parameter."""
-    if not isinstance(estimator, list | tuple):
-        return [estimator]
-    return [entry[1] for entry in estimator if _is_named(entry)]
 
 
 def describe(params: dict[str, Any]) -> str:
@@ -91,7 +79,7 @@ def _from_list(entries: Any, grids: Any) -> list[Candidate]:
         raise ValueError("estimator is an empty list: there are no candidates.")
     models = {}
     for entry in entries:
-        if not _is_named(entry):
+        if not is_named(entry):
             raise ValueError(
                 f"estimator must list (name, classifier) pairs; got {entry!r}."
             )
@@ -160,8 +148,3 @@ def _may_score_once_fitted(model: Any) -> bool:
     methods = ("decision_function", "predict_proba")
     is_classifier = isinstance(model, ClassifierMixin)
     return is_classifier and any(hasattr(type(model), name) for name in methods)
-
-
-def _is_named(entry: Any) -> bool:
-    is_pair = isinstance(entry, list | tuple) and len(entry) == 2
-    return is_pair and isinstance(entry[0], str)

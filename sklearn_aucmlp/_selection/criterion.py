@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.metrics import average_precision_score
 
+from .._table.target import Target
 from .._utils.caller import warn_caller
-from ..metrics._validation import Ranking
+from .._utils.typing import Array
 
 Criterion: TypeAlias = str | Callable[..., float]
 
@@ -44,9 +45,11 @@ def criterion_column(criterion: Criterion) -> str:
     return criterion if isinstance(criterion, str) else "score"
 
 
-def extra_measure(criterion: Criterion, fold: Ranking) -> dict[str, float]:
+def extra_measure(
+    criterion: Criterion, target: Target, score: Array
+) -> dict[str, float]:
     """Return a fold's criterion, unless it is one of the measures of every search."""
-    positive, score, weight = fold
+    positive, weight = target.positive, target.weight
     if criterion == "average_precision":
         criterion_of = average_precision_score
     elif callable(criterion):

@@ -10,12 +10,12 @@ import numpy as np
 from scipy import stats
 from sklearn.exceptions import FitFailedWarning
 
+from .._cv.scores import Failure
 from .._utils.caller import warn_caller
 from .._utils.typing import Array
 from ..metrics._scorers import MEASURES
 from .candidates import Candidate
 from .summary import Summary
-from .worker import Failure
 
 
 class AllCandidatesFailed(ValueError, TypeError):

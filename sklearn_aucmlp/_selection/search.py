@@ -6,15 +6,14 @@ from contextlib import closing
 from itertools import product
 from typing import Any, TypeAlias
 
+from .._cv.data import Data, Split
+from .._cv.parallel import in_parallel
+from .._cv.scores import Failure, FoldScores, fit_fold
 from .._utils.progress import progress_bar
 from .cache import FitCache
 from .candidates import Candidate
-from .cluster import in_parallel
-from .fold_data import Data
-from .splits import Split
-from .worker import Failure, HeldOut, fit_fold
 
-Outcome: TypeAlias = HeldOut | Failure
+Outcome: TypeAlias = FoldScores | Failure
 Finished: TypeAlias = tuple[int, int, Outcome]  # after the candidate and the fold
 
 
@@ -67,6 +66,6 @@ def _finished_fits(
     with closing(in_parallel(fit_fold, tasks, n_jobs)) as outcomes:
         for number, outcome in outcomes:
             index, fold = left[number]
-            if isinstance(outcome, HeldOut):
+            if isinstance(outcome, FoldScores):
                 cache.save(index, fold, outcome)
             yield index, fold, outcome

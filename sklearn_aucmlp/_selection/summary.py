@@ -6,22 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._cv.data import Data, Split
+from .._cv.scores import Failure, FoldScores
 from .._estimator.decision import resolve_threshold
-from .._utils.arrays import group_codes
+from .._table.target import Target
 from .._utils.typing import Array
 from ..metrics import auc_score
-from ..metrics._kde import Bandwidths, grid_differences, positions
-from ..metrics._roc import ROCPoints, roc_points
+from ..metrics._kde import Bandwidths, grid_differences
+from ..metrics._roc import curve_and_point, roc_points
 from ..metrics._rules import Rule
 from ..metrics._scorers import measure
-from ..metrics._validation import Ranking
 from .criterion import Criterion, extra_measure
-from .fold_data import Data
-from .splits import Split
-from .worker import Failure, HeldOut, decision_for
 
-# Enough for any plot, and it keeps the curves' size independent of the data's.
-_MAX_CURVE_POINTS = 512
 # Two kinds of score are one ranking while their mean AUCs are this close. A few sure
 # rows whose probabilities round to 1 make less of a difference.
 _SAME_AUC = 0.01
@@ -39,7 +35,7 @@ class Summary(NamedTuple):
     pooled: Array | None  # the scores that were cut, fold after fold
 
 
-class Judge:
+class Evaluator:
     """Applies one search's criterion and cut-off rule to each of its candidates."""
 
     def __init__(
@@ -53,21 +49,17 @@ class Judge:
     ) -> None:
         self.criterion, self.threshold = criterion, threshold
         self.bandwidths = bandwidths
-        self.target = target = data.target
+        self.target = data.target
         self.tests = [split.test for split in splits]
         self.rows = rows = np.concatenate(self.tests)
-        self.positive = target.positive[rows]
+        tested = data.target.take(rows)
         # A repeated cv scores a row several times, which does not enlarge the sample.
-        self.weight = 1 / np.bincount(rows)[rows]
-        if target.weight is not None:
-            self.weight *= target.weight[rows]
-        self.groups = None
-        if data.groups is not None:
-            self.groups = group_codes(data.groups, len(target.labels))[rows]
+        weight = 1 / np.bincount(rows)[rows] * tested.weight_or_ones
+        self.tested = tested._replace(weight=weight)
         # If even perfect scores cannot meet the rule, say so before any fit.
-        self._cut(self.positive.astype(np.float64), probability=True)
+        self._cut(self.tested.positive.astype(np.float64), probability=True)
 
-    def summarise(self, outcomes: list[HeldOut | Failure]) -> Summary | Failure:
+    def summarise(self, outcomes: list[FoldScores | Failure]) -> Summary | Failure:
         """Return a candidate's summary, or its first failure."""
         folds = []
         for outcome in outcomes:
@@ -81,30 +73,30 @@ class Judge:
 
     def by_row(self, pooled: Array) -> Array:
         """Return each row's mean pooled score; NaN if it was in no test fold."""
-        counts = np.bincount(self.rows, minlength=len(self.target.labels))
+        counts = np.bincount(self.rows, minlength=len(self.target.positive))
         mean = np.bincount(self.rows, pooled / counts[self.rows], len(counts))
         return np.where(counts > 0, mean, np.nan)
 
-    def _summary(self, folds: list[HeldOut]) -> Summary:
-        decisions = _if_all([fold.decision for fold in folds])
-        probabilities = _if_all([fold.probabilities for fold in folds])
+    def _summary(self, folds: list[FoldScores]) -> Summary:
+        decisions = _if_all([fold.response.decision for fold in folds])
+        probabilities = _if_all([fold.response.probabilities for fold in folds])
         pos_index = self.target.pos_index
 
-        # As the scorers do, judge the scores for classes_[1], decision scores first:
+        # As the scorers do, measure the scores for classes_[1], decision scores first:
         # equal rounding makes the choice among equals the same as a grid search's.
-        judged = decisions or [both[:, 1] for both in probabilities]
+        measured_scores = decisions or [both[:, 1] for both in probabilities]
         cut = [both[:, pos_index] for both in probabilities]
         toward_second = [score if pos_index == 1 else -score for score in cut]
-        differ = bool(cut) and self._ranks_apart(judged, toward_second)
+        differ = bool(cut) and self._ranks_apart(measured_scores, toward_second)
         # A number, or a user's metric, may mean nothing for a decision score.
         any_scale = isinstance(self.threshold, Rule) and not callable(self.criterion)
         probability = bool(cut) and not (differ and decisions and any_scale)
         if not probability:
-            cut = [decision_for(score, pos_index) for score in decisions]
+            cut = [fold.response.ranking(pos_index) for fold in folds]
         elif differ:
-            judged = toward_second
+            measured_scores = toward_second
 
-        by_fold, differences = self._measure(judged, cut)
+        by_fold, differences = self._measure(measured_scores, cut)
         by_fold["fit_time"] = np.array([fold.fit_time for fold in folds])
         by_fold["score_time"] = np.array([fold.score_time for fold in folds])
         pooled = np.concatenate(cut)
@@ -112,36 +104,38 @@ class Judge:
             threshold, unmet = self._cut(pooled, probability), None
         except ValueError as error:  # it matters only if this candidate wins
             threshold, unmet = math.nan, str(error)
-        roc = roc_points(Ranking(self.positive, pooled, self.weight))
+        roc = roc_points(self.tested, pooled)
         curves = {**curve_and_point(roc, threshold), "fold_differences": differences}
         differ = differ and bool(decisions)
         return Summary(by_fold, threshold, unmet, probability, differ, curves, pooled)
 
-    def _rankings(self, scores: list[Array], pos_index: int) -> list[Ranking]:
-        positive, weight = self.target.positive, self.target.weight
-        if pos_index != self.target.pos_index:
-            positive = ~positive
-        return [
-            Ranking(positive[test], score, None if weight is None else weight[test])
-            for test, score in zip(self.tests, scores, strict=True)
-        ]
+    def _by_fold(
+        self, scores: list[Array], pos_index: int
+    ) -> list[tuple[Target, Array]]:
+        targets = map(self.target.toward(pos_index).take, self.tests)
+        return list(zip(targets, scores, strict=True))
 
     def _ranks_apart(self, first: list[Array], second: list[Array]) -> bool:
         aucs = [
-            [auc_score(y, s, sample_weight=w) for y, s, w in self._rankings(scores, 1)]
+            [
+                auc_score(t.positive, s, sample_weight=t.weight)
+                for t, s in self._by_fold(scores, 1)
+            ]
             for scores in (first, second)
         ]
         return bool(np.ptp(np.mean(aucs, axis=1)) > _SAME_AUC)
 
     def _measure(
-        self, judged: list[Array], cut: list[Array]
+        self, measured_scores: list[Array], cut: list[Array]
     ) -> tuple[dict[str, Array], Array]:
         measured, differences = [], []
-        for_pos_label = self._rankings(cut, self.target.pos_index)
-        for ranking, fold in zip(self._rankings(judged, 1), for_pos_label, strict=True):
-            roc = roc_points(ranking)
-            extra = extra_measure(self.criterion, fold)
-            measured.append(measure(ranking, roc, self.bandwidths) | extra)
+        for_pos_label = self._by_fold(cut, self.target.pos_index)
+        for second, fold in zip(
+            self._by_fold(measured_scores, 1), for_pos_label, strict=True
+        ):
+            roc = roc_points(*second)
+            extra = extra_measure(self.criterion, *fold)
+            measured.append(measure(*second, roc, self.bandwidths) | extra)
             differences.append(grid_differences(roc))
         by_fold = {name: np.array([m[name] for m in measured]) for name in measured[0]}
         return by_fold, np.array(differences)
@@ -149,26 +143,11 @@ class Judge:
     def _cut(self, pooled: Array, probability: bool) -> float:
         return resolve_threshold(
             self.threshold,
-            self.positive,
+            self.tested,
             pooled,
-            self.weight,
             probability=probability,
             rows=self.rows,
-            groups=self.groups,
         )
-
-
-def curve_and_point(roc: ROCPoints, cut: float) -> dict[str, Array]:
-    """Return a curve thinned for plots, and its point at a cut-off that may be NaN."""
-    at_cut = np.count_nonzero(roc.scores >= cut)
-    kept = np.arange(len(roc.tpr))
-    if len(kept) > _MAX_CURVE_POINTS:
-        # Both ends of each step that is hit, so that long straight runs stay exact.
-        even = np.linspace(0, 1, _MAX_CURVE_POINTS // 2)
-        ends = np.searchsorted(positions(roc), even)
-        kept = np.unique([*ends, *np.maximum(ends - 1, 0), at_cut, kept[-1]])
-    point = [math.nan] * 2 if math.isnan(cut) else [roc.fpr[at_cut], roc.tpr[at_cut]]
-    return {"fpr": roc.fpr[kept], "tpr": roc.tpr[kept], "cut_point": np.array(point)}
 
 
 def _if_all(by_fold: list[Any]) -> list[Array]:

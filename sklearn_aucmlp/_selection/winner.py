@@ -5,25 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from .._cv.nested import own_pos_label
 from .._estimator.decision import signed_decision
 from .._utils.caller import warn_caller
 from .._utils.spelling import listed
 from .._utils.typing import Array
-from .own_settings import own_pos_label
-from .worker import decision_for
+from ..metrics._response import METHODS, get_response
 
 
 def cut_scores(model: Any, X: Any, pos_index: int, probability: bool) -> Array:
     """Return the scores for ``pos_label``, on the scale of the cut-off."""
-    if probability:
-        return np.asarray(model.predict_proba(X), np.float64)[:, pos_index]
-    return decision_for(model.decision_function(X), pos_index)
+    return get_response(model, X, [METHODS[probability]]).ranking(pos_index)
 
 
 def distance(score: Array, cut: float, pos_index: int, probability: bool) -> Array:
     """Return the ``decision_function`` of such scores."""
-    if np.isnan(score).any():
-        raise ValueError("The winner's scores for X contain NaN.")
     if probability:
         # A plain difference would round all tiny probabilities to one value.
         margin = _log_odds(score) - _log_odds(cut)

@@ -1,1 +1,1 @@
-"""From the `X` that a user passes to the inputs of the first layer."""
+"""The user's `X` and vectors become checked arrays."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._utils.caller import warn_caller
-from .._utils.spelling import essence, listed, plain
+from .._utils.spelling import canonical, listed, plain
 from .frames import Frame
 from .text import MANY
 
@@ -38,7 +38,7 @@ def check_names(names: list[Any] | None, fitted: list[Any] | None, name: str) ->
     if names == fitted:
         return
     if names is not None and fitted is not None:
-        now, then = _essences(names), _essences(fitted)
+        now, then = _canonical_names(names), _canonical_names(fitted)
         if now == then and len(set(then)) == len(set(map(str, fitted))):
             return
         # 0, 1, 2... is what pandas calls columns that have no names.
@@ -104,8 +104,8 @@ def _is_unnamed(name: Any) -> bool:
     return isinstance(name, str) and bool(_UNNAMED.fullmatch(name))
 
 
-def _essences(names: list[Any]) -> list[Any]:
-    return [essence(str(name)) for name in names]
+def _canonical_names(names: list[Any]) -> list[Any]:
+    return [canonical(str(name)) for name in names]
 
 
 def _mismatch(names: list[Any], fitted: list[Any]) -> str:
@@ -130,5 +130,5 @@ def _mismatch(names: list[Any], fitted: list[Any]) -> str:
 
 
 def _absent(names: list[Any], others: list[Any]) -> list[str]:
-    present = set(_essences(others))
-    return sorted({str(name) for name in names if essence(str(name)) not in present})
+    present = set(_canonical_names(others))
+    return sorted({str(name) for name in names if canonical(str(name)) not in present})

@@ -1,7 +1,7 @@
 """The levels of a categorical column: learn them, and match values to them.
 
 A value gets the level that it equals. Failing that, it gets the level that has its
-`essence`, if only one has. Any other value counts as missing.
+`canonical` form, if only one has. Any other value counts as missing.
 """
 
 from collections import Counter
@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from .._estimator.target import check_lengths
-from .._utils.arrays import is_missing
 from .._utils.caller import warn_caller
-from .._utils.spelling import essence, fold, listed, lookalikes
+from .._utils.spelling import canonical, fold, listed, lookalikes
 from .._utils.typing import Array
 from .frames import Column
+from .vectors import check_lengths, is_missing
 
 MAX_LEVELS = 100_000
 MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
@@ -30,11 +29,13 @@ def count_values(codes: Array, values: list[Any], weight: Array | None) -> Count
     if weight is not None:
         check_lengths("X and y", codes, weight)
         codes = codes[weight > 0]
-    n_gaps, *sizes = np.bincount(codes + 1, minlength=len(values) + 1).tolist()
+    n_missing, *sizes = np.bincount(codes + 1, minlength=len(values) + 1).tolist()
     counts: Counter[Any] = Counter()
     for value, size in zip(values, sizes, strict=True):
         # Beside empty cells, "NA" may well be North America.
-        if size and (not means_missing(value) or (n_gaps and essence(value) == "na")):
+        if size and (
+            not means_missing(value) or (n_missing and canonical(value) == "na")
+        ):
             counts[value] += size
     return counts
 
@@ -70,14 +71,14 @@ def match_levels(
     if missing not in levels:
         return np.array([*levels, missing])[codes]
 
-    by_essence: dict[Any, int] = {}
+    by_canonical: dict[Any, int] = {}
     for value, level in level_of.items():
-        key = essence(value)
-        by_essence[key] = missing if key in by_essence else level
+        key = canonical(value)
+        by_canonical[key] = missing if key in by_canonical else level
     unknown = []
     for code, value in enumerate(values):
         if levels[code] == missing and not is_missing(value):
-            levels[code] = by_essence.get(essence(value), missing)
+            levels[code] = by_canonical.get(canonical(value), missing)
             if levels[code] == missing and not means_missing(value):
                 unknown.append(code)
 
@@ -85,7 +86,7 @@ def match_levels(
         where = f"Column {column.name!r} of {name}"
         strange = [values[code] for code in unknown]
         n_unknown = int(np.isin(codes, unknown).sum())
-        ambiguous = any(essence(value) in by_essence for value in strange)
+        ambiguous = any(canonical(value) in by_canonical for value in strange)
         if min(levels) == missing and not ambiguous:
             _refuse_other_type(strange, known, where)
         if ambiguous or not _is_chance(n_unknown, len(codes), n_rows_in_fit, n_lone):
@@ -98,7 +99,7 @@ def match_levels(
 
 
 def _place(value: Any) -> tuple[bool, Any, str]:
-    key = essence(value)
+    key = canonical(value)
     return isinstance(key, str), key, repr(value)
 
 
@@ -115,8 +116,8 @@ def _is_chance(n_unknown: int, n_rows: int, n_rows_in_fit: int, n_lone: int) -> 
 
 
 def _refuse_other_type(values: list[Any], known: Array, where: str) -> None:
-    is_text = {isinstance(essence(value), str) for value in values}
-    was_text = {isinstance(essence(value), str) for value in known}
+    is_text = {isinstance(canonical(value), str) for value in values}
+    was_text = {isinstance(canonical(value), str) for value in known}
     if was_text and is_text.isdisjoint(was_text):
         now, then = ("text", "numbers") if True in is_text else ("numbers", "text")
         if all(isinstance(value, bool) for value in values):

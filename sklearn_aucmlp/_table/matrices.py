@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._utils.arrays import is_missing
 from .._utils.typing import Array
+from .vectors import is_missing
 
 _FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 _PASS_A_FRAME = (

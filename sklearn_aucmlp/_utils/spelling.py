@@ -27,7 +27,7 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def essence(value: Any) -> Any:
+def canonical(value: Any) -> Any:
     """Return what all spellings of a `plain` value share: a number or folded text."""
     if not isinstance(value, str):
         return _rounded(value)
@@ -43,10 +43,10 @@ def essence(value: Any) -> Any:
 
 
 def lookalikes(values: Iterable[Any]) -> list[list[Any]]:
-    """Return the sets of two or more values that have the same essence."""
+    """Return the sets of two or more values that have the same canonical form."""
     alike: dict[Any, list[Any]] = {}
     for value in values:
-        alike.setdefault(essence(plain(value)), []).append(value)
+        alike.setdefault(canonical(plain(value)), []).append(value)
     return [each for each in alike.values() if len(each) > 1]
 
 

@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from .._mlp.blend import Blend
-from .._mlp.likeness import CLIP
-from .._mlp.member import Member
-from .._table.features import Features
+from .._encoding._columns import CLIP
+from .._encoding.encoder import Encoder
+from .._ensemble.blend import Blend
+from .._ensemble.member import Member
+from .._network.activations import ACTIVATIONS
 from .._table.schema import Schema
 from .._utils.typing import Array
 from ..losses import Loss, RMSError
 from ._graph import Graph
 from ._table import Tensors
-
-OPERATORS = {"relu": "Relu", "tanh": "Tanh", "logistic": "Sigmoid"}
 
 
 def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> str:
@@ -20,13 +19,13 @@ def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> 
     factors = blend.calibration[0] * blend.weights
     terms = [pair for pair in zip(blend.members, factors, strict=True) if pair[1]]
     matrices = {
-        features: _input_matrix(graph, features, table)
-        for features in dict.fromkeys(member.features for member, _ in terms)
+        encoder: _input_matrix(graph, encoder, table)
+        for encoder in dict.fromkeys(member.encoder for member, _ in terms)
     }
     intercept = blend.calibration[1] + sum(f * m.calibration[1] for m, f in terms)
     total = graph.op("Mul", table.ones, intercept)
     for member, factor in terms:
-        sums = _first_layer(graph, member, schema, matrices[member.features], table)
+        sums = _first_layer(graph, member, schema, matrices[member.encoder], table)
         scores = _scores(graph, member.loss, _later_layers(graph, member, sums))
         share = factor * member.calibration[0] / len(member.coefs[0])
         summed = graph.op("ReduceSum", scores, [0], keepdims=0)
@@ -41,22 +40,22 @@ def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> 
     return graph.op("Add", total, poison)
 
 
-def _input_matrix(graph: Graph, features: Features | None, table: Tensors) -> str:
+def _input_matrix(graph: Graph, encoder: Encoder | None, table: Tensors) -> str:
     """Return the inputs that come from numbers, before their gains, and then a 1."""
     parts = []
     if table.numbers is not None:
         parts = [table.numbers]
-        if features is not None:
-            parts = _encode(graph, features, table.numbers)
+        if encoder is not None:
+            parts = _encode(graph, encoder, table.numbers)
     return graph.op("Concat", *parts, table.ones, axis=1)
 
 
-def _encode(graph: Graph, features: Features, numbers: str) -> list[str]:
-    """Return curves, flags, gaps and sparse columns, in the order of `Features`."""
+def _encode(graph: Graph, encoder: Encoder, numbers: str) -> list[str]:
+    """Return curves, flags, gaps and sparse columns, in the order of `Encoder`."""
 
-    def gaps(columns: Array) -> str:
-        is_gap = graph.op("IsNaN", graph.columns(numbers, columns))
-        return graph.cast(is_gap, np.float64)
+    def missing(columns: Array) -> str:
+        is_missing = graph.op("IsNaN", graph.columns(numbers, columns))
+        return graph.cast(is_missing, np.float64)
 
     def scaled(columns: Array, fill: Array, centre: Array, scale: Array) -> str:
         """`centre` and `scale` are halves, which cannot overflow."""
@@ -65,25 +64,25 @@ def _encode(graph: Graph, features: Features, numbers: str) -> list[str]:
         moved = graph.op("Sub", graph.op("Mul", filled, 0.5), centre)
         return graph.op("Div", moved, scale)
 
-    dense, mostly_empty, parts = features.dense_columns, features.sparse_columns, []
-    if len(features.curve_columns):
-        centre, scale, median = features.curve_scaling.T
-        standard = scaled(dense[features.curve_columns], median, centre, scale)
-        parts.append(_curves(graph, features, _clip_smoothly(graph, standard)))
-    if len(features.flag_columns):
-        usual, rare = features.flag_values.T
-        way = scaled(
-            dense[features.flag_columns], usual, usual / 2, rare / 2 - usual / 2
+    dense, mostly_empty, parts = encoder.dense_columns, encoder.sparse_columns, []
+    if len(encoder.curve_columns):
+        centre, scale, median = encoder.curve_scaling.T
+        standard = scaled(dense[encoder.curve_columns], median, centre, scale)
+        parts.append(_curves(graph, encoder, _clip_smoothly(graph, standard)))
+    if len(encoder.flag_columns):
+        usual, rare = encoder.flag_values.T
+        fraction = scaled(
+            dense[encoder.flag_columns], usual, usual / 2, rare / 2 - usual / 2
         )
-        parts.append(graph.clip(way, 0, 1))
-    if len(features.gap_columns):
-        parts.append(gaps(dense[features.gap_columns]))
+        parts.append(graph.clip(fraction, 0, 1))
+    if len(encoder.gap_columns):
+        parts.append(missing(dense[encoder.gap_columns]))
     if len(mostly_empty):
         zeros = np.zeros(1)
-        standard = scaled(mostly_empty, zeros, zeros, features.sparse_scale / 2)
+        standard = scaled(mostly_empty, zeros, zeros, encoder.sparse_scale / 2)
         parts.append(_clip_smoothly(graph, standard))
-    if len(features.sparse_gap_columns):
-        parts.append(gaps(mostly_empty[features.sparse_gap_columns]))
+    if len(encoder.sparse_gap_columns):
+        parts.append(missing(mostly_empty[encoder.sparse_gap_columns]))
     return parts
 
 
@@ -93,9 +92,9 @@ def _clip_smoothly(graph: Graph, standard: str) -> str:
     return graph.op("Div", z, graph.op("Sqrt", graph.op("Add", square, 1.0)))
 
 
-def _curves(graph: Graph, features: Features, z: str) -> str:
+def _curves(graph: Graph, encoder: Encoder, z: str) -> str:
     """Return a ramp for each knot. A curve's first rises over its whole range."""
-    knots, first = features.knots, features.first_knot
+    knots, first = encoder.knots, encoder.first_knot
     low, high = np.roll(knots, 1), knots.copy()
     low[first[:-1]], high[first[:-1]] = knots[first[:-1]], knots[first[1:] - 1]
     repeated = graph.columns(z, np.arange(len(first) - 1).repeat(np.diff(first)))
@@ -108,19 +107,19 @@ def _first_layer(
     """Return the sums of all networks side by side: (rows, networks * units)."""
     weights = np.hstack(list(member.coefs[0]), dtype=np.float64)
     bias = member.intercepts[0].astype(np.float64).ravel()
-    if (features := member.features) is None:
+    if (encoder := member.encoder) is None:
         return graph.op("MatMul", matrix, np.vstack([weights, bias]))
 
     # Fold the gains and the centring into the weights.
-    gain, mean = features.gain.copy(), features.mean.copy()
-    first, last = features.first_knot[:-1], features.first_knot[1:] - 1
-    gain[first] = features.knots[last] - features.knots[first]
-    mean[first] -= features.knots[first]
+    gain, mean = encoder.gain.copy(), encoder.mean.copy()
+    first, last = encoder.first_knot[:-1], encoder.first_knot[1:] - 1
+    gain[first] = encoder.knots[last] - encoder.knots[first]
+    mean[first] -= encoder.knots[first]
     bias -= mean @ weights
     weights *= gain[:, None]
 
     # Levels are looked up, since there may be too many for a column each.
-    is_level = np.isin(features.input_columns(schema), list(schema.categories))
+    is_level = np.isin(encoder.input_columns(schema), list(schema.categories))
     sums = graph.op("MatMul", matrix, np.vstack([weights[~is_level], bias]))
     ends = np.cumsum(
         [len(known) + 1 for known in schema.categories.values()], dtype=int
@@ -137,7 +136,7 @@ def _later_layers(graph: Graph, member: Member, sums: str) -> str:
     by_network = graph.op("Reshape", sums, [-1, *member.intercepts[0].shape])
     sums = graph.op("Transpose", by_network, perm=[1, 0, 2])
     for coef, bias in zip(member.coefs[1:], member.intercepts[1:], strict=True):
-        hidden = graph.op(OPERATORS[member.activation], sums)
+        hidden = graph.op(ACTIVATIONS[member.activation].onnx_operator, sums)
         sums = graph.op("Add", graph.op("MatMul", hidden, coef), bias[:, None])
     return sums
 

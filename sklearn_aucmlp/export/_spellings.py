@@ -1,4 +1,4 @@
-"""Regular expressions for a level's other spellings, as `essence` would match them.
+"""Regular expressions for a level's other spellings, as `canonical` would match them.
 
 ONNX's own operator for letter case depends on the locales of the machine that runs it.
 """
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.spelling import TRUTH, essence
+from .._utils.spelling import TRUTH, canonical
 
 # All that `str.split` splits at. RE2's \s knows only ASCII.
 SPACE = "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
@@ -24,14 +24,14 @@ def any_of(patterns: list[str]) -> str:
 
 
 def spellings(level: Any) -> str:
-    """Return a pattern for `any_of`, which fits no level with another essence."""
-    key = essence(level)
+    """Return a pattern for `any_of`, which fits no level of another canonical form."""
+    key = canonical(level)
     if not isinstance(key, str):
         words = [word for word, value in TRUTH.items() if value == key]
         return "|".join([_number(key), _text(str(level)), *words])
     if interval := _INTERVAL.fullmatch(key):
         opening, low, high, closing = interval.groups()
-        ends = _number(essence(low)), ",", _number(essence(high))
+        ends = _number(canonical(low)), ",", _number(canonical(high))
         parts = re.escape(opening), *ends, re.escape(closing)
         return f"{SPACE}*".join(parts) + f"|{_text(level)}"
     midnight = [f"{key} 00:00:00"] if _DATE.fullmatch(key) else []

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._table.schema import Schema
 from .._utils.caller import warn_caller
-from .._utils.spelling import essence, listed
+from .._utils.spelling import canonical, listed
 from .._utils.typing import Array
 from ._graph import Graph
 from ._spellings import any_of, spellings
@@ -76,9 +76,9 @@ def _read_levels(graph: Graph, name: str, known: Array) -> str:
             f"Empty text is a category of column {name!r}, so it does not mean a "
             "missing value there. For that, pass any text that is no category."
         )
-    counts = Counter(map(essence, known))
+    counts = Counter(map(canonical, known))
     distinct = {
-        i: level for i, level in enumerate(known) if counts[essence(level)] == 1
+        i: level for i, level in enumerate(known) if counts[canonical(level)] == 1
     }
     exact = graph.look_up(column, {key: i for i, key in enumerate(written)}, missing)
     if not distinct:
@@ -93,7 +93,7 @@ def _match_numbers(graph: Graph, column: str, levels: dict[int, Any], none: int)
     single = graph.cast(column, np.float32)
     is_whole = graph.op("Equal", graph.op("Floor", single), single)
     key = graph.op("Where", is_whole, column, graph.cast(single, np.float64))
-    return graph.look_up(key, {essence(each): i for i, each in levels.items()}, none)
+    return graph.look_up(key, {canonical(each): i for i, each in levels.items()}, none)
 
 
 def _match_text(graph: Graph, column: str, levels: dict[int, Any], none: int) -> str:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from .._table.target import Target
 from .._utils.parameters import check_number
 from .._utils.typing import Array, Mask
 from ..metrics._auc import partial_auc
-from ..metrics._validation import Ranking
 from ._base import Loss
 from ._pairwise import pairwise_logistic
 
@@ -66,8 +66,8 @@ class PartialAUC(SmoothAUC):
 
     def validation_score(self, score: Array, y: Mask, weight: Array) -> Array:
         """Return each network's standardised partial AUC."""
-        rankings = map(Ranking, y, score, weight)
-        return np.array([partial_auc(ranking, self.max_fpr) for ranking in rankings])
+        networks = zip(map(Target, y, weight), score, strict=True)
+        return np.array([partial_auc(*each, self.max_fpr) for each in networks])
 
     def _evaluate(
         self, score: Array, y: Mask, weight: Array, gradient: Array | None

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._table.target import Target
 from .._utils.parameters import check_number
 from .._utils.typing import Array, Mask
 from ._counting._pairs import count_pairs, count_plain_pairs
 from ._roc import roc_points
-from ._validation import Ranking, check_ranking, has_both_classes, warn_one_class
+from ._validation import check_ranking, has_both_classes, warn_one_class
 
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -64,10 +65,10 @@ def auc_score(
     if max_fpr is not None:
         check_number("max_fpr", max_fpr, 0, 1, brackets="(]")
         if max_fpr < 1:
-            ranking = check_ranking(y_true, y_score, pos_label, sample_weight)
-            if not has_both_classes(ranking):
+            target, score = check_ranking(y_true, y_score, pos_label, sample_weight)
+            if not has_both_classes(target):
                 return math.nan
-            return partial_auc(ranking, float(max_fpr))
+            return partial_auc(target, score, float(max_fpr))
     return _auc_and_bound(y_true, y_score, pos_label, sample_weight, 0.0)[0]
 
 
@@ -148,22 +149,22 @@ def auc_errors(
     array([0. , 0.5, 0.5, 0. ])
     """
     check_number("tol", tol, 0)
-    ranking = check_ranking(y_true, y_score, pos_label, sample_weight)
-    if not has_both_classes(ranking):
-        return np.full(len(ranking.score), np.nan)
-    return row_errors(ranking, tol)
+    target, score = check_ranking(y_true, y_score, pos_label, sample_weight)
+    if not has_both_classes(target):
+        return np.full(len(score), np.nan)
+    return row_errors(target, score, tol)
 
 
-def row_errors(ranking: Ranking, tol: float = 0.0) -> Array:
+def row_errors(target: Target, score: Array, tol: float = 0.0) -> Array:
     """Return the row errors of checked input."""
-    errors = np.empty((1, len(ranking.score)))
-    _count(ranking, tol, errors)
+    errors = np.empty((1, len(score)))
+    _count(target, score, tol, errors)
     return errors[0]
 
 
-def partial_auc(ranking: Ranking, max_fpr: float) -> float:
+def partial_auc(target: Target, score: Array, max_fpr: float) -> float:
     """Return the area up to `max_fpr`, with McClish's standardisation."""
-    points = roc_points(ranking)
+    points = roc_points(target, score)
     stop = int(np.searchsorted(points.fpr, max_fpr))
     last = slice(stop - 1, stop + 1)
     tpr = np.append(
@@ -210,15 +211,19 @@ def _auc_and_bound(
         and (result := count_plain_pairs(y_true, y_score, tol))
     ):
         return result
-    ranking = check_ranking(y_true, y_score, pos_label, sample_weight, find_nan=False)
-    auc, bound = _count(ranking, tol, None)
+    target, score = check_ranking(
+        y_true, y_score, pos_label, sample_weight, find_nan=False
+    )
+    auc, bound = _count(target, score, tol, None)
     if math.isnan(auc):
         warn_one_class()
     return auc, bound
 
 
-def _count(ranking: Ranking, tol: float, errors: Array | None) -> tuple[float, float]:
-    positive, score, weight = ranking
+def _count(
+    target: Target, score: Array, tol: float, errors: Array | None
+) -> tuple[float, float]:
+    positive, weight = target.positive, target.weight
     result = np.empty((1, 2))
     if not count_pairs(
         as_floats(score)[None],

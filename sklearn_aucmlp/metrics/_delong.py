@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 from sklearn.exceptions import UndefinedMetricWarning
 
+from .._table.target import Target
 from .._utils.parameters import check_option
 from .._utils.typing import Array
 from ._auc import row_errors
-from ._intervals import check_groups, logit_interval, normal_quantile
-from ._validation import Ranking, check_ranking, has_both_classes
+from ._intervals import logit_interval, normal_quantile
+from ._validation import check_ranking, has_both_classes
 
 _ONE = 1 + 1e-9  # weights scaled to sum to 1 may pass it by rounding
 
@@ -120,18 +121,17 @@ def auc_interval(
     """
     z = normal_quantile(confidence)
     check_option("method", method, ("logit", "wald"))
-    ranking = check_ranking(y_true, y_score, pos_label, sample_weight)
-    codes = check_groups(groups, len(ranking.score))
-    if not has_both_classes(ranking):
+    target, score = check_ranking(y_true, y_score, pos_label, sample_weight, groups)
+    if not has_both_classes(target):
         return AUCInterval(*[math.nan] * 4)
 
-    error, variance = delong(row_errors(ranking), ranking, codes)
+    error, variance = delong(row_errors(target, score), target)
     auc = min(max(1 - error, 0.0), 1.0)
     if math.isnan(variance):
-        _warn(_too_few(ranking, codes))
+        _warn(_too_few(target))
         return AUCInterval(auc, 0.0, 1.0, variance)
     if variance == 0 or auc in (0, 1):
-        alike = "The scores are constant" if codes is None else "The groups are alike"
+        alike = "The scores are constant" if groups is None else "The groups are alike"
         cause = f"The AUC is {auc:g}" if auc in (0, 1) else alike
         _warn(
             f"{cause}, so DeLong's variance is 0 and the interval is a single point, "
@@ -139,10 +139,12 @@ def auc_interval(
         )
         return AUCInterval(auc, auc, auc, variance)
 
-    reach = z * math.sqrt(variance)
+    margin = z * math.sqrt(variance)
     if method == "wald":
-        return AUCInterval(auc, max(auc - reach, 0.0), min(auc + reach, 1.0), variance)
-    return AUCInterval(*logit_interval(auc, reach), variance)
+        return AUCInterval(
+            auc, max(auc - margin, 0.0), min(auc + margin, 1.0), variance
+        )
+    return AUCInterval(*logit_interval(auc, margin), variance)
 
 
 def compare_auc(
@@ -200,15 +202,16 @@ def compare_auc(
     0.33, p = 0.22
     """
     z = normal_quantile(confidence)
-    a = check_ranking(y_true, score_a, pos_label, sample_weight, score_name="score_a")
-    b = check_ranking(y_true, score_b, pos_label, sample_weight, score_name="score_b")
-    codes = check_groups(groups, len(a.score))
-    if not has_both_classes(a):
+    target, a = check_ranking(
+        y_true, score_a, pos_label, sample_weight, groups, score_name="score_a"
+    )
+    _, b = check_ranking(y_true, score_b, pos_label, score_name="score_b")
+    if not has_both_classes(target):
         return AUCComparison(*[math.nan] * 5)
 
-    difference, variance = delong(row_errors(b) - row_errors(a), a, codes)
+    difference, variance = delong(row_errors(target, b) - row_errors(target, a), target)
     if math.isnan(variance):
-        _warn(_too_few(a, codes))
+        _warn(_too_few(target))
         return AUCComparison(difference, -1.0, 1.0, math.nan, math.nan)
     spread = math.sqrt(variance)
     if spread > 0:
@@ -227,15 +230,13 @@ def compare_auc(
     )
 
 
-def delong(
-    errors: Array, ranking: Ranking, groups: Array | None
-) -> tuple[float, float]:
+def delong(errors: Array, target: Target) -> tuple[float, float]:
     """Return the mean of row errors, the same in both classes, and its variance.
 
     The variance is NaN if a class has no more than one row or group.
     """
-    variance, group_sums = 0.0, []
-    for rows, share, count in _classes(ranking, groups).values():
+    groups, variance, group_sums = target.groups, 0.0, []
+    for rows, share, count in _classes(target).values():
         values = errors[rows]
         mean = float(np.average(values, weights=share))
         deviation = values - mean if np.ptp(values) > 0 else np.zeros(len(values))
@@ -249,35 +250,30 @@ def delong(
             group_sums.append(sums)
     if groups is not None and not math.isnan(variance):
         # A group with rows of both classes ties their errors together.
-        count = float(np.count_nonzero(np.bincount(groups, ranking.weight)))
+        count = float(np.count_nonzero(np.bincount(groups, target.weight)))
         covariance = float(group_sums[0] @ group_sums[1]) * count / (count - 1)
         variance = max(variance + 2 * covariance, 0.0)
     return mean, variance
 
 
-def _classes(
-    ranking: Ranking, groups: Array | None
-) -> dict[str, tuple[Array, Array, float]]:
+def _classes(target: Target) -> dict[str, tuple[Array, Array, float]]:
     """Return each class's rows, their shares of it, and its independent units."""
-    weight = np.ones(len(ranking.score)) if ranking.weight is None else ranking.weight
+    weight = target.weight_or_ones
     classes = {}
-    for name, rows in ("negative", ~ranking.positive), ("positive", ranking.positive):
+    for name, rows in ("negative", ~target.positive), ("positive", target.positive):
         rows = rows & (weight > 0)
         unit = float(weight[rows].max())
         relative = weight[rows] / unit
         total = float(relative.sum())
-        if groups is None:
-            count = total * unit
-        else:
-            count = float(np.count_nonzero(np.bincount(groups[rows])))
+        count = total * unit if target.groups is None else target.n_units(rows)
         classes[name] = rows, relative / total, count
     return classes
 
 
-def _too_few(ranking: Ranking, groups: Array | None) -> str:
-    counts = {name: count for name, (*_, count) in _classes(ranking, groups).items()}
+def _too_few(target: Target) -> str:
+    counts = {name: count for name, (*_, count) in _classes(target).items()}
     name = min(counts, key=counts.__getitem__)
-    if groups is not None:
+    if target.groups is not None:
         return f"DeLong's variance needs more than one group with {name} rows."
     return (
         f"DeLong's variance needs more than one {name} row; got {counts[name]:g} "

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, stdtrit
 
-from .._utils.typing import Array, Mask
+from .._table.target import Target
+from .._utils.typing import Mask
 from ._intervals import (
     UNDEFINED,
     Estimate,
-    check_groups,
     effective_size,
     normal_quantile,
     wilson_interval,
@@ -26,21 +26,21 @@ class Rates(NamedTuple):
     Attributes
     ----------
     tp : int or float
-        Positive rows that are called positive.
+        Positive rows that are flagged.
     fp : int or float
-        Negative rows that are called positive.
+        Negative rows that are flagged.
     fn : int or float
-        Positive rows that are called negative.
+        Positive rows that are not flagged.
     tn : int or float
-        Negative rows that are called negative.
+        Negative rows that are not flagged.
     sensitivity : Estimate
         ``tp / (tp + fn)``, as ``value, lower, upper``.
     specificity : Estimate
         ``tn / (tn + fp)``.
     ppv : Estimate
-        ``tp / (tp + fp)``; NaN if no row is called positive.
+        ``tp / (tp + fp)``; NaN if no row is flagged.
     npv : Estimate
-        ``tn / (tn + fn)``; NaN if no row is called negative.
+        ``tn / (tn + fn)``; NaN if every row is flagged.
     """
 
     tp: float
@@ -72,7 +72,7 @@ def rates_at(
     y_score : array-like of shape (n_samples,)
         Scores, higher for the positive class.
     threshold : float
-        A row is called positive when its score is at least this. The intervals
+        A row is flagged when its score is at least this. The intervals
         assume that it was not chosen on these rows. Ordered categories are cut by
         their place, from 0, unless they are rising numbers.
     confidence : float, default=0.95
@@ -110,12 +110,11 @@ def rates_at(
             f"threshold must be a number; got {threshold!r}. find_threshold turns a "
             "rule into one."
         )
-    ranking = check_ranking(y_true, y_score, pos_label, sample_weight)
-    codes = check_groups(groups, len(ranking.score))
-    if not has_both_classes(ranking):
+    target, score = check_ranking(y_true, y_score, pos_label, sample_weight, groups)
+    if not has_both_classes(target):
         return Rates(math.nan, math.nan, math.nan, math.nan, *[UNDEFINED] * 4)
-    called = ranking.score >= threshold
-    return rates_of_calls(ranking.positive, called, ranking.weight, codes, z)
+    flagged = score >= threshold
+    return confusion_rates(target, flagged, z)
 
 
 def is_cut_off(threshold: Any) -> bool:
@@ -124,27 +123,25 @@ def is_cut_off(threshold: Any) -> bool:
     return is_number and not math.isnan(threshold)
 
 
-def rates_of_calls(
-    positive: Mask, called: Mask, weight: Array | None, groups: Array | None, z: float
-) -> Rates:
-    """Return the rates of checked calls. A rate without rows is NaN."""
-    cells = [c & p for c in (called, ~called) for p in (positive, ~positive)]
+def confusion_rates(target: Target, flagged: Mask, z: float) -> Rates:
+    """Return the rates of checked predictions. A rate without rows is NaN."""
+    positive, weight = target.positive, target.weight
+    cells = [c & p for c in (flagged, ~flagged) for p in (positive, ~positive)]
     tp, fp, fn, tn = (
         int(rows.sum()) if weight is None else float(weight[rows].sum())
         for rows in cells
     )
-    right = positive == called
+    right = positive == flagged
     rates = (
-        share_interval(right, among, weight, groups, z)
-        for among in (positive, ~positive, called, ~called)
+        share_interval(target, right, among, z)
+        for among in (positive, ~positive, flagged, ~flagged)
     )
     return Rates(tp, fp, fn, tn, *rates)
 
 
-def share_interval(
-    hit: Mask, among: Mask, weight: Array | None, groups: Array | None, z: float
-) -> Estimate:
+def share_interval(target: Target, hit: Mask, among: Mask, z: float) -> Estimate:
     """Return the share of some rows that are hits, with its interval."""
+    weight, groups = target.weight, target.groups
     if weight is not None:
         among = among & (weight > 0)
     if not among.any():
@@ -167,7 +164,7 @@ def share_interval(
     variance = float(sums @ sums) * n_groups / (n_groups - 1)
     if share in (0, 1):
         # Nothing shows how alike a group's rows are, so assume the worst.
-        n = effective_size(among, weight, groups)
+        n = effective_size(target, among)
     else:
         n_rows = max(total * unit, len(hit))  # groups never add information
         n = min(share * (1 - share) / variance, n_rows) if variance else n_rows

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._table.target import Target
 from .._utils.typing import Array
 from ._intervals import effective_size
-from ._validation import Ranking
 
 _MAX_POINTS = 512  # of a curve that is drawn
 
@@ -26,13 +26,10 @@ class ROCPoints(NamedTuple):
     effective_negatives: float
 
 
-def roc_points(ranking: Ranking, groups: Array | None = None) -> ROCPoints:
-    """Return the curve from (0, 0) to (1, 1). Both classes must carry weight.
-
-    `groups` gives one number to rows that are not independent, such as a patient's.
-    """
-    positive, score, weight = ranking
-    effective = [effective_size(rows, weight, groups) for rows in (positive, ~positive)]
+def roc_points(target: Target, score: Array) -> ROCPoints:
+    """Return the curve from (0, 0) to (1, 1). Both classes must carry weight."""
+    positive, weight = target.positive, target.weight
+    effective = [effective_size(target, rows) for rows in (positive, ~positive)]
     if weight is None:
         weight = np.ones(len(score))
     elif not weight.all():
@@ -94,3 +91,11 @@ def _running_total(weight: Array, kept: Array) -> tuple[Array, float]:
     # A power of two divides exactly, so whole-number weights equal repeated rows.
     unit = math.ldexp(0.5, math.frexp(weight.max())[1])
     return np.append(0.0, np.cumsum(weight / unit)[kept]), unit
+
+
+def curve_and_point(roc: ROCPoints, cut: float) -> dict[str, Array]:
+    """Return a curve thinned for plots, and its point at a cut-off that may be NaN."""
+    at_cut = np.count_nonzero(roc.scores >= cut)
+    kept = np.union1d(kept_points(roc), at_cut)
+    point = [math.nan] * 2 if math.isnan(cut) else [roc.fpr[at_cut], roc.tpr[at_cut]]
+    return {"fpr": roc.fpr[kept], "tpr": roc.tpr[kept], "cut_point": np.array(point)}

@@ -6,17 +6,18 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from .._table.target import Target
 from .._utils.typing import Array
 from ._auc import auc_score
 from ._kde import DEFAULT_BANDWIDTHS, Bandwidths, separation
+from ._response import METHODS, get_response
 from ._roc import ROCPoints, least_error, roc_points, youden
 from ._separation import separation_score, youden_index
-from ._validation import Ranking, check_ranking, has_both_classes
+from ._validation import check_ranking, has_both_classes
 
 MEASURES = ("auc", "youden", "separation", "neg_error")
 
@@ -29,21 +30,15 @@ def ranking_scores(estimator: Any, X: Any) -> Array:
             "ROC scorers need a classifier that was fitted on two classes; this "
             f"{type(estimator).__name__} has {n_classes}."
         )
-    # Decision scores come first, since probabilities that round to 0 or 1 tie.
-    if hasattr(estimator, "decision_function"):
-        return np.asarray(estimator.decision_function(X))
-    if hasattr(estimator, "predict_proba"):
-        return np.asarray(estimator.predict_proba(X))[:, 1]
-    raise ValueError(
-        f"{type(estimator).__name__} has neither decision_function nor predict_proba."
-    )
+    method = next((m for m in METHODS if hasattr(estimator, m)), METHODS[0])
+    return get_response(estimator, X, [method]).ranking(1)
 
 
 def measure(
-    ranking: Ranking, roc: ROCPoints, bandwidths: Bandwidths
+    target: Target, score: Array, roc: ROCPoints, bandwidths: Bandwidths
 ) -> dict[str, float]:
     """Return each of ``MEASURES`` for a ranking and its curve."""
-    positive, score, weight = ranking
+    positive, weight = target.positive, target.weight
     return {
         "auc": auc_score(positive, score, sample_weight=weight),
         "youden": youden(roc),
@@ -149,10 +144,10 @@ class _MultiScorer(_Scorer):
 def _all_measures(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None
 ) -> dict[str, float]:
-    ranking = check_ranking(y_true, y_score, None, sample_weight)
-    if not has_both_classes(ranking):
+    target, score = check_ranking(y_true, y_score, None, sample_weight)
+    if not has_both_classes(target):
         return dict.fromkeys(MEASURES, math.nan)
-    return measure(ranking, roc_points(ranking), DEFAULT_BANDWIDTHS)
+    return measure(target, score, roc_points(target, score), DEFAULT_BANDWIDTHS)
 
 
 auc_scorer = _Scorer(

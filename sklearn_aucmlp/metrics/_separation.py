@@ -46,10 +46,10 @@ def youden_index(
     >>> youden_index([0, 1, 0, 1], [1, 2, 3, 4])
     0.5
     """
-    ranking = check_ranking(y_true, y_score, pos_label, sample_weight)
-    if not has_both_classes(ranking):
+    target, score = check_ranking(y_true, y_score, pos_label, sample_weight)
+    if not has_both_classes(target):
         return math.nan
-    return youden(roc_points(ranking))
+    return youden(roc_points(target, score))
 
 
 def separation_score(
@@ -99,7 +99,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     0.84
     """
     check_bandwidths(bandwidths)
-    ranking = check_ranking(y_true, y_score, pos_label, sample_weight)
-    if not has_both_classes(ranking):
+    target, score = check_ranking(y_true, y_score, pos_label, sample_weight)
+    if not has_both_classes(target):
         return math.nan
-    return separation(roc_points(ranking), bandwidths)
+    return separation(roc_points(target, score), bandwidths)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 
 from .._utils.typing import Array
-from ._intervals import check_groups
 from ._roc import ROCPoints, roc_points
 from ._rules import RULES, Rule, choose_point, is_rule
 from ._validation import check_ranking, has_both_classes
@@ -86,11 +85,10 @@ def find_threshold(
     """
     if not is_rule(rule):
         raise ValueError(f"rule must be {RULES}; got {rule!r}.")
-    ranking = check_ranking(y_true, y_score, pos_label, sample_weight)
-    codes = check_groups(groups, len(ranking.score))
-    if not has_both_classes(ranking):
+    target, score = check_ranking(y_true, y_score, pos_label, sample_weight, groups)
+    if not has_both_classes(target):
         return OperatingPoint(*[math.nan] * 5)
-    return operating_point(rule, roc_points(ranking, codes))
+    return operating_point(rule, roc_points(target, score))
 
 
 def operating_point(rule: Rule, roc: ROCPoints) -> OperatingPoint:

@@ -6,28 +6,22 @@ scikit-learn's validators cost more than a whole AUC, so none is used here.
 import sys
 import warnings
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 
-from .._utils.arrays import (
+from .._table.target import Target, positive_index
+from .._table.vectors import (
     as_vector,
     check_weights,
     describe_classes,
     distinct_labels,
+    group_codes,
     is_missing,
 )
 from .._utils.typing import Array, Mask
-
-
-class Ranking(NamedTuple):
-    """Checked input of a metric: contiguous vectors of one length."""
-
-    positive: Mask
-    score: Array
-    weight: Array | None
 
 
 def check_ranking(
@@ -35,10 +29,11 @@ def check_ranking(
     y_score: ArrayLike,
     pos_label: Any = None,
     sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
     *,
     score_name: str = "y_score",
     find_nan: bool = True,
-) -> Ranking:
+) -> tuple[Target, Array]:
     """Check a metric's input. The scores keep their dtype, the weights their scale.
 
     ``find_nan=False`` leaves the search for NaN scores to the counting kernel.
@@ -55,14 +50,13 @@ def check_ranking(
     if find_nan and score.dtype.kind == "f" and np.isnan(score).any():
         raise ValueError(f"{score_name} contains NaN.")
     weight = check_weights(sample_weight, len(labels))
-    return Ranking(_positive_rows(labels, pos_label), score, weight)
+    positive = _positive_rows(labels, pos_label)
+    return Target(positive, weight, group_codes(groups, len(labels))), score
 
 
-def has_both_classes(ranking: Ranking) -> bool:
+def has_both_classes(target: Target) -> bool:
     """Tell whether both classes carry weight, and warn if they do not."""
-    positive, _, weight = ranking
-    counted = positive if weight is None else positive[weight > 0]
-    if 0 < np.count_nonzero(counted) < len(counted):
+    if target.has_both_classes:
         return True
     warn_one_class()
     return False
@@ -76,16 +70,6 @@ def warn_one_class() -> None:
         UndefinedMetricWarning,
         stacklevel=4,
     )
-
-
-def positive_index(classes: Array, pos_label: Any) -> int:
-    """Return where ``pos_label`` stands in two sorted classes; None is the greater."""
-    if pos_label is None:
-        return 1
-    listed = classes.tolist()
-    if np.ndim(pos_label) != 0 or is_missing(pos_label) or pos_label not in listed:
-        raise ValueError(f"pos_label={pos_label!r} is not one of the labels {listed}.")
-    return listed.index(pos_label)
 
 
 def _positive_rows(labels: Array, pos_label: Any) -> Mask:

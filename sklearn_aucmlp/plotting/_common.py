@@ -1,4 +1,4 @@
-"""What the displays share: figures, and the names and styles of candidates."""
+"""What the displays share: the names and styles of candidates."""
 
 from collections.abc import Sequence
 from numbers import Integral, Real
@@ -12,17 +12,6 @@ from .._utils.typing import Array
 from ..metrics._kde import check_bandwidths
 
 _MAX_NAME_LENGTH = 40
-
-
-def new_figure(width: float, height: float) -> Any:
-    """Return an empty figure that keeps its labels apart."""
-    try:
-        from matplotlib import pyplot
-    except ImportError as error:
-        raise ImportError(
-            "Plots need matplotlib. Install it with: pip install 'sklearn-aucmlp[plot]'"
-        ) from error
-    return pyplot.figure(figsize=(width, height), layout="constrained")
 
 
 def ranked_curves(selector: Any) -> tuple[list[str], list[dict[str, Array]]]:
@@ -63,18 +52,6 @@ def line_styles(
         if rank == 0:
             styles[-1]["label"] = f"{n_others} other{'s' * (n_others > 1)}"
     return styles
-
-
-def draw_legend(ax: Any, *, on_figure: bool = False, **keywords: Any) -> None:
-    """Add a legend of what is labelled in an axes, with the labels as typed."""
-    lines = [line for line in ax.lines if not line.get_label().startswith("_child")]
-    lines = [line for line in lines if line.get_label() != "_nolegend_"]
-    lines += [a for a in ax.get_legend_handles_labels()[0] if a not in lines]
-    owner = ax.figure if on_figure else ax
-    # Matplotlib would drop a label that starts with "_", and read $...$ as a formula.
-    legend = owner.legend(lines, ["name"] * len(lines), **keywords)
-    for text, line in zip(legend.get_texts(), lines, strict=True):
-        text.set(text=line.get_label(), parse_math=False, usetex=False)
 
 
 def _names(params: list[dict[str, Any]]) -> list[str]:

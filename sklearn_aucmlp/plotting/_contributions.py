@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from .._table.schema import Schema
 from .._table.table import Table
 from .._utils.parameters import check_integer
+from .._utils.plotting import new_figure
 from .._utils.typing import Array
-from ._common import new_figure, shorten
+from ._common import shorten
 
 N_BARS = 15
 N_LEVELS = 12  # the commonest get a line each, and the rest share one

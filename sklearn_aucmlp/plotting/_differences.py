@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._utils.plotting import draw_legend, new_figure
 from .._utils.typing import Array
 from ..metrics._kde import GRID, N_STEPS, smooth_differences, smooth_steps
-from ._common import check_sweep, draw_legend, line_styles, new_figure, ranked_curves
+from ._common import check_sweep, line_styles, ranked_curves
 
 _STEP_CENTRES = (GRID[1:] + GRID[:-1]) / 2
 _RUG_QUANTILES = (np.arange(40) + 0.5) / 40

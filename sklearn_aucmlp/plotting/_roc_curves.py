@@ -7,14 +7,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._selection.summary import curve_and_point
+from .._table.target import Target
+from .._utils.plotting import draw_legend, new_figure
 from .._utils.typing import Array
 from ..metrics._rates import is_cut_off
-from ..metrics._roc import roc_points
+from ..metrics._roc import curve_and_point, roc_points
 from ..metrics._rules import RULES, is_rule
 from ..metrics._threshold import operating_point
-from ..metrics._validation import Ranking, check_ranking
-from ._common import draw_legend, line_styles, new_figure, ranked_curves
+from ..metrics._validation import check_ranking
+from ._common import line_styles, ranked_curves
 
 
 class ROCCurvesDisplay:
@@ -130,10 +131,10 @@ class ROCCurvesDisplay:
         curves = []
         for name, score in scores.items():
             label = f"y_score[{name!r}]" if scores is y_score else "y_score"
-            ranking = check_ranking(
+            target, score = check_ranking(
                 y_true, score, pos_label, sample_weight, score_name=label
             )
-            curves.append(_curve(ranking, threshold.get(name)))
+            curves.append(_curve(target, score, threshold.get(name)))
         display = cls._from_curves(list(map(str, scores)), curves, chosen=False)
         return display.plot(ax, n_highlighted=n_highlighted)
 
@@ -193,11 +194,10 @@ class ROCCurvesDisplay:
         return self
 
 
-def _curve(ranking: Ranking, threshold: Any) -> dict[str, Array]:
-    positive, _, weight = ranking
-    if len(np.unique(positive if weight is None else positive[weight > 0])) < 2:
+def _curve(target: Target, score: Array, threshold: Any) -> dict[str, Array]:
+    if not target.has_both_classes:
         raise ValueError("y_true has only one class, but a ROC curve needs both.")
-    roc = roc_points(ranking)
+    roc = roc_points(target, score)
     if is_rule(threshold):
         threshold = operating_point(threshold, roc).threshold
     elif not (threshold is None or is_cut_off(threshold)):

@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._utils.plotting import draw_legend, new_figure
 from .._utils.typing import Array
 from ..metrics._kde import separation_at
-from ._common import check_sweep, draw_legend, line_styles, new_figure, ranked_curves
+from ._common import check_sweep, line_styles, ranked_curves
 
 
 class SeparationDisplay:

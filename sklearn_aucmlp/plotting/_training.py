@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from sklearn.utils.validation import check_is_fitted
 
-from ._common import new_figure
+from .._utils.plotting import new_figure
 
 
 class TrainingCurveDisplay:

@@ -1,0 +1,1 @@
+"""Cross-validation of any classifier: splits, clones, scores and workers."""

@@ -1,0 +1,79 @@
+"""Look inside a classifier that may be a pipeline, a search or another wrapper."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+from sklearn.ensemble import BaseEnsemble
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
+from sklearn.pipeline import Pipeline
+
+# Their members see the labels as 0 and 1, so a setting there means something else.
+_RECODING = (BaseEnsemble, OneVsOneClassifier, OneVsRestClassifier)
+
+
+def last_step(model: Any) -> Any:
+    """Return the classifier at the end of a pipeline, or any other model itself."""
+    return last_step(model.steps[-1][1]) if isinstance(model, Pipeline) else model
+
+
+def is_search(model: Any) -> bool:
+    """Tell whether a model is a GridSearchCV or the like, whose base is private."""
+    return hasattr(model, "return_train_score") and hasattr(model, "estimator")
+
+
+def tried_settings(model: Any) -> Iterator[tuple[str, Any]]:
+    """Yield each key of a search's grid with each value that is listed for it."""
+    if not is_search(model):
+        return
+    space = getattr(model, "param_grid", getattr(model, "param_distributions", []))
+    for grid in space if isinstance(space, list | tuple) else [space]:
+        for key, values in grid.items() if isinstance(grid, dict) else []:
+            if isinstance(values, list | tuple):
+                yield from ((key, value) for value in values)
+
+
+def templates(estimator: Any) -> list[Any]:
+    """Return the classifiers in an unchecked ``estimator`` parameter."""
+    if not isinstance(estimator, list | tuple):
+        return [estimator]
+    return [entry[1] for entry in estimator if is_named(entry)]
+
+
+def is_named(entry: Any) -> bool:
+    is_pair = isinstance(entry, list | tuple) and len(entry) == 2
+    return is_pair and isinstance(entry[0], str)
+
+
+def own_pos_label(estimator: Any) -> Any:
+    """Return the one positive class that a model or those it wraps name, or None."""
+    labels = own_values(estimator, "pos_label")
+    return labels[0] if labels and all(x == labels[0] for x in labels) else None
+
+
+def own_values(model: Any, name: str) -> list[Any]:
+    """Return the outermost settings of a parameter that are not its default."""
+    model = last_step(model)
+    if _is_set(model, name, value := getattr(model, name, None)):
+        return [value]
+    wrapped = getattr(model, "estimator", None)
+    if wrapped is None or isinstance(model, _RECODING):
+        return []
+    parts, values = templates(wrapped), []
+    for key, value in tried_settings(model):
+        path, _, setting = key.rpartition("__")
+        if hasattr(value, "predict"):  # it replaces a step of a pipeline
+            parts.append(value)
+        elif setting == name:
+            owner = wrapped.get_params().get(path, wrapped)
+            if hasattr(owner, "predict") and _is_set(owner, name, value):
+                values.append(value)
+    return values + [value for part in parts for value in own_values(part, name)]
+
+
+def _is_set(model: Any, name: str, value: Any) -> bool:
+    """Tell whether a model has a parameter, and the value is not its default."""
+    parameter = inspect.signature(type(model).__init__).parameters.get(name)
+    if parameter is None or value is None:
+        return False
+    return repr(value) != repr(parameter.default)

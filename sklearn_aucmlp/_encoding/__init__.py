@@ -1,0 +1,1 @@
+"""A `Table` becomes the first layer's inputs."""

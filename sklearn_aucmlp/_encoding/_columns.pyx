@@ -1,0 +1,241 @@
+"""Passes over numeric columns: to describe them, to place knots, and to encode rows."""
+
+from cython cimport floating
+from cython.view cimport array as cvarray
+from libc.float cimport DBL_MIN
+from libc.math cimport INFINITY, isnan, sqrt
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+ctypedef fused stored:
+    float
+    double
+
+CLIP = 3.0  # standardised values are bent smoothly into (-CLIP, CLIP)
+cdef double BEND = 1 / CLIP**2
+cdef double TRIM = 0.01  # share of each tail that cannot inflate a column's scale
+cdef double JUMP = 4.0  # a void this many times as wide as a column's bulk ends it
+cdef double APART = 1e-11  # the least distance between knots
+
+
+def describe(const floating[:, :] numbers, double[:, ::1] summary):
+    """Fill the columns of `summary` with: low, high, and the counts of values that are
+    low, high and missing."""
+    cdef Py_ssize_t i, j
+    cdef double x
+    with nogil:
+        summary[0, :] = INFINITY
+        summary[1, :] = -INFINITY
+        summary[2:, :] = 0
+        for i in range(numbers.shape[0]):
+            for j in range(numbers.shape[1]):
+                x = numbers[i, j]
+                if x < summary[0, j]:
+                    summary[0, j], summary[2, j] = x, 0
+                if x > summary[1, j]:
+                    summary[1, j], summary[3, j] = x, 0
+                summary[2, j] += x == summary[0, j]
+                summary[3, j] += x == summary[1, j]
+                summary[4, j] += x != x
+
+
+def fit_curves(
+    const double[:, ::1] ordered,
+    Py_ssize_t n_bins,
+    double[:, ::1] scaling,
+    int32_t[::1] first,
+    double[::1] knots,
+):
+    """Standardise each sorted row of `ordered`, NaN last, and place its knots.
+
+    Each row of `scaling` gets half the centre, half the scale, and the median. The
+    halves cannot overflow. `knots` needs room for `n_bins` + 3 values per curve.
+    """
+    cdef Py_ssize_t j, size, low, high
+    cdef double[::1] distinct = cvarray((ordered.shape[1],), sizeof(double), "d")
+    first[0] = 0
+    with nogil:
+        for j in range(ordered.shape[0]):
+            size = ordered.shape[1]
+            while isnan(ordered[j, size - 1]):
+                size -= 1
+            low, high = find_bulk(ordered[j, :size], distinct)
+            standardise(ordered[j, low:high], scaling[j])
+            first[j + 1] = first[j] + place_knots(
+                ordered[j, :size], low, high, scaling[j], n_bins, knots[first[j] :]
+            )
+
+
+cdef (Py_ssize_t, Py_ssize_t) find_bulk(
+    const double[::1] values, double[::1] distinct
+) noexcept nogil:
+    """Return the slice of sorted values that leaves out far codes, such as -999.
+
+    It starts from the narrowest half of the distinct values, so it does not matter how
+    many rows hold such a code, and grows until it meets a void on either side.
+    """
+    cdef Py_ssize_t i, n = 0
+    for i in range(values.shape[0]):
+        if i == 0 or values[i] != values[i - 1]:
+            distinct[n] = values[i] / 2
+            n += 1
+    cdef Py_ssize_t half_width = n // 2, low = 0
+    for i in range(n - half_width):
+        if distinct[i + half_width] - distinct[i] < distinct[low + half_width] - distinct[low]:
+            low = i
+    cdef Py_ssize_t high = low + half_width
+    cdef double limit
+    while True:
+        limit = JUMP * (distinct[high] - distinct[low])
+        if high + 1 < n and distinct[high + 1] - distinct[high] <= limit:
+            high += 1
+        elif low > 0 and distinct[low] - distinct[low - 1] <= limit:
+            low -= 1
+        else:
+            break
+    cdef Py_ssize_t start = 0, stop = values.shape[0]
+    while values[start] / 2 < distinct[low]:
+        start += 1
+    while values[stop - 1] / 2 > distinct[high]:
+        stop -= 1
+    return start, stop
+
+
+cdef void standardise(const double[::1] values, double[::1] scaling) noexcept nogil:
+    cdef Py_ssize_t i, size = values.shape[0]
+    cdef Py_ssize_t cut = <Py_ssize_t>(TRIM * size) + (size >= 20)
+    if values[cut] == values[size - 1 - cut]:
+        cut = 0
+    cdef double low = values[cut] / 2, high = values[size - 1 - cut] / 2
+    cdef double span = max(high - low, DBL_MIN), share, total = 0, squares = 0
+    for i in range(size):
+        share = (min(max(values[i] / 2, low), high) - low) / span
+        total += share
+        squares += share * share
+    total /= size
+    scaling[0] = low + span * total
+    scaling[1] = max(span * sqrt(max(squares / size - total * total, 0.0)), DBL_MIN)
+    scaling[2] = values[(size - 1) // 2] / 2 + values[size // 2] / 2
+
+
+cdef inline double bend(double x, double half_centre, double half_scale) noexcept nogil:
+    cdef double z = min(max((x / 2 - half_centre) / half_scale, -1e9), 1e9)
+    return z / sqrt(1 + z * z * BEND)
+
+
+cdef inline Py_ssize_t run_end(const double[::1] values, Py_ssize_t start) noexcept nogil:
+    cdef Py_ssize_t stop = start + 1
+    while stop < values.shape[0] and values[stop] == values[start]:
+        stop += 1
+    return stop
+
+
+cdef int32_t place_knots(
+    const double[::1] values,
+    Py_ssize_t low,
+    Py_ssize_t high,
+    const double[::1] scaling,
+    Py_ssize_t n_bins,
+    double[::1] knots,
+) noexcept nogil:
+    """Put knots at the extremes and at quantiles between, and return their number.
+
+    A value that fills much of the column, such as 0 in a column of amounts, counts for
+    only a little, so that the knots go where the values differ. The bulk, from `low`
+    to `high`, has a knot at either end, so that far codes get bins of their own.
+    """
+    cdef Py_ssize_t size = values.shape[0], start = 0, stop, left = n_bins
+    cdef double cap = max(0.5 * size / n_bins, 1.0), total = 0, seen = 0, z
+    while start < size:
+        stop = run_end(values, start)
+        total += min(<double>(stop - start), cap)
+        start = stop
+
+    cdef double last = bend(values[size - 1], scaling[0], scaling[1]), target = total / n_bins
+    cdef int32_t count = 1
+    cdef bint is_due
+    knots[0] = bend(values[0], scaling[0], scaling[1])
+    start = 0
+    while start < size:
+        stop = run_end(values, start)
+        seen += min(<double>(stop - start), cap)
+        is_due = left > 1 and seen > target
+        if is_due or start == low or stop == high:
+            z = bend(values[start], scaling[0], scaling[1])
+            if knots[count - 1] + APART < z < last - APART:
+                knots[count] = z
+                count += 1
+                if is_due:
+                    left -= 1
+                    target = seen + (total - seen) / left
+        start = stop
+    knots[count] = max(last, knots[0] + APART)
+    return count + 1
+
+
+def locate(
+    const floating[:, :] numbers,
+    const Py_ssize_t[::1] columns,
+    const double[:, ::1] scaling,
+    const int32_t[::1] first,
+    const double[::1] knots,
+    uint8_t[:, ::1] knot,
+    stored[:, ::1] fraction,
+):
+    """Find the knot below each value, and how far it is to the next. NaN is the median."""
+    cdef Py_ssize_t i, j, at, size, half
+    cdef double x, z
+    with nogil:
+        for i in range(numbers.shape[0]):
+            for j in range(columns.shape[0]):
+                x = numbers[i, columns[j]]
+                z = bend(scaling[j, 2] if isnan(x) else x, scaling[j, 0], scaling[j, 1])
+                at, size = first[j], first[j + 1] - first[j] - 1
+                while size > 1:
+                    half = size // 2
+                    at += half * (knots[at + half] <= z)
+                    size -= half
+                z = (z - knots[at]) / (knots[at + 1] - knots[at])
+                knot[i, j] = <uint8_t>(at - first[j])
+                fraction[i, j] = <stored>min(max(z, 0.0), 1.0)
+
+
+def list_entries(
+    const floating[:, :] numbers,
+    const Py_ssize_t[::1] flag_columns,
+    const double[:, ::1] flag_values,
+    const Py_ssize_t[::1] gap_columns,
+    const int32_t[:, ::1] levels,
+    int32_t first_input,
+    int64_t[::1] start,
+    int32_t[::1] index,
+    stored[::1] value,
+):
+    """List each row's entries in CSR form: raised flags, gaps, and category levels.
+
+    Call it with empty `index` and `value` to fill `start` alone, and so learn their size.
+    """
+    cdef Py_ssize_t i, j, n = 0, room = index.shape[0]
+    cdef Py_ssize_t n_flags = flag_columns.shape[0], n_missing = gap_columns.shape[0]
+    cdef double x, usual
+    start[0] = 0
+    with nogil:
+        for i in range(numbers.shape[0]):
+            for j in range(n_flags):
+                x, usual = numbers[i, flag_columns[j]], flag_values[j, 0]
+                if x != usual and not isnan(x):
+                    if n < room:
+                        x = (x / 2 - usual / 2) / (flag_values[j, 1] / 2 - usual / 2)
+                        index[n] = <int32_t>(first_input + j)
+                        value[n] = <stored>(max(x, 0.0) if x < 1 else 1.0)
+                    n += 1
+            for j in range(n_missing):
+                if isnan(numbers[i, gap_columns[j]]):
+                    if n < room:
+                        index[n], value[n] = <int32_t>(first_input + n_flags + j), 1
+                    n += 1
+            for j in range(levels.shape[1]):
+                if n < room:
+                    index[n] = <int32_t>(first_input + n_flags + n_missing + levels[i, j])
+                    value[n] = 1
+                n += 1
+            start[i + 1] = n

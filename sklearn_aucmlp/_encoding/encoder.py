@@ -1,0 +1,255 @@
+"""The built-in preprocessing: learn what each column becomes, and encode rows.
+
+The inputs of the first layer are, in this order:
+
+- for a column of more than two values, a *curve*: its standardised, smoothly clipped
+  value, and a ramp for each quantile bin;
+- for a column of two values, a *flag* that marks the rarer one;
+- for a numeric column with gaps, a flag that marks them;
+- one input for each level of each categorical column, gaps included;
+- each mostly empty column of a sparse matrix, scaled and smoothly clipped, and a flag
+  if it has gaps.
+
+Every input is centred, through the bias, so that sparse data stays sparse.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._table.schema import Schema
+from .._table.table import Table
+from .._utils.typing import Array
+from ._columns import CLIP, describe, fit_curves, list_entries, locate
+from .inputs import Inputs, LookupInputs, input_means, raw_inputs
+
+SAMPLE_SIZE = 20_000  # rows that the scales and the knots are learnt from
+FAR = np.log(100)  # above the median of a sparse column's distinct sizes
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """What was learnt about the columns. Every field is a plain array."""
+
+    dense_columns: Array  # the other column lists count within these
+    curve_columns: Array
+    curve_scaling: Array
+    first_knot: Array
+    knots: Array
+    flag_columns: Array
+    flag_values: Array  # the usual value, and the one that raises the flag
+    gap_columns: Array
+    sparse_columns: Array
+    sparse_scale: Array
+    sparse_gap_columns: Array  # these count within the sparse columns
+    gain: Array
+    mean: Array = field(repr=False)
+
+    def encode(self, table: Table, dtype: type) -> Inputs:
+        """Return the rows of a table as inputs of the given precision."""
+        dense = _dense_part(table.numbers, self.dense_columns)
+        fraction: Array = np.empty((len(dense), len(self.curve_columns)), dtype)
+        knot = np.empty(fraction.shape, np.uint8)
+        curves = self.curve_scaling, self.first_knot, self.knots
+        locate(dense, self.curve_columns, *curves, knot, fraction)
+        entries = self._list_entries(dense, table.levels, dtype)
+        if len(self.sparse_columns):
+            entries = self._append_sparse(entries, table.numbers)
+        return LookupInputs(
+            self.first_knot, self.knots, self.gain, self.mean, (knot, fraction), entries
+        )
+
+    def input_columns(self, schema: Schema) -> Array:
+        """Return the column of `X` that each input comes from."""
+        categorical = np.array(list(schema.categories), np.intp)
+        numeric = np.delete(np.arange(schema.n_columns), categorical)
+        dense, mostly_empty = numeric[self.dense_columns], numeric[self.sparse_columns]
+        n_levels = [len(levels) + 1 for levels in schema.categories.values()]
+        parts = [
+            dense[self.curve_columns].repeat(np.diff(self.first_knot)),
+            dense[self.flag_columns],
+            dense[self.gap_columns],
+            categorical.repeat(np.array(n_levels, np.intp)),
+            mostly_empty,
+            mostly_empty[self.sparse_gap_columns],
+        ]
+        return np.concatenate(parts)
+
+    def input_directions(self) -> Array:
+        """Tell if each input rises (1) or falls (-1) with its column, or neither."""
+        directions = np.zeros(len(self.gain), np.int8)
+        n_knots, (usual, rare) = len(self.knots), self.flag_values.T
+        directions[:n_knots] = 1
+        directions[n_knots : n_knots + len(rare)] = np.where(rare > usual, 1, -1)
+        stop = len(directions) - len(self.sparse_gap_columns)
+        directions[stop - len(self.sparse_columns) : stop] = 1
+        return directions
+
+    def to_state(self) -> dict[str, Array]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def _list_entries(
+        self, dense: Array, levels: Array, dtype: type
+    ) -> tuple[Array, Array, Array]:
+        columns = self.flag_columns, self.flag_values, self.gap_columns
+        arguments = dense, *columns, np.ascontiguousarray(levels), len(self.knots)
+        start = np.zeros(len(dense) + 1, np.int64)
+        index = np.empty(0, np.int32)
+        value: Array = np.empty(0, dtype)
+        if len(self.flag_columns) or len(self.gap_columns) or levels.shape[1]:
+            list_entries(*arguments, start, index, value)
+            index, value = np.empty(start[-1], np.int32), np.empty(start[-1], dtype)
+            list_entries(*arguments, start, index, value)
+        return start, index, value
+
+    def _append_sparse(
+        self, entries: tuple[Array, Array, Array], numbers: Any
+    ) -> tuple[Array, Array, Array]:
+        start, index, value = entries
+        part = _sparse_part(numbers, self.sparse_columns)
+        gaps = part[:, self.sparse_gap_columns]
+        gaps.data = np.isnan(gaps.data).astype(value.dtype)
+        part.data[np.isnan(part.data)] = 0  # the column's median
+        with np.errstate(over="ignore"):
+            z = np.clip(part.data / self.sparse_scale[part.indices], -1e9, 1e9)
+        part.data = (z / np.sqrt(1 + (z / CLIP) ** 2)).astype(value.dtype)
+        shape = len(start) - 1, len(self.gain) - part.shape[1] - gaps.shape[1]
+        head = sparse.csr_array((value, index, start), shape=shape)
+        whole = sparse.hstack([head, part, gaps], format="csr")
+        return whole.indptr, whole.indices, whole.data
+
+
+def fit_encoder(
+    table: Table, n_levels: int, n_bins: int, rng: np.random.Generator
+) -> tuple[Encoder, Inputs]:
+    """Learn what each column becomes, and encode the table for training."""
+    split = _split_by_density(table.numbers)
+    dense_columns, sparse_columns, sparse_scale, sparse_gap_columns = split
+    dense = _dense_part(table.numbers, dense_columns)
+    summary = np.empty((5, dense.shape[1]))
+    describe(dense, summary)
+    low, high, n_low, n_high, n_missing = summary
+
+    is_curve = n_low + n_high + n_missing < len(dense)
+    is_flag = (low < high) & ~is_curve
+    curve_columns = np.flatnonzero(is_curve)
+    flag_values = np.where(n_low >= n_high, [low, high], [high, low]).T[is_flag]
+    gap_columns = np.flatnonzero((n_missing > 0) & (n_missing < len(dense)))
+    scaling, first, knots = _learn_curves(
+        _sample(dense, curve_columns, rng), summary[:2, is_curve], n_bins
+    )
+
+    first_level = len(knots) + len(flag_values) + len(gap_columns)
+    gain = np.ones(
+        first_level + n_levels + len(sparse_columns) + len(sparse_gap_columns)
+    )
+    gain[: len(knots)] = (16 / n_bins) ** 0.25  # the more ramps, the lower each
+    gain[first[:-1]] = 0  # a curve's linear input is no ramp
+    encoder = Encoder(
+        dense_columns=dense_columns,
+        curve_columns=curve_columns,
+        curve_scaling=scaling,
+        first_knot=first,
+        knots=knots,
+        flag_columns=np.flatnonzero(is_flag),
+        flag_values=np.ascontiguousarray(flag_values),
+        gap_columns=gap_columns,
+        sparse_columns=sparse_columns,
+        sparse_scale=sparse_scale,
+        sparse_gap_columns=sparse_gap_columns,
+        gain=gain,
+        mean=np.zeros(len(gain)),
+    )
+    inputs = encoder.encode(table, np.float32)
+    # The inputs share these two arrays, so the rows need not be encoded again.
+    encoder.mean[:] = input_means(inputs, np.full((1, len(dense)), 1 / len(dense)))[0]
+    # A level that never occurs would keep its random first weights.
+    levels = slice(first_level, first_level + n_levels)
+    encoder.gain[levels] *= encoder.mean[levels] > 0
+    return encoder, inputs
+
+
+def _split_by_density(numbers: Any) -> tuple[Array, Array, Array, Array]:
+    """Return the dense columns, the sparse ones, their scales, and which have gaps.
+
+    A column that is mostly filled takes no more room as a dense one.
+    """
+    n_rows, n_columns = numbers.shape
+    if not sparse.issparse(numbers):
+        return np.arange(n_columns), np.arange(0), np.empty(0), np.arange(0)
+    part = _sparse_part(numbers, np.arange(n_columns))
+    filled = np.bincount(part.indices, minlength=n_columns)
+    columns = np.flatnonzero((filled > 0) & (2 * filled < n_rows))
+    known = ~np.isnan(part.data)
+    index, size = part.indices[known], np.abs(part.data[known])
+    n_known = np.bincount(index, minlength=n_columns)[columns]
+    scale = _typical_sizes(index, size, n_columns)[columns]
+    with_missing = np.flatnonzero(n_known < filled[columns])
+    return np.flatnonzero(2 * filled >= n_rows), columns, scale, with_missing
+
+
+def _typical_sizes(column: Array, size: Array, n_columns: int) -> Array:
+    """Return each column's geometric mean size, which cannot overflow.
+
+    Far codes, such as 999999999, are left out however many rows hold them.
+    """
+    logs = np.log(size)
+    if len(logs) and np.ptp(logs) > FAR:
+        order = np.lexsort((logs, column))
+        column, logs = column[order], logs[order]
+        is_new = np.append(True, (np.diff(column) != 0) | (np.diff(logs) != 0))
+        n_distinct = np.bincount(column[is_new], minlength=n_columns)
+        middle = np.cumsum(n_distinct) - n_distinct + (n_distinct - 1) // 2
+        is_near = logs <= logs[is_new][middle[column]] + FAR
+        column, logs = column[is_near], logs[is_near]
+    count = np.bincount(column, minlength=n_columns)
+    return np.exp(np.bincount(column, logs, n_columns) / np.maximum(count, 1))
+
+
+def _dense_part(numbers: Any, columns: Array) -> Array:
+    part = numbers if len(columns) == numbers.shape[1] else numbers[:, columns]
+    return part.toarray() if sparse.issparse(part) else part
+
+
+def _sparse_part(numbers: Any, columns: Array) -> Any:
+    """Return a tidy copy of some columns, without stored zeros."""
+    part = sparse.csr_array(numbers[:, columns], dtype=np.float64)
+    part.sum_duplicates()
+    part.eliminate_zeros()
+    return part
+
+
+def _sample(dense: Array, columns: Array, rng: np.random.Generator) -> Array:
+    if len(dense) <= SAMPLE_SIZE:
+        return dense[:, columns]
+    return dense[np.ix_(rng.choice(len(dense), SAMPLE_SIZE, replace=False), columns)]
+
+
+def _learn_curves(
+    sample: Array, extremes: Array, n_bins: int
+) -> tuple[Array, Array, Array]:
+    if len(sample) >= SAMPLE_SIZE:
+        sample = np.vstack([sample, extremes])
+    ordered = np.array(sample.T, np.float64, order="C")
+    ordered.sort()
+    scaling = np.empty((len(ordered), 3))
+    first = np.empty(len(ordered) + 1, np.int32)
+    knots = np.empty(len(ordered) * (n_bins + 3))
+    fit_curves(ordered, n_bins, scaling, first, knots)
+    return scaling, first, knots[: first[-1]].copy()
+
+
+def encode(encoder: Encoder | None, table: Table, dtype: type) -> Inputs:
+    """Return a table as inputs. Without an encoder, its numbers are the inputs."""
+    if encoder is None:
+        return raw_inputs(table.numbers, dtype)
+    return encoder.encode(table, dtype)
+
+
+def input_columns(encoder: Encoder | None, schema: Schema) -> Array:
+    """Return the column of `X` that each input of the first layer comes from."""
+    if encoder is None:
+        return np.arange(schema.n_columns)
+    return encoder.input_columns(schema)

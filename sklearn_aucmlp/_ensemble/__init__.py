@@ -1,0 +1,1 @@
+"""The classifier's members: their recipes, fits, blend, calibration and cut-off."""

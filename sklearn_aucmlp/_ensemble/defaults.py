@@ -1,0 +1,95 @@
+"""What "auto" means. It depends on the size of the table alone."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from .._encoding.inputs import Inputs
+from .._network.batches import HUGE, SMALL
+from .._network.training import Stopping
+from ..solvers import Adam
+
+MOST_INPUTS = 100_000  # more would strain the memory, and the limit on weights
+
+
+def auto_alpha(n_rows: int, n_inputs: int) -> float:
+    """Return the weight decay: the fewer rows and the more inputs, the stronger."""
+    # On larger tables, the noise of the batches does part of the work.
+    alpha = 140 / math.sqrt(n_rows) if n_rows < SMALL else 2000 / n_rows
+    return min(max(alpha, 3 * n_inputs / n_rows), 15.0)
+
+
+def auto_column_decay(n_rows: int) -> float | None:
+    """On huge tables, scales halve the epochs. Elsewhere, other members bring them."""
+    return 4.0 if n_rows >= HUGE else None
+
+
+def is_wide(inputs: Inputs) -> bool:
+    """Tell whether one row's part in the inputs' means can move its own score."""
+    return 10 * inputs.n_inputs >= inputs.n_rows
+
+
+def auto_bins(n_rows: int) -> int:
+    return min(max(n_rows // 200, 4), 48)
+
+
+def auto_hidden_layers(n_rows: int, n_inputs: int) -> list[int]:
+    if n_inputs > 20_000:
+        return [8]  # for the sake of memory
+    return [16 if n_rows < 50_000 else 32]
+
+
+def auto_stopping(stopping: Stopping, n_rows: int, n_held_out: int) -> Stopping:
+    """Fill in the patience. `n_held_out` counts the smaller class in held-out folds."""
+    if not stopping.on_validation:
+        return stopping
+    patience = 6 if n_rows < 2 * SMALL else 4 if n_rows < 3 * HUGE else 2
+    min_iter, margin = (30, 0.3) if n_rows < SMALL else (0, 0.15)
+    # A held-out AUC peaks early by luck, and later, settled weights rank better. So
+    # allow for its standard error, which is at most 0.5 / sqrt(n_held_out).
+    margin = margin / math.sqrt(n_held_out) if n_held_out else 0.0
+    return replace(stopping, patience=patience, min_iter=min_iter, margin=margin)
+
+
+def built_in_members(inputs: Inputs, alpha: float) -> list[dict[str, Any]]:
+    """Return members that make other mistakes than the first, given its `alpha`."""
+    if inputs.n_inputs > MOST_INPUTS:
+        return []
+    fine_bins = min(max(inputs.n_rows // 100, 12), 48)
+    coarse = {
+        "hidden_layer_sizes": 16,
+        "n_bins": 4,
+        "alpha": 0.3 * alpha,
+        "column_decay": 4,
+    }
+    smooth = {
+        "hidden_layer_sizes": 8,
+        "activation": "tanh",
+        "solver": Adam(0.05),
+        "n_bins": 2,
+        "alpha": 0.7 * alpha,
+        "column_decay": 4,
+        "column_dropout": 0.15,
+    }
+    deep = {
+        "hidden_layer_sizes": (16, 8),
+        "n_bins": fine_bins,
+        "alpha": 0.1 * alpha,
+        "column_decay": 1,
+        "column_dropout": 0.15,
+    }
+    fine = {
+        "hidden_layer_sizes": 8,
+        "solver": Adam(0.05),
+        "n_bins": fine_bins,
+        "alpha": 0.7 * alpha,
+        "column_decay": 0,
+        "column_dropout": 0.5,
+    }
+    # The more rows, the less another member adds and the more it costs.
+    row_limits = (coarse, 3 * HUGE), (smooth, HUGE), (deep, 3 * HUGE), (fine, SMALL)
+    return [
+        {"loss": "log_loss", **changes}
+        for changes, limit in row_limits
+        if inputs.n_rows < limit
+    ]

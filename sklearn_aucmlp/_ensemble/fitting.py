@@ -1,0 +1,241 @@
+"""One member's fit, from the shared rows to trained networks and their scores."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import effective_n_jobs, parallel_config
+
+from .._encoding.encoder import Encoder, encode, input_columns
+from .._encoding.inputs import Inputs, input_means
+from .._network.constraints import weight_signs
+from .._network.folds import Folds
+from .._network.network import Network
+from .._network.objective import Problem, whole_objective
+from .._network.parametrisation import Parametrisation
+from .._network.training import History, train, warn_if_unfinished
+from .._network.validation import FoldValidator, SetValidator
+from .._utils.progress import progress_bar
+from .._utils.typing import Array
+from ..metrics._auc import auc_score
+from . import defaults
+from .blend import Blend
+from .calibration import fit_calibration
+from .data import FitData
+from .member import Member
+from .recipe import Recipe
+
+# Unless stopping follows it, the training loss is only a record, and a sample will do.
+LOSS_ROWS = 1000
+
+
+class Runtime(NamedTuple):
+    """How a member's fit runs."""
+
+    map: Callable[..., Iterable[Any]]
+    advance: Callable[[str], None]  # the progress bar
+    records_loss: bool
+
+
+class MemberFit(NamedTuple):
+    member: Member
+    log_odds: Array  # of the validation rows, else out of fold; NaN if never held out
+    auc: float  # of those log-odds; NaN if they are of training rows
+    alpha: float
+    history: History
+
+
+def fit_members(
+    data: FitData,
+    folds: Folds,
+    recipes: list[Recipe],
+    previous: list[Member] | None,
+    seed: int,
+    *,
+    n_jobs: int | None,
+    verbose: int,
+) -> list[MemberFit]:
+    """Fit one member after another, on the same threads and under one progress bar."""
+    for recipe, member in zip(recipes, previous or [], strict=False):
+        recipe.check_can_continue(member)
+    n_epochs = sum(recipe.stopping.max_iter for recipe in recipes)
+    fitted: list[MemberFit] = []
+    with (
+        _threads(n_jobs) as run,
+        progress_bar(verbose, n_epochs, "Training", "epoch") as advance,
+    ):
+        for index, recipe in enumerate(recipes):
+            label = f"member {index + 1}/{len(recipes)}, " if len(recipes) > 1 else ""
+            # The first member's is the only loss curve that is kept.
+            runtime = Runtime(run, partial(_note, advance, label), index == 0)
+            rng = np.random.default_rng([seed, index + 1])
+            before = previous[index] if previous else None
+            fitted.append(fit_member(data, folds, recipe, rng, runtime, before))
+    warn_if_unfinished([each.history for each in fitted])
+    return fitted
+
+
+def _note(advance: Callable[[str], None], label: str, note: str) -> None:
+    advance(label + note)
+
+
+@contextmanager
+def _threads(n_jobs: int | None) -> Iterator[Callable[..., Iterable[Any]]]:
+    """Yield a `map` that runs on `n_jobs` threads.
+
+    A step takes about a millisecond, which is too short for joblib's dispatch.
+    """
+    # Under Dask, joblib would answer with the threads of the whole cluster.
+    with parallel_config(backend="threading"):
+        n_threads = effective_n_jobs(n_jobs)
+    if n_threads == 1:
+        yield map
+        return
+    pool = ThreadPoolExecutor(n_threads, initializer=lambda: np.seterr(all="ignore"))
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def fit_member(
+    data: FitData,
+    folds: Folds,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    runtime: Runtime,
+    previous: Member | None = None,
+) -> MemberFit:
+    """Train the networks of a recipe, from scratch or from a `previous` member."""
+    n_bins = previous.n_bins if previous else recipe.bins_for(len(folds.of_row))
+    encoder = previous.encoder if previous else data.encoder(n_bins)
+    inputs = data.inputs(encoder)
+    sizes = previous.network.sizes if previous else recipe.sizes_for(inputs)
+    network = Network(sizes, recipe.activation)
+    network.check_size(recipe.n_networks)
+    folds = folds._replace(n_networks=recipe.n_networks)
+
+    parametrisation = _parametrise(data, encoder, inputs, folds, network, recipe)
+    if previous:
+        start = parametrisation.resume(previous.weights(np.float32), previous.scales)
+    else:
+        start = parametrisation.start(network.initial_weights(recipe.n_networks, rng))
+    alpha = recipe.alpha_for(inputs)
+    decay = parametrisation.decay_rates(alpha / inputs.n_rows)
+    target = data.train.target
+    problem = Problem(
+        network,
+        parametrisation,
+        recipe.loss,
+        inputs,
+        target.positive,
+        target.weight_or_ones,
+        folds,
+        decay,
+        runtime.map,
+    )
+    validator = _make_validator(problem, data, encoder)
+    history = _train(problem, recipe, start, validator, rng, runtime)
+
+    weights = parametrisation.weights(history.best_weights)
+    layers = network.layers(weights)
+    member = Member(
+        encoder=encoder,
+        coefs=[layer[:, :-1].copy() for layer in layers],
+        intercepts=[layer[:, -1].copy() for layer in layers],
+        activation=recipe.activation,
+        loss=recipe.loss,
+        calibration=np.array([1.0, 0.0]),
+        n_bins=n_bins,
+        scales=parametrisation.scales(history.best_weights),
+    )
+    validation = data.validation or data.train
+    if isinstance(validator, FoldValidator):
+        score = validator.scores(weights)
+    else:  # as in prediction, so that a cut-off keeps its promise on these rows
+        score = Blend.of_one(member).log_odds(validation.table)
+    slope, intercept = calibration = fit_calibration(score, validation.target)
+    member = replace(member, calibration=calibration)
+    auc = math.nan
+    if validator is not None:
+        scored = ~np.isnan(score)
+        positive, weight, *_ = validation.target.take(scored)
+        auc = auc_score(positive, score[scored], sample_weight=weight)
+    return MemberFit(member, slope * score + intercept, auc, alpha, history)
+
+
+def _parametrise(
+    data: FitData,
+    encoder: Encoder | None,
+    inputs: Inputs,
+    folds: Folds,
+    network: Network,
+    recipe: Recipe,
+) -> Parametrisation:
+    columns = input_columns(encoder, data.schema)
+    signs = None
+    if recipe.directions is not None:
+        rising = 1 if encoder is None else encoder.input_directions()
+        signs = weight_signs(network, recipe.directions[columns] * rising)
+    shift = np.zeros((folds.n_networks, inputs.n_inputs), np.float32)
+    if encoder and folds.n_folds and defaults.is_wide(inputs):
+        # A held-out row that had a part in the centring would not be like a new one.
+        trains = folds.trains_on(np.arange(inputs.n_rows))
+        shift[:] = input_means(inputs, trains / trains.sum(axis=1, keepdims=True))
+    return Parametrisation(
+        network,
+        columns,
+        shift,
+        column_decay=recipe.column_decay_for(inputs.n_rows),
+        dropout=recipe.column_dropout,
+        signs=signs,
+    )
+
+
+def _make_validator(
+    problem: Problem, data: FitData, encoder: Encoder | None
+) -> SetValidator | FoldValidator | None:
+    if data.validation is None:
+        return FoldValidator(problem) if problem.folds.n_folds else None
+    table, target = data.validation
+    try:
+        inputs = encode(encoder, table, np.float32)
+    except ValueError as error:
+        raise ValueError(f"X_val cannot be used. {error}") from error
+    return SetValidator(problem, inputs, target)
+
+
+def _train(
+    problem: Problem,
+    recipe: Recipe,
+    start: Array,
+    validator: SetValidator | FoldValidator | None,
+    rng: np.random.Generator,
+    runtime: Runtime,
+) -> History:
+    objective = whole_objective(problem, rng)
+    stopping = recipe.stopping_for(problem.positive, problem.folds)
+    follows_loss = validator is None or not stopping.on_validation
+    recorded = objective.sample(
+        problem.inputs.n_rows if follows_loss else LOSS_ROWS, rng
+    )
+
+    def loss_of(parameters: Array) -> float:
+        return float(recorded.value(parameters).sum()) / len(parameters)
+
+    to_weights = problem.parametrisation.weights
+    return train(
+        recipe.solver.iterate(objective, start.copy(), rng),
+        start,
+        loss_of if runtime.records_loss or follows_loss else None,
+        (lambda parameters: validator.result(to_weights(parameters)))
+        if validator
+        else None,
+        stopping,
+        runtime.advance,
+    )

@@ -1,0 +1,48 @@
+"""Deal the training rows into the folds that all members share."""
+
+import numpy as np
+
+from .._network.folds import Folds
+from .._table.target import Target
+from .._utils.caller import warn_caller
+from .._utils.typing import Array, Mask
+
+MIN_FOLDS = 5  # so that even a lone network trains on four fifths of the rows
+
+
+def choose_folds(target: Target, n_networks: int, hold_out: bool, seed: int) -> Folds:
+    """Give each network a fold to hold out, if that is wanted and possible."""
+    if hold_out:
+        rng = np.random.default_rng(seed)
+        if folds := _stratified_folds(target.positive, target.groups, n_networks, rng):
+            return folds
+        cause = "has a single row" if target.groups is None else "is in a single group"
+        warn_caller(
+            f"One class {cause}, so nothing can be held out. Stopping, calibration "
+            "and the cut-off use the training rows."
+        )
+    return Folds(np.zeros(len(target.positive), np.int32), 0, n_networks)
+
+
+def _stratified_folds(
+    positive: Mask, groups: Array | None, n_networks: int, rng: np.random.Generator
+) -> Folds | None:
+    """Deal rows, or whole groups, into folds that all hold both classes."""
+    unit = np.arange(len(positive)) if groups is None else groups
+    size = np.bincount(unit)
+    n_positive = np.bincount(unit[positive], minlength=len(size))
+    has_positive, has_negative = n_positive > 0, n_positive < size
+    n_folds = min(max(n_networks, MIN_FOLDS), has_positive.sum(), has_negative.sum())
+    if n_folds < 2:
+        return None
+
+    # With mixed groups in the middle, either class is one unbroken run of the deck.
+    mixed = has_positive & has_negative
+    kinds = has_positive & ~mixed, mixed, has_negative & ~mixed
+    piles = [rng.permutation(np.flatnonzero(kind)) for kind in kinds]
+    deck = np.concatenate(
+        [pile[np.argsort(size[pile], kind="stable")] for pile in piles]
+    )
+    fold_of_unit = np.zeros(len(size), np.int32)
+    fold_of_unit[deck] = np.arange(len(deck)) % n_folds
+    return Folds(fold_of_unit[unit], int(n_folds), n_networks)

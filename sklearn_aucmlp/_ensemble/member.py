@@ -1,0 +1,67 @@
+"""A fitted member: several networks of one recipe, and all that they need to score."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._encoding.encoder import Encoder
+from .._encoding.inputs import Inputs
+from .._network.network import Network
+from .._utils.typing import Array
+from ..losses import Loss
+from ..losses._base import checked_score
+
+SCORED_AT_A_TIME = 512  # rows, whose hidden units then stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """Plain networks: column scales and constraints are already in their weights."""
+
+    encoder: Encoder | None  # None feeds the columns to the networks as they are
+    coefs: list[Array]  # for each layer: (networks, inputs, outputs)
+    intercepts: list[Array]  # for each layer: (networks, outputs)
+    activation: str
+    loss: Loss
+    calibration: Array  # the slope and intercept from mean score to log-odds
+    # Only a warm start needs these.
+    n_bins: int | None
+    scales: Array
+
+    @cached_property
+    def network(self) -> Network:
+        sizes = [self.coefs[0].shape[1], *(coef.shape[2] for coef in self.coefs)]
+        return Network(sizes, self.activation)
+
+    def weights(self, dtype: type) -> Array:
+        return self.network.join(self.coefs, self.intercepts, dtype)
+
+    def score(self, inputs: Inputs) -> Array:
+        """Return the mean of the networks' scores, in float64."""
+        network, weights = self.network, self._float64_weights
+        # Built once, since for a few rows that is nearly all of the work.
+        if (tables := self.__dict__.get("_tables")) is None:
+            tables = self.__dict__["_tables"] = inputs.tables(weights, network.sizes[1])
+        rows = np.arange(inputs.n_rows)[None]
+        total = np.empty(inputs.n_rows)
+        for start in range(0, inputs.n_rows, SCORED_AT_A_TIME):
+            chunk = slice(start, start + SCORED_AT_A_TIME)
+            outputs = network.forward(weights, inputs, rows[:, chunk], tables).outputs
+            np.add.reduce(checked_score(self.loss, outputs), out=total[chunk])
+        total /= len(weights)
+        return total
+
+    def log_odds(self, inputs: Inputs) -> Array:
+        slope, intercept = self.calibration
+        return slope * self.score(inputs) + intercept
+
+    def to_state(self) -> dict[str, Any]:
+        """Return the fields but for the encoder, which members may share."""
+        names = self.__dataclass_fields__.keys() - {"encoder"}
+        return {name: getattr(self, name) for name in sorted(names)}
+
+    @cached_property
+    def _float64_weights(self) -> Array:
+        return self.weights(np.float64)

@@ -1,0 +1,130 @@
+"""Which members to fit. The others are given as changes to the first one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from .._utils.caller import warn_caller
+from .._utils.parameters import is_auto
+from .._utils.typing import Array
+from .data import FitData
+from .defaults import built_in_members
+from .recipe import Recipe, make_recipe, refuse_parameters_of_names
+
+Changes = dict[str, Any]
+
+# While these have their defaults, ``blend="auto"`` adds the built-in members.
+DESCRIBE_THE_NETWORK = (
+    "hidden_layer_sizes",
+    "activation",
+    "solver",
+    "loss",
+    "alpha",
+    "n_networks",
+    "preprocessing",
+    "n_bins",
+    "column_decay",
+    "column_dropout",
+    "early_stopping",
+)
+MAY_CHANGE = (*DESCRIBE_THE_NETWORK, "max_iter", "tol", "n_iter_no_change", "auc_tol")
+
+
+class Plan:
+    """The classifier's parameters, as the recipes of its members."""
+
+    def __init__(
+        self,
+        params: Mapping[str, Any],
+        defaults: Mapping[str, Any],
+        directions: Array | None,
+    ) -> None:
+        self._params, self._directions = params, directions
+        self._chosen = [
+            name
+            for name in DESCRIBE_THE_NETWORK
+            if _differs(params[name], defaults[name])
+        ]
+        blend = params["blend"]
+        self._blend = not self._chosen if is_auto(blend) else _checked(blend)
+        self._first = make_recipe(params, directions)
+
+    def other_members(self, data: FitData) -> dict[str, Any]:
+        """Return the other members' changes, which a warm start will need again."""
+        if self._blend is not True:
+            return {"built_in": False, "changes": self._blend or []}
+        first = self._first
+        inputs = data.inputs(
+            data.encoder(first.bins_for(len(data.train.target.positive)))
+        )
+        changes = built_in_members(inputs, first.alpha_for(inputs))
+        return {"built_in": True, "changes": changes}
+
+    def warn_if_ignored(self, others: Mapping[str, Any]) -> None:
+        """Warn if `blend` asks for other members than a warm start continues."""
+        if self._blend is True:
+            is_same = others["built_in"]
+        else:  # solvers and losses have no ==
+            is_same = repr(self._blend or []) == repr(others["changes"])
+        if not (is_same or is_auto(self._params["blend"])):
+            warn_caller(
+                "warm_start continues the members that were fitted, so the new value "
+                "of blend is ignored. Set warm_start=False to start afresh."
+            )
+
+    def changes(self, others: Mapping[str, Any]) -> list[Changes]:
+        """Return each member's changes to the parameters. The first has none."""
+        held: list[str] = [name for name in ("solver", "loss") if name in self._chosen]
+        kept = held if others["built_in"] else []
+        return [{}] + [
+            {key: value for key, value in changes.items() if key not in kept}
+            for changes in others["changes"]
+        ]
+
+    def recipes(self, others: Mapping[str, Any]) -> list[Recipe]:
+        """Return the recipes of all members."""
+        recipes = [self._first]
+        for number, changes in enumerate(self.changes(others)[1:], start=1):
+            try:
+                params = _changed(self._params, changes)
+                recipes.append(make_recipe(params, self._directions))
+            except ValueError as error:
+                raise ValueError(f"In entry {number} of blend: {error}") from error
+        return recipes
+
+
+def _differs(value: Any, default: Any) -> bool:
+    return not (np.isscalar(value) or value is None) or value != default
+
+
+def _checked(blend: Any) -> bool | list[Changes]:
+    if isinstance(blend, bool | np.bool_):
+        return bool(blend)
+    is_list = isinstance(blend, list | tuple)
+    if not (is_list and all(isinstance(each, Mapping) for each in blend)):
+        raise ValueError(
+            'blend must be "auto", True, False or a list of dicts of parameters; '
+            f"got {blend!r}."
+        )
+    for key in (key for changes in blend for key in changes):
+        if str(key).partition("__")[0] not in MAY_CHANGE:
+            raise ValueError(
+                f"An entry of blend cannot set {key!r}. Members may differ in "
+                f"{', '.join(MAY_CHANGE)}."
+            )
+    return [clone(dict(changes), safe=False) for changes in blend]
+
+
+def _changed(params: Mapping[str, Any], changes: Changes) -> Changes:
+    """Apply changes as ``set_params`` would, ``solver__learning_rate`` and all."""
+    refuse_parameters_of_names(params, changes)
+    changed = {**params, **changes}
+    for key, value in changes.items():
+        part, _, name = key.partition("__")
+        if name:
+            if not hasattr(changed[part], "set_params"):
+                raise ValueError(f"Cannot set {key}, because {part} has no parameters.")
+            changed[part] = clone(changed[part]).set_params(**{name: value})
+    return changed

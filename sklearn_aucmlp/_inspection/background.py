@@ -1,0 +1,180 @@
+"""Background rows: made up, with columns that are each distributed as in training.
+
+They stand in for the training rows, which a model does not keep. The encoder knows the
+quantiles and frequencies of most columns, and a *profile* describes the rest.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from .._encoding._columns import CLIP
+from .._encoding.encoder import Encoder, input_columns
+from .._ensemble.blend import Blend
+from .._table.schema import Schema
+from .._table.table import Table
+from .._utils.typing import Array
+
+PROFILED_ROWS = 4096  # of a dense table, for all but its means
+CELLS, FEWEST_ROWS, MOST_ROWS = 2**19, 128, 2048
+
+# For a dense table: "centre", the columns' means, and their mean "distance" from it.
+# For a sparse one: "columns" that are not empty, the mean "distance" of their values
+# from 0, and the "shares" (3, columns) of rows that are negative, positive and missing.
+Profile: TypeAlias = dict[str, Array]
+
+
+def learn_profile(blend: Blend, numbers: Any) -> Profile | None:
+    """Describe the training columns, unless the members' encoders do so in full."""
+    if not sparse.issparse(numbers):
+        if all(member.encoder for member in blend.members):
+            return None
+        centre = numbers.mean(axis=0, dtype=np.float64)
+        # Rounding must not move the mean of a constant column off its value.
+        centre = np.where(np.isclose(centre, numbers[0], 1e-9, 0), numbers[0], centre)
+        sample = numbers[:: len(numbers) // PROFILED_ROWS + 1]
+        return {"centre": centre, "distance": np.abs(sample - centre).mean(axis=0)}
+    n_rows, n_columns = numbers.shape
+    index, values = numbers.indices[: numbers.nnz], numbers.data[: numbers.nnz]
+    kinds = values < 0, values > 0, np.isnan(values)
+    counts = np.array([np.bincount(index[each], minlength=n_columns) for each in kinds])
+    total = np.bincount(index, np.fmax(np.abs(values), 0), n_columns)
+    columns = np.flatnonzero(counts.any(axis=0))
+    return {
+        "columns": columns,
+        "distance": total[columns] / np.maximum(counts[:2, columns].sum(axis=0), 1),
+        "shares": np.minimum(counts[:, columns] / n_rows, 1),
+    }
+
+
+def has_background(blend: Blend, schema: Schema, profile: Profile | None) -> bool:
+    """Tell whether all columns are described. Format 1 had no profile."""
+    n_numeric = schema.n_columns - len(schema.categories)
+    return profile is not None or all(
+        member.encoder and len(member.encoder.dense_columns) == n_numeric
+        for member in blend.members
+    )
+
+
+def draw_background(
+    blend: Blend, schema: Schema, profile: Profile | None
+) -> tuple[Table, Array]:
+    """Return the rows, and for each column the factor that makes up for its share.
+
+    A rare column of a sparse table gets at least one value, and so a factor below 1.
+    """
+    rng = np.random.default_rng(0)
+    known = [member.encoder for member in blend.members if member.encoder]
+    encoder = max(known, key=lambda each: len(each.knots), default=None)
+    profile = profile or {}
+    if "columns" in profile:
+        return _draw_sparse(encoder, schema, profile, rng)
+    n_rows = _enough_rows(schema.n_columns)
+    if encoder:
+        return _draw_dense(encoder, schema, n_rows, rng), np.ones(schema.n_columns)
+    signs = np.where(_quantiles(n_rows, schema.n_columns, rng) < 0.5, -1, 1)
+    numbers = profile["centre"] + signs.T * profile["distance"]
+    return Table(numbers, np.empty((n_rows, 0), np.int32)), np.ones(schema.n_columns)
+
+
+def _enough_rows(n_columns: int) -> int:
+    return min(max(CELLS // max(n_columns, 1), FEWEST_ROWS), MOST_ROWS)
+
+
+def _quantiles(n_rows: int, n_columns: int, rng: np.random.Generator) -> Array:
+    """Return evenly spaced numbers in (0, 1), shuffled for each column on its own."""
+    even = (np.arange(n_rows) + 0.5) / n_rows
+    return rng.permuted(np.tile(even, (n_columns, 1)), axis=1)
+
+
+def _pick(values: Array, shares: Array, quantiles: Array) -> Array:
+    ends = np.cumsum(np.maximum(shares, 0))
+    return values[np.searchsorted(ends / ends[-1], quantiles)]
+
+
+def _draw_dense(
+    encoder: Encoder, schema: Schema, n_rows: int, rng: np.random.Generator
+) -> Table:
+    """Draw the dense columns and the categories."""
+    shares = encoder.mean / np.where(encoder.gain, encoder.gain, 1)
+    numbers = np.zeros((len(encoder.dense_columns), n_rows))
+    quantiles = _quantiles(n_rows, len(numbers), rng)
+    for column, values, odds in _distributions(encoder, shares):
+        numbers[column] = _pick(values, odds, quantiles[column])
+
+    levels = _quantiles(n_rows, len(schema.categories), rng)
+    is_level = np.isin(input_columns(encoder, schema), list(schema.categories))
+    shares, first = shares[is_level], 0
+    for drawn, known in zip(levels, schema.categories.values(), strict=True):
+        own = first + np.arange(len(known) + 1)
+        drawn[:], first = _pick(own, shares[own], drawn), own[-1] + 1
+    return Table(numbers.T, levels.T.astype(np.int32))
+
+
+def _distributions(
+    encoder: Encoder, shares: Array
+) -> Iterator[tuple[int, Array, Array]]:
+    """Yield each dense column that varies, some of its values, and their shares."""
+    first_flag, n_flags = len(encoder.knots), len(encoder.flag_columns)
+    missing_shares = dict(
+        zip(encoder.gap_columns, shares[first_flag + n_flags :], strict=False)
+    )
+    for j, column in enumerate(encoder.curve_columns):
+        own, missing = (
+            slice(*encoder.first_knot[j : j + 2]),
+            missing_shares.pop(column, 0.0),
+        )
+        knots = encoder.knots[own]
+        half_centre, half_scale, median = encoder.curve_scaling[j]
+        # A ramp's mean is the share of rows beyond it. Gaps counted as the median.
+        z = (median / 2 - half_centre) / half_scale
+        z /= math.hypot(1, z / CLIP)
+        at_median = np.clip((z - knots[:-1]) / np.diff(knots), 0, 1)
+        beyond = np.r_[1 - missing, shares[own][1:] - missing * at_median, 0]
+        standard = knots / np.sqrt(np.maximum(1 - (knots / CLIP) ** 2, 1e-17))
+        with np.errstate(over="ignore"):
+            values = np.nan_to_num(2 * (half_centre + half_scale * standard))
+        yield column, np.append(values, np.nan), np.append(-np.diff(beyond), missing)
+    for j, column in enumerate(encoder.flag_columns):
+        rare, missing = shares[first_flag + j], missing_shares.pop(column, 0.0)
+        values = np.append(encoder.flag_values[j], np.nan)
+        yield column, values, np.array([1 - rare - missing, rare, missing])
+    for column, missing in missing_shares.items():
+        yield column, np.array([0, np.nan]), np.array([1 - missing, missing])
+
+
+def _draw_sparse(
+    encoder: Encoder | None,
+    schema: Schema,
+    profile: Profile,
+    rng: np.random.Generator,
+) -> tuple[Table, Array]:
+    columns, size, shares = profile["columns"], profile["distance"], profile["shares"]
+    n_dense = len(encoder.dense_columns) if encoder else 0
+    if encoder:
+        shares = shares[:, np.searchsorted(columns, encoder.sparse_columns)]
+        columns, size = encoder.sparse_columns, encoder.sparse_scale
+    filled = shares.sum(axis=0)
+    n_rows = _enough_rows(n_dense + int(filled.sum()))
+    if len(filled):  # so that a value for every column at most doubles a row's values
+        n_rows = max(n_rows, int(1 / filled.mean()))
+    counts = np.minimum(np.ceil(filled * n_rows), n_rows).astype(np.intp)
+    factors = np.ones(schema.n_columns)
+    factors[columns] = filled * n_rows / counts
+
+    own = np.arange(len(columns)).repeat(counts)
+    # Equal steps from a random start, so that no column meets a row twice.
+    steps = (np.arange(len(own)) + rng.random(len(columns))[own]) / counts[own]
+    rows = ((steps + rng.random(len(columns))[own]) % 1 * n_rows).astype(np.intp)
+    ends = (shares.cumsum(axis=0) / filled)[:2, own]
+    signs = np.array([-1, 1, np.nan])[(rng.random(len(own)) > ends).sum(axis=0)]
+    shape = n_rows, schema.n_columns
+    numbers = sparse.csr_array((signs * size[own], (rows, columns[own])), shape=shape)
+    if encoder:
+        dense = sparse.coo_array(_draw_dense(encoder, schema, n_rows, rng).numbers)
+        places = dense.row, encoder.dense_columns[dense.col]
+        numbers += sparse.csr_array((dense.data, places), shape=shape)
+    return Table(numbers, np.empty((n_rows, 0), np.int32)), factors

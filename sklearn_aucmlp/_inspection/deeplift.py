@@ -1,0 +1,91 @@
+"""DeepLIFT's rescale rule: the networks as a linear map between a reference and a row.
+
+Each unit's function is replaced by its secant, the straight line through its values at
+the reference and at the row. The slopes then give the change of the score exactly.
+"""
+
+import numpy as np
+
+from .._ensemble.member import Member
+from .._network.activations import ACTIVATIONS
+from .._utils.typing import Array
+from ..losses import Loss
+from ..losses._base import checked_score
+from ._deeplift import relu_secants
+
+TINY = 1e-300  # added to a divisor, it turns 0 / 0 into 0 and changes nothing else
+
+
+class DeepLIFT:
+    """A member's layers above the first, about the first's sums at the reference.
+
+    Arrays have the shape (rows, networks, units), and the reference is one row.
+    """
+
+    def __init__(self, member: Member, reference: Array, factor: float) -> None:
+        self._loss, self._activation = member.loss, member.activation
+        self._coefs = [coef.astype(np.float64) for coef in member.coefs[1:]]
+        self._transposed = [coef.transpose(0, 2, 1).copy() for coef in self._coefs]
+        self._sums = [reference.reshape(1, len(member.coefs[0]), -1)]
+        for coef, bias in zip(self._coefs, member.intercepts[1:], strict=True):
+            hidden = ACTIVATIONS[self._activation].apply(self._sums[-1].copy())
+            self._sums.append(_product(hidden, coef) + bias)
+        self._scores = self._score(self._sums[-1])
+        self._factor = factor / self._scores.size
+        self.at_reference = float(self._factor * self._scores.sum())
+
+    def slopes(self, change: Array) -> Array:
+        """Return the slopes of `factor` times the mean score on the first layer's sums.
+
+        They and `change`, which is overwritten, have the shape (rows, all units).
+        """
+        change = change.reshape(len(change), self._scores.size, -1)
+        is_linear = type(self._loss).score is Loss.score
+        secants = []
+        for before, coef in zip(self._sums, self._coefs, strict=False):
+            rise = self._rescale(change, before)
+            secants.append(change)
+            if not (is_linear and coef is self._coefs[-1]):
+                change = _product(rise, coef)
+
+        if is_linear:  # one row of slopes does for all, until they meet a secant
+            slopes = np.zeros_like(self._sums[-1] if secants else change)
+            slopes[..., 0] = self._factor
+        else:
+            slopes = self._factor * self._score_secants(change)
+        for coef, secant in zip(self._transposed[::-1], secants[::-1], strict=True):
+            secant *= _product(slopes, coef)
+            slopes = secant
+        return slopes.reshape(len(slopes), -1)
+
+    def _rescale(self, change: Array, before: Array) -> Array:
+        """Return the units' rise, and replace their sums' `change` by the secants."""
+        if self._activation == "relu":
+            rise = np.empty_like(change)
+            relu_secants(change, before, rise)
+            return rise
+        activate = ACTIVATIONS[self._activation].apply
+        rise = activate(before + change) - activate(before.copy())
+        np.divide(rise, change + TINY, out=change)
+        return rise
+
+    def _score_secants(self, change: Array) -> Array:
+        """Move one output at a time from the reference, which suits any score."""
+        outputs = self._sums[-1].repeat(len(change), axis=0)
+        secants, before = np.empty_like(change), self._scores
+        for k in range(change.shape[2]):
+            outputs[..., k] += change[..., k]
+            after = self._score(outputs)
+            secants[..., k] = (after - before) / (change[..., k] + TINY)
+            before = after
+        return secants
+
+    def _score(self, outputs: Array) -> Array:
+        return checked_score(self._loss, outputs.T.copy()).T
+
+
+def _product(units: Array, coef: Array) -> Array:
+    """Multiply each network's units by its own matrix."""
+    product = np.empty((len(units), len(coef), coef.shape[2]))
+    np.matmul(units.swapaxes(0, 1), coef, out=product.swapaxes(0, 1))
+    return product

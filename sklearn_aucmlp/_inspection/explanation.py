@@ -1,0 +1,203 @@
+"""Each column's contribution to the log-odds, measured from an average row.
+
+The first layer's sums have a term for each column, and `DeepLIFT` gives the slopes from
+those sums to the score. A contribution is a term's change times the slopes.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._encoding.encoder import Encoder, input_columns
+from .._encoding.inputs import DenseInputs, LookupInputs
+from .._ensemble.blend import PREDICTION_CELLS, Blend
+from .._ensemble.member import Member
+from .._table.schema import Schema
+from .._table.table import Table
+from .._utils.typing import Array
+from ._deeplift import weigh_terms
+from .background import Profile, draw_background, has_background
+from .deeplift import DeepLIFT
+
+UNITS_AT_A_TIME = 2**15  # of all rows and networks, which then stay in the cache
+
+Entries = tuple[Array, Array, Array]  # rows, columns and values, which broadcast
+
+
+class Explanation(NamedTuple):
+    """What :meth:`~sklearn_aucmlp.AUCMLPClassifier.explain` returns.
+
+    Attributes
+    ----------
+    values : ndarray or CSR matrix of shape (n_samples, n_features)
+        Each column's contribution to each row's log-odds. Sparse if `X` is.
+    base_value : float
+        The log-odds of the reference row, from which contributions are measured.
+    feature_names : ndarray of shape (n_features,)
+        The columns' names in `fit`, or "x0", "x1" and so on if they had none.
+    """
+
+    values: Any
+    base_value: float
+    feature_names: Array
+
+
+def explain_rows(
+    blend: Blend, schema: Schema, profile: Profile | None, table: Table
+) -> Explanation:
+    names = schema.names or (f"x{j}" for j in range(schema.n_columns))
+    values, base_value = _contributions(blend, schema, profile, table)
+    return Explanation(values, base_value, np.fromiter(names, object, schema.n_columns))
+
+
+def importances(blend: Blend, schema: Schema, profile: Profile | None) -> Array:
+    """Return each column's share of the absolute contributions, on background rows."""
+    if not has_background(blend, schema, profile):
+        raise AttributeError(
+            "This model has no feature_importances_: it was saved in format 1, which "
+            "kept too little about sparse columns and about preprocessing=None. Fit it "
+            "again, or average abs(model.explain(X).values) over your rows."
+        )
+    table, factors = draw_background(blend, schema, profile)
+    values, _ = _contributions(blend, schema, profile, table)
+    sizes = factors * np.ravel(abs(values).sum(axis=0))
+    return sizes / (sizes.sum() or 1)
+
+
+def _contributions(
+    blend: Blend, schema: Schema, profile: Profile | None, table: Table
+) -> tuple[Any, float]:
+    """Return the contributions, sparse if the table is, and the base value."""
+    centre = (profile or {}).get("centre")  # for members without an encoder
+    explainers: dict[Member, _Explainer] = {}
+    parts = []
+    for chunk in table.chunks(PREDICTION_CELLS):
+        entries: list[Entries] = []
+        for member, factor, inputs in blend.terms(chunk):
+            if member not in explainers:
+                explainers[member] = _Explainer(member, factor, schema, centre, inputs)
+            entries.extend(explainers[member].entries(inputs))
+        add_up = _sparse_sum if sparse.issparse(table.numbers) else _dense_sum
+        parts.append(add_up(entries, (len(chunk.levels), schema.n_columns)))
+    base_value = blend.calibration[1] + sum(e.base_value for e in explainers.values())
+    if sparse.issparse(table.numbers):  # an array or a matrix, as it came
+        return type(table.numbers)(sparse.vstack(parts, "csr")), float(base_value)
+    return np.concatenate(parts), float(base_value)
+
+
+class _Explainer:
+    """One member's part. Its networks' first layers are laid side by side as one."""
+
+    def __init__(
+        self,
+        member: Member,
+        factor: float,
+        schema: Schema,
+        centre: Array | None,
+        inputs: Any,
+    ) -> None:
+        layers = np.concatenate([member.coefs[0], member.intercepts[0][:, None]], 1)
+        self._layer = layer = np.hstack(list(layers), dtype=np.float64)
+        self._columns = input_columns(member.encoder, schema)
+        if encoder := member.encoder:
+            self._reference = _reference_inputs(encoder, self._columns, schema)
+            centred = self._reference - encoder.mean
+        else:
+            centred = np.zeros(schema.n_columns) if centre is None else centre
+            self._reference = centred
+        slope, intercept = factor * member.calibration
+        self._deeplift = DeepLIFT(member, centred @ layer[:-1] + layer[-1], slope)
+        self.base_value = self._deeplift.at_reference + intercept
+        if isinstance(inputs, LookupInputs):
+            self._tabulate(inputs, schema)
+
+    def entries(self, inputs: Any) -> Iterator[Entries]:
+        """Yield contributions. Those to the same cell are to be added."""
+        size = max(UNITS_AT_A_TIME // self._layer.shape[1], 16)
+        runs = [slice(start, start + size) for start in range(0, inputs.n_rows, size)]
+        if isinstance(inputs, DenseInputs):
+            return self._matrix_entries(inputs.matrix, runs)
+        return self._lookup_entries(inputs, runs)
+
+    def _tabulate(self, inputs: LookupInputs, schema: Schema) -> None:
+        """Make a lookup table that gives the sums' changes from the reference."""
+        self._tables = inputs.tables(self._layer.reshape(1, -1), self._layer.shape[1])
+        table, weights = self._tables[0], self._layer[:-1]
+        # Curves and categories give every row a term, so theirs can be moved at once.
+        always = np.isin(self._columns, list(schema.categories))
+        always[: inputs.basis[0][-1]] = True
+        _, place, terms = self._reference_terms(always, weights)
+        table[:-1][always] -= terms[place]
+        # Another column may give a row no term, and still differ from the reference.
+        others = ~always & (self._reference != 0)
+        self._offset_columns, _, terms = self._reference_terms(others, weights)
+        self._offsets = -terms
+        table[-1] = self._offsets.sum(axis=0)
+
+    def _reference_terms(self, chosen: Array, weights: Array) -> tuple[Array, ...]:
+        """Return some inputs' columns, their places among them, and their terms."""
+        columns, place = np.unique(self._columns[chosen], return_inverse=True)
+        entries = self._reference[chosen], (place, np.flatnonzero(chosen))
+        by_column = sparse.csr_array(entries, shape=(len(columns), len(weights)))
+        return columns, place, by_column @ weights
+
+    def _matrix_entries(self, matrix: Array, runs: list[slice]) -> Iterator[Entries]:
+        values, weights = matrix - self._reference, self._layer[:-1]
+        for run in runs:
+            slopes = self._deeplift.slopes(values[run] @ weights)
+            values[run] *= slopes @ weights.T
+        yield np.arange(len(values))[:, None], self._columns, values
+
+    def _lookup_entries(
+        self, inputs: LookupInputs, runs: list[slice]
+    ) -> Iterator[Entries]:
+        rows, first = np.arange(inputs.n_rows), inputs.basis[0]
+        fraction, value = (
+            np.asarray(each, float) for each in (inputs.fraction, inputs.value)
+        )
+        of_curves, of_entries = np.empty(fraction.shape), np.empty(value.shape)
+        of_offsets = np.empty((len(rows), len(self._offsets)))
+        weights, width = self._layer.reshape(1, -1), self._layer.shape[1]
+        for run in runs:
+            change = inputs.project(
+                weights, rows[None, run], width, False, self._tables
+            )
+            slopes = self._deeplift.slopes(change[0])
+            curves = first, inputs.knot[run], fraction[run]
+            entries = inputs.start[run.start :], inputs.index, value
+            results = of_curves[run], of_entries
+            weigh_terms(slopes, self._tables, *curves, *entries, *results)
+            of_offsets[run] = slopes @ self._offsets.T
+        yield rows[:, None], self._columns[first[:-1]], of_curves
+        yield rows[:, None], self._offset_columns, of_offsets
+        stored = slice(inputs.start[0], inputs.start[-1])
+        columns = self._columns[inputs.index[stored]]
+        yield rows.repeat(np.diff(inputs.start)), columns, of_entries[stored]
+
+
+def _reference_inputs(encoder: Encoder, columns: Array, schema: Schema) -> Array:
+    """Return the inputs' means, but 0 for mostly empty columns, which stay empty."""
+    reference = encoder.mean.copy()
+    n_sparse = len(encoder.sparse_columns) + len(encoder.sparse_gap_columns)
+    reference[len(reference) - n_sparse :] = 0
+    # The means were rounded. A lone level must have a share of exactly 1.
+    levels = np.isin(columns, list(schema.categories))
+    totals = np.bincount(columns[levels], reference[levels])
+    reference[levels] /= totals[columns[levels]]
+    reference[levels] *= encoder.gain[levels]
+    return reference
+
+
+def _dense_sum(entries: list[Entries], shape: tuple[int, int]) -> Array:
+    total = np.zeros(shape[0] * shape[1])
+    for rows, columns, values in entries:
+        np.add.at(total, (rows * shape[1] + columns).ravel(), values.ravel())
+    return total.reshape(shape)
+
+
+def _sparse_sum(entries: list[Entries], shape: tuple[int, int]) -> Any:
+    alike = zip(*(np.broadcast_arrays(*each) for each in entries), strict=True)
+    rows, columns, values = (np.concatenate(each, axis=None) for each in alike)
+    return sparse.csr_array((values, (rows, columns)), shape=shape)

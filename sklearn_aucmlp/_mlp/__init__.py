@@ -1,1 +1,0 @@
-"""The networks behind AUCMLPClassifier, from input features to calibration."""

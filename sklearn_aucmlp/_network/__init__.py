@@ -1,0 +1,1 @@
+"""One member's networks: their objective, constraints and training."""

@@ -1,0 +1,123 @@
+"""Column scales, column dropout and centring, as passes over the first layer's weights.
+
+A network's *parameters* are its weights, followed by one number for each column if it
+has column scales. Its first layer is (inputs + 1, width), with the bias last.
+"""
+
+cimport cython
+from cython cimport floating
+from libc.string cimport memcpy
+
+from .._utils._wide cimport wide
+from .._utils._buffers cimport Strided, at, by_network
+from .._utils._lanes cimport add_scaled, dot, set_scaled
+
+
+cdef struct Layout:
+    Py_ssize_t n_inputs
+    Py_ssize_t width
+    Py_ssize_t n_weights
+    const Py_ssize_t* column
+    double scale_unit
+    Py_ssize_t n_networks
+    const float* shift
+    const float* kept
+
+
+@cython.final
+cdef class Scaling:
+    """Turns parameters into weights, and the weights' gradient into the parameters'.
+
+    `column` gives each input's column. A column's scale is `scale_unit` times its
+    parameter, or 1 if `scale_unit` is 0. Each network subtracts its row of `shift`
+    from the inputs.
+    """
+
+    cdef Layout layout
+    cdef tuple arrays
+
+    def __init__(
+        self,
+        const Py_ssize_t[::1] column,
+        const float[:, ::1] shift,
+        Py_ssize_t width,
+        Py_ssize_t n_weights,
+        double scale_unit,
+    ):
+        self.arrays = column, shift
+        self.layout = Layout(
+            len(column), width, n_weights, &column[0], scale_unit, len(shift), &shift[0, 0], NULL
+        )
+
+    def forward(self, parameters, Py_ssize_t first, kept, weights):
+        """Fill `weights`. The networks count from `first`; `kept` is a dropout mask."""
+        cdef size_t size = parameters.itemsize
+        cdef Strided source = by_network(parameters, size), out = by_network(weights, size)
+        cdef Strided masks = Strided(NULL, 0) if kept is None else by_network(kept, 4)
+        cdef Py_ssize_t k, n_networks = len(parameters)
+        cdef Layout layout
+        with nogil:
+            for k in range(n_networks):
+                layout = of_network(self.layout, first + k, masks)
+                if size == 4:
+                    scale(layout, <float*>at(source, k), <float*>at(out, k))
+                else:
+                    scale(layout, <double*>at(source, k), <double*>at(out, k))
+
+    def backward(self, parameters, Py_ssize_t first, kept, slopes, gradient):
+        """Add to `gradient` what the weights' `slopes` imply. It overwrites `slopes`."""
+        cdef size_t size = parameters.itemsize
+        cdef Strided source = by_network(parameters, size), out = by_network(gradient, size)
+        cdef Strided given = by_network(slopes, size)
+        cdef Strided masks = Strided(NULL, 0) if kept is None else by_network(kept, 4)
+        cdef Py_ssize_t k, n_networks = len(parameters)
+        cdef Layout layout
+        with nogil:
+            for k in range(n_networks):
+                layout = of_network(self.layout, first + k, masks)
+                if size == 4:
+                    unscale(layout, <float*>at(source, k), <float*>at(given, k), <float*>at(out, k))
+                else:
+                    unscale(layout, <double*>at(source, k), <double*>at(given, k), <double*>at(out, k))
+
+
+cdef inline Layout of_network(Layout layout, Py_ssize_t k, Strided masks) noexcept nogil:
+    k %= layout.n_networks  # a population repeats the networks
+    layout.shift += k * layout.n_inputs
+    layout.kept = <const float*>at(masks, k) if masks.start else NULL
+    return layout
+
+
+cdef wide scale(Layout layout, const floating* parameters, floating* weights) noexcept nogil:
+    cdef Py_ssize_t i, start = layout.n_inputs * layout.width
+    cdef floating factor
+    memcpy(weights + start, parameters + start, (layout.n_weights - start) * sizeof(floating))
+    for i in range(layout.n_inputs):
+        factor = layout.kept[layout.column[i]] if layout.kept else 1
+        if layout.scale_unit:
+            factor *= <floating>layout.scale_unit * parameters[layout.n_weights + layout.column[i]]
+        set_scaled(weights + i * layout.width, factor, parameters + i * layout.width, layout.width)
+        if layout.shift[i]:
+            add_scaled(weights + start, <floating>-layout.shift[i], weights + i * layout.width, layout.width)
+
+
+cdef wide unscale(
+    Layout layout, const floating* parameters, floating* slopes, floating* gradient
+) noexcept nogil:
+    cdef Py_ssize_t i, place, start = layout.n_inputs * layout.width
+    cdef floating* slope
+    cdef floating factor
+    add_scaled(gradient + start, <floating>1, slopes + start, layout.n_weights - start)
+    for i in range(layout.n_inputs):
+        factor = layout.kept[layout.column[i]] if layout.kept else 1
+        if not factor:
+            continue
+        slope = slopes + i * layout.width
+        if layout.shift[i]:
+            add_scaled(slope, <floating>-layout.shift[i], slopes + start, layout.width)
+        if layout.scale_unit:
+            place = layout.n_weights + layout.column[i]
+            factor *= <floating>layout.scale_unit
+            gradient[place] += factor * dot(slope, parameters + i * layout.width, layout.width)
+            factor *= parameters[place]
+        add_scaled(gradient + i * layout.width, factor, slope, layout.width)

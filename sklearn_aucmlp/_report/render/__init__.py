@@ -1,0 +1,1 @@
+"""A report's finished tables as text, plots and a page."""

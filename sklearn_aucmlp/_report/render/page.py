@@ -1,0 +1,120 @@
+"""A report as HTML that needs no other file and runs no script."""
+
+import base64
+import io
+from collections.abc import Callable, Iterator
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+from ..._version import __version__
+from ..evaluation import Evaluation
+from .methods import headline, method
+from .plots import Plots
+from .tables import AT_CUT_OFF, CALIBRATION, CONFUSION, RANKING, SIZES, Grid, Tables
+
+
+def write_fragment(
+    evaluation: Evaluation, tables: Tables, notes: list[str], seed: int
+) -> str:
+    """Return the report as one element, whose styles touch nothing around it."""
+    style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+    items = "".join(f"<li>{escape(note)}</li>" for note in notes)
+    sentences = [*method(evaluation), f"Made with sklearn-aucmlp {__version__}."]
+    parts = [
+        f'<div class="roc-report"><style>{style}</style>',
+        f"<h1>ROC report: {escape(tables.models[0])}</h1>",
+        f"<p>{escape(headline(evaluation))}.</p>",
+        f'<ul class="notes">{items}</ul>' if notes else "",
+        _section("Ranking", tables.by_model(RANKING)),
+        _section("At the cut-off", tables.by_model(AT_CUT_OFF)),
+        _plots(evaluation, seed),
+        _section("Calibration", tables.by_model(CALIBRATION)),
+        _section("Counts", tables.by_model(SIZES + CONFUSION)),
+        *_subgroups(tables),
+        "<h2>Method</h2>",
+        *(f"<p>{escape(sentence)}</p>" for sentence in sentences),
+        "</div>",
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def write_document(fragment: str, name: str) -> str:
+    """Wrap the report's element in a whole page."""
+    return (
+        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>ROC report: {escape(name)}</title>\n</head>\n"
+        f"<body>\n{fragment}\n</body>\n</html>\n"
+    )
+
+
+def _subgroups(tables: Tables) -> Iterator[str]:
+    if not tables.subgroups:
+        return
+
+    def topics(model: str) -> str:
+        titles = RANKING, AT_CUT_OFF[1:], CALIBRATION, SIZES + CONFUSION
+        return "".join(_table(tables.by_subgroup(each, model)) for each in titles)
+
+    first, *baselines = tables.models
+    yield f"<h2>Subgroups: {escape(first)}</h2>{topics(first)}"
+    yield _section("Differences between subgroups", tables.between_subgroups())
+    if baselines:
+        yield "<h2>Subgroups: baselines</h2>"
+    for name in baselines:
+        yield f"<details><summary>{escape(name)}</summary>{topics(name)}</details>"
+
+
+def _section(title: str, grid: Grid) -> str:
+    return f"<h2>{title}</h2>{_table(grid)}" if grid.lines else ""
+
+
+def _table(grid: Grid) -> str:
+    if not grid.lines:
+        return ""
+    head = "".join(f'<th scope="col">{escape(title)}</th>' for title in grid.header)
+    body = "".join(
+        f'<tr><th scope="row">{escape(name)}</th>{"".join(map(_cell, line))}</tr>'
+        for name, *line in grid.lines
+    )
+    return (
+        f'<div class="scroll"><table><thead><tr>{head}</tr></thead>'
+        f"<tbody>{body}</tbody></table></div>"
+    )
+
+
+def _cell(text: str) -> str:
+    value, bracket, limits = escape(text).partition(" (")
+    rest = f" <span>({limits}</span>" if bracket else ""
+    return f"<td>{value.replace(' ', '&nbsp;')}{rest}</td>"
+
+
+def _plots(evaluation: Evaluation, seed: int) -> str:
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        return "<p>Install matplotlib to see the plots here.</p>"
+    plots = Plots(evaluation, seed)
+    # The browser writes the names, since it can wrap them and has every alphabet.
+    key = "".join(
+        f'<li><i style="border-top-color: {line.style["color"]}; border-top-style: '
+        f'{line.style["linestyle"]}"></i>{escape(line.name)}</li>'
+        for line in plots.lines
+    )
+    images = "".join(
+        # Without pyplot, which would keep the figure and show it in a notebook.
+        _image(Figure((4.6, 4.1), layout="constrained"), title, draw)
+        for title, draw in plots.available().items()
+    )
+    return f'<ul class="key">{key}</ul><div class="plots">{images}</div>'
+
+
+def _image(figure: Any, title: str, draw: Callable[[Any], None]) -> str:
+    ax = figure.subplots()
+    draw(ax)
+    ax.set_title(title)
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    encoded = base64.b64encode(svg.getvalue()).decode("ascii")
+    return f'<img alt="{title}" src="data:image/svg+xml;base64,{encoded}">'

@@ -1,0 +1,51 @@
+"""A report as plain text."""
+
+import textwrap
+
+from .tables import AT_CUT_OFF, CALIBRATION, RANKING, Grid, Tables
+
+_WIDTH = 100
+
+
+def write_text(headline: str, tables: Tables, notes: list[str]) -> str:
+    """Return the headline, the main figures and the notes."""
+    overall = tables.by_model([*RANKING, *AT_CUT_OFF, *CALIBRATION]).turned()
+    blocks = [textwrap.fill(headline, _WIDTH), *_blocks(overall)]
+    if tables.subgroups:
+        titles = "Rows", "AUC", "Sensitivity", "Specificity"
+        grid = tables.by_subgroup(titles, tables.models[0])
+        grid.header[0] = "First model in" if tables.models[1:] else "Subgroup"
+        blocks += _blocks(grid) + _blocks(tables.between_subgroups())
+    if notes:
+        wrapped = (
+            textwrap.fill(f"- {n}", _WIDTH, subsequent_indent="  ") for n in notes
+        )
+        blocks.append("\n".join(wrapped))
+    return "\n\n".join(blocks)
+
+
+def _blocks(grid: Grid) -> list[str]:
+    """Align a grid, in several blocks if its columns do not fit side by side."""
+    if not grid.lines:
+        return []
+    names, *columns = (_padded(c) for c in zip(grid.header, *grid.lines, strict=True))
+    blocks = [[names]]
+    for column in columns:
+        used = sum(len(other[0]) + 2 for other in blocks[-1])
+        if len(blocks[-1]) > 1 and used + len(column[0]) > _WIDTH:
+            blocks.append([names])
+        blocks[-1].append(column)
+    return [
+        "\n".join(
+            "  ".join(line).rstrip()
+            for line in zip(*block, strict=True)
+            if "".join(line[1:]).strip()
+        )
+        for block in blocks
+    ]
+
+
+def _padded(column: tuple[str, ...]) -> list[str]:
+    cells = [" ".join(cell.split()) for cell in column]
+    width = max(map(len, cells))
+    return [cell.ljust(width) for cell in cells]

@@ -1,0 +1,145 @@
+"""Labels, weights and groups: checked, and in the one bundle that they travel in."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import column_or_1d
+
+from .._utils.typing import Array, Mask
+from .vectors import (
+    check_weights,
+    describe_classes,
+    distinct_labels,
+    group_codes,
+    is_missing,
+    refuse_masked,
+)
+
+
+class Target(NamedTuple):
+    """The checked outcomes of some rows, with their weights and groups."""
+
+    positive: Mask
+    weight: Array | None = None
+    groups: Array | None = None  # numbered from 0
+    classes: Array = np.array([False, True])
+    pos_index: int = 1
+
+    @property
+    def labels(self) -> Array:
+        return self.classes[(self.positive == bool(self.pos_index)).astype(np.intp)]
+
+    @property
+    def pos_label(self) -> Any:
+        return self.classes.tolist()[self.pos_index]
+
+    @property
+    def weight_or_ones(self) -> Array:
+        return np.ones(len(self.positive)) if self.weight is None else self.weight
+
+    @property
+    def has_both_classes(self) -> bool:
+        """Tell whether both classes carry weight."""
+        counted = (
+            self.positive if self.weight is None else self.positive[self.weight > 0]
+        )
+        return bool(0 < np.count_nonzero(counted) < len(counted))
+
+    @property
+    def n_rarer(self) -> float:
+        """The independent units of the class that has fewer."""
+        return min(self.n_units(self.positive), self.n_units(~self.positive))
+
+    def n_units(self, among: Mask | slice = slice(None)) -> float:
+        """Count the independent units: groups if there are any, else repeated rows."""
+        weight = self.weight_or_ones[among]
+        if self.groups is None:
+            return float(weight.sum())
+        return float(np.count_nonzero(np.bincount(self.groups[among], weight)))
+
+    def take(self, rows: Array) -> Self:
+        weight, groups = (
+            v if v is None else v[rows] for v in (self.weight, self.groups)
+        )
+        return self._replace(positive=self.positive[rows], weight=weight, groups=groups)
+
+    def toward(self, pos_index: int) -> Self:
+        """Return the same rows with either class as the positive one."""
+        if pos_index == self.pos_index:
+            return self
+        return self._replace(positive=~self.positive, pos_index=pos_index)
+
+
+def check_labels(y: ArrayLike, name: str) -> tuple[Array, Array]:
+    """Return ``y`` as a vector, and its sorted classes."""
+    refuse_masked(y, name)
+    if isinstance(y, list | tuple):
+        # Before NumPy spells a NaN among strings as the label "nan".
+        distinct_labels(np.asarray(y, dtype=object).ravel(), name)
+    labels = np.asarray(y)
+    if labels.ndim != 1:
+        labels = column_or_1d(labels, warn=True)
+    classes = distinct_labels(labels, name)
+    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
+        raise ValueError(f"{name} contains infinity.")
+    return labels, classes
+
+
+def rows_of_class(y: ArrayLike, classes: Array, index: int, name: str) -> Mask:
+    """Mark the rows of one fitted class, and refuse labels of neither."""
+    labels, found = check_labels(y, name)
+    known = classes.tolist()
+    if unknown := [label for label in found.tolist() if label not in known]:
+        raise ValueError(f"{name} has labels {unknown[:5]} beside the classes {known}.")
+    return labels == classes[index]
+
+
+def check_target(
+    y: ArrayLike | None,
+    pos_label: Any,
+    sample_weight: ArrayLike | None,
+    groups: Any = None,
+) -> Target:
+    """Require two classes that both carry weight."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    labels, classes = check_labels(y, "y")
+    if len(classes) > 2:
+        if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
+            raise ValueError(
+                "Unknown label type: y is continuous, but two classes are needed."
+            )
+        remedy = (
+            "Correct or drop the rows of any stray label. If one is the column's name, "
+            "skip the title above the file's header. If all are real classes, wrap the "
+            "estimator in sklearn.multiclass.OneVsRestClassifier."
+        )
+        raise ValueError(
+            "Only binary classification is supported. "
+            f"y has {describe_classes(classes, remedy)}"
+        )
+    if len(classes) < 2:
+        found = "only 1 class" if len(classes) else "0 classes (no rows)"
+        raise ValueError(f"y has {found}, but 2 classes are needed.")
+    pos_index = positive_index(classes, pos_label)
+    positive = labels == classes[pos_index]
+    weight = check_weights(sample_weight, len(labels))
+    target = Target(
+        positive, weight, group_codes(groups, len(labels)), classes, pos_index
+    )
+    if not target.has_both_classes:
+        raise ValueError(
+            "sample_weight is zero for a whole class, which leaves only 1 class."
+        )
+    return target
+
+
+def positive_index(classes: Array, pos_label: Any) -> int:
+    """Return where ``pos_label`` stands in two sorted classes; None is the greater."""
+    if pos_label is None:
+        return 1
+    listed = classes.tolist()
+    if np.ndim(pos_label) != 0 or is_missing(pos_label) or pos_label not in listed:
+        raise ValueError(f"pos_label={pos_label!r} is not one of the labels {listed}.")
+    return listed.index(pos_label)

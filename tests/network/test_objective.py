@@ -1,0 +1,185 @@
+"""The networks and their kernels, through the objective that a solver sees."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.special import expit
+
+from sklearn_aucmlp import AUCMLPClassifier
+from sklearn_aucmlp._encoding.encoder import fit_encoder
+from sklearn_aucmlp._network import network, objective
+from sklearn_aucmlp._table.schema import learn_schema
+from sklearn_aucmlp.solvers import Solver
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+RNG = np.random.default_rng(0)
+NUMBERS = RNG.normal(size=(80, 4))
+Y = NUMBERS[:, 0] + RNG.normal(size=80) > 0.5
+SPARSE = sparse.csr_array(NUMBERS * (RNG.random((80, 4)) < [0.9, 0.3, 0.2, 0.1]))
+FRAME = pd.DataFrame(
+    {
+        "curve": NUMBERS[:, 0],
+        "gaps": np.where(NUMBERS[:, 1] > 1, np.nan, NUMBERS[:, 1]),
+        "flag": NUMBERS[:, 2] > 0.5,
+        "kind": pd.Categorical(RNG.choice(["a", "b", "c", None], 80)),
+    }
+)
+COLUMNS = {"column_decay": 0.5, "column_dropout": 0.3}
+EACH_KIND_OF_INPUT = pytest.mark.parametrize(
+    ("X", "preprocessing"),
+    [(NUMBERS, None), (SPARSE, None), (FRAME, "auto"), (SPARSE, "auto")],
+)
+
+
+def capture(X, **params):
+    """Return the objective of a fit, and random float64 weights for it."""
+    seen = []
+
+    class Spy(Solver):
+        def iterate(self, objective, weights, rng):
+            seen.extend([objective, rng.normal(size=weights.shape) / 3])
+            yield weights
+
+    params = {"n_networks": 2, "loss": "log_loss", **params}
+    model = AUCMLPClassifier(solver=Spy(), random_state=0, **params)
+    model.fit(X, Y, sample_weight=1 + np.arange(80) % 3)
+    return seen
+
+
+def check_gradient(target, weights):
+    direction = np.random.default_rng(0).normal(size=(20, *weights.shape))
+    step = 1e-7 * direction
+    slopes = (target.value(weights + step) - target.value(weights - step)) / 2e-7
+    gradient = target.gradient(weights)
+    assert_allclose((direction * gradient).sum(axis=-1), slopes, atol=1e-6)
+    assert_allclose(target.gradient(weights.astype(np.float32)), gradient, atol=1e-5)
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh", "logistic"])
+@pytest.mark.parametrize("hidden", [(), (59,), (5, 9, 3)])
+@EACH_KIND_OF_INPUT
+def test_gradient_equals_finite_differences(X, preprocessing, hidden, activation):
+    target, weights = capture(
+        X, hidden_layer_sizes=hidden, activation=activation, preprocessing=preprocessing
+    )
+    check_gradient(target, weights)
+
+
+@pytest.mark.parametrize("hidden", [(), (19,), (5, 3)])
+@pytest.mark.parametrize(
+    "params",
+    [{"column_decay": 2}, {"column_dropout": 0.4}, COLUMNS | {"loss": "smooth_auc"}],
+    ids=["scales", "dropout", "both"],
+)
+@EACH_KIND_OF_INPUT
+def test_gradient_with_column_scales_and_dropout(X, preprocessing, params, hidden):
+    target, weights = capture(
+        X, hidden_layer_sizes=hidden, preprocessing=preprocessing, **params
+    )
+    check_gradient(target, weights)
+    for size in (None, 40):
+        for batch in target.batches(size, np.random.default_rng(0)):
+            check_gradient(batch, weights)
+
+
+def test_dropout_leaves_out_whole_columns_anew_in_each_batch():
+    target, weights = capture(
+        NUMBERS, hidden_layer_sizes=(), alpha=0, n_bins=3, column_dropout=0.25
+    )
+    rng = np.random.default_rng(0)
+    gradients = [
+        batch.gradient(weights)[:, :-1]  # without the bias
+        for _ in range(100)
+        for batch in target.batches(None, rng)
+    ]
+    unused = np.reshape(gradients, (100, 2, 4, -1)) == 0
+    assert (unused.all(axis=3) == unused.any(axis=3)).all()
+    assert_allclose(unused.mean(axis=(0, 1, 3)), 0.25, atol=0.1)
+    assert (unused[:, 0] != unused[:, 1]).any()
+
+
+@pytest.mark.parametrize("loss", ["smooth_auc", "auc", "rms", "log_loss"])
+@pytest.mark.parametrize("params", [{}, COLUMNS])
+def test_a_population_takes_one_call(loss, params):
+    target, weights = capture(FRAME, loss=loss, **params)
+    population = np.stack([weights, -weights, 2 * weights])
+    assert_allclose(
+        target.value(population), [target.value(each) for each in population]
+    )
+
+
+@pytest.mark.parametrize("params", [{}, COLUMNS])
+def test_chunks_and_teams_change_nothing(monkeypatch, params):
+    target, weights = capture(FRAME, loss="smooth_auc", n_networks=5, **params)
+    expected = target.value(weights), target.gradient(weights)
+    monkeypatch.setattr(network, "MAX_ACTIVATIONS", 100)
+    monkeypatch.setattr(objective, "THREAD_WORK", 100)
+    assert_allclose(target.value(weights), expected[0])
+    assert_allclose(target.gradient(weights), expected[1], atol=1e-12)
+
+
+def test_weights_changed_in_place_are_seen():
+    target, weights = capture(FRAME)
+    fresh, _ = capture(FRAME)
+    target.value(weights)  # whose forward pass the next gradient may use again
+    weights *= 2
+    assert_allclose(target.gradient(weights), fresh.gradient(weights))
+    assert_allclose(target.value(weights), fresh.value(weights))
+
+
+def test_batches_share_out_the_rows_and_hold_both_classes():
+    target, _ = capture(FRAME)
+    for size, count in [(20, 4), (1, Y.sum()), (None, 1)]:
+        rows = [
+            batch._rows[0] for batch in target.batches(size, np.random.default_rng(0))
+        ]
+        assert len(rows) == count
+        assert sorted(np.concatenate(rows)) == list(range(80))
+        assert all(0 < Y[each].mean() < 1 for each in rows)
+
+
+def test_the_lookup_equals_expanded_features():
+    features, _ = fit_encoder(
+        learn_schema(NUMBERS, None).read(NUMBERS), 0, 4, np.random.default_rng(0)
+    )
+    columns = []
+    for j, x in enumerate(NUMBERS.T):
+        z = (x / 2 - features.curve_scaling[j, 0]) / features.curve_scaling[j, 1]
+        z = z / np.sqrt(1 + (z / 3) ** 2)
+        span = slice(*features.first_knot[j : j + 2])
+        knots, heights = features.knots[span], features.gain[span][1:]
+        assert_allclose(np.histogram(z, knots + 1e-9)[0], 20, atol=2)
+        ramps = np.clip((z[:, None] - knots[:-1]) / np.diff(knots), 0, 1)
+        columns += [z[:, None], heights * ramps]
+    expanded = np.hstack(columns)
+    expanded -= expanded.mean(axis=0)
+
+    layer = np.random.default_rng(0).normal(size=(expanded.shape[1] + 1, 43))
+    inputs = features.encode(learn_schema(NUMBERS, None).read(NUMBERS), np.float64)
+    sums = inputs.project(layer.reshape(1, -1), np.arange(80)[None], 43, False)
+    assert_allclose(sums[0], expanded @ layer[:-1] + layer[-1], atol=1e-6)
+
+
+def test_the_plain_network_is_the_papers():
+    model = AUCMLPClassifier(
+        (9, 4),
+        loss="auc",
+        activation="logistic",
+        alpha=0,
+        n_networks=1,
+        preprocessing=None,
+        early_stopping=False,
+        random_state=0,
+    ).fit(NUMBERS, Y)
+    assert [coef.shape for coef in model.coefs_] == [(1, 4, 9), (1, 9, 4), (1, 4, 2)]
+    units = NUMBERS
+    for coef, intercept in zip(model.coefs_, model.intercepts_, strict=True):
+        units = expit(units @ coef[0] + intercept[0])
+    score = (units[:, 0] - units[:, 1]) / 2 + 0.5
+    assert np.corrcoef(score, model.decision_function(NUMBERS))[0, 1] > 1 - 1e-12
+    assert min(model.loss_curve_) == pytest.approx(
+        1 - model.score(NUMBERS, Y), abs=2e-3
+    )

@@ -1,0 +1,63 @@
+"""Each folder imports only from those under it."""
+
+import re
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import sklearn_aucmlp
+
+PACKAGE = Path(sklearn_aucmlp.__file__).parent
+LAYERS = [
+    "__init__",
+    "export plotting",
+    "_selector",
+    "_classifier",
+    "_report _selection",
+    "_cv",
+    "_inspection",
+    "_ensemble",
+    "_network",
+    "_encoding",
+    "_estimator losses solvers",
+    "metrics",
+    "_table",
+    "_utils _version",
+]
+DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
+# A pattern, since import checkers do not read Cython.
+IMPORT = re.compile(
+    r"^ *from (\.[\w.]*|sklearn_aucmlp[\w.]*) c?import \(?\s*(\w+)", re.M
+)
+SOURCES = [p for kind in ("py", "pyx", "pxd") for p in PACKAGE.rglob(f"*.{kind}")]
+
+
+def imports(path):
+    """Yield what a file imports, as dotted paths within the package."""
+    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
+    for module, name in IMPORT.findall(path.read_text(encoding="utf-8")):
+        yield [*resolve_name(module, package).split(".")[1:], name]
+
+
+def test_imports_run_one_way():
+    edges = {
+        (path.relative_to(PACKAGE).parts[0].removesuffix(".py"), imported[0])
+        for path in SOURCES
+        for imported in imports(path)
+    }
+    assert ("_ensemble", "_network") in edges
+    assert not [(a, b) for a, b in edges if a != b and DEPTH[a] >= DEPTH[b]]
+
+
+def test_a_report_is_computed_without_its_rendering():
+    paths = (PACKAGE / "_report").glob("*.py")
+    users = {p.name for p in paths for imported in imports(p) if "render" in imported}
+    assert users == {"roc_report.py"}
+
+
+@pytest.mark.parametrize(
+    "folder", sorted({p.parent for p in SOURCES}), ids=lambda p: p.name
+)
+def test_no_folder_holds_much_over_a_dozen_modules(folder):
+    assert len([p for p in SOURCES if p.parent == folder]) <= 16
