@@ -4,12 +4,27 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from .._encoding.inputs import Inputs
 from .._network.batches import HUGE, SMALL
 from .._network.training import Stopping
+from .._table.target import Target
 from ..solvers import Adam
 
+FEWEST_ROWS = 300  # of an epoch that undersamples
 MOST_INPUTS = 100_000  # more would strain the memory, and the limit on weights
+
+
+def count_rarer(target: Target) -> int:
+    return int(np.bincount(target.positive, minlength=2).min())
+
+
+def auto_rows(target: Target, common_ratio: float) -> int:
+    """Return the rows of an epoch. What can be learnt follows the rarer class."""
+    n_rows = len(target.positive)
+    enough = max(count_rarer(target) * (1 + common_ratio), FEWEST_ROWS)
+    return int(enough) if 1.25 * enough < n_rows else n_rows
 
 
 def auto_alpha(n_rows: int, n_inputs: int) -> float:
@@ -51,11 +66,11 @@ def auto_stopping(stopping: Stopping, n_rows: int, n_held_out: int) -> Stopping:
     return replace(stopping, patience=patience, min_iter=min_iter, margin=margin)
 
 
-def built_in_members(inputs: Inputs, alpha: float) -> list[dict[str, Any]]:
+def built_in_members(n_rows: int, n_inputs: int, alpha: float) -> list[dict[str, Any]]:
     """Return members that make other mistakes than the first, given its `alpha`."""
-    if inputs.n_inputs > MOST_INPUTS:
+    if n_inputs > MOST_INPUTS:
         return []
-    fine_bins = min(max(inputs.n_rows // 100, 12), 48)
+    fine_bins = min(max(n_rows // 100, 12), 48)
     coarse = {
         "hidden_layer_sizes": 16,
         "n_bins": 4,
@@ -91,5 +106,5 @@ def built_in_members(inputs: Inputs, alpha: float) -> list[dict[str, Any]]:
     return [
         {"loss": "log_loss", **changes}
         for changes, limit in row_limits
-        if inputs.n_rows < limit
+        if n_rows < limit
     ]

@@ -13,20 +13,23 @@ from joblib import effective_n_jobs, parallel_config
 
 from .._encoding.encoder import Encoder, encode, input_columns
 from .._encoding.inputs import Inputs, input_means
+from .._network.batches import Undersampler
 from .._network.constraints import weight_signs
 from .._network.folds import Folds
 from .._network.network import Network
 from .._network.objective import Problem, whole_objective
 from .._network.parametrisation import Parametrisation
-from .._network.training import History, train, warn_if_unfinished
+from .._network.training import History, Stopping, train, warn_if_unfinished
 from .._network.validation import FoldValidator, SetValidator
 from .._utils.progress import progress_bar
 from .._utils.typing import Array
 from ..metrics._auc import auc_score
+from ..solvers import Solver
 from . import defaults
 from .blend import Blend
 from .calibration import fit_calibration
 from .data import FitData
+from .defaults import count_rarer
 from .member import Member
 from .recipe import Recipe
 
@@ -45,6 +48,7 @@ class Runtime(NamedTuple):
 class MemberFit(NamedTuple):
     member: Member
     log_odds: Array  # of the validation rows, else out of fold; NaN if never held out
+    in_sample: Array  # the same by one network that trained on the row
     auc: float  # of those log-odds; NaN if they are of training rows
     alpha: float
     history: History
@@ -112,10 +116,16 @@ def fit_member(
     previous: Member | None = None,
 ) -> MemberFit:
     """Train the networks of a recipe, from scratch or from a `previous` member."""
-    n_bins = previous.n_bins if previous else recipe.bins_for(len(folds.of_row))
+    target = data.train.target
+    n_rows = recipe.rows_for(target)
+    n_bins = previous.n_bins if previous else recipe.bins_for(n_rows)
     encoder = previous.encoder if previous else data.encoder(n_bins)
     inputs = data.inputs(encoder)
-    sizes = previous.network.sizes if previous else recipe.sizes_for(inputs)
+    sizes = (
+        previous.network.sizes
+        if previous
+        else recipe.sizes_for(n_rows, inputs.n_inputs)
+    )
     network = Network(sizes, recipe.activation)
     network.check_size(recipe.n_networks)
     folds = folds._replace(n_networks=recipe.n_networks)
@@ -125,22 +135,27 @@ def fit_member(
         start = parametrisation.resume(previous.weights(np.float32), previous.scales)
     else:
         start = parametrisation.start(network.initial_weights(recipe.n_networks, rng))
-    alpha = recipe.alpha_for(inputs)
-    decay = parametrisation.decay_rates(alpha / inputs.n_rows)
-    target = data.train.target
+    alpha = recipe.alpha_for(n_rows, inputs.n_inputs)
+    decay = parametrisation.decay_rates(alpha / n_rows)
+    weight, undersampler = target.weight_or_ones, None
+    if n_rows < inputs.n_rows:
+        undersampler = Undersampler(target.positive, n_rows, rng)
+        weight = undersampler.weights(weight)
     problem = Problem(
         network,
         parametrisation,
         recipe.loss,
         inputs,
         target.positive,
-        target.weight_or_ones,
+        weight,
         folds,
         decay,
+        undersampler,
         runtime.map,
     )
     validator = _make_validator(problem, data, encoder)
-    history = _train(problem, recipe, start, validator, rng, runtime)
+    stopping = recipe.stopping_for(n_rows, count_rarer(target) if folds.n_folds else 0)
+    history = _train(problem, recipe.solver, stopping, start, validator, rng, runtime)
 
     weights = parametrisation.weights(history.best_weights)
     layers = network.layers(weights)
@@ -156,9 +171,9 @@ def fit_member(
     )
     validation = data.validation or data.train
     if isinstance(validator, FoldValidator):
-        score = validator.scores(weights)
+        score, by_another = validator.scores(weights)
     else:  # as in prediction, so that a cut-off keeps its promise on these rows
-        score = Blend.of_one(member).log_odds(validation.table)
+        score = by_another = Blend.of_one(member).log_odds(validation.table)
     slope, intercept = calibration = fit_calibration(score, validation.target)
     member = replace(member, calibration=calibration)
     auc = math.nan
@@ -166,7 +181,14 @@ def fit_member(
         scored = ~np.isnan(score)
         positive, weight, *_ = validation.target.take(scored)
         auc = auc_score(positive, score[scored], sample_weight=weight)
-    return MemberFit(member, slope * score + intercept, auc, alpha, history)
+    return MemberFit(
+        member,
+        slope * score + intercept,
+        slope * by_another + intercept,
+        auc,
+        alpha,
+        history,
+    )
 
 
 def _parametrise(
@@ -191,7 +213,7 @@ def _parametrise(
         network,
         columns,
         shift,
-        column_decay=recipe.column_decay_for(inputs.n_rows),
+        column_decay=recipe.column_decay_for(recipe.rows_for(data.train.target)),
         dropout=recipe.column_dropout,
         signs=signs,
     )
@@ -212,14 +234,14 @@ def _make_validator(
 
 def _train(
     problem: Problem,
-    recipe: Recipe,
+    solver: Solver,
+    stopping: Stopping,
     start: Array,
     validator: SetValidator | FoldValidator | None,
     rng: np.random.Generator,
     runtime: Runtime,
 ) -> History:
     objective = whole_objective(problem, rng)
-    stopping = recipe.stopping_for(problem.positive, problem.folds)
     follows_loss = validator is None or not stopping.on_validation
     recorded = objective.sample(
         problem.inputs.n_rows if follows_loss else LOSS_ROWS, rng
@@ -230,7 +252,7 @@ def _train(
 
     to_weights = problem.parametrisation.weights
     return train(
-        recipe.solver.iterate(objective, start.copy(), rng),
+        solver.iterate(objective, start.copy(), rng),
         start,
         loss_of if runtime.records_loss or follows_loss else None,
         (lambda parameters: validator.result(to_weights(parameters)))

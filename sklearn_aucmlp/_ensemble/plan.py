@@ -56,10 +56,9 @@ class Plan:
         if self._blend is not True:
             return {"built_in": False, "changes": self._blend or []}
         first = self._first
-        inputs = data.inputs(
-            data.encoder(first.bins_for(len(data.train.target.positive)))
-        )
-        changes = built_in_members(inputs, first.alpha_for(inputs))
+        n_rows = first.rows_for(data.train.target)
+        n_inputs = data.inputs(data.encoder(first.bins_for(n_rows))).n_inputs
+        changes = built_in_members(n_rows, n_inputs, first.alpha_for(n_rows, n_inputs))
         return {"built_in": True, "changes": changes}
 
     def warn_if_ignored(self, others: Mapping[str, Any]) -> None:

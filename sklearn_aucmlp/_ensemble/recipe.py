@@ -1,5 +1,6 @@
 """The parameters that describe one member, checked and with their names resolved."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NoReturn
@@ -7,11 +8,10 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 from sklearn.base import clone
 
-from .._encoding.inputs import Inputs
 from .._network.activations import ACTIVATIONS
 from .._network.constraints import check_keeps_order
-from .._network.folds import Folds
 from .._network.training import Stopping
+from .._table.target import Target
 from .._utils.parameters import (
     check_flag,
     check_integer,
@@ -20,7 +20,7 @@ from .._utils.parameters import (
     is_auto,
     is_integer,
 )
-from .._utils.typing import Array, Mask
+from .._utils.typing import Array
 from ..losses import AUCError, LogLoss, Loss, RMSError, SmoothAUC
 from ..solvers import (
     Adam,
@@ -69,21 +69,26 @@ class Recipe:
     directions: Array | None  # here None means no constraints
     stopping: Stopping
     patience: int | None
+    common_ratio: float = math.inf  # the most common rows that it sees for a rare one
+
+    def rows_for(self, target: Target) -> int:
+        """Return the rows of an epoch, which the "auto" values follow."""
+        return defaults.auto_rows(target, self.common_ratio)
 
     def bins_for(self, n_rows: int) -> int | None:
         """Return the number of bins, or None without preprocessing."""
         return self.n_bins or defaults.auto_bins(n_rows) if self.preprocess else None
 
-    def sizes_for(self, inputs: Inputs) -> list[int]:
+    def sizes_for(self, n_rows: int, n_inputs: int) -> list[int]:
         hidden = self.hidden
         if hidden is None:
-            hidden = defaults.auto_hidden_layers(inputs.n_rows, inputs.n_inputs)
-        return [inputs.n_inputs, *hidden, self.loss.n_outputs]
+            hidden = defaults.auto_hidden_layers(n_rows, n_inputs)
+        return [n_inputs, *hidden, self.loss.n_outputs]
 
-    def alpha_for(self, inputs: Inputs) -> float:
+    def alpha_for(self, n_rows: int, n_inputs: int) -> float:
         if self.alpha is not None:
             return self.alpha
-        auto = defaults.auto_alpha(inputs.n_rows, inputs.n_inputs)
+        auto = defaults.auto_alpha(n_rows, n_inputs)
         return self.loss.alpha_scale * auto
 
     def column_decay_for(self, n_rows: int) -> float | None:
@@ -91,12 +96,10 @@ class Recipe:
             return self.column_decay
         return defaults.auto_column_decay(n_rows) if self.preprocess else None
 
-    def stopping_for(self, positive: Mask, folds: Folds) -> Stopping:
+    def stopping_for(self, n_rows: int, n_held_out: int) -> Stopping:
         if self.patience is not None:
             return replace(self.stopping, patience=self.patience)
-        n_rows, n_positive = len(positive), np.count_nonzero(positive)
-        n_held_out = min(n_positive, n_rows - n_positive) if folds.n_folds else 0
-        return defaults.auto_stopping(self.stopping, n_rows, int(n_held_out))
+        return defaults.auto_stopping(self.stopping, n_rows, n_held_out)
 
     def check_can_continue(self, member: Member) -> None:
         sizes = member.network.sizes

@@ -13,7 +13,7 @@ from .._utils.typing import Array, Mask
 from ..losses import Loss
 from ..losses._base import check_result
 from ..solvers._base import BatchSize
-from .batches import auto_batch_size, auto_shares, deal_shares
+from .batches import Undersampler, auto_batch_size, auto_shares, deal_shares
 from .folds import Folds
 from .network import Network, Trace
 from .parametrisation import Parametrisation
@@ -35,6 +35,7 @@ class Problem:
     weight: Array
     folds: Folds
     decay: Array
+    undersampler: Undersampler | None
     map: Callable[..., Iterable[Any]]  # the built-in map, or a thread pool's
 
 
@@ -96,24 +97,12 @@ class NetworkObjective:
     def batches(
         self, size: BatchSize, rng: np.random.Generator
     ) -> list["NetworkObjective"]:
-        problem, n_rows = self._problem, self._rows.shape[1]
-        n_shares = 1
-        if size == "auto":
-            size = auto_batch_size(n_rows, problem.inputs)
-            n_shares = auto_shares(n_rows, problem.folds.n_networks)
-        if size is None or size >= n_rows or len(self._rows) > 1:
+        problem = self._problem
+        if sampler := problem.undersampler:
+            size = auto_batch_size(sampler.n_rows, problem.inputs)
+            lists = sampler.batches(size, problem.folds.n_networks, rng)
+        elif not (lists := self._deal(size, rng)):
             return [self._with_new_mask(rng)]
-        count = min(math.ceil(n_rows / size), *map(len, self._classes))
-        decks = [rng.permutation(rows) for rows in self._classes]
-        if 1 < n_shares <= count:
-            lists = deal_shares(decks, count // n_shares, n_shares)
-            lists = [
-                _select(rows, slice(0, problem.folds.n_networks)) for rows in lists
-            ]
-        else:
-            # Dealing each shuffled class out in turn stratifies the batches.
-            deck = np.concatenate(decks)
-            lists = [deck[None, i::count].copy() for i in range(count)]
         draw = problem.parametrisation.draw_kept
         return [NetworkObjective(problem, rows, [draw(rng)]) for rows in lists]
 
@@ -124,6 +113,24 @@ class NetworkObjective:
             return self
         rows = np.concatenate([rng.permutation(rows) for rows in self._classes])
         return NetworkObjective(self._problem, rows[None, ::count].copy(), [None])
+
+    def _deal(self, size: BatchSize, rng: np.random.Generator) -> list[Array]:
+        """Return the rows of each batch, or nothing if one takes them all."""
+        n_rows, n_networks = self._rows.shape[1], self._problem.folds.n_networks
+        n_shares = 1
+        if size == "auto":
+            size = auto_batch_size(n_rows, self._problem.inputs)
+            n_shares = auto_shares(n_rows, n_networks)
+        if size is None or size >= n_rows or len(self._rows) > 1:
+            return []
+        count = min(math.ceil(n_rows / size), *map(len, self._classes))
+        decks = [rng.permutation(rows) for rows in self._classes]
+        if 1 < n_shares <= count:
+            lists = deal_shares(decks, count // n_shares, n_shares)
+            return [_select(rows, slice(0, n_networks)) for rows in lists]
+        # Dealing each shuffled class out in turn stratifies the batches.
+        deck = np.concatenate(decks)
+        return [deck[None, i::count].copy() for i in range(count)]
 
     def _with_new_mask(self, rng: np.random.Generator) -> "NetworkObjective":
         if (kept := self._problem.parametrisation.draw_kept(rng)) is None:

@@ -46,15 +46,25 @@ class FoldValidator:
         score = self._scores(weights, self.rows)
         return _mean_result(self.problem.loss, score, self.labels)
 
-    def scores(self, weights: Array) -> Array:
-        """Return each row's out-of-fold score, or NaN if no network held it out."""
+    def scores(self, weights: Array) -> tuple[Array, Array]:
+        """Return each row's score by the network that held it out, and by another.
+
+        Both are NaN if none held it out.
+        """
         n_rows = self.problem.inputs.n_rows
         rows, is_real = self.problem.folds.held_out_rows(np.arange(n_rows))
         offsets = self._offsets(weights)
-        score = self._scores(weights, rows) - offsets + offsets.mean()
-        total = np.bincount(rows[is_real], score[is_real], n_rows)
-        with np.errstate(invalid="ignore"):
-            return total / np.bincount(rows[is_real], minlength=n_rows)
+        offsets = offsets - offsets.mean()
+        with np.errstate(divide="ignore"):
+            share = 1 / np.bincount(rows[is_real], minlength=n_rows)
+
+        def by_row(networks: Array) -> Array:
+            score = self._scores(weights[networks], rows) - offsets[networks]
+            total = np.bincount(rows[is_real], score[is_real], n_rows)
+            return np.where(np.isfinite(share), total, np.nan) * share
+
+        own = np.arange(len(weights))
+        return by_row(own), by_row(np.roll(own, 1))
 
     def _offsets(self, weights: Array) -> Array:
         """Return each network's typical score, which a pairwise loss leaves free."""
@@ -76,11 +86,14 @@ class FoldValidator:
 
 def _watched_rows(problem: Problem) -> Array:
     """Thin out each class evenly, so that every fold keeps its share of both."""
-    if len(problem.positive) <= WATCHED_ROWS:
+    most = WATCHED_ROWS
+    if problem.undersampler:  # or watching would cost more than training
+        most = min(most, 2 * problem.undersampler.n_rows)
+    if len(problem.positive) <= most:
         return np.arange(len(problem.positive))
     folds, parts = problem.folds, []
     for in_class in (problem.positive, ~problem.positive):
-        step = np.count_nonzero(in_class) // WATCHED_ROWS + 1
+        step = np.count_nonzero(in_class) // most + 1
         for fold in range(folds.n_folds):
             parts.append(np.flatnonzero(in_class & (folds.of_row == fold))[::step])
     return np.sort(np.concatenate(parts))
