@@ -10,7 +10,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._ensemble.blend import Blend, fit_blend
+from ._ensemble.blend import Blend
+from ._ensemble.blending import fit_blend
+from ._ensemble.calibration import IDENTITY, fit_recalibration, warn_of_other_prevalence
 from ._ensemble.data import FitData, make_dataset
 from ._ensemble.fitting import MemberFit, fit_members
 from ._ensemble.folds import choose_folds
@@ -21,14 +23,18 @@ from ._ensemble.validation_set import read_validation_set
 from ._estimator.base import DurableEstimator, fitted_auc
 from ._estimator.decision import (
     check_threshold,
+    resolve_threshold,
     signed_decision,
+    warn_if_threshold_fails,
 )
 from ._estimator.migration import MEMBER_COLUMNS, classifier_from_1, classifier_from_2
 from ._inspection.background import learn_profile
 from ._inspection.explanation import Explanation, explain_rows, importances
+from ._inspection.shift import learn_histograms, measure_shift, warn_of_gross_shift
 from ._table.directions import check_directions, rank_constrained
+from ._table.repeats import copy_groups
 from ._table.schema import Schema, learn_schema
-from ._table.target import Target, check_target
+from ._table.target import Target, check_new_target, check_target
 from ._table.vectors import check_lengths
 from ._utils.columns import as_columns
 from ._utils.parameters import check_flag, check_running, draw_seed
@@ -48,7 +54,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
     Parameters
     ----------
     hidden_layer_sizes : int, sequence of int or "auto", default="auto"
-        Units in each hidden layer. "auto" is one layer of 16; of 32 from 50,000 rows;
+        Units in each hidden layer. "auto" is one layer of 16; of 32 from 300,000 rows;
         and of 8 above 20,000 inputs.
     activation : {"relu", "tanh", "logistic"}, default="relu"
         The function of the hidden units.
@@ -70,7 +76,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
     column_decay : float, None or "auto", default="auto"
         With a number, each network learns a scale for each column, so that useless
         columns can fade. The scales decay by this many times `alpha`. None learns no
-        scales. "auto" is 4 from 100,000 preprocessed rows, and otherwise None.
+        scales. "auto" is 4 from 10,000 preprocessed rows, and otherwise None.
     column_dropout : float in [0, 1), default=0.0
         The chance that a network leaves out a column in a step of training.
     blend : "auto", bool or list of dict, default="auto"
@@ -109,6 +115,10 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         Seeds the folds, the initial weights and the solver.
     verbose : int, default=0
         1 shows a progress bar with the validation AUC.
+    prevalence : float, default=None
+        The share of `pos_label` in the population, if the classes were sampled apart,
+        as cases and controls are. The probabilities and the cut-off rule are then for
+        that population. The networks train on the rows and weights as given.
 
     Attributes
     ----------
@@ -161,6 +171,9 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
     0.99
     """
 
+    _schema: Schema
+    _blend: Blend
+
     # With metadata routing on, the groups that go to a splitter come here too.
     __metadata_request__fit: ClassVar = {"groups": True}
 
@@ -190,6 +203,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
+        prevalence: float | None = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -214,6 +228,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.prevalence = prevalence
 
     def fit(
         self,
@@ -256,17 +271,87 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             check_threshold(self.threshold)
             seed = draw_seed(self.random_state)
             target = check_target(y, self.pos_label, sample_weight, groups)
+            target.at_prevalence(self.prevalence)  # checks it before the work
             resume = self.warm_start and hasattr(self, "_blend")
             if not resume:
                 self._start_afresh(X, target, seed)
-            data = self._read_data(X, target, (X_val, y_val, sample_weight_val))
+            data = self._read_data(X, target, (X_val, y_val, sample_weight_val), resume)
             directions = check_directions(self.monotonic_cst, self._schema)
             plan = Plan(self.get_params(deep=False), _DEFAULTS, directions)
             fitted = self._fit_members(data, plan, seed, resume)
             self._blend_and_cut(data, fitted, plan.changes(self._other_members))
             if not resume:
                 self._profile = learn_profile(self._blend, data.train.table.numbers)
+                self._histograms = learn_histograms(self._schema, data.train.table)
         return self
+
+    def recalibrate(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        slope: bool = True,
+    ) -> Self:
+        """Suit the probabilities and the cut-off to another site or period.
+
+        The ranking does not change. A second call replaces the first. If it fails, the
+        estimator stays as it was. See the :ref:`manual <new-site>`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows of the kind given to `fit`. They stand for the new population as they
+            are: `prevalence` is about the rows of `fit` alone.
+        y : array-like of shape (n_samples,)
+            Their labels: at least 10 of each class, or 5 without the slope.
+        sample_weight, groups : array-like of shape (n_samples,), default=None
+            As in `fit`. Weights can bring cases and controls to their true balance.
+        slope : bool, default=True
+            Refit the slope of the log-odds too, not only the intercept.
+
+        Returns
+        -------
+        self
+        """
+        check_is_fitted(self)
+        check_flag("slope", slope)
+        check_threshold(self.threshold)
+        target = check_new_target(
+            y, self.classes_, self._pos_index, sample_weight, groups
+        )
+        table = self._schema.read(X)
+        check_lengths("X and y", table.levels, target.positive)
+        rows = make_dataset(table, target)
+        odds = replace(self._blend, recalibration=IDENTITY).log_odds(rows.table)
+        line = fit_recalibration(odds, rows.target, slope=slope)
+        risk = expit(line[0] * odds + line[1])
+        cut = resolve_threshold(self.threshold, rows.target, risk)
+        warn_if_threshold_fails(self.threshold, cut, risk)
+        warn_of_other_prevalence(self.prevalence, rows.target)
+        self._blend, self.threshold_ = replace(self._blend, recalibration=line), cut
+        return self
+
+    def input_shift(self, X: Any) -> dict[str, Array]:
+        """Measure how far each column of new rows is from the training rows.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows of the kind given to `fit`. They need no labels.
+
+        Returns
+        -------
+        dict of arrays
+            For each ``feature``: ``psi``, the population stability index, with missing
+            and unseen values as bins; the share that is ``missing``, and that was
+            ``missing_in_fit``; and the share that is ``unseen``, as a new level or a
+            number outside the training range. What an older saved model did not keep
+            is NaN.
+        """
+        check_is_fitted(self)
+        return measure_shift(self._schema, self._histograms, X)
 
     def decision_function(self, X: Any) -> Array:
         """Return the log-odds of ``classes_[1]``, measured from the cut-off.
@@ -363,7 +448,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         self._fold_seed = seed
 
     def _read_data(
-        self, X: Any, target: Target, validation_set: tuple[Any, Any, Any]
+        self, X: Any, target: Target, validation_set: tuple[Any, Any, Any], resume: bool
     ) -> FitData:
         if not np.array_equal(target.classes, self.classes_):
             refuse_warm_start(["the classes of y"])
@@ -372,6 +457,11 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         table = self._schema.read(X)
         check_lengths("X and y", table.levels, target.positive)
         train = make_dataset(table, target)
+        if target.groups is None:  # a copy in another fold would flatter the scores
+            copies = copy_groups(train.table)
+            train = train._replace(target=train.target._replace(groups=copies))
+        if not resume:
+            self._schema = self._schema.with_blank_columns(train.table)
         validation = read_validation_set(*validation_set, self._schema, train)
         return FitData(self._schema, train, validation, self._fold_seed)
 
@@ -415,12 +505,8 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         self.loss_curve_ = history.losses
         self.validation_scores_ = history.validation_scores or None
 
-        self._blend, log_odds = fit_blend(
-            [each.member for each in fitted],
-            np.array([each.log_odds for each in fitted]),
-            (data.validation or data.train).target,
-            held_out=self.validation_scores_ is not None,
-        )
+        target = (data.validation or data.train).target.at_prevalence(self.prevalence)
+        self._blend, log_odds = fit_blend(fitted, target)
         self.blend_weights_ = self._blend.weights
         self.members_ = as_columns(
             MEMBER_COLUMNS,
@@ -437,13 +523,17 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
                 )
             ],
         )
-        self.threshold_ = fit_threshold(self.threshold, self._blend, log_odds, data)
+        self.threshold_ = fit_threshold(
+            self.threshold, self._blend, log_odds, target, data
+        )
 
     def _log_odds(self, X: Any) -> Array:
         """Return the log-odds of `pos_label`."""
         if not hasattr(self, "_blend"):  # the full check is a fifth of one row's time
             check_is_fitted(self)
-        return self._blend.log_odds(self._schema.read(X))
+        table = self._schema.read(X)
+        warn_of_gross_shift(self._schema, self._histograms, table)
+        return self._blend.log_odds(table)
 
 
 _DEFAULTS = AUCMLPClassifier().get_params()

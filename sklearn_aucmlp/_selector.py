@@ -16,7 +16,13 @@ from ._cv.data import Data, Split, check_data, input_tag
 from ._cv.nested import templates
 from ._cv.parallel import off_the_cluster
 from ._cv.scores import Failure
-from ._cv.splits import make_splits
+from ._cv.splits import (
+    are_unlike,
+    is_fold_count,
+    make_splits,
+    refuse_split_groups,
+    require_both_classes,
+)
 from ._estimator.base import DurableEstimator, fitted_auc
 from ._estimator.decision import check_threshold, warn_if_threshold_fails
 from ._selection import comparison, results, winner
@@ -32,10 +38,11 @@ from ._selection.candidates import (
     warn_if_unweighted,
 )
 from ._selection.criterion import Criterion, check_criterion, criterion_column
-from ._selection.migration import selector_from_1
+from ._selection.migration import selector_from_1, selector_from_2
 from ._selection.search import cross_fit
 from ._selection.summary import Evaluator, Summary
 from ._table.target import check_target
+from ._utils.caller import warn_caller
 from ._utils.parameters import check_number, check_running
 from ._utils.typing import Array
 from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
@@ -81,7 +88,7 @@ default="separation"
         used. ``fit`` raises an error if the winner cannot meet the rule, and warns if
         the cut-off flags all rows or none.
     cv : int, splitter or iterable of splits, default=5
-        Every fold must hold both classes. An integer means unshuffled
+        Every fold must hold both classes. An integer means
         ``StratifiedKFold``, or ``StratifiedGroupKFold`` with ``groups``, with fewer
         folds if the smaller class cannot fill that many.
     bandwidths : float, sequence of float or "silverman", \
@@ -102,6 +109,9 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         :class:`joblib.parallel_config`, which means 1 outside such a block.
     verbose : int, default=0
         1 shows a progress bar of the fits.
+    random_state : int, RandomState or None, default=None
+        Shuffles the folds of an integer `cv`. None keeps those of ``GridSearchCV``, and
+        warns if the order of the rows makes them unlike.
 
     Attributes
     ----------
@@ -177,6 +187,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         memory: Any = None,
         n_jobs: int | None = None,
         verbose: int = 0,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.estimator = estimator
         self.param_grid = param_grid
@@ -189,6 +200,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self.memory = memory
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.random_state = random_state
 
     def fit(
         self,
@@ -210,7 +222,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             Weights for the fits, the metrics and the cut-off. In a pipeline they go
             to the last step, or, with metadata routing on, to the steps that ask.
         groups : array-like of shape (n_samples,), default=None
-            Labels, such as patients, whose rows must stay on one side of each split.
+            Labels, such as patients, whose rows must stay on one side of each split,
+            unless the splits run forward in time.
             Candidates that take ``groups`` get those of their training rows.
 
         Returns
@@ -225,7 +238,9 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             target = settle_pos_label(self.pos_label, candidates, target)
             warn_if_constraints_are_reversed(candidates, target)
             data = check_data(X, target, groups)
-            splits = make_splits(self.cv, data)
+            splits = make_splits(self.cv, data, self.random_state)
+            require_both_classes(splits, target, "train", "test")
+            refuse_split_groups(splits, target)
             evaluator = Evaluator(
                 data,
                 splits,
@@ -249,6 +264,15 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             score = self._refit(chosen, data)
             if best.rankings_differ:
                 results.warn_of_two_rankings(chosen, best.cuts_probability)
+            results.warn_if_frozen(chosen, candidates)
+            in_order = is_fold_count(self.cv) and self.random_state is None
+            if in_order and groups is None and are_unlike(splits, target, score):
+                warn_caller(
+                    "The rows seem to be sorted, so the folds are unlike each other, "
+                    "and the choice and the cut-off may be far off. Shuffle the folds "
+                    "with random_state=0, or pass a cv by site or by time if that is "
+                    "meant."
+                )
             counted = slice(None) if target.weight is None else target.weight > 0
             tested = evaluator.tested.weight_or_ones > 0
             warn_if_threshold_fails(
@@ -448,7 +472,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
                 model, data.X, self._pos_index, self._cuts_probability
             )
 
-    _migrations: ClassVar = {1: selector_from_1}
+    _migrations: ClassVar = {1: selector_from_1, 2: selector_from_2}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -21,7 +21,7 @@ from sklearn.utils.metadata_routing import (
 )
 
 from .._estimator.base import DurableEstimator
-from .nested import is_search, last_step, tried_settings
+from .nested import is_frozen, is_search, last_step, tried_settings
 
 _WEIGHT = "sample_weight"
 
@@ -35,7 +35,7 @@ def keywords_for(model: Any, name: str) -> list[str]:
 
 def misses_weights(model: Any) -> bool:
     """Tell whether a model would be fitted without weights, and did not ask to be."""
-    if isinstance(last_step(model), FrozenEstimator) or keywords_for(model, _WEIGHT):
+    if is_frozen(model) or keywords_for(model, _WEIGHT):
         return False
     return False not in _classifier_requests(model, _WEIGHT)
 

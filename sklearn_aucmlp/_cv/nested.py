@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sklearn.ensemble import BaseEnsemble
+from sklearn.frozen import FrozenEstimator
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 
@@ -15,6 +16,11 @@ _RECODING = (BaseEnsemble, OneVsOneClassifier, OneVsRestClassifier)
 def last_step(model: Any) -> Any:
     """Return the classifier at the end of a pipeline, or any other model itself."""
     return last_step(model.steps[-1][1]) if isinstance(model, Pipeline) else model
+
+
+def is_frozen(model: Any) -> bool:
+    """Tell whether a model's classifier was fitted before, and ignores ``fit``."""
+    return isinstance(last_step(model), FrozenEstimator)
 
 
 def is_search(model: Any) -> bool:

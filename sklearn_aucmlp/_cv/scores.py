@@ -5,14 +5,13 @@ import traceback
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 
 from .._table.vectors import check_lengths
 from .._utils.typing import Array
 from ..metrics._response import Response, get_response
 from .clones import fit_clone
 from .data import Data, Split, split_data
-from .nested import last_step
+from .nested import is_frozen
 
 
 class FoldScores(NamedTuple):
@@ -46,8 +45,7 @@ def fit_fold(estimator: Any, data: Data, split: Split) -> FoldScores | Failure:
 
 def _check_classes(model: Any, classes: Array) -> None:
     own = np.asarray(getattr(model, "classes_", ())).tolist()
-    is_frozen = isinstance(last_step(model), FrozenEstimator)  # it never saw this y
-    if len(own) != 2 or (is_frozen and own != classes.tolist()):
+    if len(own) != 2 or (is_frozen(model) and own != classes.tolist()):
         raise ValueError(
             f"The fitted candidate has the classes {own}, but y has the two classes "
             f"{classes.tolist()}."

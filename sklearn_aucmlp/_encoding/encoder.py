@@ -5,8 +5,9 @@ The inputs of the first layer are, in this order:
 - for a column of more than two values, a *curve*: its standardised, smoothly clipped
   value, and a ramp for each quantile bin;
 - for a column of two values, a *flag* that marks the rarer one;
+- for two far codes side by side, such as 998 and 999, a flag that steps between them;
 - for a numeric column with gaps, a flag that marks them;
-- one input for each level of each categorical column, gaps included;
+- one input for each level of each categorical column, missing and unseen included;
 - each mostly empty column of a sparse matrix, scaled and smoothly clipped, and a flag
   if it has gaps.
 
@@ -27,6 +28,7 @@ from .inputs import Inputs, LookupInputs, input_means, raw_inputs
 
 SAMPLE_SIZE = 20_000  # rows that the scales and the knots are learnt from
 FAR = np.log(100)  # above the median of a sparse column's distinct sizes
+FAR_CODE, CODE_SHARE = 5.0, 0.005  # in standard deviations, and of the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +66,13 @@ class Encoder:
     def input_columns(self, schema: Schema) -> Array:
         """Return the column of `X` that each input comes from."""
         categorical = np.array(list(schema.categories), np.intp)
-        numeric = np.delete(np.arange(schema.n_columns), categorical)
+        numeric = schema.numeric
         dense, mostly_empty = numeric[self.dense_columns], numeric[self.sparse_columns]
-        n_levels = [len(levels) + 1 for levels in schema.categories.values()]
         parts = [
             dense[self.curve_columns].repeat(np.diff(self.first_knot)),
             dense[self.flag_columns],
             dense[self.gap_columns],
-            categorical.repeat(np.array(n_levels, np.intp)),
+            categorical.repeat(np.array(schema.level_counts, np.intp)),
             mostly_empty,
             mostly_empty[self.sparse_gap_columns],
         ]
@@ -86,6 +87,24 @@ class Encoder:
         stop = len(directions) - len(self.sparse_gap_columns)
         directions[stop - len(self.sparse_columns) : stop] = 1
         return directions
+
+    def centre_levels(self, coef: Array, schema: Schema) -> None:
+        """Change first-layer weights so that an unseen level is an average known one.
+
+        A row has one level of each column, and the inputs are centred, so the networks
+        stay the same for the levels that occurred.
+        """
+        first = len(self.knots) + len(self.flag_columns) + len(self.gap_columns)
+        for known, count in zip(
+            schema.categories.values(), schema.level_counts, strict=True
+        ):
+            shares, own = (
+                self.mean[first : first + len(known)],
+                coef[:, first : first + count],
+            )
+            if shares.any():
+                own -= (shares / shares.sum() @ own[:, : len(known)])[:, None]
+            first += count
 
     def to_state(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -137,9 +156,11 @@ def fit_encoder(
     curve_columns = np.flatnonzero(is_curve)
     flag_values = np.where(n_low >= n_high, [low, high], [high, low]).T[is_flag]
     gap_columns = np.flatnonzero((n_missing > 0) & (n_missing < len(dense)))
-    scaling, first, knots = _learn_curves(
-        _sample(dense, curve_columns, rng), summary[:2, is_curve], n_bins
-    )
+    ordered = _sorted_sample(dense, curve_columns, summary[:2, is_curve], rng)
+    scaling, first, knots = _learn_curves(ordered, n_bins)
+    code_curves, code_values = _far_codes(ordered, scaling)
+    flag_columns = np.append(np.flatnonzero(is_flag), curve_columns[code_curves])
+    flag_values = np.vstack([flag_values, code_values])
 
     first_level = len(knots) + len(flag_values) + len(gap_columns)
     gain = np.ones(
@@ -153,7 +174,7 @@ def fit_encoder(
         curve_scaling=scaling,
         first_knot=first,
         knots=knots,
-        flag_columns=np.flatnonzero(is_flag),
+        flag_columns=flag_columns,
         flag_values=np.ascontiguousarray(flag_values),
         gap_columns=gap_columns,
         sparse_columns=sparse_columns,
@@ -221,19 +242,36 @@ def _sparse_part(numbers: Any, columns: Array) -> Any:
     return part
 
 
-def _sample(dense: Array, columns: Array, rng: np.random.Generator) -> Array:
-    if len(dense) <= SAMPLE_SIZE:
-        return dense[:, columns]
-    return dense[np.ix_(rng.choice(len(dense), SAMPLE_SIZE, replace=False), columns)]
-
-
-def _learn_curves(
-    sample: Array, extremes: Array, n_bins: int
-) -> tuple[Array, Array, Array]:
-    if len(sample) >= SAMPLE_SIZE:
-        sample = np.vstack([sample, extremes])
+def _sorted_sample(
+    dense: Array, columns: Array, extremes: Array, rng: np.random.Generator
+) -> Array:
+    """Return some rows' values as (columns, rows), each column sorted on its own."""
+    if len(dense) < SAMPLE_SIZE:
+        sample = dense[:, columns]
+    else:
+        rows = rng.choice(len(dense), SAMPLE_SIZE, replace=False)
+        sample = np.vstack([dense[np.ix_(rows, columns)], extremes])
     ordered = np.array(sample.T, np.float64, order="C")
     ordered.sort()
+    return ordered
+
+
+def _far_codes(ordered: Array, scaling: Array) -> tuple[Array, Array]:
+    """Return pairs of frequent values that the smooth clip merges, and their curves."""
+    step = max(int(CODE_SHARE * ordered.shape[1]), 4)
+    values = ordered[:, ::step]
+    with np.errstate(over="ignore"):
+        z = (values[:, 1:] / 2 - scaling[:, :1]) / scaling[:, 1:2]
+    is_code = (values[:, 1:] == values[:, :-1]) & (np.abs(z) > FAR_CODE)
+    curve, place = np.nonzero(is_code)
+    code, side = values[curve, place], z[curve, place] > 0
+    pairs = np.flatnonzero(
+        (np.diff(curve) == 0) & ~np.diff(side) & (code[1:] > code[:-1])
+    )
+    return curve[pairs], np.column_stack([code[pairs], code[pairs + 1]])
+
+
+def _learn_curves(ordered: Array, n_bins: int) -> tuple[Array, Array, Array]:
     scaling = np.empty((len(ordered), 3))
     first = np.empty(len(ordered) + 1, np.int32)
     knots = np.empty(len(ordered) * (n_bins + 3))

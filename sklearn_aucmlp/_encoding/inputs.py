@@ -116,12 +116,21 @@ class LookupInputs:
         rectify: bool,
         tables: Array | None = None,
     ) -> Array:
+        if tables is None and _side_by_side(len(weights), rows, width):
+            joined = np.ascontiguousarray(weights[:, : self.n_inputs + 1].T)
+            sums = self.project(joined.reshape(1, -1), rows, len(weights), rectify)
+            return np.ascontiguousarray(sums.T)
         sums = np.empty((len(weights), rows.shape[1], width), weights.dtype)
         self._lookup(weights).project(weights, tables, rows, rectify, sums)
         return sums
 
     def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:
-        self._lookup(delta).backproject(delta, rows, gradient)
+        if _side_by_side(len(delta), rows, delta.shape[2]):
+            joined = np.zeros((self.n_inputs + 1, len(delta)), gradient.dtype)
+            self.backproject(np.ascontiguousarray(delta.T), rows, joined.reshape(1, -1))
+            gradient[:, : len(joined)] += joined.T
+        else:
+            self._lookup(delta).backproject(delta, rows, gradient)
 
     def _lookup(self, like: Array) -> Lookup:
         """Return the rows in the precision of `like`, which copies them if need be."""
@@ -132,6 +141,11 @@ class LookupInputs:
                 *self.basis, self.knot, fraction, self.start, self.index, value
             )
         return self._lookups[like.itemsize]
+
+
+def _side_by_side(n_networks: int, rows: Array, width: int) -> bool:
+    """Tell whether networks of one unit can share a pass, as the units of one."""
+    return width == len(rows) == 1 < n_networks
 
 
 def input_means(inputs: Inputs, shares: Array) -> Array:

@@ -1,36 +1,35 @@
 """The fitted model: members, and the weights with which their log-odds are averaged."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import nnls
-from scipy.special import expit
 
 from .._encoding.encoder import Encoder, encode
 from .._encoding.inputs import Inputs
 from .._table.table import Table
-from .._table.target import Target
 from .._utils.typing import Array
-from .calibration import fit_calibration
+from .calibration import IDENTITY, STRAIGHT, bent
 from .member import Member
 
 PREDICTION_CELLS = 2**18  # encoded at a time
-EVENNESS = 20.0  # in rows: how strongly the weights are drawn toward each other
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """Its log-odds are ``slope * (weights @ members' log-odds) + intercept``."""
+    """Its log-odds are the members' weighted mean, calibrated and then adjusted."""
 
     members: list[Member]
     weights: Array
     calibration: Array  # the slope and the intercept
+    bend: Array = field(default_factory=STRAIGHT.copy)
+    # A slope and an intercept for another site, which come last.
+    recalibration: Array = field(default_factory=IDENTITY.copy)
 
     @classmethod
     def of_one(cls, member: Member) -> Self:
-        return cls([member], np.ones(1), np.array([1.0, 0.0]))
+        return cls([member], np.ones(1), IDENTITY.copy())
 
     def log_odds(self, table: Table) -> Array:
         """Return the log-odds of the positive class, a chunk of rows at a time."""
@@ -41,7 +40,26 @@ class Blend:
             )
             for chunk in table.chunks(PREDICTION_CELLS)
         ]
-        return np.concatenate(parts) + self.calibration[1]
+        return self.adjusted(np.concatenate(parts) + self.calibration[1])
+
+    def adjusted(self, odds: Array) -> Array:
+        """Apply the bend and the recalibration."""
+        slope, intercept = self.recalibration
+        return slope * bent(odds, self.bend) + intercept
+
+    def secants(self, odds: float, changes: Array) -> Array:
+        """Return the mean slope of `adjusted` from some log-odds, over each change."""
+        size, knot, width = self.bend
+        before, after = odds - knot, odds - knot + changes
+        turn = (before + after) / (np.hypot(before, width) + np.hypot(after, width))
+        return self.recalibration[0] * (1 + size * turn)
+
+    def shifted(self, shift: float) -> Self:
+        """Return the blend that adds to all log-odds, as another prevalence does."""
+        calibration, bend = self.calibration.copy(), self.bend.copy()
+        calibration[1] += shift
+        bend[1] += shift
+        return replace(self, calibration=calibration, bend=bend)
 
     def terms(self, table: Table) -> Iterator[tuple[Member, float, Inputs]]:
         """Yield each member that counts, the factor on its log-odds, and its inputs."""
@@ -64,6 +82,8 @@ class Blend:
             "members": [member.to_state() for member in self.members],
             "weights": self.weights,
             "calibration": self.calibration,
+            "bend": self.bend,
+            "recalibration": self.recalibration,
         }
 
     @classmethod
@@ -75,39 +95,10 @@ class Blend:
                 state["features_of_member"], state["members"], strict=True
             )
         ]
-        return cls(members, state["weights"], state["calibration"])
-
-
-def fit_blend(
-    members: list[Member], log_odds: Array, target: Target, *, held_out: bool
-) -> tuple[Blend, Array]:
-    """Blend members by their `log_odds` (members, rows), and return the blend's too."""
-    if len(members) == 1:
-        return Blend.of_one(members[0]), log_odds[0]
-    # On training rows, the member that had learnt most by heart would win.
-    weights = np.full(len(members), 1 / len(members))
-    if held_out:
-        weights = blend_weights(log_odds, target)
-    score = weights @ log_odds
-    slope, intercept = calibration = fit_calibration(score, target)
-    return Blend(members, weights, calibration), slope * score + intercept
-
-
-def blend_weights(log_odds: Array, target: Target) -> Array:
-    """Return the weights, at least 0 and with a sum of 1, of the least Brier score.
-
-    The fewer rows there are to tell the members apart, the more even the weights.
-    """
-    scored = ~np.isnan(log_odds).any(axis=0)
-    weight = target.weight_or_ones[scored]
-    residuals = expit(log_odds[:, scored]) - target.positive[scored]
-    products = (residuals * weight) @ residuals.T
-    products /= max(products.diagonal().min(), 1e-300)
-    if target.groups is not None:
-        weight = np.bincount(target.groups[scored], weight)
-    n_effective = weight.sum() ** 2 / (weight @ weight)
-    products += EVENNESS / n_effective * np.eye(len(products))
-    # The least w'Pw with a sum of 1 is a multiple of the least w'Pw - 2 sum(w).
-    root = np.linalg.cholesky(products)
-    weights, _ = nnls(root.T, np.linalg.solve(root, np.ones(len(root))))
-    return weights / weights.sum()
+        return cls(
+            members,
+            *(
+                state[name]
+                for name in ("weights", "calibration", "bend", "recalibration")
+            ),
+        )

@@ -1,12 +1,23 @@
-"""Platt scaling: a strictly increasing map from scores to log-odds."""
+"""Strictly increasing maps from scores to log-odds: Platt's line, and a bend in it."""
+
+import math
 
 import numpy as np
 from scipy.special import expit, logit
 
 from .._table.target import Target
-from .._utils.typing import Array, Mask
+from .._utils.caller import warn_caller
+from .._utils.logistic import information, logistic_regression
+from .._utils.typing import Array
+from ..metrics._auc import auc_and_errors
+from ..metrics._estimates import matching_shift
 
 MIN_SLOPE = 1e-3  # log-odds per standard deviation: never flat, never reversed
+IDENTITY = np.array([1.0, 0.0])  # a slope and an intercept
+STRAIGHT = np.array([0.0, 0.0, 1.0])  # a bend's size, knot and width
+MOST_BEND = 0.7  # under 1, the map keeps rising
+BEND_EVIDENCE = 4.0  # the squared z-value from which a bend is believed
+FEWEST_TO_RECALIBRATE = {"the intercept": 5, "the slope": 10}  # in each class
 
 
 def fit_calibration(score: Array, target: Target) -> Array:
@@ -14,62 +25,119 @@ def fit_calibration(score: Array, target: Target) -> Array:
 
     Rows with a score of NaN have no say.
     """
-    scored = ~np.isnan(score)
-    score, target = score[scored], target.take(scored)
-    positive, weight = target.positive, target.weight_or_ones
-    # The targets suit the row counts. So fit at the counts' class balance, and move
-    # to that of the weights afterwards.
-    mean_weights = weight[positive].mean(), weight[~positive].mean()
-    shift = np.log(mean_weights[0] / mean_weights[1])
-    weight = weight / np.where(positive, *mean_weights) / len(weight)
+    score, labels, weight, shift = _balanced(score, target)
+    return _fit_line(score, labels, weight) + np.array([0, shift])
 
+
+def fit_bend(odds: Array, target: Target) -> tuple[Array, Array]:
+    """Return a line and then a bend that correct calibrated log-odds in the tails.
+
+    A network's score is bounded, so a line leaves the top risks too low. The bend turns
+    between the two classes, and is shrunk to nothing unless the rows clearly show it.
+    """
+    n_units = evidence(target.take(~np.isnan(odds))).sum()
+    odds, labels, weight, shift = _balanced(odds, target)
+    odds, positive = odds - shift, labels > labels.mean()
+    rarer = positive == (positive.mean() < 0.5)
+    knot, width = np.median(odds[rarer]), max(odds.std() / 2, 1e-6)
+    design = np.stack([np.hypot(odds - knot, width), odds, np.ones(len(odds))])
+    size, slope, _ = coefficients = logistic_regression(design, labels, weight)
+    precision = n_units * information(design, expit(coefficients @ design), weight)
+    variance = np.linalg.pinv(precision)[0, 0]
+    if slope <= 0 or not size**2 > BEND_EVIDENCE * variance > 0:
+        return IDENTITY.copy(), STRAIGHT.copy()
+    size = np.clip(size / slope * (1 - variance / size**2), -MOST_BEND, MOST_BEND)
+    slope, intercept = _fit_line(odds + size * design[0], labels, weight)
+    line = np.array([slope, intercept + shift - slope * shift])
+    return line, np.array([size, slope * knot + intercept + shift, slope * width])
+
+
+def bent(odds: Array, bend: Array) -> Array:
+    size, knot, width = bend
+    return odds + size * np.hypot(odds - knot, width) if size else odds
+
+
+def fit_recalibration(odds: Array, target: Target, *, slope: bool) -> Array:
+    """Return the line that suits log-odds to the rows of another site or period."""
+    counts, what = evidence(target), "the slope" if slope else "the intercept"
+    if counts.min() < FEWEST_TO_RECALIBRATE[what]:
+        unit = "rows" if target.groups is None else "rows or groups"
+        raise ValueError(
+            f"Too few rows to recalibrate: {what} needs {FEWEST_TO_RECALIBRATE[what]} "
+            f"independent {unit} of each class, but {counts[0]} are positive and "
+            f"{counts[1]} negative. Collect more{', or pass slope=False' * slope}."
+        )
+    auc, _ = auc_and_errors(target, odds)
+    weight, positive = (
+        target.weight_or_ones / target.weight_or_ones.sum(),
+        target.positive,
+    )
+    # Without overlap, no slope would be steep enough.
+    overlap = odds[positive].min() < odds[~positive].max()
+    line = _fit_line(odds, positive if overlap else _softened_labels(target), weight)
+    if auc < 0.5 or (slope and line[0] * odds.std() < 2 * MIN_SLOPE):
+        raise ValueError(
+            "The model ranks these rows backwards, or not at all: its AUC is "
+            f"{auc:.3f}. No recalibration can mend that. Check the labels and the "
+            "columns, or fit a new model."
+        )
+    return line if slope else np.array([1.0, matching_shift(odds, target)])
+
+
+def warn_of_other_prevalence(prevalence: float | None, target: Target) -> None:
+    share = np.average(target.positive, weights=target.weight)
+    if prevalence and abs(logit(share) - logit(prevalence)) > math.log(2):
+        warn_caller(
+            f"The risks now suit these rows, of which {share:.1%} are positive, and "
+            f"not prevalence={prevalence:g}. If they were sampled by class too, pass "
+            "sample_weight that gives the classes their true shares."
+        )
+
+
+def _balanced(score: Array, target: Target) -> tuple[Array, Array, Array, float]:
+    """Return the scored rows with softened labels, and weights that suit those.
+
+    The labels suit the row counts. So a fit is at the counts' class balance, and the
+    shift that is returned moves its log-odds to the balance of the weights.
+    """
+    if (scored := ~np.isnan(score)).sum() < len(score):
+        score, target = score[scored], target.take(scored)
+    positive, weight = target.positive, target.weight_or_ones
+    mean_weights = weight[positive].mean(), weight[~positive].mean()
+    weight = weight / np.where(positive, *mean_weights) / len(weight)
+    shift = float(np.log(mean_weights[0] / mean_weights[1]))
+    return score, _softened_labels(target), weight, shift
+
+
+def _fit_line(score: Array, labels: Array, weight: Array) -> Array:
     centre = weight @ score
     spread = np.sqrt(weight @ (score - centre) ** 2)
     spread = spread if spread > 1e-12 else 1.0
     design = np.stack([(score - centre) / spread, np.ones(len(score))])
-
-    labels = _softened_labels(positive, target.groups)
-    slope, intercept = _logistic_regression(design, labels, weight)
+    slope, intercept = logistic_regression(design, labels, weight)
     if slope < MIN_SLOPE:
         slope, intercept = MIN_SLOPE, logit(weight @ labels)
-    return np.array([slope / spread, intercept + shift - slope * centre / spread])
+    return np.array([slope / spread, intercept - slope * centre / spread])
 
 
-def _softened_labels(positive: Mask, groups: Array | None) -> Array:
+def _softened_labels(target: Target) -> Array:
     """Draw the labels toward their mean: the less evidence there is, the further.
 
     That keeps the slope finite when the classes are separable. For classes of equal
     size these are Platt's targets; unlike his, they always keep the mean risk.
     """
-    counts = np.array([positive.sum(), (~positive).sum()])
-    if groups is not None:
-        # A group of one class, such as a patient, is one piece of evidence. In a group
-        # of both, such as a hospital, each row is.
-        by_group = np.stack(
-            [np.bincount(groups, positive), np.bincount(groups, ~positive)]
-        )
-        counts = np.where(by_group.all(axis=0), by_group, by_group > 0).sum(axis=1)
-    doubt = (1 / (counts + 2)).sum()
-    return (1 - doubt) * positive + doubt * positive.mean()
+    doubt = (1 / (evidence(target) + 2)).sum()
+    return (1 - doubt) * target.positive + doubt * target.positive.mean()
 
 
-def _logistic_regression(design: Array, target: Array, weight: Array) -> Array:
-    """Newton's method. scikit-learn's would take as long as the rest of a small fit."""
+def evidence(target: Target) -> Array:
+    """Count the independent pieces of evidence of the positive and the negative class.
 
-    def loss(coefficients: Array) -> float:
-        odds = coefficients @ design
-        return weight @ (np.logaddexp(0, odds) - target * odds)
-
-    coefficients = np.array([0.0, logit(weight @ target)])
-    current = loss(coefficients)
-    for _ in range(50):
-        fitted = expit(coefficients @ design)
-        gradient = design @ (weight * (fitted - target))
-        hessian = (design * (weight * fitted * (1 - fitted))) @ design.T
-        step = np.linalg.solve(hessian + 1e-12 * np.eye(2), gradient)
-        if step @ gradient < 1e-10:
-            break
-        while (candidate := loss(coefficients - step)) > current + 1e-12:
-            step /= 2
-        coefficients, current = coefficients - step, candidate
-    return coefficients
+    A group of one class, such as a patient, is one. In a group of both, such as a
+    hospital, each row is.
+    """
+    classes = target.positive, ~target.positive
+    if target.groups is None:
+        return np.count_nonzero(classes, axis=1)
+    by_group = np.array([np.bincount(target.groups, rows) for rows in classes], int)
+    return np.where(by_group.all(axis=0), by_group, by_group > 0).sum(axis=1)

@@ -50,7 +50,7 @@ class FitData:
             self._latest = None  # frees the last inputs first
             rng = np.random.default_rng([self._seed, 0])
             self._latest = self._encoders[n_bins], _ = fit_encoder(
-                self.train.table, self.schema.n_levels, n_bins, rng
+                self.train.table, sum(self.schema.level_counts), n_bins, rng
             )
         return self._encoders[n_bins]
 

@@ -1,19 +1,34 @@
-"""What "auto" means. It depends on the size of the table alone."""
+"""What "auto" means. It depends on the size of the table and of its classes alone."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._encoding.inputs import Inputs
-from .._network.batches import HUGE, SMALL
+from .._network.batches import SMALL
 from .._network.training import Stopping
 from .._table.target import Target
 from ..solvers import Adam
 
+LARGE, HUGE = 10_000, 100_000  # rows
+MANY_RARE = 1000  # rows; from here on, half of them do to weigh the members
+FIRST_RATIO = 30.0  # common rows that the first member sees for each rare one
+FEW_RARE = (
+    5  # rows; with fewer, held-out folds cannot tell a good member from a bad one
+)
 FEWEST_ROWS = 300  # of an epoch that undersamples
 MOST_INPUTS = 100_000  # more would strain the memory, and the limit on weights
+# Each member's common ratio, and the rows from which it adds too little for its cost.
+_BUILT_IN = {
+    "coarse": (20.0, 3 * HUGE),
+    "smooth": (8.0, LARGE),
+    "linear": (12.0, LARGE),
+    "deep": (30.0, 3 * HUGE),
+    "fine": (5.0, SMALL),
+}
 
 
 def count_rarer(target: Target) -> int:
@@ -35,8 +50,8 @@ def auto_alpha(n_rows: int, n_inputs: int) -> float:
 
 
 def auto_column_decay(n_rows: int) -> float | None:
-    """On huge tables, scales halve the epochs. Elsewhere, other members bring them."""
-    return 4.0 if n_rows >= HUGE else None
+    """On large tables, scales halve the epochs. Elsewhere, other members bring them."""
+    return 4.0 if n_rows >= LARGE else None
 
 
 def is_wide(inputs: Inputs) -> bool:
@@ -51,7 +66,7 @@ def auto_bins(n_rows: int) -> int:
 def auto_hidden_layers(n_rows: int, n_inputs: int) -> list[int]:
     if n_inputs > 20_000:
         return [8]  # for the sake of memory
-    return [16 if n_rows < 50_000 else 32]
+    return [16 if n_rows < 3 * HUGE else 32]
 
 
 def auto_stopping(stopping: Stopping, n_rows: int, n_held_out: int) -> Stopping:
@@ -66,45 +81,71 @@ def auto_stopping(stopping: Stopping, n_rows: int, n_held_out: int) -> Stopping:
     return replace(stopping, patience=patience, min_iter=min_iter, margin=margin)
 
 
-def built_in_members(n_rows: int, n_inputs: int, alpha: float) -> list[dict[str, Any]]:
-    """Return members that make other mistakes than the first, given its `alpha`."""
+def built_in_members(
+    target: Target,
+    n_inputs: int,
+    alpha_for: Callable[[int], float],
+    *,
+    undersample: bool,
+) -> list[tuple[dict[str, Any], float]]:
+    """Return members that make other mistakes than the first, and their common ratios.
+
+    Fewer common rows help the AUC, and more the precision at the top, so they differ.
+    `alpha_for` gives the first member's weight decay on a number of rows.
+    """
     if n_inputs > MOST_INPUTS:
         return []
+    n_rows = auto_rows(target, FIRST_RATIO if undersample else math.inf)
+    members = []
+    for name, (ratio, most_rows) in _BUILT_IN.items():
+        ratio = ratio if undersample else math.inf
+        own_rows = auto_rows(target, ratio)
+        is_small = (own_rows if name == "fine" else n_rows) < most_rows
+        if is_small and (name == "linear" or count_rarer(target) >= FEW_RARE):
+            changes = _changes(own_rows, alpha_for(own_rows))[name]
+            if n_rows >= LARGE and count_rarer(target) >= MANY_RARE:
+                changes["n_networks"] = 4
+            members.append(({"loss": "log_loss", **changes}, ratio))
+    return members
+
+
+def _changes(n_rows: int, alpha: float) -> dict[str, dict[str, Any]]:
     fine_bins = min(max(n_rows // 100, 12), 48)
-    coarse = {
-        "hidden_layer_sizes": 16,
-        "n_bins": 4,
-        "alpha": 0.3 * alpha,
-        "column_decay": 4,
+    return {
+        "coarse": {
+            "hidden_layer_sizes": 16,
+            "n_bins": 4,
+            "alpha": 0.3 * alpha,
+            "column_decay": 4,
+        },
+        "smooth": {
+            "hidden_layer_sizes": 8,
+            "activation": "tanh",
+            "solver": Adam(0.05),
+            "n_bins": 2,
+            "alpha": 0.7 * alpha,
+            "column_decay": 4,
+            "column_dropout": 0.15,
+        },
+        "linear": {
+            "hidden_layer_sizes": (),
+            "solver": Adam(0.05),
+            "n_bins": 2,
+            "alpha": 10.0,
+        },
+        "deep": {
+            "hidden_layer_sizes": (16, 8),
+            "n_bins": fine_bins,
+            "alpha": 0.1 * alpha,
+            "column_decay": 1,
+            "column_dropout": 0.15,
+        },
+        "fine": {
+            "hidden_layer_sizes": 8,
+            "solver": Adam(0.05),
+            "n_bins": fine_bins,
+            "alpha": 0.7 * alpha,
+            "column_decay": 0,
+            "column_dropout": 0.5,
+        },
     }
-    smooth = {
-        "hidden_layer_sizes": 8,
-        "activation": "tanh",
-        "solver": Adam(0.05),
-        "n_bins": 2,
-        "alpha": 0.7 * alpha,
-        "column_decay": 4,
-        "column_dropout": 0.15,
-    }
-    deep = {
-        "hidden_layer_sizes": (16, 8),
-        "n_bins": fine_bins,
-        "alpha": 0.1 * alpha,
-        "column_decay": 1,
-        "column_dropout": 0.15,
-    }
-    fine = {
-        "hidden_layer_sizes": 8,
-        "solver": Adam(0.05),
-        "n_bins": fine_bins,
-        "alpha": 0.7 * alpha,
-        "column_decay": 0,
-        "column_dropout": 0.5,
-    }
-    # The more rows, the less another member adds and the more it costs.
-    row_limits = (coarse, 3 * HUGE), (smooth, HUGE), (deep, 3 * HUGE), (fine, SMALL)
-    return [
-        {"loss": "log_loss", **changes}
-        for changes, limit in row_limits
-        if n_rows < limit
-    ]

@@ -23,7 +23,7 @@ from .._network.training import History, Stopping, train, warn_if_unfinished
 from .._network.validation import FoldValidator, SetValidator
 from .._utils.progress import progress_bar
 from .._utils.typing import Array
-from ..metrics._auc import auc_score
+from ..metrics._auc import auc_and_errors
 from ..solvers import Solver
 from . import defaults
 from .blend import Blend
@@ -48,7 +48,7 @@ class Runtime(NamedTuple):
 class MemberFit(NamedTuple):
     member: Member
     log_odds: Array  # of the validation rows, else out of fold; NaN if never held out
-    in_sample: Array  # the same by one network that trained on the row
+    by_network: Array  # (networks, some rows); empty unless the log-odds are of folds
     auc: float  # of those log-odds; NaN if they are of training rows
     alpha: float
     history: History
@@ -159,9 +159,12 @@ def fit_member(
 
     weights = parametrisation.weights(history.best_weights)
     layers = network.layers(weights)
+    coefs = [layer[:, :-1].copy() for layer in layers]
+    if encoder:
+        encoder.centre_levels(coefs[0], data.schema)
     member = Member(
         encoder=encoder,
-        coefs=[layer[:, :-1].copy() for layer in layers],
+        coefs=coefs,
         intercepts=[layer[:, -1].copy() for layer in layers],
         activation=recipe.activation,
         loss=recipe.loss,
@@ -171,20 +174,20 @@ def fit_member(
     )
     validation = data.validation or data.train
     if isinstance(validator, FoldValidator):
-        score, by_another = validator.scores(weights)
+        score, by_network = validator.scores(weights)
     else:  # as in prediction, so that a cut-off keeps its promise on these rows
-        score = by_another = Blend.of_one(member).log_odds(validation.table)
+        score = Blend.of_one(member).log_odds(validation.table)
+        by_network = np.empty((0, 0))
     slope, intercept = calibration = fit_calibration(score, validation.target)
     member = replace(member, calibration=calibration)
     auc = math.nan
     if validator is not None:
         scored = ~np.isnan(score)
-        positive, weight, *_ = validation.target.take(scored)
-        auc = auc_score(positive, score[scored], sample_weight=weight)
+        auc, _ = auc_and_errors(validation.target.take(scored), score[scored])
     return MemberFit(
         member,
         slope * score + intercept,
-        slope * by_another + intercept,
+        slope * by_network,
         auc,
         alpha,
         history,

@@ -1,6 +1,9 @@
 """Which members to fit. The others are given as changes to the first one."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +13,7 @@ from .._utils.caller import warn_caller
 from .._utils.parameters import is_auto
 from .._utils.typing import Array
 from .data import FitData
-from .defaults import built_in_members
+from .defaults import FIRST_RATIO, built_in_members
 from .recipe import Recipe, make_recipe, refuse_parameters_of_names
 
 Changes = dict[str, Any]
@@ -49,7 +52,9 @@ class Plan:
         ]
         blend = params["blend"]
         self._blend = not self._chosen if is_auto(blend) else _checked(blend)
-        self._first = make_recipe(params, directions)
+        # A network that the user described sees every row, as asked.
+        ratio = math.inf if self._chosen else FIRST_RATIO
+        self._first = replace(make_recipe(params, directions), common_ratio=ratio)
 
     def other_members(self, data: FitData) -> dict[str, Any]:
         """Return the other members' changes, which a warm start will need again."""
@@ -58,8 +63,17 @@ class Plan:
         first = self._first
         n_rows = first.rows_for(data.train.target)
         n_inputs = data.inputs(data.encoder(first.bins_for(n_rows))).n_inputs
-        changes = built_in_members(n_rows, n_inputs, first.alpha_for(n_rows, n_inputs))
-        return {"built_in": True, "changes": changes}
+        members = built_in_members(
+            data.train.target,
+            n_inputs,
+            partial(first.alpha_for, n_inputs=n_inputs),
+            undersample=not self._chosen,
+        )
+        return {
+            "built_in": True,
+            "changes": [changes for changes, _ in members],
+            "common_ratios": [ratio for _, ratio in members],
+        }
 
     def warn_if_ignored(self, others: Mapping[str, Any]) -> None:
         """Warn if `blend` asks for other members than a warm start continues."""
@@ -91,6 +105,9 @@ class Plan:
                 recipes.append(make_recipe(params, self._directions))
             except ValueError as error:
                 raise ValueError(f"In entry {number} of blend: {error}") from error
+        for place, ratio in enumerate(others.get("common_ratios", []), start=1):
+            if not self._chosen:
+                recipes[place] = replace(recipes[place], common_ratio=ratio)
         return recipes
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from .._estimator.decision import resolve_threshold, warn_if_threshold_fails
+from .._table.target import Target
 from .._utils.typing import Array
 from .blend import Blend
 from .data import FitData
@@ -14,13 +15,13 @@ TRIED_ROWS = 5000
 
 
 def fit_threshold(
-    threshold: Any, blend: Blend, log_odds: Array, data: FitData
+    threshold: Any, blend: Blend, log_odds: Array, target: Target, data: FitData
 ) -> float:
     """Resolve `threshold` on the validation rows' log-odds, which may be NaN."""
     if isinstance(threshold, float) and threshold == 0.5:
         return threshold  # the default, which may well flag no row of a rare class
     scored = ~np.isnan(log_odds)
-    target = (data.validation or data.train).target.take(scored)
+    target = target.take(scored)
     risk = expit(log_odds[scored])
     cut = resolve_threshold(threshold, target, risk)
 

@@ -50,9 +50,16 @@ def classifier_from_1(state: dict[str, Any]) -> None:
 
 
 def classifier_from_2(state: dict[str, Any]) -> None:
-    """Tabulate the members. Only the first one's epochs were kept."""
+    """Add what is new, and list the members. Only the first one's epochs were kept."""
+    state["prevalence"] = None
     if "coefs_" not in state:
         return
+    state["_histograms"] = None  # they were not kept
+    straight = {
+        "bend": np.array([0.0, 0.0, 1.0]),
+        "recalibration": np.array([1.0, 0.0]),
+    }
+    state["_blend"] = state["_blend"] | straight
     others = state["_other_members"] = state.pop("_companions")
     # A solver or loss that the user chose held for the built-in members too.
     usual = {"solver": "adam", "loss": "smooth_auc"} if others["built_in"] else {}

@@ -108,8 +108,8 @@ def _draw_dense(
     levels = _quantiles(n_rows, len(schema.categories), rng)
     is_level = np.isin(input_columns(encoder, schema), list(schema.categories))
     shares, first = shares[is_level], 0
-    for drawn, known in zip(levels, schema.categories.values(), strict=True):
-        own = first + np.arange(len(known) + 1)
+    for drawn, count in zip(levels, schema.level_counts, strict=True):
+        own = first + np.arange(count)
         drawn[:], first = _pick(own, shares[own], drawn), own[-1] + 1
     return Table(numbers.T, levels.T.astype(np.int32))
 
@@ -139,6 +139,8 @@ def _distributions(
             values = np.nan_to_num(2 * (half_centre + half_scale * standard))
         yield column, np.append(values, np.nan), np.append(-np.diff(beyond), missing)
     for j, column in enumerate(encoder.flag_columns):
+        if column in encoder.curve_columns:  # a step between far codes
+            continue
         rare, missing = shares[first_flag + j], missing_shares.pop(column, 0.0)
         values = np.append(encoder.flag_values[j], np.nan)
         yield column, values, np.array([1 - rare - missing, rare, missing])

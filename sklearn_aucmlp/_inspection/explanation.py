@@ -47,9 +47,8 @@ class Explanation(NamedTuple):
 def explain_rows(
     blend: Blend, schema: Schema, profile: Profile | None, table: Table
 ) -> Explanation:
-    names = schema.names or (f"x{j}" for j in range(schema.n_columns))
     values, base_value = _contributions(blend, schema, profile, table)
-    return Explanation(values, base_value, np.fromiter(names, object, schema.n_columns))
+    return Explanation(values, base_value, schema.labels)
 
 
 def importances(blend: Blend, schema: Schema, profile: Profile | None) -> Array:
@@ -83,8 +82,13 @@ def _contributions(
         parts.append(add_up(entries, (len(chunk.levels), schema.n_columns)))
     base_value = blend.calibration[1] + sum(e.base_value for e in explainers.values())
     if sparse.issparse(table.numbers):  # an array or a matrix, as it came
-        return type(table.numbers)(sparse.vstack(parts, "csr")), float(base_value)
-    return np.concatenate(parts), float(base_value)
+        values = type(table.numbers)(sparse.vstack(parts, "csr"))
+        changes = np.ravel(values.sum(axis=1))
+        values.data *= blend.secants(base_value, changes).repeat(np.diff(values.indptr))
+    else:
+        values = np.concatenate(parts)
+        values *= blend.secants(base_value, values.sum(axis=1))[:, None]
+    return values, float(blend.adjusted(base_value))
 
 
 class _Explainer:

@@ -8,7 +8,7 @@ from .._encoding.inputs import Inputs
 from .._utils.typing import Array, Mask
 
 SMALL = 1500  # rows; below this, a step on all of them costs little more than a batch
-HUGE = 100_000  # rows; from here on, the networks share them out
+SHARE = 12_500  # rows of an epoch that are enough for one network
 
 
 def auto_batch_size(n_rows: int, inputs: Inputs) -> int | None:
@@ -21,7 +21,7 @@ def auto_batch_size(n_rows: int, inputs: Inputs) -> int | None:
 
 def auto_shares(n_rows: int, n_networks: int) -> int:
     """Return among how many networks the rows of an epoch are shared out."""
-    return max(min(2 * n_rows // HUGE, n_networks), 1)
+    return max(min(n_rows // SHARE, n_networks), 1)
 
 
 def deal_shares(decks: list[Array], n_steps: int, n_shares: int) -> list[Array]:
@@ -42,7 +42,7 @@ class Undersampler:
 
     def __init__(self, positive: Mask, n_rows: int, rng: np.random.Generator) -> None:
         self.n_rows = n_rows  # of an epoch
-        self._is_common = positive == (positive.mean() < 0.5)
+        self._is_common = positive == (positive.mean() > 0.5)
         self._rare = np.flatnonzero(~self._is_common)
         self._common = rng.permutation(np.flatnonzero(self._is_common))
 

@@ -47,32 +47,24 @@ class FoldValidator:
         return _mean_result(self.problem.loss, score, self.labels)
 
     def scores(self, weights: Array) -> tuple[Array, Array]:
-        """Return each row's score by the network that held it out, and by another.
-
-        Both are NaN if none held it out.
-        """
+        """Return each row's held-out score or NaN, and all networks' of some rows."""
         n_rows = self.problem.inputs.n_rows
         rows, is_real = self.problem.folds.held_out_rows(np.arange(n_rows))
-        offsets = self._offsets(weights)
-        offsets = offsets - offsets.mean()
-        with np.errstate(divide="ignore"):
-            share = 1 / np.bincount(rows[is_real], minlength=n_rows)
+        by_network = self._common_scores(weights)
+        # Each network's typical score, which a pairwise loss leaves free.
+        offsets = by_network.mean(axis=1, keepdims=True)
+        score = self._scores(weights, rows) - (offsets - offsets.mean())
+        total = np.bincount(rows[is_real], score[is_real], n_rows)
+        count = np.bincount(rows[is_real], minlength=n_rows)
+        return np.where(count, total, np.nan) / np.maximum(count, 1), by_network
 
-        def by_row(networks: Array) -> Array:
-            score = self._scores(weights[networks], rows) - offsets[networks]
-            total = np.bincount(rows[is_real], score[is_real], n_rows)
-            return np.where(np.isfinite(share), total, np.nan) * share
-
-        own = np.arange(len(weights))
-        return by_row(own), by_row(np.roll(own, 1))
-
-    def _offsets(self, weights: Array) -> Array:
-        """Return each network's typical score, which a pairwise loss leaves free."""
+    def _common_scores(self, weights: Array) -> Array:
+        """Return every network's scores of the same few rows."""
         network, inputs = self.problem.network, self.problem.inputs
         n_rows = inputs.n_rows
         if inputs.n_inputs < n_rows:
             common = np.arange(0, n_rows, n_rows // OFFSET_ROWS + 1)[None]
-            return self._scores(weights, common).mean(axis=1, keepdims=True)
+            return self._scores(weights, common)
         # Rows learnt by heart score far out. New rows stay near the mean row's score.
         mean_row = DenseInputs(input_means(inputs, np.full((1, n_rows), 1 / n_rows)))
         outputs = network.outputs(weights, mean_row, np.zeros((1, 1), np.intp))

@@ -1,113 +1,87 @@
 """Differences in AUC: between models on the same rows, and between subgroups."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import combinations
-from typing import NamedTuple
-
-import numpy as np
-from scipy.special import ndtr
+from typing import Any
 
 from .._utils.columns import Columns, as_columns
-from .._utils.typing import Array, Mask
-from ..metrics._auc import row_errors
-from ..metrics._delong import delong
-from ..metrics._intervals import normal_quantile
-from .evaluation import Evaluation, Predictions
-from .fold_variance import widening
+from ..metrics._delong import paired_test, unpaired_test
+from .evaluation import Evaluation, Grouping
 
 _COLUMNS = (
     *("model", "subgroup", "baseline", "baseline_subgroup"),
-    *("n_rows", "difference", "lower", "upper", "pvalue"),
+    *("n_rows", "difference", "lower", "upper", "pvalue", "auc", "baseline_auc"),
 )
 _ALL_PAIRS_UP_TO = 5
 
 
-class _Area(NamedTuple):
-    """One subgroup's AUC."""
-
-    value: float
-    variance: float
-    n_rows: int
-    by_group: Array  # how far each group moves the value
-
-
 def compare_all(evaluation: Evaluation) -> Columns:
     """Compare the first model with each baseline, and its subgroups with each other."""
-    z = normal_quantile(evaluation.confidence)
-    (model, first), *baselines = evaluation.models.items()
-    subgroups = evaluation.subgroups()
-    records = []
-    for subgroup, members in subgroups.items():
-        for baseline, other in baselines:
-            rows = members & evaluation.usable(first, other)
-            if paired := _paired(evaluation, first, other, rows):
-                names = model, subgroup, baseline, subgroup
-                test = _test(*paired, widening(first, other), z)
-                records.append((*names, evaluation.n_rows(rows), *test))
-
-    usable = evaluation.usable(first)
+    records = [*_with_baselines(evaluation)]
     for grouping in evaluation.groupings:
-        areas = {
-            name: area
-            for name in grouping.names
-            if (area := _area(evaluation, first, subgroups[name] & usable))
-        }
-        for name, other_name in _pairs(areas):
-            a, b = areas[name], areas[other_name]
-            # A group with rows in both subgroups ties their AUCs together.
-            variance = a.variance + b.variance - 2 * float(a.by_group @ b.by_group)
-            test = _test(a.value - b.value, variance, widening(first), z)
-            records.append((model, name, model, other_name, a.n_rows + b.n_rows, *test))
+        records += _between_subgroups(evaluation, grouping)
     return as_columns(_COLUMNS, records)
 
 
-def _paired(
-    evaluation: Evaluation, first: Predictions, other: Predictions, rows: Mask
-) -> tuple[float, float] | None:
-    target = evaluation.target.take(rows)
-    if not target.has_both_classes:
-        return None
-    a, b = (
-        row_errors(target, predictions.ranking[rows]) for predictions in (first, other)
-    )
-    return delong(b - a, target)
+def _with_baselines(evaluation: Evaluation) -> Iterator[tuple[Any, ...]]:
+    (model, first), *baselines = evaluation.models.items()
+    for subgroup, members in evaluation.subgroups().items():
+        for baseline, other in baselines:
+            rows = members & evaluation.ranked(first, other)
+            a, b = evaluation.area(first, rows), evaluation.area(other, rows)
+            if not math.isnan(a.value):
+                test = paired_test(a, b, evaluation.level(first, other))
+                names = model, subgroup, baseline, subgroup
+                yield (
+                    *names,
+                    evaluation.n_rows(rows),
+                    *test[:3],
+                    test.pvalue,
+                    a.value,
+                    b.value,
+                )
 
 
-def _area(evaluation: Evaluation, predictions: Predictions, rows: Mask) -> _Area | None:
-    target = evaluation.target.take(rows)
-    if not target.has_both_classes:
-        return None
-    errors = row_errors(target, predictions.ranking[rows])
-    error, variance = delong(errors, target)
-    by_group: Array = np.zeros(0)
-    if target.groups is not None and evaluation.target.groups is not None:
-        is_positive = target.positive.astype(np.intp)
-        share = (
-            target.weight_or_ones
-            / np.bincount(is_positive, target.weight_or_ones)[is_positive]
+def _between_subgroups(
+    evaluation: Evaluation, grouping: Grouping
+) -> Iterator[tuple[Any, ...]]:
+    model, first = next(iter(evaluation.models.items()))
+    ranked, level = evaluation.ranked(first), evaluation.level(first)
+    areas, sizes, by_group = {}, {}, {}
+    for code, name in enumerate(grouping.names):
+        rows = ranked & (grouping.codes == code)
+        if not math.isnan((area := evaluation.area(first, rows)).value):
+            areas[name], sizes[name] = area, evaluation.n_rows(rows)
+            groups = evaluation.target.groups
+            if groups is not None and not evaluation.is_one_group(rows):
+                by_group[name] = area.by_group(groups.max() + 1)
+    for name, other in _pairs(sizes):
+        a, b, shared = areas[name], areas[other], 0.0
+        if name in by_group and other in by_group and a.variance + b.variance > 0:
+            # A group with rows in both subgroups ties their AUCs together.
+            covariance = float(by_group[name] @ by_group[other])
+            shared = 2 * covariance / (a.variance + b.variance)
+        test, n_rows = (
+            unpaired_test(a, b, level, shared),
+            sizes[name] + sizes[other],
         )
-        n_groups = evaluation.target.groups.max() + 1
-        by_group = np.bincount(target.groups, share * (error - errors), n_groups)
-    return _Area(1 - error, variance, evaluation.n_rows(rows), by_group)
+        yield (
+            model,
+            name,
+            model,
+            other,
+            n_rows,
+            *test[:3],
+            test.pvalue,
+            a.value,
+            b.value,
+        )
 
 
-def _pairs(areas: dict[str, _Area]) -> Iterable[tuple[str, str]]:
+def _pairs(sizes: dict[str, int]) -> Iterable[tuple[str, str]]:
     """Pair a few subgroups in every way, and many with the largest."""
-    if len(areas) <= _ALL_PAIRS_UP_TO:
-        return combinations(areas, 2)
-    largest = max(areas, key=lambda name: areas[name].n_rows)
-    return [(name, largest) for name in areas if name != largest]
-
-
-def _test(
-    difference: float, variance: float, factor: float, z: float
-) -> tuple[float, float, float, float]:
-    """Return the difference, its limits and its p-value."""
-    if variance > 0:
-        spread = factor * math.sqrt(variance)
-        limits = max(difference - z * spread, -1.0), min(difference + z * spread, 1.0)
-        return difference, *limits, float(2 * ndtr(-abs(difference) / spread))
-    if variance == 0 and difference == 0:
-        return 0.0, 0.0, 0.0, 1.0
-    return difference, -1.0, 1.0, math.nan  # too few rows to show any variance
+    if len(sizes) <= _ALL_PAIRS_UP_TO:
+        return combinations(sizes, 2)
+    largest = max(sizes, key=sizes.__getitem__)
+    return [(name, largest) for name in sizes if name != largest]

@@ -6,13 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from .._cv.data import take_rows
-from .._table.vectors import as_vector, distinct_labels, is_missing
+from .._table.vectors import (
+    as_scores,
+    as_vector,
+    category_order,
+    distinct_labels,
+    missing_rows,
+)
 from .._utils.caller import warn_caller
-from .._utils.typing import Array, Mask
+from .._utils.spelling import describe_lookalikes, lookalikes, plain
+from .._utils.typing import Array
 from ..metrics._auc import as_floats
-from ..metrics._validation import check_scores
-from .evaluation import ALL_ROWS, Grouping
+from .evaluation import ALL_ROWS, Grouping, Predictions
 
 MAX_SUBGROUPS = 100
 
@@ -36,7 +41,8 @@ def warn_if_reordered(inputs: dict[str, Any]) -> None:
     indexes = [(name, v.index) for name, v in inputs.items() if hasattr(v, "iloc")]
     for name, index in indexes[1:]:
         first_name, first = indexes[0]
-        differs = len(index) == len(first) and not index.equals(first)
+        comparable = len(index) == len(first) and index.nlevels == first.nlevels
+        differs = comparable and not index.equals(first)
         if differs and index.isin(first).all() and first.isin(index).all():
             warn_caller(
                 f"{first_name} and {name} have the same index in different orders. "
@@ -46,18 +52,15 @@ def warn_if_reordered(inputs: dict[str, Any]) -> None:
             return
 
 
-def read_scores(values: Any, name: str, n_rows: int) -> Array:
-    """Return scores as floats in the same order, with NaN in the gaps."""
-    present = ~_missing(_vector(values, name, n_rows))
-    if present.all():
-        return as_floats(check_scores(values, name))
-    if not present.any():
+def read_scores(values: Any, name: str, n_rows: int) -> Predictions:
+    """Return a copy of some scores, as float64 with NaN in the gaps."""
+    given = _check_length(as_scores(values, name), name, n_rows)
+    score = given.astype(np.float64)
+    if np.isnan(score).all():
         raise ValueError(f"{name} has no values: every one is missing.")
-    # The rows are taken from the container, which knows the order of its categories.
-    known = as_floats(check_scores(_take(values, np.flatnonzero(present)), name))
-    score = np.full(n_rows, np.nan, dtype=known.dtype)
-    score[present] = known
-    return score
+    # Wide integers and long doubles may differ where their float64 values tie.
+    is_narrow = given.dtype.kind == "f" and given.itemsize <= 8
+    return Predictions(score, score if is_narrow else as_floats(given))
 
 
 def read_subgroups(subgroups: Any, n_rows: int) -> list[Grouping]:
@@ -74,8 +77,8 @@ def read_subgroups(subgroups: Any, n_rows: int) -> list[Grouping]:
 
 
 def _grouping(values: Any, name: str, prefix: str, n_rows: int) -> Grouping:
-    vector = _vector(values, name, n_rows)
-    missing = _missing(vector)
+    vector = _check_length(as_vector(values, name), name, n_rows)
+    missing = missing_rows(vector)
     levels = distinct_labels(vector[~missing], name)
     if len(levels) > MAX_SUBGROUPS:
         raise ValueError(
@@ -83,7 +86,10 @@ def _grouping(values: Any, name: str, prefix: str, n_rows: int) -> Grouping:
             f"{MAX_SUBGROUPS}. Cut a measurement into ranges, and pass patients as "
             "groups."
         )
-    order = _category_order(values, levels)
+    if alike := lookalikes(levels):
+        warn_caller(describe_lookalikes(name, alike))
+    place = {category: i for i, category in enumerate(category_order(values))}
+    order = np.argsort([place.get(plain(level), 0) for level in levels], kind="stable")
     codes = np.full(n_rows, len(levels), dtype=np.intp)
     codes[~missing] = np.argsort(order)[np.searchsorted(levels, vector[~missing])]
     names = [prefix + _spell(level) for level in levels[order]]
@@ -92,35 +98,13 @@ def _grouping(values: Any, name: str, prefix: str, n_rows: int) -> Grouping:
     return Grouping(names + [unlabelled] * bool(missing.any()), codes)
 
 
-def _category_order(values: Any, levels: Array) -> Array:
-    """Return the order in which to list sorted levels: a categorical's own, if any."""
-    dtype = getattr(values, "dtype", None)
-    listed = getattr(dtype, "categories", None)
-    # A Polars Categorical shares its categories with other columns, in no order.
-    if listed is None or not hasattr(listed, "to_list"):
-        return np.arange(len(levels))
-    places = {category: place for place, category in enumerate(listed.to_list())}
-    return np.argsort([places.get(level, 0) for level in levels], kind="stable")
-
-
 def _spell(level: Any) -> str:
     # One gap turns a column of whole numbers into floats.
     is_float = isinstance(level, float | np.floating)
     return str(level).removesuffix(".0") if is_float else str(level)
 
 
-def _vector(values: Any, name: str, n_rows: int) -> Array:
-    vector = as_vector(values, name)
+def _check_length(vector: Array, name: str, n_rows: int) -> Array:
     if len(vector) != n_rows:
         raise ValueError(f"{name} has {len(vector)} entries, but y has {n_rows}.")
     return vector
-
-
-def _missing(vector: Array) -> Mask:
-    if vector.dtype == object:
-        return np.fromiter(map(is_missing, vector), bool, len(vector))
-    return vector != vector
-
-
-def _take(values: Any, rows: Array) -> Any:
-    return values.take(rows) if hasattr(values, "type") else take_rows(values, rows)

@@ -1,4 +1,4 @@
-"""A report's tables of metrics, counts and predictions, as dicts of columns."""
+"""A report's tables of metrics, counts, folds and predictions, as dicts of columns."""
 
 import math
 from collections.abc import Sequence
@@ -7,20 +7,22 @@ import numpy as np
 
 from .._utils.columns import Columns, as_columns
 from .._utils.typing import Array, Mask
+from ..metrics._auc import auc_and_errors
 from ..metrics._estimates import (
-    auc_estimate,
     average_precision,
     brier,
     calibration_intercept,
     calibration_slope,
+    observed_expected,
 )
-from ..metrics._intervals import Estimate, normal_quantile
+from ..metrics._intervals import Estimate
 from ..metrics._rates import Rates, confusion_rates
 from .evaluation import Evaluation, Predictions
-from .fold_variance import widened_rates, widening
+from .fold_variance import RATES, rates_of, widened_slope
 
 _METRICS = ("model", "subgroup", "metric", "value", "lower", "upper")
 _COUNTS = ("model", "subgroup", "n_rows", "n_positive", "threshold", *Rates._fields[:4])
+_FOLDS = ("model", "fold", "n_rows", "n_positive", "auc", "threshold", *RATES[:2])
 
 
 def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
@@ -28,13 +30,12 @@ def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
     metrics, counts = [], []
     subgroups = evaluation.subgroups()
     for model, predictions in evaluation.models.items():
-        z = normal_quantile(evaluation.confidence) * widening(predictions)
         usable = evaluation.usable(predictions)
         for subgroup, members in subgroups.items():
             rows = usable & members
             if not rows.any():
                 continue
-            found, confusion = _measure(evaluation, predictions, rows, z)
+            found, confusion = _measure(evaluation, predictions, rows)
             metrics += [
                 (model, subgroup, metric, *estimate)
                 for metric, estimate in found.items()
@@ -46,6 +47,27 @@ def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
             )
             counts.append((model, subgroup, *sizes, predictions.threshold, *confusion))
     return as_columns(_METRICS, metrics), as_columns(_COUNTS, counts)
+
+
+def tabulate_folds(evaluation: Evaluation) -> Columns:
+    """Return one line for each model and each test fold."""
+    records = []
+    for model, predictions in evaluation.models.items():
+        if evaluation.folds is None:
+            break
+        for rows in evaluation.by_fold(evaluation.usable(predictions)):
+            fold, target = int(evaluation.folds[rows][0]), evaluation.target.take(rows)
+            cuts, rates = predictions.fold_thresholds, [math.nan] * 2
+            if predictions.flagged is not None:
+                found = confusion_rates(
+                    target, predictions.flagged[rows], evaluation.level()
+                )
+                rates = [found.sensitivity.value, found.specificity.value]
+            sizes = len(target.positive), int(target.positive.sum())
+            auc, _ = auc_and_errors(target, predictions.ranking[rows])
+            cut = cuts[fold] if cuts else predictions.threshold
+            records.append((model, fold, *sizes, auc, cut, *rates))
+    return as_columns(_FOLDS, records)
 
 
 def list_predictions(evaluation: Evaluation) -> Columns:
@@ -68,25 +90,32 @@ def list_predictions(evaluation: Evaluation) -> Columns:
 def _flags(predictions: Predictions) -> Array:
     if predictions.flagged is None:
         return np.full(len(predictions.score), np.nan)
-    return np.where(np.isnan(predictions.ranking), np.nan, predictions.flagged)
+    return np.where(np.isnan(predictions.score), np.nan, predictions.flagged)
 
 
 def _measure(
-    evaluation: Evaluation, predictions: Predictions, rows: Mask, z: float
+    evaluation: Evaluation, predictions: Predictions, rows: Mask
 ) -> tuple[dict[str, Estimate], Sequence[float]]:
-    target = evaluation.target.take(rows)
-    score, ranking = predictions.score[rows], predictions.ranking[rows]
+    level, ranked = evaluation.level(predictions), rows & evaluation.ranked(predictions)
+    area = evaluation.area(predictions, ranked)
     found = {
-        "auc": auc_estimate(target, ranking, z),
-        "average_precision": average_precision(target, ranking, z),
+        "auc": area.interval(level),
+        "average_precision": average_precision(
+            area.target, predictions.ranking[ranked], level
+        ),
     }
     confusion: Sequence[float] = [math.nan] * 4
     if predictions.flagged is not None:
-        rates = confusion_rates(target, predictions.flagged[rows], z)
+        rates = rates_of(evaluation, predictions, rows)
         confusion = rates[:4]
-        found |= widened_rates(rates, evaluation, predictions, rows)
+        found |= {name: getattr(rates, name) for name in RATES}
     if predictions.is_probability:
-        found["brier"] = brier(target, score, z)
-        found["calibration_slope"] = calibration_slope(target, score, z)
-        found["calibration_intercept"] = calibration_intercept(target, score, z)
+        arguments = evaluation.take(rows), predictions.score[rows], level
+        slope = calibration_slope(*arguments)
+        found |= {
+            "brier": brier(*arguments),
+            "calibration_slope": widened_slope(slope, evaluation, predictions, rows),
+            "calibration_intercept": calibration_intercept(*arguments),
+            "observed_expected": observed_expected(*arguments),
+        }
     return found, confusion

@@ -1,14 +1,25 @@
 """A report's notes: what not to trust, and what a reader could get wrong."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 
+from .._table.target import Target
 from .._utils.columns import Columns, as_records
 from .._utils.spelling import listed
+from ..metrics._intervals import effective_size
 from .evaluation import ALL_ROWS, Evaluation
 from .fold_variance import uneven_rates
+from .inputs import MAX_SUBGROUPS
 
-FEW = 30  # in a class: the interval of a rate is then wider than about ±0.15
-TOO_FEW = 10  # in a class: the intervals themselves cover too rarely
+# Independent rows or groups in a class. benchmarks/validity.py shows what holds.
+FEW = 50  # the intervals that lean on a few extreme rows may be too narrow
+TOO_FEW = 10  # any may be
+_FRAGILE = (
+    "The intervals of the average precision, Brier score, calibration slope, "
+    "calibration intercept and observed/expected ratio may be too narrow"
+)
 
 
 def write_notes(evaluation: Evaluation, metrics: Columns) -> list[str]:
@@ -41,57 +52,103 @@ def write_notes(evaluation: Evaluation, metrics: Columns) -> list[str]:
         ):
             which = "every" if predictions.flagged[usable][0] else "no"
             notes.append(f"The cut-off of {name!r} flags {which} row.")
+        slope = overall.get((name, "calibration_slope"))
+        if predictions.cross_validated and slope and slope["lower"] < 0:
+            notes.append(
+                f"The calibration slope of {name!r} cannot be told from 0, and that of "
+                "a single fit may lie outside its interval."
+            )
         if predictions.is_probability:
             wrong = predictions.score[usable] == ~evaluation.target.positive[usable]
             if wrong.any():
                 notes.append(
                     f"{name!r} gives a risk of exactly 0 or 1 to rows that prove it "
-                    "wrong, so its calibration slope and intercept mean little."
+                    "wrong, so its calibration slope and calibration intercept mean "
+                    "little."
                 )
     return list(dict.fromkeys(notes))
 
 
-def _about_size(evaluation: Evaluation) -> list[str]:
-    usable, positive = evaluation.usable(), evaluation.target.positive
-    unit = "groups" if evaluation.grouped else "rows"
-    notes = []
-    for kind, members in ("positive", positive), ("negative", ~positive):
-        if (count := evaluation.target.n_units(usable & members)) < FEW:
-            advice = "Read the intervals, not the figures."
-            if count < TOO_FEW:
-                advice = "That is too few to trust even the intervals."
-            notes.append(f"Few {unit} are {kind}: {count:.3g}. {advice}")
-
-    subgroups = list(evaluation.subgroups().items())[1:]
+def _about_size(evaluation: Evaluation) -> Iterator[str]:
+    usable = evaluation.usable()
+    subgroups = {name: usable & rows for name, rows in evaluation.subgroups().items()}
     sizes = {
-        name: evaluation.target.take(usable & rows).n_rarer for name, rows in subgroups
+        name: _class_sizes(evaluation.take(rows)) for name, rows in subgroups.items()
     }
-    if lone := [name for name, size in sizes.items() if size == 0]:
-        notes.append(f"No AUC for subgroups without both classes: {listed(lone, 10)}.")
-    if small := [name for name, size in sizes.items() if 0 < size < TOO_FEW]:
-        notes.append(
-            f"Too small to trust, with under {TOO_FEW} {unit} in a class: "
-            f"{listed(small, 10)}."
+    lone = [name for name, rows in subgroups.items() if evaluation.is_one_group(rows)]
+    unit = "groups" if evaluation.grouped and ALL_ROWS not in lone else "rows"
+    for kind, count in zip(("positive", "negative"), sizes.pop(ALL_ROWS), strict=True):
+        if count < FEW:
+            yield f"Few {unit} are {kind}: {count}. " + (
+                "That is too few to trust any interval or test."
+                if count < TOO_FEW
+                else f"Read the intervals, not the figures. {_FRAGILE}."
+            )
+    for text, counts in (
+        ("No AUC for subgroups without both classes", [0]),
+        (
+            f"Too small to trust any interval or test, with under {TOO_FEW} in a class",
+            range(1, TOO_FEW),
+        ),
+        (f"{_FRAGILE} in subgroups with under {FEW} in a class", range(TOO_FEW, FEW)),
+    ):
+        if names := [name for name, pair in sizes.items() if min(pair) in counts]:
+            yield f"{text}: {listed(names, MAX_SUBGROUPS)}."
+    if lone:
+        yield (
+            "Within a single group, the intervals take the rows as independent, and "
+            f"hold for that group alone: {listed(lone, MAX_SUBGROUPS)}."
         )
-    return notes
+
+
+def _class_sizes(target: Target) -> list[int]:
+    """Return how many independent units each class is worth, the positive first."""
+    count = target.n_units if target.groups is None else partial(effective_size, target)
+    classes = target.positive, ~target.positive
+    return [max(round(count(rows)), 1) if rows.any() else 0 for rows in classes]
 
 
 def _about_folds(evaluation: Evaluation) -> list[str]:
     name, predictions = next(iter(evaluation.models.items()))
     return [
         f"The {rate} of {name!r} runs from {lowest:.2f} to {highest:.2f} between "
-        "folds, more than chance explains. Either the fits differ, or the rows are in "
-        "some order. If that order does not matter, shuffle the folds: random_state=0."
+        "folds, more than chance explains. Either the fits differ, or the folds do, as "
+        "sites and periods may. folds_ shows each one."
         for rate, (lowest, highest) in uneven_rates(evaluation, predictions).items()
     ]
+
+
+def describe_weights(evaluation: Evaluation) -> Iterator[str]:
+    """Say how the weights and the prevalence were understood."""
+    target = evaluation.target
+    if evaluation.weighted and evaluation.grouped:
+        yield (
+            "Rows are weighted. The weights are taken as sampling weights, whose scale "
+            "does not matter, because there are groups."
+        )
+    elif evaluation.weighted:
+        yield (
+            f"Rows are weighted. The weights count as repeats, {target.n_units():,.6g} "
+            "rows in all. For sampling weights, pass groups=range(len(y))."
+        )
+    if target.prevalence is not None:
+        yield (
+            "The classes are weighted to a prevalence of "
+            f"{100 * target.prevalence:g}%. All figures but the counts are for that "
+            "population."
+        )
 
 
 def _about_weights(evaluation: Evaluation) -> list[str]:
     if not evaluation.weighted or evaluation.target.groups is not None:
         return []
-    n_rows = evaluation.target.n_units()
+    target = evaluation.target.take(evaluation.usable())
+    weight = target.weight_or_ones
+    by_class = all(np.ptp(weight[c]) == 0 for c in (target.positive, ~target.positive))
+    if not ((weight % 1).any() or (by_class and np.ptp(weight) > 0)):
+        return []
     return [
-        f"The weights count as repeats, {n_rows:,.6g} rows in all. "
-        "If they are sampling or class weights, the intervals are wrong: pass "
-        "groups=range(len(y))."
+        "The weights look like sampling or class weights, but count as repeats, so do "
+        "not trust any interval or test. Pass groups=range(len(y)), or for cases and "
+        "controls the prevalence in the place of weights."
     ]

@@ -1,7 +1,7 @@
 """The public face of a report."""
 
 import os
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
@@ -13,10 +13,11 @@ from . import sources
 from .comparisons import compare_all
 from .curves import net_benefits
 from .evaluation import Evaluation
-from .metrics import list_predictions, measure_models
+from .metrics import list_predictions, measure_models, tabulate_folds
 from .notes import write_notes
+from .operating_points import Point, measure_leads, measure_points, read_points
 from .render import page
-from .render.methods import headline
+from .render.methods import describe_methods
 from .render.plots import Plots
 from .render.tables import Tables
 from .render.text import write_text
@@ -38,21 +39,35 @@ class ROCReport:
     metrics_ : dict of arrays
         ``model``, ``subgroup``, ``metric``, ``value``, ``lower`` and ``upper``. The
         metrics are ``auc``, ``average_precision``, ``sensitivity``, ``specificity``,
-        ``ppv``, ``npv``, ``brier``, ``calibration_slope`` and
-        ``calibration_intercept``. One that does not apply is left out.
+        ``ppv``, ``npv``, ``brier``, ``calibration_slope``, ``calibration_intercept``
+        and ``observed_expected``. One that does not apply is left out.
     comparisons_ : dict of arrays
         The AUC of ``model`` in ``subgroup`` minus that of ``baseline`` in
         ``baseline_subgroup``: ``n_rows``, ``difference``, ``lower``, ``upper`` and
-        ``pvalue``. The first model is compared with each baseline on the same rows,
-        and then with itself between subgroups.
+        ``pvalue``, and the two sides, ``auc`` and ``baseline_auc``. The first model is
+        compared with each baseline on the rows that they share, and then with itself
+        between subgroups.
     counts_ : dict of arrays
         ``model``, ``subgroup``, ``n_rows``, ``n_positive``, ``threshold``, and the
         confusion counts ``tp``, ``fp``, ``fn`` and ``tn``, which are sums of weights.
         ``threshold`` is NaN if it is unknown or differs between folds.
+    folds_ : dict of arrays
+        ``model``, ``fold``, ``n_rows``, ``n_positive``, ``auc``, ``threshold``,
+        ``sensitivity`` and ``specificity``. It is empty without cross-validation.
+    operating_points_ : dict of arrays
+        ``model``, ``subgroup``, ``point`` (as text), ``threshold``, ``metric``,
+        ``value``, ``lower`` and ``upper``. The metrics are ``flagged`` (a share),
+        ``sensitivity``, ``specificity``, ``ppv``, ``npv``, ``positive_lr``,
+        ``negative_lr`` and, at a risk, ``net_benefit``.
+    net_benefit_leads_ : dict of arrays
+        The first ``model``'s lead in each ``subgroup`` and at each ``point`` that is a
+        risk, over each ``baseline`` that has risks or a cut-off and over
+        ``"(flag all)"``: the ``difference``, with paired limits ``lower`` and
+        ``upper``.
     predictions_ : dict of arrays
         For each ``model`` and each ``row`` (a position in the input): the ``fold``
         if cross-validated, ``y_true``, the ``score`` (the probability of `pos_label`
-        if there is one), the ``ranking`` that the AUC is computed from, and
+        if there is one), the ``ranking`` that the curves are drawn from, and
         ``flagged``, which is 1, 0, or NaN without a cut-off.
     net_benefit_ : dict of arrays
         For each ``model`` with probabilities and each ``threshold`` from 0.01 to
@@ -69,7 +84,12 @@ class ROCReport:
     ('auc', 0.9375)
     """
 
-    def __init__(self, evaluation: Evaluation, random_state: Any = None) -> None:
+    def __init__(
+        self,
+        evaluation: Evaluation,
+        random_state: Any = None,
+        points: Sequence[Point] = (),
+    ) -> None:
         if not isinstance(evaluation, Evaluation):
             raise TypeError(
                 "Make a report with ROCReport.from_cross_validation, "
@@ -82,7 +102,12 @@ class ROCReport:
         self.comparisons_ = compare_all(evaluation)
         self.predictions_ = list_predictions(evaluation)
         self.net_benefit_ = net_benefits(evaluation)
+        self.folds_ = tabulate_folds(evaluation)
+        self.operating_points_ = measure_points(evaluation, points)
+        self.net_benefit_leads_ = measure_leads(evaluation, points)
         self.notes_ = write_notes(evaluation, self.metrics_)
+        # In words, so that a saved report keeps the methods that it was made by.
+        self._methods = describe_methods(evaluation, has_points=bool(points))
 
     @classmethod
     def from_predictions(
@@ -98,6 +123,8 @@ class ROCReport:
         subgroups: Any = None,
         confidence: float = 0.95,
         random_state: Any = None,
+        prevalence: float | None = None,
+        operating_points: Any = None,
     ) -> Self:
         """Report on scores that were not fitted to these rows.
 
@@ -130,6 +157,13 @@ class ROCReport:
             The level of the intervals, in (0, 1).
         random_state : int, RandomState or None, default=None
             Seeds the resampling behind the ROC curve's band. None means a fixed seed.
+        prevalence : float, default=None
+            The share of `pos_label` in the population, if the classes were sampled
+            apart, as cases and controls are. Every figure but the counts, and every
+            cut-off rule, is then for that population, and risks are taken to be.
+            Weights still count within each class.
+        operating_points : list of float or TopShare, default=None
+            Risks from which one would act, or shares of the rows that one can act on.
 
         Returns
         -------
@@ -137,10 +171,13 @@ class ROCReport:
             The report.
         """
         rows = sources.Arguments(
-            y_true, pos_label, sample_weight, groups, subgroups, confidence
+            y_true, pos_label, sample_weight, groups, subgroups, confidence, prevalence
         )
+        points = read_points(operating_points)
         return cls(
-            sources.from_scores(rows, y_score, threshold, probability), random_state
+            sources.from_scores(rows, y_score, threshold, probability),
+            random_state,
+            points,
         )
 
     @classmethod
@@ -158,6 +195,8 @@ class ROCReport:
         subgroups: Any = None,
         confidence: float = 0.95,
         random_state: Any = None,
+        prevalence: float | None = None,
+        operating_points: Any = None,
     ) -> Self:
         """Report on a fitted classifier, on rows that it has not seen.
 
@@ -181,6 +220,8 @@ class ROCReport:
             greater label.
         sample_weight, groups, subgroups, confidence, random_state
             As in :meth:`from_predictions`.
+        prevalence, operating_points
+            As in :meth:`from_predictions`.
 
         Returns
         -------
@@ -188,9 +229,12 @@ class ROCReport:
             The report.
         """
         rows = sources.Arguments(
-            y, pos_label, sample_weight, groups, subgroups, confidence
+            y, pos_label, sample_weight, groups, subgroups, confidence, prevalence
         )
-        return cls(sources.from_fitted(rows, fitted, X, baselines, name), random_state)
+        points = read_points(operating_points)
+        return cls(
+            sources.from_fitted(rows, fitted, X, baselines, name), random_state, points
+        )
 
     @classmethod
     def from_cross_validation(
@@ -210,6 +254,8 @@ class ROCReport:
         subgroups: Any = None,
         confidence: float = 0.95,
         random_state: Any = None,
+        prevalence: float | None = None,
+        operating_points: Any = None,
     ) -> Self:
         """Report on a whole procedure, by fitting it anew on each fold.
 
@@ -222,12 +268,13 @@ class ROCReport:
         estimator : classifier
             It is cloned, and needs ``decision_function`` or ``predict_proba``.
         X : array-like, data frame or sparse matrix
-            Whatever the classifiers take. Its rows margin them unconverted.
+            Whatever the classifiers take. Its rows reach them unconverted.
         y : array-like of shape (n_samples,)
             Labels of two classes.
         cv : int, splitter or iterable of splits, default=5
-            As in :class:`ROCModelSelector`. A row that is tested several times still
-            counts once.
+            An integer means that many shuffled, stratified folds, which keep each group
+            whole. A splitter, such as one by site or by time, is taken as it is. A row
+            that is tested several times still counts once.
         baselines : dict, default=None
             As in :meth:`from_estimator`, but classifiers are fitted on the same folds.
         name : str, default=None
@@ -240,10 +287,13 @@ class ROCReport:
             As in :meth:`from_estimator`.
         sample_weight, groups : array-like of shape (n_samples,), default=None
             As in :meth:`from_predictions`. They also go to each ``fit`` that takes
-            them, and a group's rows stay in one fold.
+            them.
         random_state : int, RandomState or None, default=None
-            Shuffles the folds of an integer `cv`, which None leaves in order, and
-            seeds the ROC curve's band. The classifiers keep their own seeds.
+            Seeds the folds of an integer `cv` and the ROC curve's band. None means a
+            fixed seed. The classifiers keep their own seeds.
+        prevalence, operating_points
+            As in :meth:`from_predictions`. The fits are not given the prevalence: set
+            it on the classifier too. A ``TopShare`` is applied within each fold.
 
         Returns
         -------
@@ -252,8 +302,9 @@ class ROCReport:
         """
         check_running(n_jobs, verbose)
         rows = sources.Arguments(
-            y, pos_label, sample_weight, groups, subgroups, confidence
+            y, pos_label, sample_weight, groups, subgroups, confidence, prevalence
         )
+        points = read_points(operating_points)
         evaluation = sources.from_folds(
             rows,
             estimator,
@@ -265,7 +316,7 @@ class ROCReport:
             n_jobs=n_jobs,
             verbose=verbose,
         )
-        return cls(evaluation, random_state)
+        return cls(evaluation, random_state, points)
 
     def plot(self) -> Any:
         """Draw the ROC curves, precision against recall, calibration and net benefit.
@@ -288,10 +339,10 @@ class ROCReport:
         Parameters
         ----------
         path : str or path
-            The file to write.
+            The file to write. If that fails, an older one stays whole.
         """
         document = page.write_document(self._repr_html_(), self._tables().models[0])
-        Path(path).write_text(document, encoding="utf-8", errors="xmlcharrefreplace")
+        page.save_document(document, path)
 
     def __getstate__(self) -> dict[str, Any]:
         plain = self._evaluation.to_state()
@@ -303,12 +354,12 @@ class ROCReport:
         self._evaluation = Evaluation.from_state(vars(self)["_evaluation"])
 
     def __repr__(self) -> str:
-        return write_text(headline(self._evaluation), self._tables(), self.notes_)
+        return write_text(self._evaluation, self._tables(), self.notes_)
 
     def _repr_html_(self) -> str:
         return page.write_fragment(
-            self._evaluation, self._tables(), self.notes_, self._seed
+            self._evaluation, self._tables(), self.notes_, self._methods, self._seed
         )
 
     def _tables(self) -> Tables:
-        return Tables(self._evaluation, self.metrics_, self.counts_, self.comparisons_)
+        return Tables(self._evaluation, vars(self))

@@ -1,24 +1,28 @@
 """Where predictions come from: given scores, a fitted model, or cross-validation."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from .._cv.data import check_data
 from .._cv.fit_keywords import misses_weights
-from .._cv.nested import own_pos_label
+from .._cv.nested import is_frozen, own_pos_label, own_values
 from .._table.target import Target, check_target
 from .._utils.caller import warn_caller
+from .._utils.spelling import listed
 from .._utils.typing import Array
-from ..metrics._intervals import normal_quantile
+from ..metrics._intervals import confidence_level
 from ..metrics._rates import is_cut_off
 from ..metrics._roc import roc_points
 from ..metrics._rules import RULES, is_rule
 from ..metrics._threshold import operating_point
 from . import classifiers
-from .cross_validation import choose_splits, fit_folds, pool
-from .evaluation import Evaluation, Grouping, Predictions
+from .cross_validation import choose_splits, fit_folds, keep_tested, pool, rank_in_folds
+from .evaluation import Evaluation, Predictions
 from .inputs import named, read_scores, read_subgroups, warn_if_reordered
+from .notes import describe_weights
 
 
 class Arguments(NamedTuple):
@@ -30,6 +34,7 @@ class Arguments(NamedTuple):
     groups: Any
     subgroups: Any
     confidence: float
+    prevalence: float | None
 
 
 def from_scores(
@@ -47,16 +52,21 @@ def from_scores(
     thresholds = _for_each(threshold, "threshold", scores, None)
     kinds = _for_each(probability, "probability", scores, "auto")
     for name, values in scores.items():
-        score = _marker(evaluation, values, labels[name])
-        if not evaluation.models and np.isnan(score).any():
+        predictions = _marker(evaluation, values, labels[name])
+        if not evaluation.models and np.isnan(predictions.score).any():
             raise ValueError(
                 f"{labels[name]} contains NaN or a missing value. Only the scores that "
                 "the first one is compared with may have any."
             )
-        predictions = Predictions(
-            score, score, _is_probability(score, kinds[name], labels[name])
-        )
+        is_risk = _is_probability(predictions.score, kinds[name], labels[name])
+        predictions = predictions._replace(is_probability=is_risk)
         evaluation.models[name] = _cut(evaluation, name, predictions, thresholds[name])
+    risks = [name for name, each in evaluation.models.items() if each.is_probability]
+    if guessed := [name for name in risks if isinstance(kinds[name], str)]:
+        evaluation.remarks.append(
+            f"The scores of {listed(guessed, 10)} lie in [0, 1], and were taken for "
+            "risks. If they are not, pass probability=False."
+        )
     return evaluation
 
 
@@ -76,7 +86,7 @@ def from_fitted(
                 error.args = (f"{key!r} cannot be tested. {error}",)
                 raise
         else:
-            predictions = _baseline(evaluation, key, entry)
+            predictions = _marker(evaluation, entry, f"baselines[{key!r}]")
         evaluation.models[key] = predictions
     return evaluation
 
@@ -99,7 +109,9 @@ def from_folds(
     )
     models = {k: entry for k, entry in entries.items() if classifiers.is_model(entry)}
     markers = {
-        k: _baseline(evaluation, k, v) for k, v in entries.items() if k not in models
+        k: _marker(evaluation, v, f"baselines[{k!r}]")
+        for k, v in entries.items()
+        if k not in models
     }
     data = check_data(X, target, rows.groups)
     splits = choose_splits(cv, data, random_state)
@@ -112,28 +124,35 @@ def from_folds(
         )
     fits = fit_folds(models, data, splits, n_jobs, verbose)
 
-    tests = [split.test for split in splits]
-    targets = [evaluation.target.take(test) for test in tests]
-    order = np.argsort(np.concatenate(tests), kind="stable")
-    _keep_tested(evaluation, np.concatenate(tests)[order], len(splits))
-    evaluation.folds = np.repeat(np.arange(len(tests)), list(map(len, tests)))[order]
-    for key in entries:
+    order = keep_tested(evaluation, splits)
+    for key, entry in entries.items():
         if key in models:
-            evaluation.models[key] = pool(fits[key], targets, order)
+            predictions = pool(fits[key], order)
         else:
-            score = markers[key].score[evaluation.rows]
-            evaluation.models[key] = Predictions(score, score)
+            marker, tested = markers[key], evaluation.rows
+            predictions = Predictions(marker.score[tested], marker.ranking[tested])
+        evaluation.models[key] = rank_in_folds(evaluation, predictions)
+        if is_frozen(entry):
+            evaluation.notes.append(
+                f"{key!r} is frozen, so it was not fitted anew on each fold. If it was "
+                "fitted on these rows, all its figures are flattered."
+            )
     return evaluation
 
 
 def _start(
     rows: Arguments, others: dict[str, Any], source: str
 ) -> tuple[Evaluation, Target]:
-    normal_quantile(rows.confidence)
-    target = check_target(rows.y, rows.pos_label, rows.sample_weight, rows.groups)
+    confidence_level(rows.confidence)
+    advice = (
+        "make a report for each class against the rest: y == label, with its scores"
+    )
+    target = check_target(
+        rows.y, rows.pos_label, rows.sample_weight, rows.groups, if_multiclass=advice
+    )
     n_rows = len(target.positive)
     evaluation = Evaluation(
-        target=target,
+        target=target.at_prevalence(rows.prevalence),
         models={},
         groupings=read_subgroups(rows.subgroups, n_rows),
         confidence=rows.confidence,
@@ -142,6 +161,7 @@ def _start(
         grouped=rows.groups is not None,
         weighted=target.weight is not None,
     )
+    evaluation.remarks += describe_weights(evaluation)
     subgroups = named(rows.subgroups, "subgroups") or {}
     columns = {f"subgroups[{name!r}]": v for name, v in subgroups.items()}
     warn_if_reordered(rows._asdict() | others | columns)
@@ -176,7 +196,20 @@ def _start_with_models(
     for key, entry in entries.items():
         if classifiers.is_model(entry) and classifiers.has_rule_object(entry):
             _warn_if_cut_for_other_class(evaluation, target, key, entry)
+        if classifiers.is_model(entry) and rows.prevalence is None:
+            _note_other_prevalence(evaluation, key, entry)
     return entries, evaluation, target
+
+
+def _note_other_prevalence(evaluation: Evaluation, name: str, model: Any) -> None:
+    if own := own_values(model, "prevalence"):
+        share = np.average(evaluation.target.positive, weights=evaluation.target.weight)
+        if abs(logit(share) - logit(own[0])) > math.log(2):
+            evaluation.notes.append(
+                f"{name!r} gives risks for a prevalence of {own[0]:g}, but {share:.1%} "
+                "of these rows are positive. If they were sampled by class, give the "
+                "report the prevalence too."
+            )
 
 
 def _warn_if_cut_for_other_class(
@@ -192,18 +225,11 @@ def _warn_if_cut_for_other_class(
         warn_caller(evaluation.notes[-1])
 
 
-def _marker(evaluation: Evaluation, values: Any, label: str) -> Array:
-    score = read_scores(values, label, len(evaluation.rows))
-    if not evaluation.target.take(
-        evaluation.usable(Predictions(score, score))
-    ).has_both_classes:
+def _marker(evaluation: Evaluation, values: Any, label: str) -> Predictions:
+    predictions = read_scores(values, label, len(evaluation.rows))
+    if not evaluation.take(evaluation.usable(predictions)).has_both_classes:
         raise ValueError(f"{label} has values for only one of the two classes.")
-    return score
-
-
-def _baseline(evaluation: Evaluation, name: str, values: Any) -> Predictions:
-    score = _marker(evaluation, values, f"baselines[{name!r}]")
-    return Predictions(score, score)
+    return predictions
 
 
 def _for_each(
@@ -254,22 +280,3 @@ def _cut(
     return predictions._replace(
         flagged=predictions.score >= threshold, threshold=float(threshold)
     )
-
-
-def _keep_tested(evaluation: Evaluation, tested: Array, n_splits: int) -> None:
-    """Leave one entry for each time that a row was tested."""
-    target, times = evaluation.target.take(tested), np.bincount(tested)[tested]
-    if untested := len(np.setdiff1d(evaluation.rows[evaluation.usable()], tested)):
-        evaluation.notes.append(f"{untested:,} rows are in no test fold, and left out.")
-    evaluation.source = (
-        f"{n_splits}-fold cross-validation" if n_splits > 1 else "one split"
-    )
-    if times.max() > 1:
-        # Testing a row again does not enlarge the sample.
-        groups = tested if target.groups is None else target.groups
-        target = target._replace(weight=target.weight_or_ones / times, groups=groups)
-        evaluation.source = f"cross-validation on {n_splits} splits"
-    evaluation.target, evaluation.rows = target, tested
-    evaluation.groupings = [
-        Grouping(n, codes[tested]) for n, codes in evaluation.groupings
-    ]

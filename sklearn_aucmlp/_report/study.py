@@ -4,6 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from .evaluation import Evaluation
+from .metrics import tabulate_folds
+from .operating_points import measure_leads, measure_points
+
 
 class Study:
     """Takes the saved attributes."""
@@ -22,6 +26,19 @@ _OUTPUT = (
     *("score", "ranking", "is_probability", "flagged"),
     *("threshold", "fold_thresholds", "cross_validated"),
 )
+_METHODS = [
+    "This report was saved in format 2. Its AUCs have DeLong's intervals and tests, "
+    "with two-sided p-values that are not adjusted for their number. Its rates have "
+    "Wilson's intervals, and its other figures Wald's. Any groups were taken as "
+    "independent, not their rows. The figures hold for new rows only if no model was "
+    "fitted or chosen on the rows that test it."
+]
+_CROSS_VALIDATED = [
+    "Each row was scored and flagged by a fit that did not see it. Fitted models were "
+    "ranked within each fold, but plain measurements across folds. The fitted models' "
+    "intervals are about 40% wider than on a test set, and those of the rates also "
+    "take in how far they differ from fit to fit."
+]
 
 
 def report_from_2(state: dict[str, Any]) -> None:
@@ -37,4 +54,13 @@ def report_from_2(state: dict[str, Any]) -> None:
         for name, fields in saved.pop("outputs").items()
     }
     saved["groupings"] = saved.pop("partitions")
-    state["_evaluation"] = saved | {"target": target}
+    # As many training rows as tested ones give the widening that its intervals have.
+    saved |= {"target": target, "n_train": len(np.unique(saved["rows"]))}
+    evaluation = Evaluation.from_state(saved)
+    state.update(
+        _evaluation=saved,
+        _methods=_METHODS + _CROSS_VALIDATED * (evaluation.folds is not None),
+        folds_=tabulate_folds(evaluation),
+        operating_points_=measure_points(evaluation, []),
+        net_benefit_leads_=measure_leads(evaluation, []),
+    )

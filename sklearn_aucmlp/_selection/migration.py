@@ -18,6 +18,10 @@ def selector_from_1(state: dict[str, Any]) -> None:
         state["comparison_"] = _upgrade_comparison(state)
 
 
+def selector_from_2(state: dict[str, Any]) -> None:
+    state.update(random_state=None)
+
+
 def _upgrade_comparison(state: dict[str, Any]) -> dict[str, Any]:
     """Complete the ``comparison_`` of a selector that was saved in format 1."""
     old, results = state["comparison_"], state["cv_results_"]

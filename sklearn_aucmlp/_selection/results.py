@@ -10,6 +10,7 @@ import numpy as np
 from scipy import stats
 from sklearn.exceptions import FitFailedWarning
 
+from .._cv.nested import is_frozen
 from .._cv.scores import Failure
 from .._utils.caller import warn_caller
 from .._utils.typing import Array
@@ -148,6 +149,16 @@ def warn_of_two_rankings(winner: Candidate, cuts_probability: bool) -> None:
         "decision_function, as when unscaled columns push the probabilities to 0 and "
         f"1. {outcome}"
     )
+
+
+def warn_if_frozen(winner: Candidate, candidates: list[Candidate]) -> None:
+    refitted = [c for c in candidates if not is_frozen(c.estimator)]
+    if refitted and is_frozen(winner.estimator):
+        warn_caller(
+            f"The winner, {winner}, is a FrozenEstimator, which is not fitted anew on "
+            "each fold. If it was fitted on these rows, it won on rows that it had "
+            "seen."
+        )
 
 
 def _parameter_column(params: list[dict[str, Any]], name: str) -> Array:

@@ -1,18 +1,26 @@
 """The levels of a categorical column: learn them, and match values to them.
 
 A value gets the level that it equals. Failing that, it gets the level that has its
-`canonical` form, if only one has. Any other value counts as missing.
+`canonical` form, if only one has. Any other value is missing or unseen.
 """
 
 from collections import Counter
+from enum import Enum
 from typing import Any
 
 import numpy as np
 
 from .._utils.caller import warn_caller
-from .._utils.spelling import canonical, fold, listed, lookalikes
+from .._utils.spelling import (
+    canonical,
+    describe_lookalikes,
+    fold,
+    listed,
+    lookalikes,
+    plain,
+)
 from .._utils.typing import Array
-from .frames import Column
+from .columns import Column, PandasColumn
 from .vectors import check_lengths, is_missing
 
 MAX_LEVELS = 100_000
@@ -49,19 +57,16 @@ def learn_levels(counts: Counter[Any], label: Any) -> Array:
         )
     levels = sorted(counts, key=_place)
     if alike := lookalikes(levels):
-        warn_caller(
-            f"Column {label!r} has categories that differ only in case, spaces or the "
-            f"way a number is written: {'; '.join(map(listed, alike[:3]))}. They are "
-            "kept apart. If they mean the same, spell them alike."
-        )
+        warn_caller(describe_lookalikes(f"Column {label!r}", alike))
     return np.array(levels, dtype=object)
 
 
 def match_levels(
     column: Column, known: Array, n_rows_in_fit: int, n_lone: int, name: str
 ) -> Array:
-    """Return each row's level, `len(known)` for none, and tell of unknown values.
+    """Return each row's level, and tell of unknown values.
 
+    Two more levels follow the known ones: for missing values, and for unseen ones.
     `n_lone` counts the levels that had only one row in fit.
     """
     codes, values = column.factorize()
@@ -71,7 +76,7 @@ def match_levels(
     if missing not in levels:
         return np.array([*levels, missing])[codes]
 
-    by_canonical: dict[Any, int] = {}
+    by_canonical: dict[Any, int] = _enum_levels(column, level_of)
     for value, level in level_of.items():
         key = canonical(value)
         by_canonical[key] = missing if key in by_canonical else level
@@ -92,10 +97,19 @@ def match_levels(
         if ambiguous or not _is_chance(n_unknown, len(codes), n_rows_in_fit, n_lone):
             warn_caller(
                 f"{where} has values that match no single category seen in fit: "
-                f"{listed(strange)}. They count as missing, in {n_unknown:,} of "
+                f"{listed(strange)}. They count as unseen, in {n_unknown:,} of "
                 f"{len(codes):,} rows. The categories are {listed(known) or 'none'}."
             )
-    return np.array([*levels, missing])[codes]
+    found = np.array([*levels, missing])
+    found[unknown] += 1
+    return found[codes]
+
+
+def _enum_levels(column: Column, level_of: dict[Any, int]) -> dict[Any, int]:
+    """Formats 1 and 2 named the members of an Enum as in "Colour.RED"."""
+    values = column.series.unique() if isinstance(column, PandasColumn) else []
+    members = [v for v in values if isinstance(v, Enum) and str(v) in level_of]
+    return {canonical(plain(member)): level_of[str(member)] for member in members}
 
 
 def _place(value: Any) -> tuple[bool, Any, str]:

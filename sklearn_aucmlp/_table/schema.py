@@ -1,14 +1,16 @@
 """What a model knows about the columns of `X`, and the reading of rows by it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from .._utils.caller import warn_caller
+from .._utils.spelling import listed
 from .._utils.typing import Array
 from . import header
-from .frames import UNNAMED_INDEX, Column, Frame, as_frame
+from .columns import Column
+from .frames import UNNAMED_INDEX, Frame, as_frame
 from .levels import count_values, learn_levels, match_levels, means_missing
 from .matrices import has_infinity, read_matrix, refuse_infinity, refuse_non_tables
 from .table import Table
@@ -36,6 +38,10 @@ class Schema:
     n_lone_levels: dict[int, int] = field(default_factory=dict)
     # Ordered categories that are read as numbers: the places of their levels.
     ranked: dict[int, Array] = field(default_factory=dict)
+    worded: list[int] = field(default_factory=list)  # "true" and "false" as text
+    # Categories in which a gap has a meaning of its own, which unseen values must not
+    # get.
+    with_gaps: list[int] = field(default_factory=list)
 
     @property
     def feature_names(self) -> Array | None:
@@ -45,9 +51,29 @@ class Schema:
         return np.array(self.names, dtype=object)
 
     @property
-    def n_levels(self) -> int:
-        """The levels of all columns. Each column has one more, for missing values."""
-        return sum(len(values) + 1 for values in self.categories.values())
+    def labels(self) -> Array:
+        """The names of any kind, or "x0", "x1" and so on."""
+        names = self.names or (f"x{j}" for j in range(self.n_columns))
+        return np.fromiter(names, object, self.n_columns)
+
+    @property
+    def level_counts(self) -> list[int]:
+        """Each categorical column's levels: known, missing and, if apart, unseen."""
+        apart = set(self.with_gaps)
+        return [len(known) + 1 + (j in apart) for j, known in self.categories.items()]
+
+    @property
+    def numeric(self) -> Array:
+        """The positions of the columns that a `Table` holds as numbers."""
+        return np.delete(np.arange(self.n_columns), list(self.categories))
+
+    def with_blank_columns(self, table: Table) -> Self:
+        """Add the columns of a frame that had a numeric type in fit, but no values."""
+        if self.names is None or not isinstance(numbers := table.numbers, np.ndarray):
+            return self
+        maybe = np.flatnonzero(np.isnan(numbers[0]))
+        empty = [j for j in maybe if np.isnan(numbers[:, j]).all()]
+        return replace(self, blank=sorted({*self.blank, *self.numeric[empty].tolist()}))
 
     def read(self, X: Any, name: str = "X") -> Table:
         """Check `X` against the schema, and split it into numbers and levels."""
@@ -125,16 +151,24 @@ class Schema:
             if j in self.ranked:
                 places = self._match(frame, j, self.ranked[j], name)
                 numbers[:, i] = np.where(places < len(self.ranked[j]), places, np.nan)
-            elif j in singly and j not in self.blank:
-                numbers[:, i] = _read_as_numbers(frame.column(j), name)
+            elif j in singly and j in self.blank:
+                if frame.column(j).kind() in ("text", "category"):
+                    self._match(frame, j, np.empty(0), name)  # for its warning
+            elif j in singly:
+                numbers[:, i] = _read_as_numbers(
+                    frame.column(j), name, j in self.worded
+                )
         return numbers
 
     def _read_levels(self, frame: Frame, name: str) -> Array:
         levels = np.empty((frame.shape[0], len(self.categories)), np.int32)
         first = 0
-        for i, (j, known) in enumerate(self.categories.items()):
-            levels[:, i] = first + self._match(frame, j, known, name)
-            first += len(known) + 1
+        for i, (j, count) in enumerate(
+            zip(self.categories, self.level_counts, strict=True)
+        ):
+            found = self._match(frame, j, self.categories[j], name)
+            levels[:, i] = first + np.minimum(found, count - 1)
+            first += count
         return levels
 
     def _match(self, frame: Frame, position: int, known: Array, name: str) -> Array:
@@ -189,15 +223,18 @@ def _learn_column(
             schema.blank.append(position)
             return None
         if all(truth_value(value) is not None for value in counts):
-            return None  # booleans that were left as text
+            schema.worded.append(position)
+            return None
         if fault := text_fault(counts, values):
             return fault
     schema.categories[position] = learn_levels(counts, column.name)
+    if counts.total() < schema.n_rows:
+        schema.with_gaps.append(position)
     schema.n_lone_levels[position] = list(counts.values()).count(1)
     return None
 
 
-def _read_as_numbers(column: Column, name: str) -> Array | float:
+def _read_as_numbers(column: Column, name: str, is_worded: bool) -> Array | float:
     """Read a column that held numbers or booleans in fit, but has another type."""
     kind = column.kind()
     if kind == "number":
@@ -208,8 +245,16 @@ def _read_as_numbers(column: Column, name: str) -> Array | float:
     if kind == "text":
         codes, values = column.factorize()
         numbers = [np.nan if means_missing(v) else truth_value(v) for v in values]
-        if None not in numbers:
-            return np.array([*numbers, np.nan])[codes]
+        strays = [
+            v for v, number in zip(values, numbers, strict=True) if number is None
+        ]
+        if strays and is_worded:
+            warn_caller(
+                f"Column {column.name!r} of {name} was true or false in fit, so "
+                f"{listed(strays)} count as missing."
+            )
+        if is_worded or not strays:
+            return np.array([*numbers, np.nan], float)[codes]
         fault = f"was numeric or empty in fit, but holds text{unparsed(values)}"
     raise ValueError(f"Column {column.name!r} of {name} {fault}")
 

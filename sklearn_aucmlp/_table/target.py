@@ -1,19 +1,22 @@
 """Labels, weights and groups: checked, and in the one bundle that they travel in."""
 
+import copy
+import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import column_or_1d
 
+from .._utils.parameters import check_number
 from .._utils.typing import Array, Mask
 from .vectors import (
+    as_array,
     check_weights,
     describe_classes,
     distinct_labels,
     group_codes,
     is_missing,
-    refuse_masked,
 )
 
 
@@ -25,6 +28,9 @@ class Target(NamedTuple):
     groups: Array | None = None  # numbered from 0
     classes: Array = np.array([False, True])
     pos_index: int = 1
+    # For rows that were sampled by class: see `at_prevalence`.
+    prevalence: float | None = None
+    class_weight: Array | None = None  # of the negative and the positive class
 
     @property
     def labels(self) -> Array:
@@ -39,12 +45,36 @@ class Target(NamedTuple):
         return np.ones(len(self.positive)) if self.weight is None else self.weight
 
     @property
+    def population_weight(self) -> Array:
+        """The weights under which the rows stand for their population."""
+        if self.class_weight is None:
+            return self.weight_or_ones
+        return self.weight_or_ones * self.class_weight[self.positive.astype(np.intp)]
+
+    @property
+    def has_known_prevalence(self) -> bool:
+        """Tell whether the class balance is the stated one. A subgroup's is not."""
+        if self.prevalence is None:
+            return False
+        share = np.average(self.positive, weights=self.population_weight)
+        return math.isclose(share, self.prevalence)
+
+    @property
     def has_both_classes(self) -> bool:
         """Tell whether both classes carry weight."""
         counted = (
             self.positive if self.weight is None else self.positive[self.weight > 0]
         )
         return bool(0 < np.count_nonzero(counted) < len(counted))
+
+    @property
+    def has_mixed_groups(self) -> bool:
+        """Tell whether a group holds both classes, as a site does."""
+        if self.groups is None:
+            return False
+        return (
+            self.n_units(self.positive) + self.n_units(~self.positive) > self.n_units()
+        )
 
     @property
     def n_rarer(self) -> float:
@@ -64,6 +94,16 @@ class Target(NamedTuple):
         )
         return self._replace(positive=self.positive[rows], weight=weight, groups=groups)
 
+    def at_prevalence(self, prevalence: float | None) -> Self:
+        """Weight the classes to their shares of the population, if those are given."""
+        if prevalence is None:
+            return self
+        check_number("prevalence", prevalence, 0, 1, brackets="()")
+        totals = np.bincount(self.positive, self.weight_or_ones)
+        shares = np.array([1 - float(prevalence), float(prevalence)])
+        factors = shares / (totals / totals.sum())
+        return self._replace(prevalence=float(prevalence), class_weight=factors)
+
     def toward(self, pos_index: int) -> Self:
         """Return the same rows with either class as the positive one."""
         if pos_index == self.pos_index:
@@ -73,11 +113,7 @@ class Target(NamedTuple):
 
 def check_labels(y: ArrayLike, name: str) -> tuple[Array, Array]:
     """Return ``y`` as a vector, and its sorted classes."""
-    refuse_masked(y, name)
-    if isinstance(y, list | tuple):
-        # Before NumPy spells a NaN among strings as the label "nan".
-        distinct_labels(np.asarray(y, dtype=object).ravel(), name)
-    labels = np.asarray(y)
+    labels = as_array(y)
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)
     classes = distinct_labels(labels, name)
@@ -95,13 +131,31 @@ def rows_of_class(y: ArrayLike, classes: Array, index: int, name: str) -> Mask:
     return labels == classes[index]
 
 
+def check_new_target(
+    y: ArrayLike, classes: Array, pos_index: int, sample_weight: Any, groups: Any
+) -> Target:
+    """Require both of a fitted model's classes, and no other."""
+    positive = rows_of_class(y, classes, pos_index, "y")
+    weight = check_weights(sample_weight, len(positive))
+    target = Target(
+        positive, weight, group_codes(groups, len(positive)), classes, pos_index
+    )
+    if not target.has_both_classes:
+        raise ValueError(
+            "y has only one class that carries weight, but both classes are needed."
+        )
+    return target
+
+
 def check_target(
     y: ArrayLike | None,
     pos_label: Any,
     sample_weight: ArrayLike | None,
     groups: Any = None,
+    *,
+    if_multiclass: str = "wrap the estimator in sklearn.multiclass.OneVsRestClassifier",
 ) -> Target:
-    """Require two classes that both carry weight."""
+    """Require two classes that both carry weight. The result shares no memory."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     labels, classes = check_labels(y, "y")
@@ -112,8 +166,8 @@ def check_target(
             )
         remedy = (
             "Correct or drop the rows of any stray label. If one is the column's name, "
-            "skip the title above the file's header. If all are real classes, wrap the "
-            "estimator in sklearn.multiclass.OneVsRestClassifier."
+            "skip the title above the file's header. If all are real classes, "
+            f"{if_multiclass}."
         )
         raise ValueError(
             "Only binary classification is supported. "
@@ -124,7 +178,7 @@ def check_target(
         raise ValueError(f"y has {found}, but 2 classes are needed.")
     pos_index = positive_index(classes, pos_label)
     positive = labels == classes[pos_index]
-    weight = check_weights(sample_weight, len(labels))
+    weight = copy.copy(check_weights(sample_weight, len(labels)))
     target = Target(
         positive, weight, group_codes(groups, len(labels)), classes, pos_index
     )

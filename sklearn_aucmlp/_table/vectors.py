@@ -1,12 +1,17 @@
-"""Checks of vectors that have one entry for each row."""
+"""The one reader of labels, scores, weights and groups, from any container."""
 
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._utils.spelling import listed, lookalikes
-from .._utils.typing import Array
+from .._utils.spelling import listed, lookalikes, plain
+from .._utils.typing import Array, Mask
+from .columns import as_column
+from .frames import as_frame
+
+_NUMBER = int | float | np.integer | np.floating | np.bool_
 
 
 def check_weights(
@@ -15,9 +20,8 @@ def check_weights(
     """Return finite, non-negative float64 weights, one for each row, or None."""
     if weights is None:
         return None
-    refuse_masked(weights, name)
     try:
-        weight = np.asarray(weights, dtype=np.float64, order="C")
+        weight = np.asarray(_as_numbers(as_array(weights)), np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers: {error}") from error
     if weight.ndim == 0:
@@ -29,7 +33,9 @@ def check_weights(
         )
     least, most = weight.min(), weight.max()
     if not (np.isfinite(least) and np.isfinite(most)):
-        raise ValueError(f"{name} contains NaN or infinity.")
+        raise ValueError(
+            f"{name} contains NaN or infinity, or a missing (masked) value."
+        )
     if least < 0:
         raise ValueError(f"{name} contains a negative weight: {least:g}.")
     if most == 0:
@@ -37,19 +43,38 @@ def check_weights(
     return weight
 
 
-def refuse_masked(values: Any, name: str) -> None:
-    """Refuse masked values, whose mask ``np.asarray`` would silently drop."""
-    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        raise ValueError(f"{name} has missing (masked) values.")
+def as_array(values: Any) -> Array:
+    """Return NumPy's numbers or text where all values are such, and else objects.
+
+    What is missing stays missing, as NaN or None.
+    """
+    if type(values) is np.ndarray and values.dtype.kind not in "OT":
+        return values
+    if column := as_column(values):
+        array = column.values()
+    elif (frame := as_frame(values)) and frame.shape[1] == 1:
+        return as_array(frame.column(0).values())[:, None]
+    elif np.ma.is_masked(values):
+        array = np.where(values.mask, np.array(None), values.data.astype(object))
+    else:
+        array = np.asarray(values)
+        if array.dtype.kind in "US" and isinstance(values, list | tuple):
+            # NumPy would spell a NaN among strings as the label "nan".
+            objects = np.asarray(values, dtype=object)
+            is_text = all(isinstance(value, str | bytes) for value in objects.flat)
+            return array if is_text else objects
+    if array.dtype.kind == "T":  # NumPy's searches misread long strings of this type
+        array = array.astype(object)
+    if array.dtype == object and array.size and isinstance(array.flat[0], _NUMBER):
+        types = set(map(type, array.flat))
+        if all(issubclass(each, _NUMBER) for each in types):
+            return np.array(array.tolist())
+    return array
 
 
 def as_vector(values: ArrayLike, name: str) -> Array:
     """Return ``values`` as a contiguous vector. A single column is accepted."""
-    refuse_masked(values, name)
-    vector = np.asarray(values, order="C")
-    if vector.dtype.kind in "US" and isinstance(values, list | tuple):
-        # NumPy would spell a NaN among strings as the label "nan".
-        vector = np.asarray(values, dtype=object)
+    vector = np.asarray(as_array(values), order="C")
     if vector.ndim == 1:
         return vector
     if vector.ndim == 2 and vector.shape[1] == 1:
@@ -60,6 +85,64 @@ def as_vector(values: ArrayLike, name: str) -> Array:
     elif vector.ndim == 2 and not name.startswith(("y_true", "groups", "subgroups")):
         hint = " Pass the positive class's column, such as predict_proba(X)[:, 1]."
     raise ValueError(f"{name} must be one-dimensional; got shape {vector.shape}.{hint}")
+
+
+def as_scores(values: Any, name: str) -> Array:
+    """Return real numbers, with NaN in the gaps. Ordered categories give ranks."""
+    if not isinstance(values, np.ndarray) and (ranks := _ranks(values)) is not None:
+        return ranks
+    score = as_vector(values, name)
+    if score.dtype.kind in "fiub":
+        return score
+    if score.dtype.kind not in "OUS":
+        raise ValueError(f"{name} must hold real numbers; got dtype {score.dtype}.")
+    if any(isinstance(value, str | bytes) for value in score):
+        raise ValueError(
+            f"{name} must hold real numbers; got text. Pass grades as an ordered "
+            "categorical in pandas, or as an Enum in Polars."
+        )
+    try:
+        if all(isinstance(value, Integral) for value in score):
+            return score.astype(np.int64)
+        return _as_numbers(score)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from error
+
+
+def category_order(values: Any) -> list[Any]:
+    """Return the categories of a pandas categorical or an Enum, in their own order."""
+    if (column := as_column(values)) and (order := column.order()):
+        return order
+    categories: Any = getattr(getattr(values, "dtype", None), "categories", None)
+    # A Polars Categorical shares its categories with other columns, in no order.
+    return (
+        list(map(plain, categories.tolist())) if hasattr(categories, "tolist") else []
+    )
+
+
+def _ranks(values: Any) -> Array | None:
+    """Return each row's place among ordered categories, or None for other values."""
+    frame = as_frame(values)
+    column = frame.column(0) if frame and frame.shape[1] == 1 else as_column(values)
+    if column is None or not (order := column.order()):
+        return None
+    if all(isinstance(grade, Real) for grade in order) and order == sorted(order):
+        return None  # the numbers rank alike, and cut-offs stay on their scale
+    codes, grades = column.factorize()
+    place = {grade: rank for rank, grade in enumerate(order)}
+    return np.array([*(place[grade] for grade in grades), np.nan])[codes]
+
+
+def _as_numbers(array: Array) -> Array:
+    if array.dtype == object:
+        return np.where(missing_rows(array), np.nan, array).astype(np.float64)
+    return array
+
+
+def missing_rows(array: Array) -> Mask:
+    if array.dtype != object:
+        return array != array
+    return np.fromiter(map(is_missing, array.flat), bool).reshape(array.shape)
 
 
 def is_missing(value: Any) -> bool:
@@ -83,9 +166,10 @@ def distinct_labels(labels: Array, name: str) -> Array:
     if any(map(is_missing, distinct)):
         rows = [row for row, label in enumerate(labels) if is_missing(label)]
         raise ValueError(
-            f"{name} contains a missing label (NaN, None or NA) in {len(rows):,} of "
-            f"{len(labels):,} rows, at position {listed(rows)}. Drop such rows. In a "
-            "file they may be empty rows, a row of units, or a title above the header."
+            f"{name} contains a missing label (NaN, None, NA or masked) in "
+            f"{len(rows):,} of {len(labels):,} rows, at position {listed(rows)}. Drop "
+            "such rows. In a file they may be empty rows, a row of units, or a title "
+            "above the header."
         )
     try:
         return np.array(sorted(distinct), dtype=labels.dtype)
@@ -121,3 +205,9 @@ def check_lengths(names: str, first: Array, second: Array) -> None:
             f"{names} have inconsistent numbers of samples: "
             f"{len(first)} and {len(second)}."
         )
+
+
+def rows_by_code(codes: Array) -> list[Array]:
+    """Return the rows of each code that occurs, from the lowest."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)

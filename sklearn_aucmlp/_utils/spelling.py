@@ -3,27 +3,30 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from enum import Enum
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-_NUMBER = r"[+-]?(?:(?:\d{1,40}(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf)"
+# A longer exponent, as in the hash "12e34567", would overflow, and so is text.
+_NUMBER = r"[+-]?(?:(?:\d{1,40}(?:\.\d*)?|\.\d+)(?:e[+-]?[0-2]?\d{1,2})?|inf)"
 _IS_NUMBER = re.compile(_NUMBER)
-_IS_INTERVAL = re.compile(rf"([(\[]) ?({_NUMBER}) ?, ?({_NUMBER}) ?([)\]])")
-_INVISIBLE = re.compile("[\0\xad\u200b\ufeff]")  # left by exports and by pasting
+INTERVAL = re.compile(rf"([(\[]) ?({_NUMBER}) ?, ?({_NUMBER}) ?([)\]])")
+INVISIBLE = re.compile("[\0\xad\u200b\ufeff]")  # left by exports and by pasting
 TRUTH = {"false": 0, "true": 1}
 
 
 def plain(value: Any) -> Any:
     """Return a number or a string, so that a saved model needs no pandas to load."""
+    value = value.value if isinstance(value, Enum) and isinstance(value, str) else value
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, Real) else str(value)
 
 
 def fold(text: str) -> str:
     """Return text without letter case, invisible marks, or outer or repeated spaces."""
-    text = _INVISIBLE.sub("", text)
+    text = INVISIBLE.sub("", text)
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
@@ -36,7 +39,7 @@ def canonical(value: Any) -> Any:
         return TRUTH[text]
     if _IS_NUMBER.fullmatch(text):
         return _parsed(text)
-    if interval := _IS_INTERVAL.fullmatch(text):
+    if interval := INTERVAL.fullmatch(text):
         opening, low, high, closing = interval.groups()
         return f"{opening}{_parsed(low)}, {_parsed(high)}{closing}"
     return text.removesuffix(" 00:00:00")  # a date may come as its midnight
@@ -48,6 +51,15 @@ def lookalikes(values: Iterable[Any]) -> list[list[Any]]:
     for value in values:
         alike.setdefault(canonical(plain(value)), []).append(value)
     return [each for each in alike.values() if len(each) > 1]
+
+
+def describe_lookalikes(owner: str, alike: list[list[Any]]) -> str:
+    sets = "; ".join(listed(map(plain, values)) for values in alike[:3])
+    return (
+        f"{owner} has categories that differ only in case, spaces or the way a number "
+        f"is written: {sets}. They are kept apart. If they mean the same, spell them "
+        "alike."
+    )
 
 
 def listed(values: Iterable[Any], most: int = 5) -> str:

@@ -30,6 +30,7 @@ def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> 
         share = factor * member.calibration[0] / len(member.coefs[0])
         summed = graph.op("ReduceSum", scores, [0], keepdims=0)
         total = graph.op("Add", total, graph.op("Mul", summed, share))
+    total = _adjust(graph, blend, total)
     if table.numbers is None:
         return total
     # A graph cannot raise an error, and clipping or ReLU could hide such a value.
@@ -38,6 +39,19 @@ def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> 
         refused = graph.op("Or", refused, graph.op("IsNaN", table.numbers))
     poison = graph.op("ReduceSum", graph.op("Where", refused, np.nan, 0.0), [1])
     return graph.op("Add", total, poison)
+
+
+def _adjust(graph: Graph, blend: Blend, odds: str) -> str:
+    """Apply the bend and the recalibration."""
+    size, knot, width = blend.bend
+    if size:
+        offset = graph.op("Sub", odds, knot)
+        root = graph.op(
+            "Sqrt", graph.op("Add", graph.op("Mul", offset, offset), width**2)
+        )
+        odds = graph.op("Add", odds, graph.op("Mul", root, size))
+    slope, intercept = blend.recalibration
+    return graph.op("Add", graph.op("Mul", odds, slope), intercept)
 
 
 def _input_matrix(graph: Graph, encoder: Encoder | None, table: Tensors) -> str:
@@ -61,7 +75,8 @@ def _encode(graph: Graph, encoder: Encoder, numbers: str) -> list[str]:
         """`centre` and `scale` are halves, which cannot overflow."""
         taken = graph.columns(numbers, columns)
         filled = graph.op("Where", graph.op("IsNaN", taken), fill, taken)
-        moved = graph.op("Sub", graph.op("Mul", filled, 0.5), centre)
+        # onnxruntime drops an Add or Sub of a number that is 0 in float32, but no Sum.
+        moved = graph.op("Sum", graph.op("Mul", filled, 0.5), -centre)
         return graph.op("Div", moved, scale)
 
     dense, mostly_empty, parts = encoder.dense_columns, encoder.sparse_columns, []
@@ -121,9 +136,7 @@ def _first_layer(
     # Levels are looked up, since there may be too many for a column each.
     is_level = np.isin(encoder.input_columns(schema), list(schema.categories))
     sums = graph.op("MatMul", matrix, np.vstack([weights[~is_level], bias]))
-    ends = np.cumsum(
-        [len(known) + 1 for known in schema.categories.values()], dtype=int
-    )
+    ends = np.cumsum(schema.level_counts, dtype=int)
     for levels, own in zip(
         table.levels, np.split(weights[is_level], ends), strict=False
     ):

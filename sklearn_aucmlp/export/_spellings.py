@@ -9,18 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.spelling import TRUTH, canonical
+from .._utils.spelling import INTERVAL, INVISIBLE, TRUTH, canonical
 
+MARKS = r"[\x00\xad\x{200b}\x{feff}]*"  # the invisible ones, which may stand anywhere
 # All that `str.split` splits at. RE2's \s knows only ASCII.
-SPACE = "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+SPACE = (
+    f"(?:[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]{MARKS})"
+)
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_INTERVAL = re.compile(r"([(\[])([-+.\de]+|-?inf), ([-+.\de]+|-?inf)([)\]])")
 
 
 def any_of(patterns: list[str]) -> str:
     """Return a pattern that is blind to letter case and to outer spaces."""
-    return f"(?i){SPACE}*(?:{'|'.join(patterns)}){SPACE}*"
+    return f"(?i){MARKS}{SPACE}*(?:{'|'.join(patterns)}){SPACE}*"
 
 
 def spellings(level: Any) -> str:
@@ -28,33 +30,40 @@ def spellings(level: Any) -> str:
     key = canonical(level)
     if not isinstance(key, str):
         words = [word for word, value in TRUTH.items() if value == key]
-        return "|".join([_number(key), _text(str(level)), *words])
-    if interval := _INTERVAL.fullmatch(key):
+        return f"{_number(key)}|{_text(str(level), *words)}"
+    if interval := INTERVAL.fullmatch(key):
         opening, low, high, closing = interval.groups()
-        ends = _number(canonical(low)), ",", _number(canonical(high))
-        parts = re.escape(opening), *ends, re.escape(closing)
+        ends = _number(canonical(low)), _literal(","), _number(canonical(high))
+        parts = _literal(opening), *ends, _literal(closing)
         return f"{SPACE}*".join(parts) + f"|{_text(level)}"
     midnight = [f"{key} 00:00:00"] if _DATE.fullmatch(key) else []
     return _text(key, str(level), *midnight)
 
 
 def _text(*texts: str) -> str:
-    lower = [text.lower() if text.isascii() else text for text in texts]
+    visible = [INVISIBLE.sub("", text) for text in texts]
+    lower = [text.lower() if text.isascii() else text for text in visible]
     forms = {unicodedata.normalize(f, text) for f in ("NFC", "NFD") for text in lower}
-    words = (map(re.escape, form.split()) for form in sorted(forms))
+    words = (map(_literal, form.split()) for form in sorted(forms))
     either = "|".join(f"{SPACE}+".join(each) for each in words)
-    return either.replace("ss", "(?:ss|ß)")  # RE2 folds one letter to one letter
+    double = _literal("ss")  # RE2 folds one letter to one letter
+    return either.replace(double, f"(?:{double}|{_literal('ß')})")
+
+
+def _literal(text: str) -> str:
+    return "".join(re.escape(letter) + MARKS for letter in text)
 
 
 def _number(number: float) -> str:
     """Allow a plus sign, and zeros before and after the digits."""
-    sign = "-" if number < 0 else r"\+?" if number else "[+-]?"
-    if not np.isfinite(float(number)):
-        return f"{sign}inf"
+    sign = _literal("-") if number < 0 else f"(?:[+{'' if number else '-'}]{MARKS})?"
+    zeros = f"(?:{_literal('0')})*"
+    if not isinstance(number, int) and not np.isfinite(number):
+        return sign + _literal("inf")
     if isinstance(number, int):
-        return rf"{sign}0*{abs(number)}(?:\.0*)?"
+        return f"{sign}{zeros}{_literal(str(abs(number)))}(?:{_literal('.')}{zeros})?"
     # A float32 is spelt with few digits, and again with more once it is widened.
     kind = np.float32 if float(np.float32(number)) == number else np.float64
     digits = {np.format_float_positional(each(abs(number))) for each in (kind, float)}
-    either = "|".join(re.escape(each.lstrip("0")) for each in sorted(digits))
-    return f"{sign}0*(?:{either})0*"
+    either = "|".join(_literal(each.lstrip("0")) for each in sorted(digits))
+    return f"{sign}{zeros}(?:{either}){zeros}"

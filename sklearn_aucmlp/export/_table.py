@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._table.levels import MISSING_WORDS
 from .._table.schema import Schema
 from .._utils.caller import warn_caller
 from .._utils.spelling import canonical, listed
@@ -31,7 +32,10 @@ def read_inputs(graph: Graph, schema: Schema) -> Tensors:
     numbers, levels = [], []
     for position, name in enumerate(_input_names(schema.names)):
         if position in schema.categories:
-            found = _read_levels(graph, name, schema.categories[position])
+            known = schema.categories[position]
+            found = _read_levels(graph, name, known)
+            if position in schema.with_gaps:
+                found = _mark_unseen(graph, name, known, found)
             levels.append(graph.op("Squeeze", found, [1]))
         elif position in schema.ranked:
             known = schema.ranked[position]
@@ -57,10 +61,8 @@ def _input_names(columns: list[Any]) -> list[str]:
 
 def _read_levels(graph: Graph, name: str, known: Array) -> str:
     """Add an input, and return its levels as `match_levels` would."""
-    is_text = any(
-        isinstance(level, str) or EXACT < abs(level) < np.inf for level in known
-    )
-    column = graph.input(name, object if is_text or not len(known) else np.float64, 1)
+    is_text = _is_text(known)
+    column = graph.input(name, object if is_text else np.float64, 1)
     missing = len(known)
     if not missing:
         return graph.look_up(column, {"": 0}, 0)
@@ -86,6 +88,24 @@ def _read_levels(graph: Graph, name: str, known: Array) -> str:
     match = _match_text if is_text else _match_numbers
     is_known = graph.op("Less", exact, missing)
     return graph.op("Where", is_known, exact, match(graph, column, distinct, missing))
+
+
+def _is_text(known: Array) -> bool:
+    return not len(known) or any(
+        isinstance(level, str) or EXACT < abs(level) < np.inf for level in known
+    )
+
+
+def _mark_unseen(graph: Graph, column: str, known: Array, levels: str) -> str:
+    """Move the values that match no level, and are not missing, to the last level."""
+    if _is_text(known):
+        words = any_of([spellings(word) for word in sorted(MISSING_WORDS)])
+        is_missing = graph.op("RegexFullMatch", column, pattern=words)
+    else:
+        is_missing = graph.op("IsNaN", column)
+    is_none = graph.op("Equal", levels, len(known))
+    is_unseen = graph.op("And", is_none, graph.op("Not", is_missing))
+    return graph.op("Add", levels, graph.cast(is_unseen, np.int64))
 
 
 def _match_numbers(graph: Graph, column: str, levels: dict[int, Any], none: int) -> str:

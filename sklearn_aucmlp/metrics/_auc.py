@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._table.target import Target
+from .._table.vectors import rows_by_code
 from .._utils.parameters import check_number
 from .._utils.typing import Array, Mask
 from ._counting._pairs import count_pairs, count_plain_pairs
@@ -162,6 +163,38 @@ def row_errors(target: Target, score: Array, tol: float = 0.0) -> Array:
     return errors[0]
 
 
+def auc_and_errors(
+    target: Target, score: Array, folds: Array | None = None
+) -> tuple[float, Array]:
+    """Return the AUC and the row errors. It is NaN if no rows can be compared.
+
+    With `folds`, only rows of one fold are ranked against each other. A fold counts
+    by its pairs over its size, as in van Elteren's test, and the errors are scaled to
+    match, so that DeLong's variance applies to them as it stands.
+    """
+    errors = np.zeros((1, len(score)))
+    if not target.has_both_classes:
+        return math.nan, errors[0]
+    if folds is None:
+        return _count(target, score, 0.0, errors)[0], errors[0]
+
+    weight = target.weight_or_ones / target.weight_or_ones.max()
+    factor, aucs, sizes = np.zeros(len(score)), [], []
+    for rows in rows_by_code(folds):
+        auc, errors[0, rows] = auc_and_errors(target.take(rows), score[rows])
+        if not math.isnan(auc):
+            totals = np.bincount(target.positive[rows], weight[rows])
+            factor[rows] = np.where(target.positive[rows], *totals) / totals.sum()
+            aucs.append(auc)
+            sizes.append(totals.prod() / totals.sum())
+    if not aucs:
+        return math.nan, errors[0]
+    auc = aucs[0] if np.ptp(aucs) == 0 else float(np.average(aucs, weights=sizes))
+    totals = np.bincount(target.positive, weight)
+    factor *= totals[target.positive.astype(np.intp)] / sum(sizes)
+    return auc, 1 - auc + factor * (errors[0] - (1 - auc))
+
+
 def partial_auc(target: Target, score: Array, max_fpr: float) -> float:
     """Return the area up to `max_fpr`, with McClish's standardisation."""
     points = roc_points(target, score)
@@ -233,20 +266,23 @@ def _count(
         result,
         errors,
     ):
-        raise ValueError("y_score contains NaN.")
+        raise ValueError(
+            "y_score contains NaN or a missing value (None, NA or masked)."
+        )
     return float(result[0, 0]), float(result[0, 1])
 
 
 def as_floats(score: Array) -> Array:
-    """Return float32 or float64 scores with exactly the same order and ties."""
+    """Return float32 or float64 scores with exactly the same order and ties.
+
+    They may be ranks, so they are for ranking alone.
+    """
     if score.dtype in (np.float32, np.float64):
         return np.require(score, requirements=["C", "A"])
     if score.itemsize <= (8 if score.dtype.kind == "f" else 4):
         return score.astype(np.float64)
-    if score.dtype.kind != "f":
-        lowest = score.min()
-        if int(score.max()) - int(lowest) <= 2**53:
-            return (score - lowest).astype(np.float64)
+    if score.dtype.kind != "f" and max(int(score.max()), -int(score.min())) <= 2**53:
+        return score.astype(np.float64)
     # Wide integers and long doubles do not fit a float64, but their ranks do.
     ranks = np.unique(score, return_inverse=True)[1]
     return np.where(score == score, ranks, np.nan)

@@ -1,47 +1,40 @@
-"""The figures of one score on some rows, each with its interval.
+"""The metrics of one score on checked rows, each with its interval.
 
-`z` is the normal quantile of the interval. A figure that does not exist is UNDEFINED.
+A metric that does not exist is UNDEFINED.
 """
 
 import math
 
 import numpy as np
-from scipy.optimize import brentq, minimize
-from scipy.special import expit, logit, ndtr, stdtrit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 from .._table.target import Target
-from .._utils.typing import Array
-from ..metrics._auc import auc_score, row_errors
-from ..metrics._delong import delong
-from ..metrics._intervals import UNDEFINED, Estimate, logit_interval, wilson_interval
+from .._utils.logistic import information, logistic_regression
+from .._utils.typing import Array, Mask
+from ._intervals import (
+    UNDEFINED,
+    Estimate,
+    Level,
+    logit_interval,
+    row_sizes,
+    sandwich_margin,
+    wilson_interval,
+)
 
 _SUREST = 2.0**-53  # a probability of 0 or 1 counts as this far from it
 
 
-def auc_estimate(target: Target, score: Array, z: float) -> Estimate:
-    """Return what auc_interval does, but with an interval at an AUC of 0 or 1 too."""
-    if not target.has_both_classes:
-        return UNDEFINED
-    value = auc_score(target.positive, score, sample_weight=target.weight)
-    _, variance = delong(row_errors(target, score), target)
-    if math.isnan(variance):
-        return Estimate(value, 0.0, 1.0)
-    if 0 < value < 1:
-        return logit_interval(value, z * math.sqrt(variance))
-    # n disjoint pairs are all in order with probability AUC ** n.
-    bound = float(ndtr(-z)) ** (1 / target.n_rarer)
-    return Estimate(1.0, bound, 1.0) if value else Estimate(0.0, 0.0, 1 - bound)
-
-
-def average_precision(target: Target, score: Array, z: float) -> Estimate:
+def average_precision(target: Target, score: Array, level: Level) -> Estimate:
     """Return the mean precision at the positive rows, with a delta-method interval."""
     if not target.has_both_classes:
         return UNDEFINED
     order = np.argsort(score)[::-1]
     target, score = target.take(order), score[order]
+    weight = target.population_weight
     step = np.append(0, np.cumsum(score[1:] != score[:-1]))  # ties share one
-    caught = np.bincount(step, target.weight_or_ones * target.positive)
-    flagged = np.cumsum(np.bincount(step, target.weight_or_ones))
+    caught = np.bincount(step, weight * target.positive)
+    flagged = np.cumsum(np.bincount(step, weight))
     n_positive = caught.sum()
     gain, precision = caught / n_positive, np.cumsum(caught) / flagged
     value = min(float(caught @ precision / n_positive), 1.0)
@@ -51,96 +44,142 @@ def average_precision(target: Target, score: Array, z: float) -> Estimate:
     as_positive = np.cumsum(pull[::-1])[::-1] + (precision - value) / n_positive
     influence = as_positive[step] * target.positive
     influence -= np.cumsum((pull * precision)[::-1])[::-1][step]
-    return _bounded(value, influence, target, z)
+    found = _bounded(value, influence, target, level)
+    negative, positive = row_sizes(target)
+    if negative < 2 * positive:
+        return found
+    # A sampled control stands for many. One that outranks all may well have been
+    # missed.
+    least = (
+        caught
+        @ (np.cumsum(caught) / (flagged + level.quantile() * negative))
+        / n_positive
+    )
+    return found._replace(lower=_lowered(found, least))
 
 
-def brier(target: Target, probability: Array, z: float) -> Estimate:
-    """Return the mean squared error of the probabilities."""
-    squares = (probability - target.positive) ** 2
-    value = float(np.average(squares, weights=target.weight))
-    return _bounded(value, (squares - value) / target.weight_or_ones.sum(), target, z)
+def _lowered(found: Estimate, least: float) -> float:
+    """Add the fall to `least` to the lower margin, as an independent error."""
+    if not found.lower:
+        return 0.0
+    falls = math.log(found.value / found.lower), math.log(found.value / least)
+    return found.value / math.exp(math.hypot(*falls))
 
 
-def calibration_slope(target: Target, probability: Array, z: float) -> Estimate:
+def brier(target: Target, risk: Array, level: Level) -> Estimate:
+    """Return the mean squared error of the risks."""
+    squares, weight = (risk - target.positive) ** 2, target.population_weight
+    value = float(np.average(squares, weights=weight))
+    return _bounded(value, (squares - value) / weight.sum(), target, level)
+
+
+def calibration_slope(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the slope of a logistic regression of the outcome on the log-odds."""
-    odds, positive = _log_odds(probability), target.positive
+    odds, positive = log_odds(risk), target.positive
     if not target.has_both_classes or not (
         odds[positive].min() < odds[~positive].max()
         and odds[~positive].min() < odds[positive].max()
     ):
         return UNDEFINED  # without overlap, no slope is steep enough
-    spread = odds.std()
+    spread, weight = odds.std(), target.population_weight
     design = np.stack([(odds - odds.mean()) / spread, np.ones(len(odds))])
-    share = target.weight_or_ones / target.weight_or_ones.sum()
-
-    def loss(coefficients: Array) -> tuple[float, Array]:
-        linear = coefficients @ design
-        value = share @ (np.logaddexp(0, linear) - positive * linear)
-        return value, design @ (share * (expit(linear) - positive))
-
-    def hessian(coefficients: Array) -> Array:
-        return _information(design, expit(coefficients @ design), share)
-
-    start = [0.0, logit(share @ positive)]
-    best = minimize(loss, start, jac=True, hess=hessian, method="trust-exact", tol=1e-7)
-    margin = _coefficient_margin(design, expit(best.x @ design), target, z)
-    return _symmetric(best.x[0] / spread, margin / spread)
+    coefficients = logistic_regression(design, positive, weight / weight.sum())
+    fitted = expit(coefficients @ design)
+    margin, variance = _first_coefficient(design, fitted, target, level)
+    if target.groups is None and target.class_weight is None:
+        # On few rows the sandwich is too narrow. The model's own variance is not.
+        margin = max(margin, level.quantile() * math.sqrt(variance))
+    return _symmetric(coefficients[0] / spread, margin / spread)
 
 
-def calibration_intercept(target: Target, probability: Array, z: float) -> Estimate:
+def calibration_intercept(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the shift of the log-odds that makes the mean risk the observed share."""
     if not target.has_both_classes:
         return UNDEFINED
-    odds, share = (
-        _log_odds(probability),
-        target.weight_or_ones / target.weight_or_ones.sum(),
+    odds = log_odds(risk)
+    shift = matching_shift(odds, target)
+    design = np.ones((1, len(odds)))
+    margin, _ = _first_coefficient(design, expit(odds + shift), target, level)
+    return _symmetric(shift, margin)
+
+
+def observed_expected(target: Target, risk: Array, level: Level) -> Estimate:
+    """Return the positives over the sum of the risks, with an interval of its log."""
+    weight = target.population_weight
+    observed, expected = float(weight @ target.positive), float(weight @ risk)
+    if not (observed and expected):
+        return UNDEFINED
+    margin = sandwich_margin(
+        target.positive / observed - risk / expected, target, level
     )
+    with np.errstate(over="ignore"):
+        return Estimate(*(observed / expected * np.exp([0, -margin, margin])).tolist())
+
+
+def net_benefit(
+    target: Target, flagged: Mask, risk: float, level: Level, over: Mask | None = None
+) -> Estimate:
+    """Return the net benefit of acting from a risk, or its lead `over` other flags."""
+    worth = np.array([-risk / (1 - risk), 1.0])
+    change = flagged * 1 if over is None else flagged * 1 - over
+    kinds = [1] if over is None else [1, -1] if not over.all() else [-1]
+    values = change * worth[target.positive.astype(np.intp)]
+    return mean_interval(target, values, np.outer(worth, kinds), level)
+
+
+def mean_interval(
+    target: Target, values: Array, kinds: Array, level: Level
+) -> Estimate:
+    """Return the mean of values that are 0, or one of a few `kinds` for each class.
+
+    The interval is found as if there were one more row of each kind, and of 0 (Agresti
+    and Caffo, 2000), so it allows for a kind that is rare and did not occur.
+    """
+    weight = target.population_weight
+    value = float(np.average(values, weights=weight))
+    margin = sandwich_margin((values - value) / weight.sum(), target, level)
+    share = row_sizes(target)[:, None] / weight.sum()
+    centres = np.full((2, 1), value)
+    if target.has_known_prevalence:
+        totals = np.bincount(target.positive, weight)
+        centres[:, 0] = np.bincount(target.positive, weight * values) / totals
+    extra = share * (np.pad(kinds, [(0, 0), (0, 1)]) - centres)
+    centre = value + extra.sum()
+    margin = math.hypot(margin, level.quantile() * np.linalg.norm(extra))
+    return Estimate(value, min(centre - margin, value), max(centre + margin, value))
+
+
+def log_odds(risk: Array) -> Array:
+    return logit(np.clip(np.where(risk, risk, _SUREST), 0, 1 - _SUREST))
+
+
+def matching_shift(odds: Array, target: Target) -> float:
+    """Return what to add to log-odds for the mean risk to be the share of positives."""
+    share = target.population_weight / target.population_weight.sum()
     observed = share @ target.positive
     ends = logit(observed) - odds.max() - 1, logit(observed) - odds.min() + 1
-    shift = brentq(lambda shift: share @ expit(odds + shift) - observed, *ends)
-    design = np.ones((1, len(odds)))
-    return _symmetric(
-        shift, _coefficient_margin(design, expit(odds + shift), target, z)
-    )
+    return brentq(lambda shift: share @ expit(odds + shift) - observed, *ends)
 
 
-def _log_odds(probability: Array) -> Array:
-    return logit(np.clip(np.where(probability, probability, _SUREST), 0, 1 - _SUREST))
+def _first_coefficient(
+    design: Array, fitted: Array, target: Target, level: Level
+) -> tuple[float, float]:
+    """Return a logistic regression's sandwich margin, and its model-based variance."""
+    inverse = np.linalg.pinv(information(design, fitted, target.population_weight))[0]
+    if inverse[0] <= 0:
+        return math.inf, math.inf
+    pull = inverse @ design
+    leverage = pull**2 * fitted * (1 - fitted) / inverse[0]
+    influence = pull * (target.positive - fitted)
+    return sandwich_margin(influence, target, level, leverage), inverse[0]
 
 
-def _information(design: Array, fitted: Array, weight: Array) -> Array:
-    return (design * (weight * fitted * (1 - fitted))) @ design.T
-
-
-def _coefficient_margin(
-    design: Array, fitted: Array, target: Target, z: float
-) -> float:
-    """Return half the interval of a logistic regression's first coefficient."""
-    covariance = np.linalg.pinv(_information(design, fitted, target.weight_or_ones))[0]
-    if covariance[0] <= 0:
-        return math.inf
-    if target.groups is None:
-        return z * math.sqrt(covariance[0])
-    return _margin(covariance @ design * (target.positive - fitted), target, z)
-
-
-def _margin(influence: Array, target: Target, z: float) -> float:
-    """Return half the interval of a figure that each row moves by its influence."""
-    n = target.n_units()
-    if n < 2:
-        return math.inf
-    if target.groups is None:
-        return z * math.sqrt(target.weight_or_ones @ influence**2 * n / (n - 1))
-    sums = np.bincount(target.groups, target.weight_or_ones * influence)
-    return float(-stdtrit(n - 1, ndtr(-z))) * math.sqrt(sums @ sums * n / (n - 1))
-
-
-def _bounded(value: float, influence: Array, target: Target, z: float) -> Estimate:
-    """Return the interval of a figure that lies in [0, 1]."""
+def _bounded(value: float, influence: Array, target: Target, level: Level) -> Estimate:
+    """Return the interval of a metric that lies in [0, 1]."""
     if 1e-12 < value < 1 - 1e-12:
-        return logit_interval(value, _margin(influence, target, z))
+        return logit_interval(value, sandwich_margin(influence, target, level))
     # A flawless sample shows no variance, but does not prove a flawless model.
-    return wilson_interval(value, target.n_rarer or target.n_units(), z)
+    return wilson_interval(value, target.n_rarer or target.n_units(), level.quantile())
 
 
 def _symmetric(value: float, margin: float) -> Estimate:

@@ -1,14 +1,14 @@
-"""What the confidence intervals share: quantiles, effective sizes and two forms."""
+"""What the confidence intervals share: levels, variances and their forms."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit, ndtr, ndtri, stdtrit
 
 from .._table.target import Target
 from .._utils.parameters import check_number
-from .._utils.typing import Mask
+from .._utils.typing import Array, Mask
 
 
 class Estimate(NamedTuple):
@@ -30,26 +30,38 @@ class Estimate(NamedTuple):
 
 
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
+ALL = slice(None)
 
 
-def normal_quantile(confidence: float) -> float:
-    """Return how many standard errors a two-sided interval reaches."""
+class Level(NamedTuple):
+    """How far a two-sided interval reaches."""
+
+    z: float  # the normal quantile
+    widening: float = 1.0  # a factor on every standard error
+
+    def quantile(self, freedom: float = math.inf) -> float:
+        """Return the reach in standard errors, with these degrees of freedom."""
+        if freedom == math.inf:
+            return self.widening * self.z
+        return self.widening * float(-stdtrit(max(freedom, 1), ndtr(-self.z)))
+
+
+def confidence_level(confidence: float, widening: float = 1.0) -> Level:
     check_number("confidence", confidence, 0, 1, brackets="()")
-    return float(-ndtri((1 - confidence) / 2))
+    return Level(float(-ndtri((1 - confidence) / 2)), widening)
 
 
-def effective_size(target: Target, rows: Mask) -> float:
+def effective_size(target: Target, rows: Mask | slice) -> float:
     """Return Kish's number of equal, independent units that some rows are worth.
 
     A group is one unit, as if its rows were copies. The rows must carry weight.
     """
-    weight, groups = target.weight, target.groups
-    if weight is None and groups is None:
-        return float(np.count_nonzero(rows))
-    sizes = np.ones(np.count_nonzero(rows)) if weight is None else weight[rows]
+    sizes = target.weight_or_ones[rows]
+    if target.weight is None and target.groups is None:
+        return float(len(sizes))
     sizes = sizes / sizes.max()
-    if groups is not None:
-        sizes = np.bincount(groups[rows], sizes)
+    if target.groups is not None:
+        sizes = np.bincount(target.groups[rows], sizes)
     return float(sizes.sum() ** 2 / (sizes @ sizes))
 
 
@@ -68,3 +80,99 @@ def logit_interval(value: float, margin: float) -> Estimate:
     margin /= value * (1 - value)  # the slope of the logit
     lower, upper = expit([logit(value) - margin, logit(value) + margin]).tolist()
     return Estimate(value, min(lower, value), max(upper, value))
+
+
+def ratio_interval(a: Estimate, b: Estimate) -> Estimate:
+    """Return the ratio of two independent shares, by MOVER (Donner and Zou, 2012)."""
+
+    def lower(a: Estimate, b: Estimate) -> float:
+        product, least = a.value * b.value, a.lower * (2 * a.value - a.lower)
+        root = math.sqrt(max(product**2 - least * b.upper * (2 * b.value - b.upper), 0))
+        return least / (product + root) if least else 0.0
+
+    if math.isnan(a.value + b.value) or a.value == b.value == 0:
+        return UNDEFINED
+    inverse = lower(b, a)
+    return Estimate(
+        a.value / b.value if b.value else math.inf,
+        lower(a, b),
+        1 / inverse if inverse else math.inf,
+    )
+
+
+def sandwich_margin(
+    influence: Array, target: Target, level: Level, leverage: Array | None = None
+) -> float:
+    """Return half the interval of a figure, from each row's `influence` on it.
+
+    A variance that rests on a few rows is itself unsure, so the quantile is Student's,
+    with Satterthwaite's degrees of freedom.
+    """
+    sums, count = unit_influence(influence, target, leverage)
+    n_units = count.sum() if target.groups is None else effective_size(target, ALL)
+    if target.n_units() < 2:
+        return math.inf
+    if (size := np.abs(sums).max()) == 0:
+        return 0.0
+    squares = (sums / size) ** 2
+    variance = float(count @ squares)
+    excess = max(float(count @ squares**2) / variance**2 - 1 / count.sum(), 1e-12)
+    return level.quantile(min(2 / excess, n_units - 1)) * size * math.sqrt(variance)
+
+
+def unit_influence(
+    influence: Array, target: Target, leverage: Array | None = None
+) -> tuple[Array, Array]:
+    """Return how far each independent unit moves a figure, and how often it occurs.
+
+    `influence` and `leverage` are for each unit of a row's population weight. The
+    leverages sum to 1, and are equal unless given. A unit pulls the figure toward
+    itself by its leverage, which is made up for (Bell and McCaffrey, 2002).
+    """
+    weight, population = target.weight_or_ones, target.population_weight
+    if leverage is None:
+        leverage = np.full(len(weight), 1 / population.sum())
+    if target.class_weight is not None:
+        factor = target.class_weight[target.positive.astype(np.intp)]
+        influence, leverage = influence * factor, leverage * factor
+    if target.has_known_prevalence:  # the sizes of the classes did not come by chance
+        for rows in target.positive, ~target.positive:
+            influence[rows] -= np.average(influence[rows], weights=weight[rows])
+    if target.groups is not None:
+        influence, leverage, total = (
+            np.bincount(target.groups, weight * each)
+            for each in (influence, leverage, 1)
+        )
+        weight = (total > 0).astype(np.float64)
+    return influence / np.sqrt(1 - np.minimum(leverage, 0.9)), weight
+
+
+def unit_sizes(target: Target) -> Array:
+    """Return the weight of a typical independent unit of each class."""
+    if target.groups is None:
+        return np.ones(2)
+    weight = target.weight_or_ones
+    classes = [(weight > 0) & (target.positive == label) for label in (False, True)]
+    return np.array(
+        [
+            weight[c].sum() / effective_size(target, c) if c.any() else weight.max()
+            for c in classes
+        ]
+    )
+
+
+def row_sizes(target: Target) -> Array:
+    """Return the population weight that one more row or patient of each class has."""
+    sizes = unit_sizes(target)
+    if target.has_mixed_groups:  # a row, not a whole site
+        counts = np.bincount(target.positive, target.weight_or_ones > 0)
+        sizes = np.bincount(target.positive, target.weight_or_ones) / counts
+    return sizes if target.class_weight is None else sizes * target.class_weight
+
+
+def weight_unit(weight: Array) -> float:
+    """Return a power of two near the greatest weight.
+
+    It divides exactly, so whole-number weights equal repeated rows.
+    """
+    return math.ldexp(0.5, math.frexp(weight.max())[1])

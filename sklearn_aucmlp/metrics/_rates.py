@@ -6,15 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, stdtrit
+from scipy.special import logit
 
 from .._table.target import Target
 from .._utils.typing import Mask
 from ._intervals import (
     UNDEFINED,
     Estimate,
+    Level,
+    confidence_level,
     effective_size,
-    normal_quantile,
+    ratio_interval,
+    unit_sizes,
+    weight_unit,
     wilson_interval,
 )
 from ._validation import check_ranking, has_both_classes
@@ -62,6 +66,7 @@ def rates_at(
     pos_label: Any = None,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    prevalence: float | None = None,
 ) -> Rates:
     """Compute sensitivity, specificity, PPV and NPV with Wilson's intervals.
 
@@ -84,6 +89,11 @@ def rates_at(
     groups : array-like of shape (n_samples,), default=None
         Labels, such as patients, of rows that belong together. Each interval then
         takes its sample size from the variance between groups, and a t quantile.
+    prevalence : float, default=None
+        The share of `pos_label` in the population, if the classes were sampled apart.
+        PPV and NPV are then those in the population, with the intervals of the
+        likelihood ratios. Weights still count within each class, and the four counts
+        stay those of the rows.
 
     Returns
     -------
@@ -104,7 +114,7 @@ def rates_at(
     >>> print("{:.2f} ({:.2f} to {:.2f})".format(*rates.sensitivity))
     0.67 (0.21 to 0.94)
     """
-    z = normal_quantile(confidence)
+    level = confidence_level(confidence)
     if not is_cut_off(threshold):
         raise ValueError(
             f"threshold must be a number; got {threshold!r}. find_threshold turns a "
@@ -113,8 +123,9 @@ def rates_at(
     target, score = check_ranking(y_true, y_score, pos_label, sample_weight, groups)
     if not has_both_classes(target):
         return Rates(math.nan, math.nan, math.nan, math.nan, *[UNDEFINED] * 4)
-    flagged = score >= threshold
-    return confusion_rates(target, flagged, z)
+    if score.dtype.kind == "f" and score.itemsize < 8:  # or NumPy rounds the threshold
+        score = score.astype(np.float64)
+    return confusion_rates(target.at_prevalence(prevalence), score >= threshold, level)
 
 
 def is_cut_off(threshold: Any) -> bool:
@@ -123,7 +134,7 @@ def is_cut_off(threshold: Any) -> bool:
     return is_number and not math.isnan(threshold)
 
 
-def confusion_rates(target: Target, flagged: Mask, z: float) -> Rates:
+def confusion_rates(target: Target, flagged: Mask, level: Level) -> Rates:
     """Return the rates of checked predictions. A rate without rows is NaN."""
     positive, weight = target.positive, target.weight
     cells = [c & p for c in (flagged, ~flagged) for p in (positive, ~positive)]
@@ -131,15 +142,62 @@ def confusion_rates(target: Target, flagged: Mask, z: float) -> Rates:
         int(rows.sum()) if weight is None else float(weight[rows].sum())
         for rows in cells
     )
-    right = positive == flagged
-    rates = (
-        share_interval(target, right, among, z)
-        for among in (positive, ~positive, flagged, ~flagged)
+    return Rates(
+        *(tp, fp, fn, tn),
+        share_interval(target, flagged, positive, level),
+        share_interval(target, ~flagged, ~positive, level),
+        _predictive_value(target, flagged, True, level),
+        _predictive_value(target, ~flagged, False, level),
     )
-    return Rates(tp, fp, fn, tn, *rates)
 
 
-def share_interval(target: Target, hit: Mask, among: Mask, z: float) -> Estimate:
+def likelihood_ratios(sensitivity: Estimate, specificity: Estimate) -> list[Estimate]:
+    """Return the positive and the negative likelihood ratio."""
+    missed, false_alarms = (
+        Estimate(1 - value, 1 - upper, 1 - lower)
+        for value, lower, upper in (sensitivity, specificity)
+    )
+    return [
+        ratio_interval(sensitivity, false_alarms),
+        ratio_interval(missed, specificity),
+    ]
+
+
+def _predictive_value(
+    target: Target, called: Mask, label: bool, level: Level
+) -> Estimate:
+    """Return the share of the rows that are called a class which belong to it.
+
+    Where one class's rows weigh more, the interval is found for classes of equal
+    weight, and its odds are then scaled. So a heavy row that did not occur is allowed
+    for.
+    """
+    right = target.positive == label
+    if target.groups is None and target.class_weight is None:
+        return share_interval(target, right, called, level)
+    weight = target.population_weight
+    if not weight[called].any():
+        return UNDEFINED
+    if target.has_known_prevalence:
+        rates = (
+            share_interval(target, called, rows, level) for rows in (right, ~right)
+        )
+        odds = np.array(ratio_interval(*rates)[1:])
+        scale = weight[right].sum() / weight[~right].sum()
+    else:
+        units = unit_sizes(target)
+        even = target.weight_or_ones / units[target.positive.astype(np.intp)]
+        shares = share_interval(target._replace(weight=even), right, called, level)
+        odds = np.exp(logit(shares[1:]))
+        units *= 1 if target.class_weight is None else target.class_weight
+        scale = units[int(label)] / units[int(not label)]
+    value = float(weight[called & right].sum() / weight[called].sum())
+    with np.errstate(divide="ignore"):
+        lower, upper = (1 / (1 + 1 / (scale * odds))).tolist()
+    return Estimate(value, min(lower, value), max(upper, value))
+
+
+def share_interval(target: Target, hit: Mask, among: Mask, level: Level) -> Estimate:
     """Return the share of some rows that are hits, with its interval."""
     weight, groups = target.weight, target.groups
     if weight is not None:
@@ -148,24 +206,25 @@ def share_interval(target: Target, hit: Mask, among: Mask, z: float) -> Estimate
         return UNDEFINED
     hit = hit[among]
     repeats = np.ones(len(hit)) if weight is None else weight[among]
-    unit = float(repeats.max())
+    unit = weight_unit(repeats)
     relative = repeats / unit
     total = float(relative.sum())
     share = min(float(relative[hit].sum()) / total, 1.0)
     if groups is None:
-        return wilson_interval(share, total * unit, z)
+        return wilson_interval(share, total * unit, level.quantile())
 
     n_groups = int(np.count_nonzero(np.bincount(groups[among])))
     if n_groups == len(hit) and np.ptp(relative) == 0:  # the rows are independent
-        return wilson_interval(share, n_groups, z)
+        return wilson_interval(share, n_groups, level.quantile())
     if n_groups == 1:
         return Estimate(share, 0.0, 1.0)
     sums = np.bincount(groups[among], relative * (hit - share)) / total
-    variance = float(sums @ sums) * n_groups / (n_groups - 1)
+    sizes = np.bincount(groups[among], relative) / total
+    variance = float(sums**2 @ (1 / (1 - np.minimum(sizes, 0.9))))
     if share in (0, 1):
         # Nothing shows how alike a group's rows are, so assume the worst.
         n = effective_size(target, among)
     else:
         n_rows = max(total * unit, len(hit))  # groups never add information
         n = min(share * (1 - share) / variance, n_rows) if variance else n_rows
-    return wilson_interval(share, n, float(-stdtrit(n_groups - 1, ndtr(-z))))
+    return wilson_interval(share, n, level.quantile(1 / float(sizes @ sizes) - 1))

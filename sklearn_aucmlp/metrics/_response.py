@@ -35,7 +35,7 @@ METHODS = "decision_function", "predict_proba"
 def get_response(model: Any, X: Any, methods: Sequence[str] = METHODS) -> Response:
     """Call those of `methods` that the model has, and return finite float64 scores."""
     scores = {
-        method: np.asarray(getattr(model, method)(X), np.float64)
+        method: np.array(getattr(model, method)(X), np.float64)
         for method in methods
         if hasattr(model, method)
     }

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._table.target import Target
 from .._utils.typing import Array
-from ._intervals import effective_size
+from ._intervals import effective_size, weight_unit
 
 _MAX_POINTS = 512  # of a curve that is drawn
 
@@ -18,6 +18,9 @@ class ROCPoints(NamedTuple):
     fpr: Array
     tpr: Array
     tnr: Array  # 1 - fpr without its rounding error
+    tp: Array  # in some unit of weight
+    fp: Array  # in another, which is `fp_unit` times the first
+    fp_unit: float
     scores: Array  # distinct and descending: one fewer than there are points
     prevalence: float
     n_positive: float  # weights count as repeats
@@ -42,11 +45,17 @@ def roc_points(target: Target, score: Array) -> ROCPoints:
 
     tp, tp_unit = _running_total(weight * positive, last_of_tie)
     fp, fp_unit = _running_total(weight * ~positive, last_of_tie)
-    negatives_per_positive = fp_unit / tp_unit * float(fp[-1] / tp[-1])
+    unit_ratio = fp_unit / tp_unit
+    if target.class_weight is not None:
+        unit_ratio *= float(target.class_weight[0] / target.class_weight[1])
+    negatives_per_positive = unit_ratio * float(fp[-1] / tp[-1])
     return ROCPoints(
         fpr=fp / fp[-1],
         tpr=tp / tp[-1],
         tnr=(fp[-1] - fp) / fp[-1],
+        tp=tp,
+        fp=fp,
+        fp_unit=unit_ratio,
         scores=score[last_of_tie],
         prevalence=1 / (1 + negatives_per_positive),
         n_positive=float(tp[-1]) * tp_unit,
@@ -88,8 +97,7 @@ def least_error(roc: ROCPoints) -> float:
 
 def _running_total(weight: Array, kept: Array) -> tuple[Array, float]:
     """Return a cumulative sum that starts at 0 and cannot overflow, and its unit."""
-    # A power of two divides exactly, so whole-number weights equal repeated rows.
-    unit = math.ldexp(0.5, math.frexp(weight.max())[1])
+    unit = weight_unit(weight)
     return np.append(0.0, np.cumsum(weight / unit)[kept]), unit
 
 

@@ -14,7 +14,7 @@ from . import _kde
 from ._roc import ROCPoints, flagged_shares, precisions
 
 # Rates that differ by less than this differ by rounding, and count as equal.
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
 # Saved models name the rules by their public path, which leaves this file free to move.
 _PUBLIC_MODULE = "sklearn_aucmlp.metrics"
 
@@ -175,13 +175,13 @@ def choose_point(rule: Rule, roc: ROCPoints) -> int:
             needed = _needed_rate(
                 rule, sensitivity, roc.effective_positives, "positive"
             )
-            allowed &= roc.tpr >= needed - _ROUNDING
+            allowed &= roc.tpr >= needed - ROUNDING
             best = _best(roc.tpr, _best(roc.tnr, allowed))
         case MinSpecificity(specificity):
             needed = _needed_rate(
                 rule, specificity, roc.effective_negatives, "negative"
             )
-            allowed &= roc.tnr >= needed - _ROUNDING
+            allowed &= roc.tnr >= needed - ROUNDING
             if not allowed.any():
                 raise ValueError(
                     f"No cut-off reaches {rule}: too many negative rows score infinity."
@@ -189,7 +189,7 @@ def choose_point(rule: Rule, roc: ROCPoints) -> int:
             best = _best(roc.tpr, allowed)
         case MinPrecision(precision):
             reached = np.append(-1.0, precisions(roc))  # no calls, no precision
-            allowed &= reached >= precision - _ROUNDING
+            allowed &= reached >= precision - ROUNDING
             if not allowed.any():
                 raise ValueError(
                     f"No cut-off reaches {rule}: the best precision of these scores "
@@ -197,7 +197,7 @@ def choose_point(rule: Rule, roc: ROCPoints) -> int:
                 )
             best = _best(roc.tpr, allowed)
         case TopShare(share):
-            allowed &= flagged_shares(roc) <= share + _ROUNDING
+            allowed &= flagged_shares(roc) <= share + ROUNDING
             if not allowed.any():
                 raise ValueError(
                     f"No cut-off reaches {rule}: too many rows score infinity."
@@ -225,7 +225,7 @@ def _needed_rate(rule: _MinRate, level: float, n: float, kind: str) -> float:
     def excess_risk(rate: float) -> float:
         return betainc(n * rate, n * (1 - rate) + 1, level) - risk
 
-    if excess_risk(1.0) > _ROUNDING:
+    if excess_risk(1.0) > ROUNDING:
         raise ValueError(
             f"{rule} needs at least {math.ceil(math.log(risk, level))} {kind} rows; "
             f"got {math.floor(n * 10 + 1e-6) / 10:g}. Unequal weights count as fewer "
@@ -235,7 +235,7 @@ def _needed_rate(rule: _MinRate, level: float, n: float, kind: str) -> float:
 
 
 def _best(merit: Array, allowed: Mask) -> Mask:
-    return allowed & (merit >= merit[allowed].max() - _ROUNDING)
+    return allowed & (merit >= merit[allowed].max() - ROUNDING)
 
 
 def _relative_cost(cost: Cost, roc: ROCPoints) -> Array:

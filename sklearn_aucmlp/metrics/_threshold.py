@@ -94,22 +94,25 @@ def find_threshold(
 def operating_point(rule: Rule, roc: ROCPoints) -> OperatingPoint:
     """Apply a checked rule to a curve."""
     index = choose_point(rule, roc)
-    tpr, fpr, tnr = (float(rate[index]) for rate in (roc.tpr, roc.fpr, roc.tnr))
-    positives, negatives = roc.prevalence, 1 - roc.prevalence
+    tp, fn = float(roc.tp[index]), float(roc.tp[-1] - roc.tp[index])
+    negatives = roc.fp[index], roc.fp[-1] - roc.fp[index]
+    fp, tn = (float(count) * roc.fp_unit if count else 0.0 for count in negatives)
     return OperatingPoint(
-        threshold=_cut_below(roc.scores, index),
-        sensitivity=tpr,
-        specificity=tnr,
-        ppv=_share(positives * tpr, negatives * fpr),
-        npv=_share(negatives * tnr, positives * (1 - tpr)),
+        threshold=cut_below(roc.scores, index),
+        sensitivity=float(roc.tpr[index]),
+        specificity=float(roc.tnr[index]),
+        ppv=_share(tp, fp),
+        npv=_share(tn, fn),
     )
 
 
 def _share(right: float, wrong: float) -> float:
+    if right == math.inf:
+        return 1.0
     return right / (right + wrong) if right + wrong else math.nan
 
 
-def _cut_below(scores: Array, count: int) -> float:
+def cut_below(scores: Array, count: int) -> float:
     """Return a cut-off that exactly ``count`` of the descending scores reach."""
     if count == 0:
         return math.inf

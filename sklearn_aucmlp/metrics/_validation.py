@@ -3,9 +3,7 @@
 scikit-learn's validators cost more than a whole AUC, so none is used here.
 """
 
-import sys
 import warnings
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -14,12 +12,12 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 from .._table.target import Target, positive_index
 from .._table.vectors import (
+    as_scores,
     as_vector,
     check_weights,
     describe_classes,
     distinct_labels,
     group_codes,
-    is_missing,
 )
 from .._utils.typing import Array, Mask
 
@@ -39,7 +37,7 @@ def check_ranking(
     ``find_nan=False`` leaves the search for NaN scores to the counting kernel.
     """
     labels = as_vector(y_true, "y_true")
-    score = check_scores(y_score, score_name)
+    score = as_scores(y_score, score_name)
     if len(labels) != len(score):
         raise ValueError(
             f"y_true and {score_name} have unequal lengths: "
@@ -48,7 +46,9 @@ def check_ranking(
     if len(labels) == 0:
         raise ValueError(f"y_true and {score_name} are empty: there are no rows.")
     if find_nan and score.dtype.kind == "f" and np.isnan(score).any():
-        raise ValueError(f"{score_name} contains NaN.")
+        raise ValueError(
+            f"{score_name} contains NaN or a missing value (None, NA or masked)."
+        )
     weight = check_weights(sample_weight, len(labels))
     positive = _positive_rows(labels, pos_label)
     return Target(positive, weight, group_codes(groups, len(labels))), score
@@ -81,54 +81,3 @@ def _positive_rows(labels: Array, pos_label: Any) -> Mask:
     if len(classes) == 1:
         return np.zeros(len(labels), dtype=bool)
     return labels == classes[positive_index(classes, pos_label)]
-
-
-def check_scores(y_score: ArrayLike, name: str) -> Array:
-    """Return scores as a vector of real numbers. Ordered categories give ranks."""
-    ranks = None if isinstance(y_score, np.ndarray) else _ranks(y_score, name)
-    score = as_vector(y_score if ranks is None else ranks, name)
-    if score.dtype.kind in "fiub":
-        return score
-    if score.dtype != object:
-        raise ValueError(f"{name} must hold real numbers; got dtype {score.dtype}.")
-    values = score.tolist()
-    if any(map(is_missing, values)):
-        raise ValueError(f"{name} contains NaN or a missing value.")
-    if any(isinstance(value, str | bytes) for value in values):
-        raise ValueError(
-            f"{name} must hold real numbers; got text. Pass grades as an ordered "
-            "categorical in pandas, or as an Enum in Polars."
-        )
-    whole = all(isinstance(value, Integral) for value in values)
-    try:
-        return score.astype(np.int64 if whole else np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must hold real numbers: {error}") from error
-
-
-def _ranks(values: Any, name: str) -> Array | None:
-    """Return each row's place among ordered categories, or None for other values."""
-    if hasattr(values, "column_names") and values.shape[1] == 1:  # an Arrow table
-        values = values[0]
-    elif hasattr(values, "columns") and getattr(values, "shape", ())[1:] == (1,):
-        values = values.iloc[:, 0] if hasattr(values, "iloc") else values[:, 0]
-    dtype: Any = getattr(values, "dtype", None)
-    polars = sys.modules.get("polars")
-    if polars and isinstance(dtype, polars.Enum):
-        codes = values.to_physical().cast(int).fill_null(-1).to_numpy()
-    elif getattr(dtype, "ordered", False):
-        grades = dtype.categories.tolist()
-        if all(isinstance(grade, Real) for grade in grades) and grades == sorted(
-            grades
-        ):
-            return None  # the numbers rank alike, and cut-offs stay on their scale
-        codes = np.asarray(getattr(values, "cat", values).codes)
-    elif getattr(getattr(dtype, "pyarrow_dtype", None), "ordered", False):
-        return _ranks(values.array.__arrow_array__(), name)
-    elif getattr(getattr(values, "type", None), "ordered", False):  # an Arrow array
-        return _ranks(values.to_pandas(), name)
-    else:
-        return None
-    if (codes < 0).any():
-        raise ValueError(f"{name} contains NaN or a missing value.")
-    return codes.astype(np.intp)

@@ -1,6 +1,63 @@
 """What a report says of its rows and its methods."""
 
+from ..._version import __version__
 from ..evaluation import Evaluation
+
+_TEST_SET = (
+    "The figures hold for new rows like these only if no model was fitted or chosen on "
+    "these rows."
+)
+_CROSS_VALIDATION = (
+    "The whole procedure was repeated on each training fold, and each row was scored "
+    "and flagged by a fit that did not see it. Rows were ranked only within their own "
+    "fold, for models and measurements alike, so a cut-off's dot can lie off its "
+    "curve. Standard errors of fitted models were widened for the overlap of the "
+    "training folds (Nadeau and Bengio, 2003), and those of the rates and the "
+    "calibration slope also for the variation between fits."
+)
+_RANKING = (
+    "Discrimination was measured by the area under the ROC curve (AUC), the chance "
+    "that a positive row outranks a negative one. Its interval, on the logit scale, "
+    "and the paired tests follow DeLong, DeLong and Clarke-Pearson (1988). P-values "
+    "are two-sided and not adjusted for their number. The average precision has a "
+    "delta-method interval on the logit scale, and the ROC curve a pointwise Bayesian "
+    "bootstrap band."
+)
+_SUBGROUPS = (
+    "Differences in AUC between subgroups were tested by recovering the variances from "
+    "each subgroup's interval (Zou and Donner, 2008)."
+)
+_RATES = (
+    "The sensitivity, specificity and predictive values have score intervals (Wilson, "
+    "1927). PPV is the share of flagged rows that are positive, and NPV the share of "
+    "the others that are negative. Both change with the prevalence, as the average "
+    "precision does."
+)
+_POINTS = (
+    "Operating points were set by a risk or by a share of the rows, not by the "
+    "outcomes. The intervals of the likelihood ratios were recovered from those of the "
+    "rates (Donner and Zou, 2012). Net benefit and its paired differences have Wald "
+    "intervals, with one row added to each cell (after Agresti and Caffo, 2000)."
+)
+_CALIBRATION = (
+    "Calibration was assessed by a logistic regression of the outcome on the log-odds "
+    "of the risk (Cox, 1958). A slope under 1 means risks that are too extreme. An "
+    "intercept under 0, with the slope held at 1, or a ratio of observed to expected "
+    "under 1 means risks that are too high. These and the Brier score, the risks' mean "
+    "squared error, have sandwich variances. The curve is a restricted cubic spline of "
+    "the log-odds, with a pointwise band. Net benefit is true positives per row, less "
+    "false positives weighted by the odds of the risk at which one would act (Vickers "
+    "and Elkin, 2006)."
+)
+_GROUPS = (
+    "The groups were taken as independent, not the rows (Obuchowski, 1997; Bell and "
+    "McCaffrey, 2002)."
+)
+_PREVALENCE = (
+    "The classes were weighted to the stated prevalence, which was taken as known. The "
+    "intervals of PPV and NPV are those of the likelihood ratios at that prevalence "
+    "(after Mercaldo, Lau and Zhou, 2007)."
+)
 
 
 def headline(evaluation: Evaluation) -> str:
@@ -20,44 +77,21 @@ def headline(evaluation: Evaluation) -> str:
     )
 
 
-def method(evaluation: Evaluation) -> list[str]:
-    """Say how the figures came about."""
+def describe_methods(evaluation: Evaluation, *, has_points: bool) -> list[str]:
+    """Say how the figures came about, in paragraphs that a paper could quote."""
     models = evaluation.models.values()
-    sentences = []
-    if evaluation.folds is None:
-        sentences.append(
-            "The figures hold for new rows like these only if no model was fitted or "
-            "chosen on these rows."
-        )
-    else:
-        sentences.append(
-            "Each row was scored and flagged by a fit that did not see it, with that "
-            "fit's own cut-off. The curves, the AUC and the average precision use each "
-            "row's rank within its fold, so a cut-off's dot can lie off its curve. To "
-            "allow for the variation between fits, the fitted models' intervals are "
-            "about 40% wider than on a test set, and those of the rates also take in "
-            "how far they differ from fit to fit. A single fit's calibration slope can "
-            "differ by more than its interval shows."
-        )
-    sentences.append(
-        "The AUC is the chance that a positive row outranks a negative one. Its "
-        "interval and the tests of differences are DeLong's; p-values are two-sided "
-        "and not adjusted for the number of comparisons."
-    )
-    if any(predictions.flagged is not None for predictions in models):
-        sentences.append(
-            "The rates have Wilson's intervals. PPV is the share of flagged rows that "
-            "are positive, and NPV the share of the others that are negative. Both "
-            "change with the share of positives, as the average precision does."
-        )
-    if any(predictions.is_probability for predictions in models):
-        sentences.append(
-            "The Brier score is the mean squared error of the risks. Well calibrated "
-            "risks have a slope of 1 and an intercept of 0: a slope under 1 means "
-            "risks that are too extreme, and an intercept under 0 risks that are too "
-            "high. Net benefit is true positives per row, less false positives "
-            "weighted by the odds of the risk at which one would act."
-        )
-    if evaluation.grouped:
-        sentences.append("All intervals take the groups as independent, not the rows.")
-    return sentences
+    has_cut_off = has_points or any(each.flagged is not None for each in models)
+    has_risks = any(each.is_probability for each in models)
+    paragraphs = {
+        _TEST_SET: evaluation.folds is None,
+        _CROSS_VALIDATION: evaluation.folds is not None,
+        _RANKING: True,
+        _SUBGROUPS: bool(evaluation.groupings),
+        _RATES: has_cut_off,
+        _POINTS: has_points,
+        _CALIBRATION: has_risks,
+        _GROUPS: evaluation.grouped,
+        _PREVALENCE: evaluation.target.prevalence is not None,
+        f"The analysis was made with sklearn-aucmlp {__version__}.": True,
+    }
+    return [text for text, applies in paragraphs.items() if applies]

@@ -2,38 +2,49 @@
 
 import base64
 import io
+import os
+import shutil
 from collections.abc import Callable, Iterator
 from html import escape
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-from ..._version import __version__
 from ..evaluation import Evaluation
-from .methods import headline, method
+from .methods import headline
 from .plots import Plots
 from .tables import AT_CUT_OFF, CALIBRATION, CONFUSION, RANKING, SIZES, Grid, Tables
 
 
 def write_fragment(
-    evaluation: Evaluation, tables: Tables, notes: list[str], seed: int
+    evaluation: Evaluation,
+    tables: Tables,
+    notes: list[str],
+    methods: list[str],
+    seed: int,
 ) -> str:
     """Return the report as one element, whose styles touch nothing around it."""
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     items = "".join(f"<li>{escape(note)}</li>" for note in notes)
-    sentences = [*method(evaluation), f"Made with sklearn-aucmlp {__version__}."]
     parts = [
         f'<div class="roc-report"><style>{style}</style>',
         f"<h1>ROC report: {escape(tables.models[0])}</h1>",
         f"<p>{escape(headline(evaluation))}.</p>",
+        *(f'<p class="remark">{escape(remark)}</p>' for remark in evaluation.remarks),
         f'<ul class="notes">{items}</ul>' if notes else "",
         _section("Ranking", tables.by_model(RANKING)),
         _section("At the cut-off", tables.by_model(AT_CUT_OFF)),
-        _plots(evaluation, seed),
         _section("Calibration", tables.by_model(CALIBRATION)),
+        _plots(evaluation, seed),
+        *(
+            _section(f"Operating points: {name}", tables.at_points(name).turned())
+            for name in tables.models
+        ),
+        _section(f"Folds: {tables.models[0]}", tables.by_fold()),
         _section("Counts", tables.by_model(SIZES + CONFUSION)),
         *_subgroups(tables),
-        "<h2>Method</h2>",
-        *(f"<p>{escape(sentence)}</p>" for sentence in sentences),
+        "<h2>Methods</h2>",
+        *(f"<p>{escape(paragraph)}</p>" for paragraph in methods),
         "</div>",
     ]
     return "\n".join(filter(None, parts))
@@ -49,6 +60,22 @@ def write_document(fragment: str, name: str) -> str:
     )
 
 
+def save_document(document: str, path: str | os.PathLike[str]) -> None:
+    """Write a page, and only then put it in the place of any older one."""
+    path = Path(path).resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        draft.write_text(document, encoding="utf-8", errors="xmlcharrefreplace")
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def _subgroups(tables: Tables) -> Iterator[str]:
     if not tables.subgroups:
         return
@@ -60,22 +87,26 @@ def _subgroups(tables: Tables) -> Iterator[str]:
     first, *baselines = tables.models
     yield f"<h2>Subgroups: {escape(first)}</h2>{topics(first)}"
     yield _section("Differences between subgroups", tables.between_subgroups())
-    if baselines:
-        yield "<h2>Subgroups: baselines</h2>"
+    for name in tables.subgroups:
+        yield _section(
+            f"Operating points in {name}", tables.at_points(first, name).turned()
+        )
     for name in baselines:
-        yield f"<details><summary>{escape(name)}</summary>{topics(name)}</details>"
+        yield f"<h2>Subgroups: {escape(name)}</h2>{topics(name)}"
 
 
 def _section(title: str, grid: Grid) -> str:
-    return f"<h2>{title}</h2>{_table(grid)}" if grid.lines else ""
+    return f"<h2>{escape(title)}</h2>{_table(grid)}" if grid.lines else ""
 
 
 def _table(grid: Grid) -> str:
     if not grid.lines:
         return ""
     head = "".join(f'<th scope="col">{escape(title)}</th>' for title in grid.header)
+    titles = grid.header[1:]
     body = "".join(
-        f'<tr><th scope="row">{escape(name)}</th>{"".join(map(_cell, line))}</tr>'
+        f'<tr><th scope="row">{escape(name)}</th>'
+        f"{''.join(map(_cell, titles, line))}</tr>"
         for name, *line in grid.lines
     )
     return (
@@ -84,10 +115,12 @@ def _table(grid: Grid) -> str:
     )
 
 
-def _cell(text: str) -> str:
+def _cell(title: str, text: str) -> str:
     value, bracket, limits = escape(text).partition(" (")
     rest = f" <span>({limits}</span>" if bracket else ""
-    return f"<td>{value.replace(' ', '&nbsp;')}{rest}</td>"
+    # On a phone, each cell stands on a line of its own, after its title.
+    value = value.replace(" ", "&nbsp;")
+    return f'<td data-title="{escape(title)}">{value}{rest}</td>'
 
 
 def _plots(evaluation: Evaluation, seed: int) -> str:

@@ -9,12 +9,11 @@ import numpy as np
 from ..._table.target import Target
 from ..._utils.plotting import draw_legend, new_figure
 from ..._utils.typing import Array, Mask
-from ...metrics._intervals import normal_quantile
+from ...metrics._intervals import Level
 from ...metrics._rates import confusion_rates
 from ...metrics._roc import ROCPoints, kept_points, precisions, roc_points
 from .. import curves
 from ..evaluation import Evaluation, Predictions
-from ..fold_variance import widening
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, with a darker
 # yellow. Further models repeat them in other dashes.
@@ -25,6 +24,7 @@ COLOURS = (
 DASHES = ("solid", "dashed", "dotted")
 _GUIDE = {"color": "0.55", "linewidth": 0.9, "linestyle": ":", "zorder": 1}
 _UNIT = (-0.02, 1.02)
+_RARE = 0.05  # under this prevalence, calibration is drawn on log scales
 
 
 class Line(NamedTuple):
@@ -35,8 +35,12 @@ class Line(NamedTuple):
     rows: Mask
     target: Target
     roc: ROCPoints
-    z: float
+    level: Level
     style: dict[str, Any]
+
+    @property
+    def risk(self) -> Array:
+        return self.predictions.score[self.rows]
 
 
 class Plots:
@@ -77,14 +81,15 @@ class Plots:
 
     def _roc(self, ax: Any) -> None:
         first = self.lines[0]
-        ranking = first.predictions.ranking[first.rows]
-        if first.target.n_rarer >= 2:
+        ranked = self._evaluation.ranked(first.predictions)
+        target, ranking = (
+            self._evaluation.take(ranked),
+            first.predictions.ranking[ranked],
+        )
+        if target.n_rarer >= 2:
             ax.fill_between(
-                *curves.roc_band(first.target, ranking, first.roc, first.z, self._seed),
-                color=first.style["color"],
-                alpha=0.15,
-                linewidth=0,
-                label=f"{100 * self._evaluation.confidence:g}% band",
+                *curves.roc_band(target, ranking, first.roc, first.level, self._seed),
+                **self._band(first),
             )
         for line in self.lines:
             kept = kept_points(line.roc)
@@ -108,37 +113,96 @@ class Plots:
         self._mark_cut_offs(ax, lambda r: (r.sensitivity.value, r.ppv.value))
         ax.axhline(self.lines[0].roc.prevalence, label="chance", **_GUIDE)
         _finish(ax, "Recall (sensitivity)", "Precision (PPV)", "best")
+        # The first few flagged rows are mere luck, and must not set the scale.
+        highest = max(precisions(n.roc)[n.roc.tpr[1:] >= 0.1].max() for n in self.lines)
+        ax.set(ylim=np.multiply(_UNIT, min(3 * highest, 1)))
 
     def _calibration(self, ax: Any) -> None:
-        highest = 0.0
-        for line in self._risks:
-            risk, observed = curves.calibration_points(
-                line.target, line.predictions.score[line.rows], line.z
+        first, *others = self._risks
+        risk, (share, lower, upper) = curves.calibration_curve(
+            first.target, first.risk, first.level
+        )
+        ax.fill_between(risk, lower, upper, **self._band(first))
+        drawn = [
+            (risk, share[None]),
+            *(curves.calibration_curve(o.target, o.risk) for o in others),
+        ]
+        for line, (x, (y,)) in zip(self._risks, drawn, strict=True):
+            ax.plot(
+                x, y, marker="o" if len(x) <= 12 else None, markersize=4, **line.style
             )
-            share, lower, upper = observed.T
-            ax.plot(risk, share, marker="o", markersize=4, **line.style)
-            if line is self._risks[0]:
-                ax.vlines(risk, lower, upper, color=line.style["color"], alpha=0.5)
-                highest = upper.max()
-            highest = max(highest, risk.max(), share.max())
         ax.plot([0, 1], [0, 1], label="perfect", **_GUIDE)
+
+        values = np.concatenate([np.append(x, y) for x, y in drawn])
+        low, high, scale = 0.0, min(1.1 * values.max(), 1) or 1, "linear"
+        edges = np.linspace(low, high, 41)
+        if first.roc.prevalence < _RARE and values.max() > 0:
+            low = max(values.min(), min(first.roc.prevalence, high) / 100) / 1.5
+            scale, edges = "log", np.geomspace(low, high, 41)
+        # Under the curve, each class's risks: the positive above a line, the others
+        # below.
+        strip = ax.get_xaxis_transform()
+        for rows, sign, label in (
+            (first.target.positive, 1, "positive"),
+            (~first.target.positive, -1, "negative"),
+        ):
+            mass, _ = np.histogram(
+                first.risk[rows].clip(low, high),
+                edges,
+                weights=first.target.weight_or_ones[rows],
+            )
+            heights = 0.08 + sign * 0.07 * np.append(mass, 0) / mass.max()
+            colour = "0.35" if sign > 0 else "0.75"
+            ax.fill_between(
+                edges,
+                0.08,
+                heights,
+                step="post",
+                transform=strip,
+                color=colour,
+                linewidth=0,
+                label=f"{label} rows",
+            )
         _finish(ax, "Predicted risk", "Observed share of positives", "upper left")
-        limits = np.multiply(_UNIT, min(1.1 * highest, 1) or 1)
-        ax.set(xlim=limits, ylim=limits)
+        if scale == "log":
+            ax.set(xlim=(low, high), ylim=(low * (low / high) ** 0.22, high))
+            ax.set(xscale=scale, yscale=scale)
+            for axis in ax.xaxis, ax.yaxis:
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_formatter("")
+        else:
+            ax.set(xlim=np.multiply(_UNIT, high), ylim=np.multiply((-0.22, 1.02), high))
+            ax.set_yticks(
+                [tick for tick in ax.get_yticks() if 0 <= tick <= 1.02 * high]
+            )
 
     def _benefit(self, ax: Any) -> None:
-        table = curves.net_benefits(self._evaluation)
-        benefits: Array = table["net_benefit"].reshape(len(self._risks), -1)
-        for line, benefit in zip(self._risks, benefits, strict=True):
-            ax.plot(curves.RISKS, benefit, **line.style)
-        treat_all = table["treat_all"][: len(curves.RISKS)]
-        ax.plot(
-            curves.RISKS, treat_all, label="act on all", **_GUIDE | {"linestyle": "--"}
+        first = self._risks[0]
+        most = max(line.roc.prevalence for line in self._risks)
+        # Beyond the risks of nearly all positive rows, there is nothing to gain.
+        reach = max(
+            np.quantile(line.risk[line.target.positive], 0.9) for line in self._risks
         )
+        cuts = np.linspace(0, min(max(1.2 * reach, 3 * most), 0.99), 101)
+        for line in self._risks:
+            benefit, treat_all = curves.decision_curve(line.target, line.risk, cuts)
+            ax.plot(cuts, benefit, **line.style)
+            if line is first:
+                ax.plot(
+                    cuts, treat_all, label="act on all", **_GUIDE | {"linestyle": "--"}
+                )
         ax.axhline(0, label="act on none", **_GUIDE)
         _finish(ax, "Risk at which one would act", "Net benefit", "upper right")
-        most = max(line.roc.prevalence for line in self._risks)
-        ax.set(ylim=(-0.15 * most, 1.1 * most))
+        ax.set(xlim=np.multiply(_UNIT, cuts[-1]), ylim=(-0.15 * most, 1.1 * most))
+
+    def _band(self, line: Line) -> dict[str, Any]:
+        label = f"{100 * self._evaluation.confidence:g}% band"
+        return {
+            "color": line.style["color"],
+            "alpha": 0.15,
+            "linewidth": 0,
+            "label": label,
+        }
 
     def _mark_cut_offs(self, ax: Any, place: Callable[[Any], Any]) -> None:
         style = {"marker": "o", "markersize": 8, "markeredgecolor": "white"}
@@ -146,7 +210,7 @@ class Plots:
         for line in reversed(self.lines):
             if line.predictions.flagged is not None:
                 rates = confusion_rates(
-                    line.target, line.predictions.flagged[line.rows], line.z
+                    line.target, line.predictions.flagged[line.rows], line.level
                 )
                 ax.plot(*place(rates), color=line.style["color"], zorder=5, **style)
                 marked = True
@@ -157,16 +221,16 @@ class Plots:
 def _lines(evaluation: Evaluation) -> Iterator[Line]:
     for place, (name, predictions) in enumerate(evaluation.models.items()):
         rows = evaluation.usable(predictions)
-        target = evaluation.target.take(rows)
+        ranked = evaluation.ranked(predictions)
         style = {
             "color": COLOURS[place % len(COLOURS)],
             "linestyle": DASHES[place // len(COLOURS) % len(DASHES)],
             "linewidth": 1.2 if place else 2.2,
             "zorder": 2 if place else 3,
         }
-        roc = roc_points(target, predictions.ranking[rows])
-        z = normal_quantile(evaluation.confidence) * widening(predictions)
-        yield Line(name, predictions, rows, target, roc, z, style)
+        roc = roc_points(evaluation.take(ranked), predictions.ranking[ranked])
+        level = evaluation.level(predictions)
+        yield Line(name, predictions, rows, evaluation.take(rows), roc, level, style)
 
 
 def _finish(ax: Any, xlabel: str, ylabel: str, legend_place: str) -> None:

@@ -1,12 +1,14 @@
 """A report's figures as tables of text, for both the printout and the page."""
 
 import math
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..._utils.columns import Columns, as_records
 from ..evaluation import ALL_ROWS, Evaluation
 from ..fold_variance import RATES
+from ..operating_points import FLAG_ALL
 
 TITLES = {
     "auc": "AUC",
@@ -18,6 +20,11 @@ TITLES = {
     "brier": "Brier score",
     "calibration_slope": "Calibration slope",
     "calibration_intercept": "Calibration intercept",
+    "observed_expected": "Observed/expected",
+    "flagged": "Share flagged",
+    "positive_lr": "Positive LR",
+    "negative_lr": "Negative LR",
+    "net_benefit": "Net benefit",
 }
 _COUNTS = {
     "tp": "True positives",
@@ -25,6 +32,7 @@ _COUNTS = {
     "fn": "False negatives",
     "tn": "True negatives",
 }
+_SHARED = "Both AUCs on shared rows"
 
 
 class Grid(NamedTuple):
@@ -41,17 +49,12 @@ class Grid(NamedTuple):
 class Tables:
     """Every figure of a report as text, to be laid out in grids."""
 
-    def __init__(
-        self,
-        evaluation: Evaluation,
-        metrics: Columns,
-        counts: Columns,
-        comparisons: Columns,
-    ) -> None:
+    def __init__(self, evaluation: Evaluation, tables: Mapping[str, Columns]) -> None:
+        """`tables` holds a report's tables, by the names of its attributes."""
         self.models = list(evaluation.models)
         self.subgroups = list(evaluation.subgroups())[1:]
         self._text: dict[tuple[str, str], dict[str, str]] = {}
-        for record in as_records(counts):
+        for record in as_records(tables["counts_"]):
             cuts = evaluation.models[record["model"]].fold_thresholds
             self._text[record["model"], record["subgroup"]] = {
                 "Rows": _count(record["n_rows"]),
@@ -59,19 +62,36 @@ class Tables:
                 "Cut-off": _cut_off(record["threshold"], cuts),
                 **{title: _count(record[key]) for key, title in _COUNTS.items()},
             }
-        for record in as_records(metrics):
-            tables = self._text[record["model"], record["subgroup"]]
-            tables[TITLES[record["metric"]]] = _interval(record, "value", "")
+        for record in as_records(tables["metrics_"]):
+            cells = self._text[record["model"], record["subgroup"]]
+            cells[TITLES[record["metric"]]] = _interval(record, "value", "")
 
         self._between_subgroups = []
-        for record in as_records(comparisons):
+        for record in as_records(tables["comparisons_"]):
             test = _interval(record, "difference", "+"), _pvalue(record["pvalue"])
             first, second = record["subgroup"], record["baseline_subgroup"]
             if first == second:
-                tables = self._text[record["baseline"], first]
-                tables["First model's AUC lead"], tables["p-value"] = test
+                cells = self._text[record["baseline"], first]
+                cells["First model's AUC lead"], cells["p-value"] = test
+                n_rows = self._text[record["model"], first]["Rows"]
+                if "auc" in record and _count(record["n_rows"]) != n_rows:
+                    cells[_SHARED] = "{auc:.3f} and {baseline_auc:.3f}".format(**record)
             else:
                 self._between_subgroups.append([f"{first} minus {second}", *test])
+
+        self._folds = as_records(tables["folds_"])
+        self._points: dict[tuple[str, str], dict[str, dict[str, str]]] = {}
+        for record in as_records(tables["operating_points_"]):
+            cells = self._at_point(record)
+            cells["Cut-off"] = _cut_off(record["threshold"], ()) or "by fold"
+            cells[TITLES[record["metric"]]] = _interval(record, "value", "")
+        for record in as_records(tables["net_benefit_leads_"]):
+            name = (
+                "flagging all" if record["baseline"] == FLAG_ALL else record["baseline"]
+            )
+            self._at_point(record)[f"Its lead over {name}"] = _interval(
+                record, "difference", "+"
+            )
 
     def by_model(self, titles: Sequence[str], subgroup: str = ALL_ROWS) -> Grid:
         """Return some figures of each model that has any of them."""
@@ -81,12 +101,44 @@ class Tables:
         """Return some figures of one model in each subgroup."""
         return self._grid(titles, {s: (model, s) for s in self.subgroups})
 
+    def at_points(self, model: str, subgroup: str = ALL_ROWS) -> Grid:
+        """Return one model's figures, with a line for each operating point."""
+        points = self._points.get((model, subgroup), {})
+        titles = list(
+            dict.fromkeys(title for cells in points.values() for title in cells)
+        )
+        lines = [[name, *(c.get(t, "") for t in titles)] for name, c in points.items()]
+        return Grid(["", *titles], lines)
+
+    def by_fold(self) -> Grid:
+        """Return the first model's figures in each fold."""
+        lines = [
+            [
+                f"Fold {r['fold']}",
+                *(_count(r["n_rows"]), _count(r["n_positive"]), _rate(r["auc"])),
+                *(
+                    _cut_off(r["threshold"], ()),
+                    *(_rate(r[name]) for name in RATES[:2]),
+                ),
+            ]
+            for r in self._folds
+            if r["model"] == self.models[0]
+        ]
+        return Grid(["", *SIZES, "AUC", *AT_CUT_OFF[:3]], lines)
+
     def between_subgroups(self) -> Grid:
         return Grid(["", "Difference in AUC", "p-value"], self._between_subgroups)
 
+    def _at_point(self, record: dict[str, Any]) -> dict[str, str]:
+        share = re.search(r"[\d.]+(e-\d+)?", record["point"])
+        assert share is not None
+        kind = "Top" if record["point"].startswith("TopShare") else "Risk from"
+        points = self._points.setdefault((record["model"], record["subgroup"]), {})
+        return points.setdefault(f"{kind} {100 * float(share[0]):.10g}%", {})
+
     def _grid(self, titles: Sequence[str], keys: dict[str, tuple[str, str]]) -> Grid:
         found = {name: self._text.get(key, {}) for name, key in keys.items()}
-        titles = [t for t in titles if any(tables.get(t) for tables in found.values())]
+        titles = [t for t in titles if any(cells.get(t) for cells in found.values())]
         lines = [[name, *(c.get(t, "") for t in titles)] for name, c in found.items()]
         return Grid(["", *titles], [line for line in lines if any(line[1:])])
 
@@ -96,19 +148,25 @@ def _titles(metrics: Iterable[str]) -> tuple[str, ...]:
 
 
 SIZES = ("Rows", "Positives")
-RANKING = ("AUC", "First model's AUC lead", "p-value", "Average precision")
+RANKING = ("AUC", "First model's AUC lead", "p-value", _SHARED, "Average precision")
 AT_CUT_OFF = ("Cut-off", *_titles(RATES))
 CONFUSION = tuple(_COUNTS.values())
-CALIBRATION = _titles(("brier", "calibration_slope", "calibration_intercept"))
+CALIBRATION = _titles(
+    ("brier", "calibration_slope", "calibration_intercept", "observed_expected")
+)
 
 
 def _interval(record: dict[str, Any], key: str, sign: str) -> str:
-    """Write a figure with three decimals, or four if its interval needs them."""
+    """Write a figure with three decimals, or more if its interval needs them."""
     numbers = record[key], record["lower"], record["upper"]
     width = record["upper"] - record["lower"]
-    decimals = 4 if 0 < width < 0.002 else 3
+    decimals = 3 + (0 < width < 0.002) + (0 < width < 0.0002)
     value, lower, upper = (f"{number:{sign}z.{decimals}f}" for number in numbers)
     return f"{value} ({lower} to {upper})"
+
+
+def _rate(rate: float) -> str:
+    return "" if math.isnan(rate) else f"{rate:.3f}"
 
 
 def _pvalue(pvalue: float) -> str:

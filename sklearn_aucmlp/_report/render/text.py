@@ -2,15 +2,22 @@
 
 import textwrap
 
+from ..evaluation import Evaluation
+from .methods import headline
 from .tables import AT_CUT_OFF, CALIBRATION, RANKING, Grid, Tables
 
 _WIDTH = 100
 
 
-def write_text(headline: str, tables: Tables, notes: list[str]) -> str:
+def write_text(evaluation: Evaluation, tables: Tables, notes: list[str]) -> str:
     """Return the headline, the main figures and the notes."""
     overall = tables.by_model([*RANKING, *AT_CUT_OFF, *CALIBRATION]).turned()
-    blocks = [textwrap.fill(headline, _WIDTH), *_blocks(overall)]
+    opening = (
+        textwrap.fill(line, _WIDTH)
+        for line in (headline(evaluation), *evaluation.remarks)
+    )
+    blocks = ["\n".join(opening), *_blocks(overall)]
+    blocks += _blocks(tables.at_points(tables.models[0]).turned())
     if tables.subgroups:
         titles = "Rows", "AUC", "Sensitivity", "Specificity"
         grid = tables.by_subgroup(titles, tables.models[0])

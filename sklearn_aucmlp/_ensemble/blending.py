@@ -1,0 +1,72 @@
+"""From fitted members to one calibrated blend, by their held-out scores."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from .._table.target import Target
+from .._utils.typing import Array
+from .blend import Blend
+from .calibration import IDENTITY, STRAIGHT, fit_bend, fit_calibration
+from .fitting import MemberFit
+from .member import Member
+from .weights import blend_weights
+
+LINEAR_SHARE = 0.2  # at least, of the prior weights
+MOST_STRETCH = 1.25
+
+
+def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
+    """Return the blend, and its log-odds of the rows that judged the members."""
+    members, log_odds = (
+        [fit.member for fit in fits],
+        np.array([fit.log_odds for fit in fits]),
+    )
+    # On training rows, the member that had learnt most by heart would win.
+    held_out = not math.isnan(fits[0].auc)
+    weights, line = _prior_weights(members), IDENTITY
+    if len(members) > 1:
+        if held_out:
+            weights = blend_weights(log_odds, target, weights)
+        line = fit_calibration(weights @ log_odds, target)
+    odds, bend = weights @ log_odds, STRAIGHT
+    if held_out:
+        (slope, intercept), bend = fit_bend(line[0] * odds + line[1], target)
+        line = slope * line + np.array([0, intercept])
+    blend = Blend(members, weights, line.copy(), bend.copy())
+    if target.class_weight is not None:
+        blend = blend.shifted(math.log(target.class_weight[1] / target.class_weight[0]))
+    slope, intercept = blend.calibration
+    extra = slope * (_stretch(fits, weights, target) - 1)
+    stretched = np.array([slope + extra, intercept - extra * np.nanmean(odds)])
+    return replace(blend, calibration=stretched), blend.adjusted(
+        slope * odds + intercept
+    )
+
+
+def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
+    """Return how much farther single networks' scores reach than their mean's.
+
+    The risks and the cut-off are found on the first, and applied to the second.
+    What counts is the end at which the rarer class lies.
+    """
+    n_networks = min(len(fit.by_network) for fit in fits)
+    if n_networks < 2 or min(fit.by_network.shape[1] for fit in fits) < 2:
+        return 1.0
+    scores = np.tensordot(weights, [fit.by_network[:n_networks] for fit in fits], 1)
+    scores *= 1 if target.positive.mean() < 0.5 else -1
+    ordered = np.sort(np.vstack([scores, scores.mean(axis=0)]))
+    reach = ordered[:, -ordered.shape[1] // 20 :].mean(axis=1) - ordered.mean(axis=1)
+    return min(reach[:-1].mean() / reach[-1], MOST_STRETCH) if reach[-1] > 1e-9 else 1.0
+
+
+def _prior_weights(members: list[Member]) -> Array:
+    """Return even weights, but for the share that members without hidden units get."""
+    is_linear = np.array([len(member.coefs) == 1 for member in members])
+    share = max(LINEAR_SHARE, is_linear.mean())
+    if is_linear.all() or not is_linear.any():
+        return np.full(len(members), 1 / len(members))
+    return np.where(
+        is_linear, share / is_linear.sum(), (1 - share) / (~is_linear).sum()
+    )

@@ -1,0 +1,77 @@
+"""Find rows that are copies of each other, as after a careless join or oversampling."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._utils.typing import Array
+from .table import Table
+
+CHANCE = 0.01  # that a row has an equal if the columns are independent; less is a copy
+SAMPLED_ROWS = 2000  # that tell how common a value is
+HASHED_CELLS = 2**16  # at a time
+
+
+def copy_groups(table: Table) -> Array | None:
+    """Number the rows so that copies share a number, or return None if there are none.
+
+    Equal rows of a few yes/no columns are different people, and no copies.
+    """
+    hashes = _hashes(table)
+    if np.diff(np.sort(hashes)).all():
+        return None
+    _, first, kind, counts = np.unique(
+        hashes, return_index=True, return_inverse=True, return_counts=True
+    )
+    repeated = np.flatnonzero(counts > 1)
+    is_copy = np.zeros(len(first), bool)
+    is_copy[repeated] = _log_shares(table, first[repeated]) < np.log(
+        CHANCE / len(hashes)
+    )
+    if not is_copy.any():
+        return None
+    owner = np.where(is_copy[kind], first[kind], np.arange(len(hashes)))
+    return np.unique(owner, return_inverse=True)[1]
+
+
+def _hashes(table: Table) -> Array:
+    rng, numbers = np.random.default_rng(0), table.numbers
+    if sparse.issparse(numbers):
+        known = _with_values(
+            numbers, np.arcsinh(np.nan_to_num(numbers.data, nan=np.pi))
+        )
+        return known @ rng.normal(size=numbers.shape[1])
+    factors = rng.integers(
+        2**63, size=numbers.shape[1] + table.levels.shape[1], dtype=np.uint64
+    )
+    parts = []
+    for chunk in table.chunks(HASHED_CELLS):
+        bits = np.hstack([chunk.numbers, chunk.levels], dtype=np.float64).view(
+            np.uint64
+        )
+        # A whole number has only high bits, which a product would push out.
+        parts.append((bits ^ (bits >> np.uint64(32))) @ factors)
+    return np.concatenate(parts)
+
+
+def _log_shares(table: Table, rows: Array) -> Array:
+    """Return the log of the product of how common each of a row's values is."""
+    numbers = table.numbers
+    if sparse.issparse(numbers):
+        filled = _with_values(numbers, np.ones(len(numbers.data)))
+        shares = np.maximum(np.ravel(filled.sum(axis=0)), 1) / numbers.shape[0]
+        total = filled[rows] @ np.log(shares)
+        table = table._replace(numbers=numbers[:, shares > 0.5].toarray())
+    else:
+        total = np.zeros(len(rows))
+    sampled = table.take(slice(None, None, len(table.levels) // SAMPLED_ROWS + 1))
+    for sample, part in zip(sampled, table.take(rows), strict=True):
+        for column, values in zip(np.sort(sample.T), part.T, strict=True):
+            count = column.searchsorted(values, "right") - column.searchsorted(values)
+            total += np.log(np.maximum(count, 1) / len(column))
+    return total
+
+
+def _with_values(matrix: Any, values: Array) -> Any:
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
