@@ -1,26 +1,26 @@
 """The default classifier and its peers on many tables, as they come, on one thread.
 
+--rare makes the positives of the larger tables rare: one for each 200 negatives.
 With --results, each fit is saved as it ends, and a second run does only what is left.
 """
 
+import argparse
 import json
 import time
 import warnings
-from collections.abc import Iterator
-from itertools import cycle, islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from common import Fold, encode, load_sets, make_parser, show, show_machine, splits
-from peers import MODELS, OURS
-from sklearn.exceptions import ConvergenceWarning
+from peers import MODELS, OURS, PORTFOLIO
 from sklearn.metrics import average_precision_score, log_loss, roc_auc_score
 from threadpoolctl import threadpool_limits
 
-READ_CATEGORIES = (OURS, "blend=False", "CatBoost", "LightGBM")
+READ_CATEGORIES = (OURS, PORTFOLIO, "blend=False", "CatBoost", "LightGBM")
 KEY = ["model", "table", "fold"]
 
 
@@ -54,14 +54,40 @@ def measure(model: str, fold: Fold) -> dict[str, float]:
     }
 
 
-def run(sets: dict, models: list[str], done: set[tuple]) -> Iterator[dict[str, Any]]:
+def broad_splits(y: np.ndarray) -> Iterable[tuple]:
+    return islice(splits(y, 5), 5 if len(y) < 1500 else 2 if len(y) < 10_000 else 1)
+
+
+def rare_sets(data_dir: Path | None) -> dict:
+    """Return the larger tables, with the smaller class as the positive one."""
+    sets = load_sets(data_dir, "tune") | load_sets(data_dir, "large")
+    return {
+        name: (X, y if y.mean() <= 0.5 else 1 - y)
+        for name, (X, y) in sets.items()
+        if len(X) >= 5000 and X.shape[1] < 100
+    }
+
+
+def rare_splits(y: np.ndarray) -> Iterable[tuple]:
+    train, test = next(splits(y, 3))
+    train = np.random.default_rng(0).permutation(train)
+    negatives = train[y[train] == 0][:20_000]
+    positives = train[y[train] == 1][: max(50, len(negatives) // 200)]
+    return [(np.sort(np.r_[negatives, positives]), test)]
+
+
+def run(
+    sets: dict,
+    split: Callable[..., Iterable[tuple]],
+    models: list[str],
+    done: set[tuple],
+) -> Iterator[dict[str, Any]]:
     """Yield a record for each fit not yet done. Models take turns, to share noise."""
     for table, (X, y) in sets.items():
-        n_folds = 5 if len(y) < 1500 else 2 if len(y) < 10_000 else 1
-        for index, split in enumerate(islice(splits(y, 5), n_folds)):
+        for index, rows in enumerate(split(y)):
             for model in models:
                 if (key := (model, table, index)) not in done:
-                    result = measure(model, prepare(model, X, y, split))
+                    result = measure(model, prepare(model, X, y, rows))
                     yield dict(zip(KEY, key, strict=True), rows=len(y), **result)
 
 
@@ -92,49 +118,47 @@ def summarise(records: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def plot(summary: pd.DataFrame, title: str, path: Path) -> None:
-    figure, ax = plt.subplots(figsize=(6.4, 3.8), layout="constrained")
-    points = summary.sort_values("AUC")[["seconds", "AUC"]]
-    # Labels go below and above in turn, so that those of close models stay apart.
-    for (model, point), rise in zip(points.iterrows(), cycle((-14, 7))):
-        is_ours = model in (OURS, "blend=False")
-        ax.plot(*point, "o", color="C3" if is_ours else "C0")
-        ax.annotate(model, point, (0, rise), textcoords="offset points", ha="center")
-    ax.set(xscale="log", title=title, ylabel="Mean test AUC")
-    ax.set_xlabel("Seconds per fit (geometric mean)")
-    ax.margins(0.2, 0.15)
-    figure.savefig(path, dpi=90)
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--peers", nargs="*", choices=list(MODELS), default=MODELS)
+    parser.add_argument("--results", type=Path, help="JSON file to save in and resume")
+
+
+def collect(
+    sets: dict, split: Callable[..., Iterable[tuple]], args: argparse.Namespace
+) -> pd.DataFrame:
+    """Return a record of each fit of each model."""
+    show_machine()
+    warnings.simplefilter("ignore")  # defaults stay as they are, converged or not
+    models = list(dict.fromkeys([OURS, *args.peers]))
+    records = read_records(args.results)
+    done = {tuple(record[name] for name in KEY) for record in records}
+    with threadpool_limits(1):
+        for record in run(sets, split, models, done):
+            records.append(record)
+            if args.results:
+                save_records(records, args.results)
+    fits = pd.DataFrame(records)
+    return fits[fits["model"].isin(models) & fits["table"].isin(sets)]
 
 
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--group", default="tune", help="a subfolder of the data")
-    parser.add_argument("--peers", nargs="*", choices=list(MODELS), default=MODELS)
-    parser.add_argument("--results", type=Path, help="JSON file to save in and resume")
-    parser.add_argument("--plot", type=Path, help="file to save the figure in")
+    parser.add_argument("--rare", action="store_true", help="the rare protocol")
+    add_options(parser)
     args = parser.parse_args()
-    show_machine()
-    warnings.simplefilter("ignore", ConvergenceWarning)  # defaults stay as they are
-
-    sets = load_sets(args.data_dir, args.group)
-    models = list(dict.fromkeys([OURS, *args.peers]))
-    records = read_records(args.results)
-    done = {tuple(record[name] for name in KEY) for record in records}
-    with threadpool_limits(1):
-        for record in run(sets, models, done):
-            records.append(record)
-            if args.results:
-                save_records(records, args.results)
-
-    fits = pd.DataFrame(records)
-    fits = fits[fits["model"].isin(models) & fits["table"].isin(sets)]
-    summary = summarise(fits)
-    show(f"{len(sets)} tables; lead, wins and time are those of {OURS}", summary, 4)
+    sets = (
+        rare_sets(args.data_dir) if args.rare else load_sets(args.data_dir, args.group)
+    )
+    fits = collect(sets, rare_splits if args.rare else broad_splits, args)
+    show(
+        f"{len(sets)} tables; lead, wins and time are those of {OURS}",
+        summarise(fits),
+        4,
+    )
     sizes = pd.cut(fits["rows"], [0, 1500, 10_000, np.inf], right=False)
     for size, part in fits.groupby(sizes, observed=True):
         show(f"{part['table'].nunique()} tables of {size} rows", summarise(part), 4)
-    if args.plot:
-        plot(summary, f"{len(sets)} tables", args.plot)
 
 
 if __name__ == "__main__":

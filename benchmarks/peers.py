@@ -1,4 +1,7 @@
-"""The classifiers that the benchmarks compare, each at its defaults."""
+"""The classifiers that the benchmarks compare, each at its defaults.
+
+Only the seed, the number of threads and the output are set.
+"""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -11,12 +14,12 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_aucmlp import AUCMLPClassifier
+from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
 
 # Takes a seed and returns an unfitted classifier.
 Maker = Callable[[int], Any]
 
-OURS = "AUCMLPClassifier"
+OURS, PORTFOLIO = "AUCMLPClassifier", "ROCModelSelector()"
 
 
 def classifier(**params: Any) -> Maker:
@@ -26,7 +29,6 @@ def classifier(**params: Any) -> Maker:
 def _catboost(seed: int) -> Any:
     return import_module("catboost").CatBoostClassifier(
         random_seed=seed,
-        one_hot_max_size=255,
         thread_count=1,
         verbose=False,
         allow_writing_files=False,
@@ -40,6 +42,7 @@ def _lightgbm(seed: int) -> Any:
 
 MODELS: dict[str, Maker] = {
     OURS: classifier(),
+    PORTFOLIO: lambda seed: ROCModelSelector(random_state=seed),
     "blend=False": classifier(blend=False),
     **({"CatBoost": _catboost} if find_spec("catboost") else {}),
     **({"LightGBM": _lightgbm} if find_spec("lightgbm") else {}),

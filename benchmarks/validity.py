@@ -130,7 +130,7 @@ def summarise(table: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=160)
-    parser.add_argument("--runs", type=int, default=200, help="in each cell")
+    parser.add_argument("--runs", type=int, default=150, help="in each cell")
     parser.add_argument("--seed", type=int, default=2026)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--results", type=Path, help="CSV file to save every line in")

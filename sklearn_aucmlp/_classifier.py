@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._ensemble.blend import Blend
 from ._ensemble.blending import fit_blend
 from ._ensemble.calibration import IDENTITY, fit_recalibration, warn_of_other_prevalence
-from ._ensemble.data import FitData, make_dataset
+from ._ensemble.data import Dataset, FitData, make_dataset
 from ._ensemble.fitting import MemberFit, fit_members
 from ._ensemble.folds import choose_folds
 from ._ensemble.plan import Changes, Plan
@@ -265,24 +265,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         -------
         self
         """
-        with self._all_or_nothing():
-            check_flag("warm_start", self.warm_start)
-            check_running(self.n_jobs, self.verbose)
-            check_threshold(self.threshold)
-            seed = draw_seed(self.random_state)
-            target = check_target(y, self.pos_label, sample_weight, groups)
-            target.at_prevalence(self.prevalence)  # checks it before the work
-            resume = self.warm_start and hasattr(self, "_blend")
-            if not resume:
-                self._start_afresh(X, target, seed)
-            data = self._read_data(X, target, (X_val, y_val, sample_weight_val), resume)
-            directions = check_directions(self.monotonic_cst, self._schema)
-            plan = Plan(self.get_params(deep=False), _DEFAULTS, directions)
-            fitted = self._fit_members(data, plan, seed, resume)
-            self._blend_and_cut(data, fitted, plan.changes(self._other_members))
-            if not resume:
-                self._profile = learn_profile(self._blend, data.train.table.numbers)
-                self._histograms = learn_histograms(self._schema, data.train.table)
+        self._fit(X, y, sample_weight, groups, (X_val, y_val, sample_weight_val))
         return self
 
     def recalibrate(
@@ -435,6 +418,37 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
 
     _migrations: ClassVar = {1: classifier_from_1, 2: classifier_from_2}
 
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        validation_set: tuple[Any, Any, Any] = (None, None, None),
+    ) -> tuple[Dataset, Array]:
+        """Fit, and return the rows that judged the members with their log-odds."""
+        with self._all_or_nothing():
+            check_flag("warm_start", self.warm_start)
+            check_running(self.n_jobs, self.verbose)
+            check_threshold(self.threshold)
+            seed = draw_seed(self.random_state)
+            target = check_target(y, self.pos_label, sample_weight, groups)
+            target.at_prevalence(self.prevalence)  # checks it before the work
+            resume = self.warm_start and hasattr(self, "_blend")
+            if not resume:
+                self._start_afresh(X, target, seed)
+            data = self._read_data(X, target, validation_set, resume)
+            directions = check_directions(self.monotonic_cst, self._schema)
+            plan = Plan(self.get_params(deep=False), _DEFAULTS, directions)
+            fitted = self._fit_members(data, plan, seed, resume)
+            log_odds = self._blend_and_cut(
+                data, fitted, plan.changes(self._other_members)
+            )
+            if not resume:
+                self._profile = learn_profile(self._blend, data.train.table.numbers)
+                self._histograms = learn_histograms(self._schema, data.train.table)
+        return data.validation or data.train, log_odds
+
     def _start_afresh(self, X: Any, target: Target, seed: int) -> None:
         """Set what a warm start keeps."""
         self.classes_, self._pos_index = target.classes, target.pos_index
@@ -494,7 +508,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
 
     def _blend_and_cut(
         self, data: FitData, fitted: list[MemberFit], changes: list[Changes]
-    ) -> None:
+    ) -> Array:
         first, self.alpha_, history = (
             fitted[0].member,
             fitted[0].alpha,
@@ -526,6 +540,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         self.threshold_ = fit_threshold(
             self.threshold, self._blend, log_odds, target, data
         )
+        return log_odds
 
     def _log_odds(self, X: Any) -> Array:
         """Return the log-odds of `pos_label`."""

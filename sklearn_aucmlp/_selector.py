@@ -1,8 +1,9 @@
 """Choose a classifier and its cut-off from cross-validated ROC curves."""
 
+import copy
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._cv.clones import fit_clone
+from ._classifier import AUCMLPClassifier
 from ._cv.data import Data, Split, check_data, input_tag
 from ._cv.nested import templates
 from ._cv.parallel import off_the_cluster
@@ -24,26 +25,36 @@ from ._cv.splits import (
     require_both_classes,
 )
 from ._estimator.base import DurableEstimator, fitted_auc
-from ._estimator.decision import check_threshold, warn_if_threshold_fails
+from ._estimator.decision import (
+    check_threshold,
+    resolve_threshold,
+    warn_if_threshold_fails,
+)
 from ._selection import comparison, results, winner
+from ._selection.blend import BlendedClassifier, blend_candidates
 from ._selection.candidate_params import (
     settle_pos_label,
     warn_if_constraints_are_reversed,
     warn_if_threshold_is_dropped,
 )
 from ._selection.candidates import (
-    Candidate,
     list_candidates,
     warn_if_ungrouped,
     warn_if_unweighted,
 )
 from ._selection.criterion import Criterion, check_criterion, criterion_column
 from ._selection.migration import selector_from_1, selector_from_2
-from ._selection.search import cross_fit
+from ._selection.pool import CandidatePool, Portfolio
 from ._selection.summary import Evaluator, Summary
-from ._table.target import check_target
+from ._table.target import Target, check_new_target, check_target
 from ._utils.caller import warn_caller
-from ._utils.parameters import check_number, check_running
+from ._utils.parameters import (
+    as_seed,
+    check_flag,
+    check_number,
+    check_running,
+    is_auto,
+)
 from ._utils.typing import Array
 from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
 from .metrics._rules import Rule
@@ -53,25 +64,31 @@ def _winner_has(method: str) -> Callable[["ROCModelSelector"], bool]:
     def check(selector: "ROCModelSelector") -> bool:
         if hasattr(selector, "best_estimator_"):
             return hasattr(selector.best_estimator_, method)
-        return any(hasattr(model, method) for model in templates(selector.estimator))
+        if selector._blends() and method != "input_shift":
+            return hasattr(BlendedClassifier, method)
+        return any(hasattr(model, method) for model in selector._templates())
 
     return check
 
 
 class ROCModelSelector(ClassifierMixin, MetaEstimatorMixin, DurableEstimator):
-    """Choose among classifiers, and where to cut the winner's score.
+    """Choose among classifiers or blend them, and find where to cut the score.
 
     Each candidate is fitted once on each fold. The one with the best mean criterion
     is refitted on all rows, and its cut-off is found on its pooled out-of-fold scores.
+    With no arguments, a built-in portfolio is blended. See the :ref:`manual
+    <portfolio>`.
 
     The winner's own figures are optimistic, since they chose it. For a fair estimate,
     cross-validate the selector itself.
 
     Parameters
     ----------
-    estimator : classifier or list of (str, classifier)
+    estimator : classifier, list of (str, classifier) or "auto", default="auto"
         One classifier, to vary by `param_grid`, or named classifiers of any kind.
-        Each needs ``decision_function`` or ``predict_proba``.
+        Each needs ``decision_function`` or ``predict_proba``. "auto" is the portfolio:
+        :class:`AUCMLPClassifier`, logistic regression, extra trees and boosting. It
+        takes any table that the first of these takes.
     param_grid : dict or list of dict, default=None
         The settings to try, as in :class:`~sklearn.model_selection.GridSearchCV`.
         With a list of classifiers, ``{name: grid}`` for any of their names.
@@ -109,14 +126,22 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         :class:`joblib.parallel_config`, which means 1 outside such a block.
     verbose : int, default=0
         1 shows a progress bar of the fits.
+    blend : "auto" or bool, default="auto"
+        Average the candidates' calibrated log-odds, in place of choosing one. The
+        weights minimise the out-of-fold Brier score. "auto" blends only the portfolio.
     random_state : int, RandomState or None, default=None
-        Shuffles the folds of an integer `cv`. None keeps those of ``GridSearchCV``, and
-        warns if the order of the rows makes them unlike.
+        Shuffles the folds of an integer `cv`, and seeds the portfolio, whose folds are
+        always shuffled. For your own candidates, None keeps the folds of
+        ``GridSearchCV``, and warns if the order of the rows makes them unlike.
 
     Attributes
     ----------
     best_estimator_ : classifier
         The winner, refitted on all rows. Its own ``predict`` ignores `threshold_`.
+        With `blend` it is the fitted blend, and the other ``best_*`` attributes and
+        `comparison_` describe the best single candidate.
+    blend_weights_ : ndarray of shape (n_candidates,)
+        The share of each row of `cv_results_`. Without `blend`, the winner has it all.
     best_index_ : int
         The winner's row in `cv_results_`.
     best_params_ : dict
@@ -141,7 +166,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     oof_scores_ : ndarray of shape (n_samples,)
         The winner's out-of-fold score of each row, on the scale of `threshold_`. The
         mean for a row that was in several test folds, and NaN for one in none. None
-        in a selector that was saved without them.
+        in a selector that was saved without them. A blend's come from weights that
+        were fitted without the row.
     feature_importances_ : ndarray of shape (n_features,)
         The winner's, if it has them.
     classes_ : ndarray of shape (2,)
@@ -169,13 +195,18 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     {'min_samples_leaf': 10}
     """
 
+    best_estimator_: Any
+    classes_: Array
+    _pos_index: int
+    _curves: dict[int, dict[str, Array]]
+
     # The selector has a use for them whatever its candidates are.
     __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True}
     __metadata_request__score: ClassVar = {"sample_weight": True}
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: Any = "auto",
         param_grid: Any = None,
         *,
         criterion: Criterion = "separation",
@@ -187,6 +218,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         memory: Any = None,
         n_jobs: int | None = None,
         verbose: int = 0,
+        blend: bool | Literal["auto"] = "auto",
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.estimator = estimator
@@ -200,6 +232,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self.memory = memory
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.blend = blend
         self.random_state = random_state
 
     def fit(
@@ -232,57 +265,23 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             The fitted selector.
         """
         with self._all_or_nothing():
-            candidates = list_candidates(self.estimator, self.param_grid)
-            self._check_parameters(candidates, weighted=sample_weight is not None)
-            target = check_target(y, self.pos_label, sample_weight, groups)
-            target = settle_pos_label(self.pos_label, candidates, target)
-            warn_if_constraints_are_reversed(candidates, target)
-            data = check_data(X, target, groups)
-            splits = make_splits(self.cv, data, self.random_state)
-            require_both_classes(splits, target, "train", "test")
-            refuse_split_groups(splits, target)
+            self._check_parameters(weighted=sample_weight is not None)
+            data, pool = self._make_pool(X, y, sample_weight, groups)
+            require_both_classes(pool.splits, data.target, "train", "test")
+            refuse_split_groups(pool.splits, data.target)
             evaluator = Evaluator(
                 data,
-                splits,
+                pool.splits,
                 criterion=self.criterion,
                 threshold=self.threshold,
                 bandwidths=self.bandwidths,
             )
-            warn_if_threshold_is_dropped(self.threshold, candidates)
-            if target.weight is not None:
-                warn_if_unweighted(candidates)
-            if groups is not None:
-                warn_if_ungrouped(candidates)
-
-            summaries = self._evaluate(candidates, data, splits, evaluator)
-            results.report_failures(candidates, summaries)
-            best = self._choose(candidates, summaries, splits)
-            assert best.pooled is not None  # the leader keeps its scores
-            self.oof_scores_ = evaluator.by_row(best.pooled)
-
-            chosen = candidates[self.best_index_]
-            score = self._refit(chosen, data)
-            if best.rankings_differ:
-                results.warn_of_two_rankings(chosen, best.cuts_probability)
-            results.warn_if_frozen(chosen, candidates)
-            in_order = is_fold_count(self.cv) and self.random_state is None
-            if in_order and groups is None and are_unlike(splits, target, score):
-                warn_caller(
-                    "The rows seem to be sorted, so the folds are unlike each other, "
-                    "and the choice and the cut-off may be far off. Shuffle the folds "
-                    "with random_state=0, or pass a cv by site or by time if that is "
-                    "meant."
-                )
-            counted = slice(None) if target.weight is None else target.weight > 0
-            tested = evaluator.tested.weight_or_ones > 0
-            warn_if_threshold_fails(
-                self.threshold,
-                self.threshold_,
-                score[counted],
-                positive=target.positive[counted],
-                held_out=(evaluator.tested.positive[tested], best.pooled[tested]),
-                default=None,
-            )
+            summaries = self._evaluate(pool, evaluator)
+            fit_best = self._blend if self._blends() else self._choose
+            held_out = fit_best(pool, summaries, evaluator)
+            results.warn_if_frozen(pool.candidates, self.blend_weights_)
+            self._adopt(data)
+            self._try_cut_off(data, pool.splits, evaluator.tested, held_out)
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -378,6 +377,71 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         check_is_fitted(self)
         return winner.explain(self.best_estimator_, X, self.classes_, self._pos_index)
 
+    @available_if(_winner_has("recalibrate"))
+    def recalibrate(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        slope: bool = True,
+    ) -> Self:
+        """Recalibrate the winner or the blend, and apply `threshold` to the new rows.
+
+        If it fails, the selector stays as it was. `oof_scores_`, `cv_results_` and the
+        displays stay those of `fit`.
+
+        Parameters
+        ----------
+        X, y, sample_weight, groups, slope
+            As in :meth:`AUCMLPClassifier.recalibrate`.
+
+        Returns
+        -------
+        self : ROCModelSelector
+            The selector.
+        """
+        check_is_fitted(self)
+        check_threshold(self.threshold)
+        model = copy.deepcopy(self.best_estimator_)
+        model.recalibrate(X, y, sample_weight, groups=groups, slope=slope)
+        target = check_new_target(
+            y, self.classes_, self._pos_index, sample_weight, groups
+        )
+        risk = winner.cut_scores(model, X, self._pos_index, probability=True)
+        cut = resolve_threshold(self.threshold, target, risk)
+        warn_if_threshold_fails(self.threshold, cut, risk, default=None)
+        self.best_estimator_, self.threshold_, self._cuts_probability = model, cut, True
+        return self
+
+    @available_if(_winner_has("input_shift"))
+    def input_shift(self, X: Any) -> dict[str, Array]:
+        """Measure how far each column of new rows is from the training rows.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix
+            Rows of the kind given to `fit`.
+
+        Returns
+        -------
+        dict of arrays
+            As from :meth:`AUCMLPClassifier.input_shift`.
+        """
+        check_is_fitted(self)
+        return self.best_estimator_.input_shift(X)
+
+    def __getattr__(self, name: str) -> Any:
+        """Say why a blend lacks a method. Python calls this only for what is absent."""
+        is_blend = isinstance(vars(self).get("best_estimator_"), BlendedClassifier)
+        if is_blend and name in ("explain", "feature_importances_"):
+            raise AttributeError(
+                f"A blend of candidates has no {name}. Explain an AUCMLPClassifier, or "
+                "use sklearn.inspection.permutation_importance."
+            )
+        return object.__getattribute__(self, name)
+
     @property
     def feature_importances_(self) -> Array:
         check_is_fitted(self)  # its error is an AttributeError too
@@ -386,40 +450,78 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     def set_params(self, **params: Any) -> Self:
         """Set parameters, including those of a single `estimator`."""
         nested = [key for key in params if key.startswith("estimator__")]
-        if nested and isinstance(params.get("estimator", self.estimator), list | tuple):
+        if nested and isinstance(
+            params.get("estimator", self.estimator), list | tuple | str
+        ):
             raise ValueError(
-                f"Cannot set {nested[0]}, because estimator is a list. Set it on the "
-                "candidate itself, or pass a new list."
+                f"Cannot set {nested[0]}, because estimator is a list or 'auto'. Set "
+                "it on the candidate itself, or pass a new list."
             )
         return super().set_params(**params)
 
-    def _check_parameters(self, candidates: list[Candidate], weighted: bool) -> None:
+    def _blends(self) -> bool:
+        return is_auto(self.estimator) if is_auto(self.blend) else bool(self.blend)
+
+    def _templates(self) -> list[Any]:
+        return (
+            [AUCMLPClassifier()]
+            if is_auto(self.estimator)
+            else templates(self.estimator)
+        )
+
+    def _check_parameters(self, weighted: bool) -> None:
+        if not is_auto(self.blend):
+            check_flag('blend, unless it is "auto",', self.blend)
+        if is_auto(self.estimator) and self.param_grid is not None:
+            raise ValueError(
+                "param_grid needs an estimator: the portfolio has no grid."
+            )
         check_criterion(self.criterion, weighted=weighted)
-        # A number has to suit whichever candidate wins.
-        probability = any(hasattr(c.estimator, "predict_proba") for c in candidates)
-        check_threshold(self.threshold, probability=probability)
         check_bandwidths(self.bandwidths)
         check_number("stability", self.stability, 0)
         check_running(self.n_jobs, self.verbose)
 
+    def _make_pool(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[Data, CandidatePool]:
+        if is_auto(self.estimator):
+            check_threshold(self.threshold)
+            target = check_target(y, self.pos_label, sample_weight, groups)
+            data, seed = Data(X, target, target.groups), as_seed(self.random_state)
+            if not is_fold_count(self.cv):
+                data = check_data(X, target, groups)
+            networks = AUCMLPClassifier(
+                pos_label=self.pos_label, n_jobs=self.n_jobs, random_state=seed
+            )
+            return data, Portfolio(networks, data, self.cv, seed)
+
+        candidates = list_candidates(self.estimator, self.param_grid)
+        # A number has to suit whichever candidate wins.
+        probability = any(hasattr(c.estimator, "predict_proba") for c in candidates)
+        check_threshold(self.threshold, probability=probability or self._blends())
+        target = check_target(y, self.pos_label, sample_weight, groups)
+        target = settle_pos_label(self.pos_label, candidates, target)
+        warn_if_constraints_are_reversed(candidates, target)
+        data = check_data(X, target, groups)
+        splits = make_splits(self.cv, data, self.random_state)
+        warn_if_threshold_is_dropped(self.threshold, candidates)
+        if target.weight is not None:
+            warn_if_unweighted(candidates)
+        if groups is not None:
+            warn_if_ungrouped(candidates)
+        return data, CandidatePool(candidates, data, splits)
+
     def _evaluate(
-        self,
-        candidates: list[Candidate],
-        data: Data,
-        splits: list[Split],
-        evaluator: Evaluator,
+        self, pool: CandidatePool, evaluator: Evaluator
     ) -> list[Summary | Failure]:
-        search = cross_fit(
-            candidates,
-            data,
-            splits,
-            memory=self.memory,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
+        search = pool.cross_fit(
+            memory=self.memory, n_jobs=self.n_jobs, verbose=self.verbose
         )
         with closing(search):  # stops the workers on Ctrl-C
             summaries = ((i, evaluator.summarise(outcomes)) for i, outcomes in search)
-            return results.collect(summaries, self._best_first)
+            return results.collect(
+                summaries, None if self._blends() else self._best_first
+            )
 
     def _best_first(self, finished: dict[int, Summary]) -> dict[int, Summary]:
         column = criterion_column(self.criterion)
@@ -427,14 +529,53 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
 
     def _choose(
         self,
-        candidates: list[Candidate],
+        pool: CandidatePool,
         summaries: list[Summary | Failure],
-        splits: list[Split],
-    ) -> Summary:
+        evaluator: Evaluator,
+    ) -> Array:
+        """Refit the best candidate, and return the scores that gave its cut-off."""
+        ranked = self._tabulate(pool, summaries)
+        results.check_rule_is_met(pool.candidates, ranked)
+        best = ranked[self.best_index_]
+        assert best.pooled is not None  # the leader keeps its scores
+        self.best_estimator_ = pool.refit(self.best_index_)
+        self.blend_weights_ = 1.0 * (np.arange(len(summaries)) == self.best_index_)
+        self.oof_scores_ = evaluator.by_row(best.pooled)
+        self.threshold_, self._cuts_probability = best.threshold, best.cuts_probability
+        if best.rankings_differ:
+            results.warn_of_two_rankings(
+                pool.candidates[self.best_index_], best.cuts_probability
+            )
+        return best.pooled
+
+    def _blend(
+        self,
+        pool: CandidatePool,
+        summaries: list[Summary | Failure],
+        evaluator: Evaluator,
+    ) -> Array:
+        """Blend the candidates, and return the scores that the cut-off came from."""
+        fitted = blend_candidates(pool, summaries, evaluator)
+        self.best_estimator_, self.blend_weights_, self.oof_scores_ = fitted
+        self._tabulate(pool, summaries)
+        pooled = self.oof_scores_[evaluator.rows]
+        self.threshold_, self._cuts_probability = evaluator.cut(pooled, True), True
+        # The plots draw it first, in the place after the last row of cv_results_.
+        self._curves = {
+            len(summaries): evaluator.curves_of(pooled, self.threshold_),
+            **self._curves,
+        }
+        return pooled
+
+    def _tabulate(
+        self, pool: CandidatePool, summaries: list[Summary | Failure]
+    ) -> dict[int, Summary]:
+        """Set what describes the single candidates, and return them from the best."""
+        candidates, splits = pool.candidates, pool.splits
+        results.report_failures(candidates, summaries)
         ranked = self._best_first(
             {i: s for i, s in enumerate(summaries) if isinstance(s, Summary)}
         )
-        results.check_rule_is_met(candidates, ranked)
         best, *others = ranked
         column = criterion_column(self.criterion)
 
@@ -451,33 +592,57 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self.best_index_ = best
         self.best_params_ = candidates[best].params
         self.best_score_ = float(self.cv_results_[f"mean_test_{column}"][best])
-        self.threshold_ = ranked[best].threshold
-        self._cuts_probability = ranked[best].cuts_probability
         # What the plots draw, by row of cv_results_ and with the winner first.
         self._curves = {index: summary.curves for index, summary in ranked.items()}
-        return ranked[best]
+        return ranked
 
-    def _refit(self, chosen: Candidate, data: Data) -> Array:
-        """Fit the winner on all rows, and return its scores of them."""
-        self.best_estimator_ = model = fit_clone(chosen.estimator, data)
-        self.classes_ = data.target.classes
-        self._pos_index = data.target.pos_index
+    def _adopt(self, data: Data) -> None:
+        """Take over the classes and the columns of the refitted model."""
+        model = self.best_estimator_
+        self.classes_, self._pos_index = data.target.classes, data.target.pos_index
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
             if hasattr(model, name):
                 setattr(self, name, getattr(model, name))
-        self._unchecked_names = winner.unchecked_names(model, data.X)
+        is_checked = is_auto(self.estimator)
+        self._unchecked_names = (
+            None if is_checked else winner.unchecked_names(model, data.X)
+        )
+
+    def _try_cut_off(
+        self, data: Data, splits: list[Split], tested: Target, held_out: Array
+    ) -> None:
+        """Warn if the final model's scores of all rows cast doubt on the cut-off."""
+        target, scale = data.target, (self._pos_index, self._cuts_probability)
         with off_the_cluster():
-            return winner.cut_scores(
-                model, data.X, self._pos_index, self._cuts_probability
+            score = winner.cut_scores(self.best_estimator_, data.X, *scale)
+        in_order = (
+            is_fold_count(self.cv)
+            and self.random_state is None
+            and not is_auto(self.estimator)
+        )
+        if in_order and target.groups is None and are_unlike(splits, target, score):
+            warn_caller(
+                "The rows seem to be sorted, so the folds are unlike each other, and "
+                "the choice and the cut-off may be far off. Shuffle the folds with "
+                "random_state=0, or pass a cv by site or by time if that is meant."
             )
+        counted, was_counted = target.weight_or_ones > 0, tested.weight_or_ones > 0
+        warn_if_threshold_fails(
+            self.threshold,
+            self.threshold_,
+            score[counted],
+            positive=target.positive[counted],
+            held_out=(tested.positive[was_counted], held_out[was_counted]),
+            default=None,
+        )
 
     _migrations: ClassVar = {1: selector_from_1, 2: selector_from_2}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
-        models = templates(self.estimator)
+        models = self._templates()
         # One candidate that takes an input is enough: the others fail and drop out.
         for name in ("sparse", "allow_nan", "string", "categorical"):
             setattr(tags.input_tags, name, any(input_tag(m, name) for m in models))

@@ -84,6 +84,12 @@ def unfitted_models():
             threshold=MinPrecision(0.7),
             cv=2,
         ),
+        "selector_blend_frame": ROCModelSelector(
+            [("small", network(prevalence=0.1)), ("linear", network(()))],
+            blend=True,
+            cv=2,
+            random_state=0,
+        ),
         "selector_frame": ROCModelSelector(candidates, cv=2, pos_label="ill"),
         "selector_plain": ROCModelSelector(
             network(solver=Backprop(), activation="tanh"),

@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from sklearn_aucmlp import ROCModelSelector, ROCReport
 from sklearn_aucmlp._estimator.base import FORMAT_VERSION
-from sklearn_aucmlp.metrics import MinSensitivity
+from sklearn_aucmlp.metrics import MinSensitivity, TopShare
 
 
 def reports():
@@ -28,6 +28,8 @@ def reports():
             sample_weight=index % 3,
             subgroups={"side": side},
             confidence=0.9,
+            prevalence=0.2,
+            operating_points=[0.3, TopShare(0.2)],
         ),
         "test_set": ROCReport.from_estimator(
             GaussianNB().fit(X[:20], y[:20]), X, y, pos_label="ill", groups=index // 2

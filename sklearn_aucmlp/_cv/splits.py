@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from functools import partial
 from itertools import product
 from numbers import Integral
 from typing import Any
@@ -11,8 +10,9 @@ import numpy as np
 from scipy import stats
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
+from .._ensemble.folds import deal_folds
 from .._table.target import Target
-from .._utils.parameters import check_integer, draw_seed, is_integer
+from .._utils.parameters import as_seed, check_integer
 from .._utils.typing import Array
 from .data import Data, Split
 
@@ -33,9 +33,8 @@ def make_splits(cv: Any, data: Data, random_state: Any = None) -> list[Split]:
     if is_fold_count(cv):
         n_folds = 5 if cv is None else cv
         check_integer("cv", n_folds, 2)
-        if not (random_state is None or is_integer(random_state, 0)):
-            random_state = draw_seed(random_state)
-        return _automatic_splits(int(n_folds), target, random_state)
+        seed = None if random_state is None else as_seed(random_state)
+        return _automatic_splits(int(n_folds), target, seed)
 
     rows = np.arange(len(target.positive))  # turns boolean masks into row numbers
     with warnings.catch_warnings():
@@ -128,18 +127,21 @@ def _stratified_attempts(
     units = (everyone if groups is None else groups)[counted]
     fewest = min(len(np.unique(units[y[counted] == label])) for label in (False, True))
 
-    splitter = partial(StratifiedKFold, shuffle=seed is not None, random_state=seed)
-    if groups is not None and seed is not None:
-        # The splitter takes equal groups in the order of their labels.
-        shuffled = np.random.default_rng(seed).permutation(groups.max() + 1)
-        groups = shuffled[groups] if len(shuffled) < len(y) else None
     for n_splits in range(min(n_folds, fewest), 1, -1):
         # Rows without weight may crowd a fold; then the second attempt drops them.
         for rows in [everyone] if len(counted) == len(y) else [everyone, counted]:
             if groups is None:
-                parts = splitter(n_splits).split(rows, y[rows])
-            else:
+                splitter = StratifiedKFold(
+                    n_splits, shuffle=seed is not None, random_state=seed
+                )
+                parts = splitter.split(rows, y[rows])
+            elif seed is None:
                 parts = StratifiedGroupKFold(n_splits).split(
                     rows, y[rows], groups[rows]
                 )
+            else:  # which that splitter does badly before 1.8, and slowly
+                folds = deal_folds(
+                    y[rows], groups[rows], n_splits, np.random.default_rng(seed)
+                )
+                parts = ((folds != k, folds == k) for k in range(n_splits))
             yield [Split(rows[train], rows[test]) for train, test in parts]

@@ -92,17 +92,18 @@ class Encoder:
         """Change first-layer weights so that an unseen level is an average known one.
 
         A row has one level of each column, and the inputs are centred, so the networks
-        stay the same for the levels that occurred.
+        stay the same for the levels that occurred. Without gaps in fit, weight decay
+        has done much the same.
         """
         first = len(self.knots) + len(self.flag_columns) + len(self.gap_columns)
-        for known, count in zip(
-            schema.categories.values(), schema.level_counts, strict=True
+        for (j, known), count in zip(
+            schema.categories.items(), schema.level_counts, strict=True
         ):
             shares, own = (
                 self.mean[first : first + len(known)],
                 coef[:, first : first + count],
             )
-            if shares.any():
+            if j in schema.with_gaps and shares.any():
                 own -= (shares / shares.sum() @ own[:, : len(known)])[:, None]
             first += count
 
@@ -112,12 +113,12 @@ class Encoder:
     def _list_entries(
         self, dense: Array, levels: Array, dtype: type
     ) -> tuple[Array, Array, Array]:
-        columns = self.flag_columns, self.flag_values, self.gap_columns
-        arguments = dense, *columns, np.ascontiguousarray(levels), len(self.knots)
         start = np.zeros(len(dense) + 1, np.int64)
         index = np.empty(0, np.int32)
         value: Array = np.empty(0, dtype)
         if len(self.flag_columns) or len(self.gap_columns) or levels.shape[1]:
+            columns = self.flag_columns, self.flag_values, self.gap_columns
+            arguments = dense, *columns, np.ascontiguousarray(levels), len(self.knots)
             list_entries(*arguments, start, index, value)
             index, value = np.empty(start[-1], np.int32), np.empty(start[-1], dtype)
             list_entries(*arguments, start, index, value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -33,14 +34,15 @@ class Blend:
 
     def log_odds(self, table: Table) -> Array:
         """Return the log-odds of the positive class, a chunk of rows at a time."""
+        slopes, intercept = self.linear_map
         parts = [
-            sum(
-                factor * member.log_odds(inputs)
-                for member, factor, inputs in self.terms(chunk)
+            slopes
+            @ np.array(
+                [member.total_score(inputs) for member, _, inputs in self.terms(chunk)]
             )
             for chunk in table.chunks(PREDICTION_CELLS)
         ]
-        return self.adjusted(np.concatenate(parts) + self.calibration[1])
+        return self.adjusted(np.concatenate(parts) + intercept)
 
     def adjusted(self, odds: Array) -> Array:
         """Apply the bend and the recalibration."""
@@ -64,12 +66,23 @@ class Blend:
     def terms(self, table: Table) -> Iterator[tuple[Member, float, Inputs]]:
         """Yield each member that counts, the factor on its log-odds, and its inputs."""
         encoded: dict[Encoder | None, Inputs] = {}
+        for member, factor in self.factors:
+            if member.encoder not in encoded:
+                encoded[member.encoder] = encode(member.encoder, table, np.float64)
+            yield member, factor, encoded[member.encoder]
+
+    @cached_property
+    def factors(self) -> list[tuple[Member, float]]:
+        """Each member that counts, and the factor on its log-odds."""
         factors = (self.calibration[0] * self.weights).tolist()
-        for member, factor in zip(self.members, factors, strict=True):
-            if factor:
-                if member.encoder not in encoded:
-                    encoded[member.encoder] = encode(member.encoder, table, np.float64)
-                yield member, factor, encoded[member.encoder]
+        return [pair for pair in zip(self.members, factors, strict=True) if pair[1]]
+
+    @cached_property
+    def linear_map(self) -> tuple[Array, float]:
+        """The slopes on those members' total scores, and the intercept of them all."""
+        slopes = [f * m.calibration[0] / len(m.coefs[0]) for m, f in self.factors]
+        intercept = sum(f * m.calibration[1] for m, f in self.factors)
+        return np.array(slopes), float(self.calibration[1] + intercept)
 
     def to_state(self) -> dict[str, Any]:
         """Return dicts, lists, arrays and losses, which name no private class."""

@@ -25,18 +25,25 @@ def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
     )
     # On training rows, the member that had learnt most by heart would win.
     held_out = not math.isnan(fits[0].auc)
-    weights, line = _prior_weights(members), IDENTITY
-    if len(members) > 1:
-        if held_out:
-            weights = blend_weights(log_odds, target, weights)
-        line = fit_calibration(weights @ log_odds, target)
-    odds, bend = weights @ log_odds, STRAIGHT
+    weights = _prior_weights(members)
     if held_out:
-        (slope, intercept), bend = fit_bend(line[0] * odds + line[1], target)
-        line = slope * line + np.array([0, intercept])
-    blend = Blend(members, weights, line.copy(), bend.copy())
+        weights = blend_weights(log_odds, target, weights)
+    odds = weights @ log_odds
+    line, bend = (
+        fit_calibration(odds, target) if len(members) > 1 else IDENTITY.copy(),
+        STRAIGHT.copy(),
+    )
+    if held_out and any(
+        len(member.coefs) > 1 for member in members
+    ):  # linear stays linear
+        line, bend = fit_bend(odds, target, line)
+    blend = Blend(members, weights, line, bend)
     if target.class_weight is not None:
         blend = blend.shifted(math.log(target.class_weight[1] / target.class_weight[0]))
+    if np.isnan(odds).any():  # members of few networks hold out only some of the rows
+        shares = (weights[:, None] + 1e-9) * ~np.isnan(log_odds)
+        with np.errstate(invalid="ignore"):
+            odds = np.nansum(shares * log_odds, axis=0) / shares.sum(axis=0)
     slope, intercept = blend.calibration
     extra = slope * (_stretch(fits, weights, target) - 1)
     stretched = np.array([slope + extra, intercept - extra * np.nanmean(odds)])

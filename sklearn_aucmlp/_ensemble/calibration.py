@@ -29,14 +29,14 @@ def fit_calibration(score: Array, target: Target) -> Array:
     return _fit_line(score, labels, weight) + np.array([0, shift])
 
 
-def fit_bend(odds: Array, target: Target) -> tuple[Array, Array]:
-    """Return a line and then a bend that correct calibrated log-odds in the tails.
+def fit_bend(score: Array, target: Target, line: Array) -> tuple[Array, Array]:
+    """Return a line to replace a calibration's, and a bend to follow it.
 
     A network's score is bounded, so a line leaves the top risks too low. The bend turns
     between the two classes, and is shrunk to nothing unless the rows clearly show it.
     """
-    n_units = evidence(target.take(~np.isnan(odds))).sum()
-    odds, labels, weight, shift = _balanced(odds, target)
+    n_units = evidence(target.take(~np.isnan(score))).sum()
+    odds, labels, weight, shift = _balanced(line[0] * score + line[1], target)
     odds, positive = odds - shift, labels > labels.mean()
     rarer = positive == (positive.mean() < 0.5)
     knot, width = np.median(odds[rarer]), max(odds.std() / 2, 1e-6)
@@ -45,10 +45,10 @@ def fit_bend(odds: Array, target: Target) -> tuple[Array, Array]:
     precision = n_units * information(design, expit(coefficients @ design), weight)
     variance = np.linalg.pinv(precision)[0, 0]
     if slope <= 0 or not size**2 > BEND_EVIDENCE * variance > 0:
-        return IDENTITY.copy(), STRAIGHT.copy()
+        return line, STRAIGHT.copy()
     size = np.clip(size / slope * (1 - variance / size**2), -MOST_BEND, MOST_BEND)
     slope, intercept = _fit_line(odds + size * design[0], labels, weight)
-    line = np.array([slope, intercept + shift - slope * shift])
+    line = slope * line + np.array([0, intercept + shift - slope * shift])
     return line, np.array([size, slope * knot + intercept + shift, slope * width])
 
 

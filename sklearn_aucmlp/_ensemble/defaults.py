@@ -136,9 +136,9 @@ def _changes(n_rows: int, alpha: float) -> dict[str, dict[str, Any]]:
         "deep": {
             "hidden_layer_sizes": (16, 8),
             "n_bins": fine_bins,
-            "alpha": 0.1 * alpha,
+            "alpha": 0.03 * alpha,
             "column_decay": 1,
-            "column_dropout": 0.15,
+            "column_dropout": 0.1,
         },
         "fine": {
             "hidden_layer_sizes": 8,

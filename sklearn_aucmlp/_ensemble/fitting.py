@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -253,14 +254,21 @@ def _train(
     def loss_of(parameters: Array) -> float:
         return float(recorded.value(parameters).sum()) / len(parameters)
 
-    to_weights = problem.parametrisation.weights
+    # On a small table, validation is a sixth of the work. Where no curve is kept and
+    # the patience is automatic, every other epoch will do.
+    looks = cycle([True, runtime.records_loss or not stopping.min_iter])
+
+    def score_of(parameters: Array) -> float:
+        assert validator is not None
+        if not next(looks):
+            return -math.inf
+        return validator.result(problem.parametrisation.weights(parameters))
+
     return train(
         solver.iterate(objective, start.copy(), rng),
         start,
         loss_of if runtime.records_loss or follows_loss else None,
-        (lambda parameters: validator.result(to_weights(parameters)))
-        if validator
-        else None,
+        score_of if validator else None,
         stopping,
         runtime.advance,
     )

@@ -14,8 +14,11 @@ def choose_folds(target: Target, n_networks: int, hold_out: bool, seed: int) -> 
     """Give each network a fold to hold out, if that is wanted and possible."""
     if hold_out:
         rng = np.random.default_rng(seed)
-        if folds := _stratified_folds(target.positive, target.groups, n_networks, rng):
-            return folds
+        dealt = deal_folds(
+            target.positive, target.groups, max(n_networks, MIN_FOLDS), rng
+        )
+        if dealt is not None:
+            return Folds(dealt, int(dealt.max()) + 1, n_networks)
         cause = "has a single row" if target.groups is None else "is in a single group"
         warn_caller(
             f"One class {cause}, so nothing can be held out. Stopping, calibration "
@@ -24,15 +27,15 @@ def choose_folds(target: Target, n_networks: int, hold_out: bool, seed: int) -> 
     return Folds(np.zeros(len(target.positive), np.int32), 0, n_networks)
 
 
-def _stratified_folds(
-    positive: Mask, groups: Array | None, n_networks: int, rng: np.random.Generator
-) -> Folds | None:
-    """Deal rows, or whole groups, into folds that all hold both classes."""
+def deal_folds(
+    positive: Mask, groups: Array | None, n_folds: int, rng: np.random.Generator
+) -> Array | None:
+    """Deal rows, or whole groups, into up to `n_folds` that all hold both classes."""
     unit = np.arange(len(positive)) if groups is None else groups
     size = np.bincount(unit)
     n_positive = np.bincount(unit[positive], minlength=len(size))
     has_positive, has_negative = n_positive > 0, n_positive < size
-    n_folds = min(max(n_networks, MIN_FOLDS), has_positive.sum(), has_negative.sum())
+    n_folds = min(n_folds, has_positive.sum(), has_negative.sum())
     if n_folds < 2:
         return None
 
@@ -45,4 +48,4 @@ def _stratified_folds(
     )
     fold_of_unit = np.zeros(len(size), np.int32)
     fold_of_unit[deck] = np.arange(len(deck)) % n_folds
-    return Folds(fold_of_unit[unit], int(n_folds), n_networks)
+    return fold_of_unit[unit]

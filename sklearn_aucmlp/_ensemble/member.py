@@ -38,24 +38,18 @@ class Member:
     def weights(self, dtype: type) -> Array:
         return self.network.join(self.coefs, self.intercepts, dtype)
 
-    def score(self, inputs: Inputs) -> Array:
-        """Return the mean of the networks' scores, in float64."""
+    def total_score(self, inputs: Inputs) -> Array:
+        """Return the sum of the networks' scores, in float64."""
         network, weights = self.network, self._float64_weights
         # Built once, since for a few rows that is nearly all of the work.
         if (tables := self.__dict__.get("_tables")) is None:
             tables = self.__dict__["_tables"] = inputs.tables(weights, network.sizes[1])
-        rows = np.arange(inputs.n_rows)[None]
-        total = np.empty(inputs.n_rows)
+        parts = []
         for start in range(0, inputs.n_rows, SCORED_AT_A_TIME):
-            chunk = slice(start, start + SCORED_AT_A_TIME)
-            outputs = network.forward(weights, inputs, rows[:, chunk], tables).outputs
-            np.add.reduce(checked_score(self.loss, outputs), out=total[chunk])
-        total /= len(weights)
-        return total
-
-    def log_odds(self, inputs: Inputs) -> Array:
-        slope, intercept = self.calibration
-        return slope * self.score(inputs) + intercept
+            rows = np.arange(start, min(start + SCORED_AT_A_TIME, inputs.n_rows))[None]
+            outputs = network.forward(weights, inputs, rows, tables).outputs
+            parts.append(np.add.reduce(checked_score(self.loss, outputs)))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def to_state(self) -> dict[str, Any]:
         """Return the fields but for the encoder, which members may share."""

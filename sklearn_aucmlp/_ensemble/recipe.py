@@ -99,7 +99,12 @@ class Recipe:
     def stopping_for(self, n_rows: int, n_held_out: int) -> Stopping:
         if self.patience is not None:
             return replace(self.stopping, patience=self.patience)
-        return defaults.auto_stopping(self.stopping, n_rows, n_held_out)
+        stopping = defaults.auto_stopping(self.stopping, n_rows, n_held_out)
+        if self.hidden == [] and isinstance(
+            self.loss, LogLoss
+        ):  # convex, so it settles sooner
+            return replace(stopping, min_iter=stopping.min_iter // 2)
+        return stopping
 
     def check_can_continue(self, member: Member) -> None:
         sizes = member.network.sizes

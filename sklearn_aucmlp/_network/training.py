@@ -43,7 +43,10 @@ def train(
     stopping: Stopping,
     advance: Callable[[str], None],
 ) -> History:
-    """Draw weights from a solver until they stop getting better."""
+    """Draw weights from a solver until they stop getting better.
+
+    A validation score of minus infinity marks an epoch that was not looked at.
+    """
     history = History(start)
     best = to_beat = -math.inf
     last_gain = 0
@@ -60,7 +63,7 @@ def train(
             if validation_score_of is not None:
                 score = validation_score_of(weights)
                 history.validation_scores.append(score)
-                note = f"validation AUC {score:.4f}"
+                note = f"validation AUC {score if score > -math.inf else best:.4f}"
                 result = score if stopping.on_validation else result
             advance(note)
 

@@ -112,8 +112,8 @@ def _from_grid(estimator: Any, param_grid: Any) -> list[Candidate]:
     is_estimator = hasattr(estimator, "fit") and hasattr(estimator, "get_params")
     if isinstance(estimator, type) or not is_estimator:
         raise ValueError(
-            "estimator must be a classifier instance or a list of (name, classifier) "
-            f"pairs; got {estimator!r}."
+            "estimator must be 'auto', a classifier instance or a list of (name, "
+            f"classifier) pairs; got {estimator!r}."
         )
     try:
         grid = ParameterGrid(param_grid)

@@ -19,7 +19,10 @@ def selector_from_1(state: dict[str, Any]) -> None:
 
 
 def selector_from_2(state: dict[str, Any]) -> None:
-    state.update(random_state=None)
+    state.update(blend="auto", random_state=None)
+    if "best_estimator_" in state:
+        rows = np.arange(len(state["cv_results_"]["params"]))
+        state["blend_weights_"] = 1.0 * (rows == state["best_index_"])
 
 
 def _upgrade_comparison(state: dict[str, Any]) -> dict[str, Any]:

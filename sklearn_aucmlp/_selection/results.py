@@ -1,7 +1,6 @@
 """From held-out scores to ``cv_results_`` and the winner."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
@@ -25,14 +24,14 @@ class AllCandidatesFailed(ValueError, TypeError):
 
 def collect(
     finished: Iterable[tuple[int, Summary | Failure]],
-    order: Callable[[dict[int, Summary]], dict[int, Summary]],
+    order: Callable[[dict[int, Summary]], dict[int, Summary]] | None,
 ) -> list[Summary | Failure]:
-    """List summaries by index. Only the best keeps its scores, which may be many."""
+    """List summaries by index. Given an `order`, only the best keeps its scores."""
     summaries: dict[int, Summary | Failure] = {}
     leader: dict[int, Summary] = {}
     for index, summary in finished:
         summaries[index] = summary
-        if isinstance(summary, Summary):
+        if order and isinstance(summary, Summary):
             summaries[index] = summary._replace(pooled=None)
             rivals = order({**leader, index: summary})
             leader = dict([next(iter(rivals.items()))])
@@ -60,11 +59,10 @@ def report_failures(
     )
     if len(failed) == len(candidates):
         raise AllCandidatesFailed(f"All {len(failed)} candidates failed.\n{causes}")
-    warnings.warn(
+    warn_caller(
         f"{len(failed)} of {len(candidates)} candidates failed on at least one fold. "
         f"Their results are NaN, and they cannot be chosen.\n{causes}",
         FitFailedWarning,
-        stacklevel=3,
     )
 
 
@@ -151,13 +149,14 @@ def warn_of_two_rankings(winner: Candidate, cuts_probability: bool) -> None:
     )
 
 
-def warn_if_frozen(winner: Candidate, candidates: list[Candidate]) -> None:
-    refitted = [c for c in candidates if not is_frozen(c.estimator)]
-    if refitted and is_frozen(winner.estimator):
+def warn_if_frozen(candidates: list[Candidate], weights: Array) -> None:
+    """Warn if a candidate that is never refitted has a weight beside some that are."""
+    frozen = np.array([is_frozen(candidate.estimator) for candidate in candidates])
+    if weights[frozen].any() and not frozen.all():
         warn_caller(
-            f"The winner, {winner}, is a FrozenEstimator, which is not fitted anew on "
-            "each fold. If it was fitted on these rows, it won on rows that it had "
-            "seen."
+            f"The chosen {candidates[np.argmax(weights * frozen)]} is a "
+            "FrozenEstimator, which is not fitted anew on each fold. If it was fitted "
+            "on these rows, it won on rows that it had seen."
         )
 
 

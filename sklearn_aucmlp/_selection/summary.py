@@ -57,7 +57,7 @@ class Evaluator:
         weight = 1 / np.bincount(rows)[rows] * tested.weight_or_ones
         self.tested = tested._replace(weight=weight)
         # If even perfect scores cannot meet the rule, say so before any fit.
-        self._cut(self.tested.positive.astype(np.float64), probability=True)
+        self.cut(self.tested.positive.astype(np.float64), probability=True)
 
     def summarise(self, outcomes: list[FoldScores | Failure]) -> Summary | Failure:
         """Return a candidate's summary, or its first failure."""
@@ -71,7 +71,17 @@ class Evaluator:
         except Exception:  # a user's criterion may refuse one candidate's scores
             return Failure(traceback.format_exc())
 
-    def by_row(self, pooled: Array) -> Array:
+    def curves_of(self, pooled: Array, threshold: float) -> dict[str, Array]:
+        """Return what the plots draw of some pooled scores for `pos_label`."""
+        toward_second = pooled if self.target.pos_index == 1 else -pooled
+        by_fold = np.split(toward_second, np.cumsum(list(map(len, self.tests)))[:-1])
+        differences = [
+            grid_differences(roc_points(*fold)) for fold in self._by_fold(by_fold, 1)
+        ]
+        curve = curve_and_point(roc_points(self.tested, pooled), threshold)
+        return {**curve, "fold_differences": np.array(differences)}
+
+    def by_row(self, pooled: Any) -> Array:
         """Return each row's mean pooled score; NaN if it was in no test fold."""
         counts = np.bincount(self.rows, minlength=len(self.target.positive))
         mean = np.bincount(self.rows, pooled / counts[self.rows], len(counts))
@@ -101,7 +111,7 @@ class Evaluator:
         by_fold["score_time"] = np.array([fold.score_time for fold in folds])
         pooled = np.concatenate(cut)
         try:
-            threshold, unmet = self._cut(pooled, probability), None
+            threshold, unmet = self.cut(pooled, probability), None
         except ValueError as error:  # it matters only if this candidate wins
             threshold, unmet = math.nan, str(error)
         roc = roc_points(self.tested, pooled)
@@ -140,7 +150,7 @@ class Evaluator:
         by_fold = {name: np.array([m[name] for m in measured]) for name in measured[0]}
         return by_fold, np.array(differences)
 
-    def _cut(self, pooled: Array, probability: bool) -> float:
+    def cut(self, pooled: Array, probability: bool) -> float:
         return resolve_threshold(
             self.threshold,
             self.tested,

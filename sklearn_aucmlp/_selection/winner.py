@@ -15,7 +15,7 @@ from ..metrics._response import METHODS, get_response
 
 def cut_scores(model: Any, X: Any, pos_index: int, probability: bool) -> Array:
     """Return the scores for ``pos_label``, on the scale of the cut-off."""
-    return get_response(model, X, [METHODS[probability]]).ranking(pos_index)
+    return get_response(model, X, [METHODS[int(probability)]]).ranking(pos_index)
 
 
 def distance(score: Array, cut: float, pos_index: int, probability: bool) -> Array:

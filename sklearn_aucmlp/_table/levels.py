@@ -62,7 +62,12 @@ def learn_levels(counts: Counter[Any], label: Any) -> Array:
 
 
 def match_levels(
-    column: Column, known: Array, n_rows_in_fit: int, n_lone: int, name: str
+    column: Column,
+    known: Array,
+    n_rows_in_fit: int,
+    n_lone: int,
+    name: str,
+    counts_as: str,
 ) -> Array:
     """Return each row's level, and tell of unknown values.
 
@@ -97,7 +102,7 @@ def match_levels(
         if ambiguous or not _is_chance(n_unknown, len(codes), n_rows_in_fit, n_lone):
             warn_caller(
                 f"{where} has values that match no single category seen in fit: "
-                f"{listed(strange)}. They count as unseen, in {n_unknown:,} of "
+                f"{listed(strange)}. They count as {counts_as}, in {n_unknown:,} of "
                 f"{len(codes):,} rows. The categories are {listed(known) or 'none'}."
             )
     found = np.array([*levels, missing])

@@ -173,7 +173,8 @@ class Schema:
 
     def _match(self, frame: Frame, position: int, known: Array, name: str) -> Array:
         rarity = self.n_rows, self.n_lone_levels.get(position, 0)
-        return match_levels(frame.column(position), known, *rarity, name)
+        counts_as = "an average one" if position in self.with_gaps else "missing"
+        return match_levels(frame.column(position), known, *rarity, name, counts_as)
 
 
 def learn_schema(X: Any, weight: Array | None) -> Schema:

@@ -22,4 +22,4 @@ class Table(NamedTuple):
             n_cells * n_rows // (self.numbers.size + self.levels.size + n_rows), 1
         )
         for start in range(0, n_rows, size):
-            yield self.take(slice(start, start + size))
+            yield self if size >= n_rows else self.take(slice(start, start + size))

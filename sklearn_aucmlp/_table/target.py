@@ -113,6 +113,8 @@ class Target(NamedTuple):
 
 def check_labels(y: ArrayLike, name: str) -> tuple[Array, Array]:
     """Return ``y`` as a vector, and its sorted classes."""
+    if np.ma.is_masked(y):
+        raise ValueError(f"{name} has missing (masked) labels. Drop such rows.")
     labels = as_array(y)
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)

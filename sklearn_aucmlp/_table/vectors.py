@@ -20,6 +20,8 @@ def check_weights(
     """Return finite, non-negative float64 weights, one for each row, or None."""
     if weights is None:
         return None
+    if np.ma.is_masked(weights):
+        raise ValueError(f"{name} has missing (masked) values.")
     try:
         weight = np.asarray(_as_numbers(as_array(weights)), np.float64, order="C")
     except (TypeError, ValueError) as error:
@@ -33,9 +35,7 @@ def check_weights(
         )
     least, most = weight.min(), weight.max()
     if not (np.isfinite(least) and np.isfinite(most)):
-        raise ValueError(
-            f"{name} contains NaN or infinity, or a missing (masked) value."
-        )
+        raise ValueError(f"{name} contains NaN or infinity, or a missing value.")
     if least < 0:
         raise ValueError(f"{name} contains a negative weight: {least:g}.")
     if most == 0:

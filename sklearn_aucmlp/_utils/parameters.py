@@ -87,3 +87,9 @@ def draw_seed(random_state: Any) -> int:
         return int(check_random_state(random_state).randint(2**31 - 1))
     except ValueError as error:
         raise ValueError(f"random_state is not valid: {error}") from error
+
+
+def as_seed(random_state: Any) -> int:
+    """Return an integer as it is, and draw a seed from anything else."""
+    drawn = draw_seed(random_state)
+    return int(random_state) if is_integer(random_state, 0) else drawn

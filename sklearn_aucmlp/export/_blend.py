@@ -16,20 +16,20 @@ from ._table import Tensors
 
 def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> str:
     """Return the log-odds (rows, 1). They are NaN for rows that the model refuses."""
-    factors = blend.calibration[0] * blend.weights
-    terms = [pair for pair in zip(blend.members, factors, strict=True) if pair[1]]
+    members, (slopes, intercept) = (
+        [member for member, _ in blend.factors],
+        blend.linear_map,
+    )
     matrices = {
         encoder: _input_matrix(graph, encoder, table)
-        for encoder in dict.fromkeys(member.encoder for member, _ in terms)
+        for encoder in dict.fromkeys(member.encoder for member in members)
     }
-    intercept = blend.calibration[1] + sum(f * m.calibration[1] for m, f in terms)
     total = graph.op("Mul", table.ones, intercept)
-    for member, factor in terms:
+    for member, slope in zip(members, slopes, strict=True):
         sums = _first_layer(graph, member, schema, matrices[member.encoder], table)
         scores = _scores(graph, member.loss, _later_layers(graph, member, sums))
-        share = factor * member.calibration[0] / len(member.coefs[0])
         summed = graph.op("ReduceSum", scores, [0], keepdims=0)
-        total = graph.op("Add", total, graph.op("Mul", summed, share))
+        total = graph.op("Add", total, graph.op("Mul", summed, slope))
     total = _adjust(graph, blend, total)
     if table.numbers is None:
         return total

@@ -24,14 +24,17 @@ class Graph:
                 "pip install 'sklearn-aucmlp[onnx]'"
             ) from error
         self._onnx, self._helper = onnx, onnx.helper
-        self._inputs: list[Any] = []
+        self._inputs: dict[str, Any] = {}
         self._outputs: list[Any] = []
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self._n_bytes = 0
 
     def input(self, name: str, dtype: type, width: int) -> str:
-        self._inputs.append(self._describe(name, dtype, width))
+        """Declare an input, unless that was done before."""
+        described = self._describe(name, dtype, width)
+        if self._inputs.setdefault(name, described) != described:
+            raise ValueError(f"Column {name!r} is used both as text and as numbers.")
         return name
 
     def output(self, name: str, tensor: str, dtype: Any, *shape: int) -> None:
@@ -73,15 +76,27 @@ class Graph:
 
     def ones(self) -> str:
         """Return a column of ones, with as many rows as the inputs."""
-        n_rows = self.op("Shape", self._inputs[0].name, end=1)
+        n_rows = self.op("Shape", next(iter(self._inputs)), end=1)
         return self.op("Expand", 1.0, self.op("Concat", n_rows, [1], axis=0))
 
-    def model(self, name: str) -> Any:
+    def include(self, model: Any, tensor: str) -> str:
+        """Add another model of one input, which gets `tensor`, and name its output."""
+        graph = self._onnx.compose.add_prefix(
+            model, f"{INNER}{len(self._nodes)}_"
+        ).graph
+        link = self._helper.make_node("Identity", [tensor], [graph.input[0].name])
+        self._nodes += [link, *graph.node]
+        self._constants += graph.initializer
+        return graph.output[0].name
+
+    def model(self, name: str, order: list[str]) -> Any:
+        """Return the model, with those of the inputs in `order` that it has."""
+        inputs = [self._inputs[each] for each in order if each in self._inputs]
         helper = self._helper
         opsets = [helper.make_opsetid(*each) for each in OPSETS.items()]
         return helper.make_model(
             helper.make_graph(
-                self._nodes, name, self._inputs, self._outputs, self._constants
+                self._nodes, name, inputs, self._outputs, self._constants
             ),
             opset_imports=opsets,
             # The default is the newest, which runtimes take months to accept.

@@ -4,18 +4,22 @@ from typing import Any
 
 import numpy as np
 from scipy.special import logit
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._classifier import AUCMLPClassifier
+from .._selection.blend import BlendedClassifier
 from .._selector import ROCModelSelector
 from .._utils.spelling import listed
 from .._utils.typing import Array
 from ._blend import add_log_odds
 from ._graph import Graph
-from ._table import OUTPUTS, read_inputs
+from ._sources import OUTPUTS, input_sources
+from ._steps import add_step
+from ._table import read_columns
 
 
-def to_onnx(model: AUCMLPClassifier | ROCModelSelector) -> Any:
+def to_onnx(model: AUCMLPClassifier | ROCModelSelector | Pipeline) -> Any:
     """Return a fitted model in ONNX's standard operators.
 
     The graph holds the preprocessing, the blend, the calibration and the cut-off. See
@@ -23,14 +27,15 @@ def to_onnx(model: AUCMLPClassifier | ROCModelSelector) -> Any:
 
     Parameters
     ----------
-    model : AUCMLPClassifier or ROCModelSelector
-        A fitted classifier, or a selector whose winner is one.
+    model : AUCMLPClassifier, ROCModelSelector or Pipeline
+        A fitted classifier, a selector whose winner is one, or a pipeline that ends in
+        either. A pipeline's other steps are converted by skl2onnx.
 
     Returns
     -------
     onnx.ModelProto
         For a model fitted on an array, the input is the float64 matrix ``X``. For a
-        frame, each column is an input of the shape (rows, 1), under its own name:
+        frame, each used column is an input of the shape (rows, 1), under its own name:
         strings for text, with "" for a missing value, and float64 for all else, with
         NaN. The outputs are ``label`` and ``probabilities``, as `predict` and
         `predict_proba` give them.
@@ -44,40 +49,62 @@ def to_onnx(model: AUCMLPClassifier | ROCModelSelector) -> Any:
     >>> [output.name for output in to_onnx(model).graph.output]
     ['label', 'probabilities']
     """
-    classifier = _classifier_in(model)
+    steps, last = _take_apart(model)
+    inner, classifier = _take_apart(getattr(last, "best_estimator_", last), within=last)
     graph, schema = Graph(), classifier._schema
-    table = read_inputs(graph, schema)
+    # The first step that was fitted knows the columns.
+    first = next(
+        (step for _, step in steps + inner if hasattr(step, "n_features_in_")), None
+    )
+    names = schema.names if first is None else getattr(first, "feature_names_in_", None)
+    columns = inputs = input_sources(
+        names, (classifier if first is None else first).n_features_in_
+    )
+    for name, step in steps + inner:
+        columns = add_step(graph, name, step, columns)
+    table = read_columns(graph, schema, columns)
     log_odds = add_log_odds(graph, classifier._blend, schema, table)
 
     signs = np.array([-1.0, 1.0] if classifier._pos_index == 1 else [1.0, -1.0])
     by_class = graph.op("Mul", log_odds, signs)
     # A selector has a positive class and a cut-off of its own.
-    positive = model._pos_index
+    positive = last._pos_index
     own_log_odds = graph.op("Gather", by_class, positive, axis=1)
-    is_positive = graph.op("GreaterOrEqual", own_log_odds, _cut(model, classifier))
-    labels = _plain_labels(model.classes_)[[1 - positive, positive]]
+    is_positive = graph.op("GreaterOrEqual", own_log_odds, _cut(last, classifier))
+    labels = _plain_labels(last.classes_)[[1 - positive, positive]]
     label = graph.op("Gather", labels, graph.cast(is_positive, np.int64))
 
     graph.output(OUTPUTS[0], label, labels.dtype)
     graph.output(OUTPUTS[1], graph.op("Sigmoid", by_class), np.float64, 2)
-    return graph.model(type(model).__name__)
+    return graph.model(
+        type(model).__name__, list(dict.fromkeys(each.tensor for each in inputs))
+    )
 
 
-def _classifier_in(model: Any) -> AUCMLPClassifier:
-    if not isinstance(model, AUCMLPClassifier | ROCModelSelector):
+def _take_apart(model: Any, within: Any = None) -> tuple[list[tuple[str, Any]], Any]:
+    """Return a model's transformers, and the classifier or selector at its end."""
+    steps = []
+    while isinstance(model, Pipeline):
+        steps += model.steps[:-1]
+        model = model.steps[-1][1]
+    if isinstance(model, BlendedClassifier):
         raise ValueError(
-            "to_onnx takes an AUCMLPClassifier, or a ROCModelSelector whose winner is "
-            f"one; got a {type(model).__name__}. Pass a search's best_estimator_. A "
-            "pipeline's last step can be exported, but without the steps before it."
+            "A blend of candidates cannot be exported, since it may hold trees and "
+            "other models. Fit an AUCMLPClassifier, or save the selector with pickle."
         )
-    check_is_fitted(model)
-    winner = model.best_estimator_ if isinstance(model, ROCModelSelector) else model
-    if not isinstance(winner, AUCMLPClassifier):
+    if within is not None and not isinstance(model, AUCMLPClassifier):
         raise ValueError(
-            f"The selector's winner is a {type(winner).__name__}, and only an "
+            f"The selector's winner is a {type(model).__name__}, and only an "
             "AUCMLPClassifier can be exported. For others, try skl2onnx."
         )
-    return winner
+    if not isinstance(model, AUCMLPClassifier | ROCModelSelector):
+        raise ValueError(
+            "to_onnx takes an AUCMLPClassifier, a ROCModelSelector whose winner is "
+            f"one, or a pipeline that ends in either; got a {type(model).__name__}. "
+            "Pass a search's best_estimator_."
+        )
+    check_is_fitted(model)
+    return steps, model
 
 
 def _cut(model: Any, classifier: AUCMLPClassifier) -> float:

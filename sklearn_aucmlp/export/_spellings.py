@@ -11,7 +11,7 @@ import numpy as np
 
 from .._utils.spelling import INTERVAL, INVISIBLE, TRUTH, canonical
 
-MARKS = r"[\x00\xad\x{200b}\x{feff}]*"  # the invisible ones, which may stand anywhere
+MARKS = "[\\x00\xad\u200b\ufeff]*"  # the invisible ones, which may stand anywhere
 # All that `str.split` splits at. RE2's \s knows only ASCII.
 SPACE = (
     f"(?:[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]{MARKS})"

@@ -12,9 +12,9 @@ from .._utils.caller import warn_caller
 from .._utils.spelling import canonical, listed
 from .._utils.typing import Array
 from ._graph import Graph
+from ._sources import Source, join
 from ._spellings import any_of, spellings
 
-OUTPUTS = ("label", "probabilities")
 EXACT = 2**53  # greater whole numbers may not survive as float64
 
 
@@ -26,43 +26,28 @@ class Tensors(NamedTuple):
     ones: str  # (rows, 1)
 
 
-def read_inputs(graph: Graph, schema: Schema) -> Tensors:
-    if schema.names is None:
-        return Tensors(graph.input("X", np.float64, schema.n_columns), [], graph.ones())
+def read_columns(graph: Graph, schema: Schema, columns: list[Source]) -> Tensors:
     numbers, levels = [], []
-    for position, name in enumerate(_input_names(schema.names)):
-        if position in schema.categories:
-            known = schema.categories[position]
-            found = _read_levels(graph, name, known)
-            if position in schema.with_gaps:
-                found = _mark_unseen(graph, name, known, found)
-            levels.append(graph.op("Squeeze", found, [1]))
-        elif position in schema.ranked:
-            known = schema.ranked[position]
+    for position, source in enumerate(columns):
+        known = schema.categories.get(position, schema.ranked.get(position))
+        if known is None:
+            numbers.append(source)
+            continue
+        column = source.read(graph, _is_text(known))
+        found = _read_levels(graph, column, schema.labels[position], known)
+        if position in schema.ranked:
             ranks = np.append(np.arange(len(known)), np.nan)
-            numbers.append(graph.op("Gather", ranks, _read_levels(graph, name, known)))
-        else:
-            numbers.append(graph.input(name, np.float64, 1))
-    joined = graph.op("Concat", *numbers, axis=1) if numbers else None
-    return Tensors(joined, levels, graph.ones())
+            numbers.append(Source(graph.op("Gather", ranks, found)))
+            continue
+        if position in schema.with_gaps:
+            found = _mark_unseen(graph, column, known, found)
+        levels.append(graph.op("Squeeze", found, [1]))
+    return Tensors(join(graph, numbers) if numbers else None, levels, graph.ones())
 
 
-def _input_names(columns: list[Any]) -> list[str]:
-    names = list(map(str, columns))
-    counts = Counter([*names, *OUTPUTS, ""])
-    if unusable := [name for name, count in counts.items() if count > 1]:
-        raise ValueError(
-            f"The column names {listed(unusable)} cannot name ONNX inputs, which must "
-            f"not be empty, repeat, or be an output's name ({listed(OUTPUTS)}). Rename "
-            "those columns and fit again."
-        )
-    return names
-
-
-def _read_levels(graph: Graph, name: str, known: Array) -> str:
-    """Add an input, and return its levels as `match_levels` would."""
+def _read_levels(graph: Graph, column: str, name: Any, known: Array) -> str:
+    """Return a column's levels as `match_levels` would."""
     is_text = _is_text(known)
-    column = graph.input(name, object if is_text else np.float64, 1)
     missing = len(known)
     if not missing:
         return graph.look_up(column, {"": 0}, 0)

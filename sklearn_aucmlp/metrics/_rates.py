@@ -186,7 +186,10 @@ def _predictive_value(
         scale = weight[right].sum() / weight[~right].sum()
     else:
         units = unit_sizes(target)
-        even = target.weight_or_ones / units[target.positive.astype(np.intp)]
+        even = (
+            target.weight_or_ones
+            * (units.max() / units)[target.positive.astype(np.intp)]
+        )
         shares = share_interval(target._replace(weight=even), right, called, level)
         odds = np.exp(logit(shares[1:]))
         units *= 1 if target.class_weight is None else target.class_weight
@@ -213,13 +216,14 @@ def share_interval(target: Target, hit: Mask, among: Mask, level: Level) -> Esti
     if groups is None:
         return wilson_interval(share, total * unit, level.quantile())
 
-    n_groups = int(np.count_nonzero(np.bincount(groups[among])))
-    if n_groups == len(hit) and np.ptp(relative) == 0:  # the rows are independent
-        return wilson_interval(share, n_groups, level.quantile())
-    if n_groups == 1:
-        return Estimate(share, 0.0, 1.0)
-    sums = np.bincount(groups[among], relative * (hit - share)) / total
     sizes = np.bincount(groups[among], relative) / total
+    hits = np.bincount(groups[among], relative * hit)[sizes > 0] / total
+    sizes = sizes[sizes > 0]
+    if np.ptp(sizes) < 1e-15 and ((hits == 0) | (hits == sizes)).all():  # as if rows
+        return wilson_interval(share, len(sizes), level.quantile())
+    if len(sizes) == 1:
+        return Estimate(share, 0.0, 1.0)
+    sums = hits - share * sizes
     variance = float(sums**2 @ (1 / (1 - np.minimum(sizes, 0.9))))
     if share in (0, 1):
         # Nothing shows how alike a group's rows are, so assume the worst.

@@ -23,6 +23,7 @@ def ranked_curves(selector: Any) -> tuple[list[str], list[dict[str, Array]]]:
         )
     params = selector.cv_results_["params"]
     names = _names(params) if params != [{}] else [type(selector.estimator).__name__]
+    names.append("blend")  # which follows the candidates, if there is one
     return [names[index] for index in selector._curves], list(selector._curves.values())
 
 

@@ -106,7 +106,12 @@ class SeparationDisplay:
         ]
         ax.set(xscale="log", xlabel="Bandwidth", ylabel="Separation (mean over folds)")
         ax.set_ylim(bottom=0)
-        ticks = self.bandwidths[:: -(-len(self.bandwidths) // 7)]
+        # Labels need room: a sixth of the axis each.
+        places = np.log(self.bandwidths)
+        even = np.linspace(places.min(), places.max(), 7)
+        nearest = np.unique(np.abs(places - even[:, None]).argmin(axis=1))
+        is_apart = np.diff(places[nearest], prepend=-np.inf) >= np.ptp(places) / 9
+        ticks = np.asarray(self.bandwidths)[nearest[is_apart]]
         ax.set_xticks(ticks, [f"{tick:.3g}" for tick in ticks])
         ax.minorticks_off()
         draw_legend(ax, loc="best", fontsize="small", framealpha=1)

@@ -213,7 +213,9 @@ def test_a_scaler_gets_weights_that_its_classifier_cannot_take(routed):
 )
 def test_groups_reach_what_takes_them_and_nothing_else(model, routing):
     selector = ROCModelSelector(model, criterion="auc", cv=2)
-    assert selector.fit(np.c_[X, GROUPS], y, groups=GROUPS).best_score_ > 0.6
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Column .* outside its range")  # the groups'
+        assert selector.fit(np.c_[X, GROUPS], y, groups=GROUPS).best_score_ > 0.6
 
 
 @pytest.mark.parametrize(

@@ -83,13 +83,14 @@ def test_a_known_category_may_come_as_text_and_a_gap_untyped(model):
 
 
 @pytest.mark.parametrize("gaps_in_fit", [True, False])
-def test_an_unseen_category_counts_as_missing(gaps_in_fit):
+def test_an_unseen_category_is_missing_unless_gaps_have_a_meaning(gaps_in_fit):
     frame = pandas_frame()
     rows = frame["colour"].notna().to_numpy() | gaps_in_fit
     model = fit(frame[rows], Y[rows])
     with pytest.warns(UserWarning, match="'colour'.*'mauve'"):
         unseen = model.predict_proba(frame.assign(colour="mauve"))
-    assert_array_equal(unseen, model.predict_proba(frame.assign(colour=None)))
+    missing = model.predict_proba(frame.assign(colour=None))
+    assert np.array_equal(unseen, missing) != gaps_in_fit
 
 
 def test_numeric_categories_match_across_number_types():

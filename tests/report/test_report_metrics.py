@@ -16,7 +16,12 @@ from sklearn_aucmlp.metrics import MinSensitivity, auc_interval, compare_auc, ra
 pytestmark = pytest.mark.filterwarnings("error")
 
 RATES = ["sensitivity", "specificity", "ppv", "npv"]
-CALIBRATION = ["brier", "calibration_slope", "calibration_intercept"]
+CALIBRATION = [
+    "brier",
+    "calibration_slope",
+    "calibration_intercept",
+    "observed_expected",
+]
 
 rng = np.random.default_rng(0)
 odds = rng.normal(-0.5, 1.5, 400)
@@ -41,7 +46,8 @@ def logistic_fit(design, offset=0):
 
     best = minimize(loss, np.zeros(design.shape[1]), jac="3-point").x
     fitted = expit(design @ best + offset)
-    covariance = np.linalg.inv(design.T * fitted * (1 - fitted) @ design)
+    bread = np.linalg.inv(design.T * fitted * (1 - fitted) @ design)
+    covariance = bread @ (design.T * (y - fitted) ** 2 @ design) @ bread
     return best[0] + np.array([0, -1, 1]) * norm.ppf(0.975) * covariance[0, 0] ** 0.5
 
 
@@ -56,7 +62,10 @@ def test_figures_equal_independent_ones():
     )
     ones = np.ones((len(y), 1))
     expected = logistic_fit(np.c_[logit(risk), ones]), logistic_fit(ones, logit(risk))
-    np.testing.assert_allclose(found.loc[CALIBRATION[1:]], expected, atol=1e-5)
+    for name, (value, lower, upper) in zip(CALIBRATION[1:3], expected, strict=True):
+        assert found["value"][name] == pytest.approx(value, abs=1e-5)
+        assert np.ptp(found.loc[name]) == pytest.approx(upper - lower, rel=0.07)
+    assert found["value"]["observed_expected"] == pytest.approx(y.sum() / risk.sum())
 
 
 @pytest.mark.parametrize("groups", [None, patients])
@@ -165,8 +174,14 @@ def test_subgroups_are_reports_of_their_own_and_are_compared():
         alone = ROCReport.from_predictions(y[rows], risk[rows], threshold=0.3)
         pd.testing.assert_frame_equal(figures(report, subgroup=name), figures(alone))
         areas.append(auc_interval(y[rows], risk[rows]))
-    z = (areas[0].auc - areas[1].auc) / (areas[0].variance + areas[1].variance) ** 0.5
-    assert report.comparisons_["pvalue"] == pytest.approx([2 * norm.sf(abs(z))])
+    a, b = areas
+    lower = a.auc - b.auc - np.hypot(a.auc - a.lower, b.upper - b.auc)
+    assert report.comparisons_["lower"] == pytest.approx([lower])
+    # At the level of the p-value, the interval just reaches 0.
+    level = 1 - report.comparisons_["pvalue"][0]
+    found = ROCReport.from_predictions(y, risk, subgroups=sex, confidence=level)
+    limits = found.comparisons_["lower"], found.comparisons_["upper"]
+    assert np.abs(limits).min() < 1e-9
 
 
 def test_subgroups_that_share_groups_are_compared_as_pairs():

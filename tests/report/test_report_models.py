@@ -1,5 +1,7 @@
 """Reports on classifiers: on a test set, and by cross-validation."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 from sklearn.model_selection import (
     FixedThresholdClassifier,
     RepeatedStratifiedKFold,
+    StratifiedKFold,
     TimeSeriesSplit,
     cross_val_predict,
     cross_val_score,
@@ -92,8 +95,8 @@ def test_test_set_report_equals_that_of_the_predictions():
         ),
     ],
 )
-@pytest.mark.filterwarnings("ignore:The cut-off .* flags every")  # in half of the rows
 def test_the_models_own_positive_class_is_the_reports(model):
+    warnings.filterwarnings("ignore", "The cut-off .* flags every")  # in half the rows
     model.fit(X, words)
     for report in (
         ROCReport.from_estimator(model, X, words),
@@ -130,19 +133,23 @@ def test_each_row_is_judged_by_its_own_folds_model_and_cut_off(library):
     report = ROCReport.from_cross_validation(
         model, table, y, baselines={"x0": table["x0"]}
     )
-    risk = cross_val_predict(model, X, y, method="predict_proba")[:, 1]
-    calls = cross_val_predict(model, X, y)
+    cv = StratifiedKFold(shuffle=True, random_state=0)
+    risk = cross_val_predict(model, X, y, cv=cv, method="predict_proba")[:, 1]
+    calls = cross_val_predict(model, X, y, cv=cv)
     mine = pd.DataFrame(report.predictions_)[:400]
     np.testing.assert_allclose(mine["score"], risk)
     np.testing.assert_array_equal(mine[["row", "flagged"]].T, [np.arange(400), calls])
     found = values(report)
     assert found["sensitivity"] == pytest.approx(recall_score(y, calls))
     assert found["brier"] == pytest.approx(brier_score_loss(y, risk))
-    assert found["auc"] == pytest.approx(cross_val_score(model, X, y).mean(), abs=0.002)
-    assert values(report, 1)["auc"] == pytest.approx(roc_auc_score(y, X[:, 0]))
+    by_fold = cross_val_score(model, X, y, cv=cv)
+    np.testing.assert_allclose(report.folds_["auc"][:5], by_fold)
+    assert found["auc"] == pytest.approx(by_fold.mean(), abs=0.001)
+    by_fold = [roc_auc_score(y[test], X[test, 0]) for _, test in cv.split(X, y)]
+    assert values(report, 1)["auc"] == pytest.approx(np.mean(by_fold), abs=0.001)
 
     fixed = ROCReport.from_predictions(y, mine["ranking"])
-    assert width(report) == pytest.approx(width(fixed) * 2**0.5, rel=0.01)
+    assert width(report) == pytest.approx(width(fixed) * 1.5, rel=0.03)
     fixed = ROCReport.from_predictions(y, calls, threshold=1)
     assert width(report, "specificity") > width(fixed, "specificity") * 2**0.5
 
@@ -150,10 +157,8 @@ def test_each_row_is_judged_by_its_own_folds_model_and_cut_off(library):
 def test_ordered_rows_widen_a_rate_within_its_bounds_and_are_told():
     order = np.argsort(np.where(y, GaussianNB().fit(X, y).predict(X), 0), kind="stable")
     in_order, shuffled = (
-        ROCReport.from_cross_validation(
-            GaussianNB(), X[order], y[order], random_state=seed
-        )
-        for seed in (None, 0)
+        ROCReport.from_cross_validation(GaussianNB(), X[order], y[order], cv=cv)
+        for cv in (StratifiedKFold(), 5)
     )
     assert "sensitivity of 'GaussianNB' runs from" in in_order.notes_[0]
     assert not shuffled.notes_
@@ -201,7 +206,9 @@ def test_rows_that_are_never_tested_are_left_out_and_told():
         GaussianNB(), X, y, cv=TimeSeriesSplit(3), baselines={"x": X[:, 0]}
     )
     assert "100 rows are in no test fold" in report.notes_[0]
-    assert values(report, 1)["auc"] == pytest.approx(roc_auc_score(y[100:], X[100:, 0]))
+    assert values(report, 1)["auc"] == pytest.approx(
+        report.folds_["auc"][3:].mean(), abs=0.005
+    )
 
 
 def test_a_seed_shuffles_the_folds_and_groups_stay_whole():

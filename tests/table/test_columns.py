@@ -234,7 +234,8 @@ def test_booleans_may_come_as_text(library):
 
 def test_a_text_column_that_was_empty_in_fit_is_ignored(library):
     X = library.frame({"note": [None, None, "late"], "b": [1, 2, 3]})
-    assert_array_equal(learn(X[:2]).read(X[2:]).numbers, [[np.nan, 3]])
+    with pytest.warns(UserWarning, match="'note'.*'late'.* count as missing"):
+        assert_array_equal(learn(X[:2]).read(X[2:]).numbers, [[np.nan, 3]])
 
 
 def test_numbers_of_all_types_keep_their_values_and_places():

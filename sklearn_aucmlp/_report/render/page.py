@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from html import escape
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -119,6 +120,7 @@ def _cell(title: str, text: str) -> str:
     value, bracket, limits = escape(text).partition(" (")
     rest = f" <span>({limits}</span>" if bracket else ""
     # On a phone, each cell stands on a line of its own, after its title.
+    title = title.lower() if title[1:].islower() else title
     value = value.replace(" ", "&nbsp;")
     return f'<td data-title="{escape(title)}">{value}{rest}</td>'
 
@@ -148,6 +150,8 @@ def _image(figure: Any, title: str, draw: Callable[[Any], None]) -> str:
     draw(ax)
     ax.set_title(title)
     svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
+    # Without a salt, the same figure would get other names for its parts each time.
+    with import_module("matplotlib").rc_context({"svg.hashsalt": title}):
+        figure.savefig(svg, format="svg", metadata={"Date": None})
     encoded = base64.b64encode(svg.getvalue()).decode("ascii")
     return f'<img alt="{title}" src="data:image/svg+xml;base64,{encoded}">'

@@ -1,0 +1,221 @@
+"""A blend of any classifiers, made as that of the classifier's members is."""
+
+import traceback
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+
+from .._cv.scores import Failure
+from .._ensemble.calibration import (
+    IDENTITY,
+    STRAIGHT,
+    bent,
+    fit_bend,
+    fit_calibration,
+    fit_recalibration,
+)
+from .._ensemble.folds import deal_folds
+from .._ensemble.weights import blend_weights
+from .._estimator.base import DurableEstimator
+from .._table.target import Target, check_new_target
+from .._table.vectors import check_lengths
+from .._utils.columns import Columns
+from .._utils.parameters import check_flag
+from .._utils.typing import Array, Mask
+from .pool import CandidatePool
+from .results import report_failures
+from .summary import Evaluator, Summary
+from .winner import cut_scores
+
+CROSS_FITS = 5
+
+
+class BlendedClassifier(ClassifierMixin, DurableEstimator):
+    """A selector's fitted blend: the weighted mean of its parts' calibrated log-odds.
+
+    It is made by `ROCModelSelector`, and cannot be fitted by itself. Like any winner,
+    it predicts at a probability of 0.5, and not at the selector's cut-off.
+    """
+
+    estimators_: list[Any]  # those with a weight
+    _stack: dict[str, Any]  # the fields of a `Stack` of those
+    _recalibration: Array
+    _reader: Any = None  # a fitted classifier that knows the training columns
+
+    def fit(self, X: Any, y: Any) -> Self:
+        raise ValueError(
+            "A blend cannot be fitted by itself. Fit the ROCModelSelector."
+        )
+
+    def decision_function(self, X: Any) -> Array:
+        """Return the log-odds of ``classes_[1]``."""
+        odds = self._recalibration[0] * self._log_odds(X) + self._recalibration[1]
+        return odds if self._pos_index == 1 else -odds
+
+    def predict_proba(self, X: Any) -> Array:
+        return expit(np.outer(self.decision_function(X), [-1, 1]))
+
+    def predict(self, X: Any) -> Array:
+        return self.classes_[(self.decision_function(X) > 0).astype(np.intp)]
+
+    def recalibrate(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        slope: bool = True,
+    ) -> Self:
+        """Do as `AUCMLPClassifier.recalibrate` does."""
+        check_flag("slope", slope)
+        target = check_new_target(
+            y, self.classes_, self._pos_index, sample_weight, groups
+        )
+        odds, counted = self._log_odds(X), target.weight_or_ones > 0
+        check_lengths("X and y", odds, counted)
+        self._recalibration = fit_recalibration(
+            odds[counted], target.take(counted), slope=slope
+        )
+        return self
+
+    @available_if(lambda blend: blend._reader is not None)
+    def input_shift(self, X: Any) -> Columns:
+        """Do as `AUCMLPClassifier.input_shift` does."""
+        return self._reader.input_shift(X)
+
+    def _log_odds(self, X: Any) -> Array:
+        stack = Stack(**self._stack)
+        scores = [
+            cut_scores(model, X, self._pos_index, is_probability)
+            for model, is_probability in zip(
+                self.estimators_, stack.is_probability, strict=True
+            )
+        ]
+        return stack.log_odds(np.array(scores))
+
+
+class Stack(NamedTuple):
+    """The map from the parts' scores (parts, rows) to the blend's log-odds."""
+
+    is_probability: Mask
+    floor: float  # added to probabilities, since trees give some of 0 and 1
+    lines: Array  # (parts, 2): each one's calibration
+    weights: Array
+    line: Array
+    bend: Array
+
+    def log_odds(self, scores: Array) -> Array:
+        mean = self.weights @ self.calibrated(scores)
+        return bent(self.line[0] * mean + self.line[1], self.bend)
+
+    def calibrated(self, scores: Array) -> Array:
+        odds, risk = np.clip(scores, -1e100, 1e100), scores[self.is_probability]
+        odds[self.is_probability] = np.log(
+            (risk + self.floor) / (1 - risk + self.floor)
+        )
+        return self.lines[:, :1] * odds + self.lines[:, 1:]
+
+    def take(self, parts: Array) -> Self:
+        return self._replace(
+            is_probability=self.is_probability[parts],
+            lines=self.lines[parts],
+            weights=self.weights[parts],
+        )
+
+
+def fit_stack(
+    scores: Array, is_probability: Mask, target: Target, prior: Array
+) -> Stack:
+    """Calibrate each part's out-of-fold scores, weigh them, and calibrate the mean.
+
+    The `prior` weights count in rows.
+    """
+    share = np.average(target.positive, weights=target.weight)
+    lines = np.tile(IDENTITY, (len(scores), 1))
+    stack = Stack(
+        is_probability, min(share, 1 - share) / 50, lines, prior, IDENTITY, STRAIGHT
+    )
+    lines = np.array(
+        [fit_calibration(odds, target) for odds in stack.calibrated(scores)]
+    )
+    log_odds = stack._replace(lines=lines).calibrated(scores)
+    weights = blend_weights(log_odds, target, prior / prior.sum(), prior.sum())
+    mean = weights @ log_odds
+    line, bend = fit_bend(mean, target, fit_calibration(mean, target))
+    return stack._replace(lines=lines, weights=weights, line=line, bend=bend)
+
+
+def cross_fit_stack(
+    scores: Array, is_probability: Mask, target: Target, prior: Array
+) -> Array:
+    """Return each row's log-odds by a stack that did not see its label."""
+    rng = np.random.default_rng(0)
+    folds = deal_folds(target.positive, target.groups, CROSS_FITS, rng)
+    if folds is None:  # one class is a single row or group
+        return fit_stack(scores, is_probability, target, prior).log_odds(scores)
+    odds = np.empty(len(folds))
+    for fold in range(folds.max() + 1):
+        held = folds == fold
+        stack = fit_stack(scores[:, ~held], is_probability, target.take(~held), prior)
+        odds[held] = stack.log_odds(scores[:, held])
+    return odds
+
+
+def make_blend(
+    stack: Stack, models: dict[int, Any], target: Target
+) -> BlendedClassifier:
+    """Join the fitted `models`, by their places in the stack."""
+    blend, parts = BlendedClassifier(), np.flatnonzero(stack.weights)
+    blend.estimators_ = [models[part] for part in parts.tolist()]
+    blend._stack = stack.take(parts)._asdict()
+    blend._recalibration = IDENTITY.copy()
+    blend.classes_, blend._pos_index = target.classes, target.pos_index
+    blend._reader = next(
+        (m for m in models.values() if hasattr(m, "input_shift")), None
+    )
+    for name in "n_features_in_", "feature_names_in_":
+        if known := [getattr(m, name) for m in models.values() if hasattr(m, name)]:
+            setattr(blend, name, known[0])
+    return blend
+
+
+def blend_candidates(
+    pool: CandidatePool, summaries: list[Summary | Failure], evaluator: Evaluator
+) -> tuple[BlendedClassifier, Array, Array]:
+    """Return the blend, each candidate's weight, and each row's out-of-fold risk.
+
+    A candidate that fails on all rows drops out, and its summary becomes a `Failure`.
+    """
+    target = pool.data.target
+    while True:
+        alive = {i: s for i, s in enumerate(summaries) if isinstance(s, Summary)}
+        if not alive:
+            report_failures(pool.candidates, summaries)
+        scores = np.array([evaluator.by_row(s.pooled) for s in alive.values()])
+        rows = ~np.isnan(scores[0]) & (target.weight_or_ones > 0)
+        is_probability = np.array([s.cuts_probability for s in alive.values()])
+        arguments = (
+            scores[:, rows],
+            is_probability,
+            target.take(rows),
+            pool.prior[list(alive)],
+        )
+        stack, models = fit_stack(*arguments), {}
+        for place, index in enumerate(alive):
+            try:
+                if stack.weights[place] or index in pool.fitted:
+                    models[place] = pool.refit(index)
+            except Exception:
+                summaries[index] = Failure(traceback.format_exc())
+                break
+        else:
+            break
+    weights = np.zeros(len(summaries))
+    weights[list(alive)] = stack.weights
+    odds = stack.log_odds(scores)
+    odds[rows] = cross_fit_stack(*arguments)
+    return make_blend(stack, models, target), weights, expit(odds)
