@@ -24,8 +24,8 @@ MOST_INPUTS = 100_000  # more would strain the memory, and the limit on weights
 # Each member's common ratio, and the rows from which it adds too little for its cost.
 _BUILT_IN = {
     "coarse": (20.0, 3 * HUGE),
-    "smooth": (8.0, LARGE),
-    "linear": (12.0, LARGE),
+    "smooth": (8.0, 5 * LARGE),
+    "linear": (12.0, 5 * LARGE),
     "deep": (30.0, 3 * HUGE),
     "fine": (5.0, SMALL),
 }
@@ -98,7 +98,8 @@ def built_in_members(
     n_rows = auto_rows(target, FIRST_RATIO if undersample else math.inf)
     members = []
     for name, (ratio, most_rows) in _BUILT_IN.items():
-        ratio = ratio if undersample else math.inf
+        # Where the first member sees every row, thinning does more harm than good.
+        ratio = ratio if n_rows < len(target.positive) else math.inf
         own_rows = auto_rows(target, ratio)
         is_small = (own_rows if name == "fine" else n_rows) < most_rows
         if is_small and (name == "linear" or count_rarer(target) >= FEW_RARE):

@@ -198,11 +198,12 @@ def blend_candidates(
         scores = np.array([evaluator.by_row(s.pooled) for s in alive.values()])
         rows = ~np.isnan(scores[0]) & (target.weight_or_ones > 0)
         is_probability = np.array([s.cuts_probability for s in alive.values()])
+        prior = pool.prior[list(alive)]
         arguments = (
             scores[:, rows],
             is_probability,
             target.take(rows),
-            pool.prior[list(alive)],
+            prior * (pool.prior.sum() / prior.sum()),
         )
         stack, models = fit_stack(*arguments), {}
         for place, index in enumerate(alive):

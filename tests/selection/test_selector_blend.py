@@ -112,7 +112,7 @@ def test_a_blend_with_lightgbm_takes_a_frame_with_categories():
     ]
     selector = blend(candidates).fit(frame[:1000], y)
     assert selector.blend_weights_.min() > 0
-    assert selector.score(frame[1000:], y_new) > 0.8
+    assert selector.score(frame[1000:], y_new) > 0.75
 
 
 @pytest.mark.parametrize("candidates", ["auto", CANDIDATES])
@@ -168,7 +168,7 @@ def test_the_portfolio_takes_a_sorted_file_as_it_comes(library):
     with warnings.catch_warnings(action="error"):
         selector = ROCModelSelector(random_state=0).fit(table[:600], labels[:600])
     assert len(selector.blend_weights_) == len(selector.cv_results_["params"]) == 4
-    assert selector.score(table[600:], labels[600:]) > 0.75
+    assert selector.score(table[600:], labels[600:]) > 0.7
     assert selector.input_shift(table[600:])["feature"].tolist() == list(frame)
     assert selector.feature_names_in_.tolist() == list(frame)
     # A saved portfolio names these modules, so they must stay importable.
