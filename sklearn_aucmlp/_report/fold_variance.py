@@ -19,7 +19,7 @@ from .evaluation import Evaluation, Predictions
 RATES = Rates._fields[4:]
 _ONE_ERROR = Level(1.0)  # half of such an interval is a standard error
 # Under these, differences between folds widen an interval, and get a note.
-_EXCESS_PVALUE, _UNEVEN_PVALUE = 0.05, 0.001
+_EXCESS_PVALUE, _UNEVEN_PVALUE = 0.01, 0.001
 
 
 def rates_of(evaluation: Evaluation, predictions: Predictions, rows: Mask) -> Rates:
