@@ -441,9 +441,8 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             directions = check_directions(self.monotonic_cst, self._schema)
             plan = Plan(self.get_params(deep=False), _DEFAULTS, directions)
             fitted = self._fit_members(data, plan, seed, resume)
-            log_odds = self._blend_and_cut(
-                data, fitted, plan.changes(self._other_members)
-            )
+            changes = plan.changes(self._other_members)
+            log_odds = self._blend_and_cut(data, fitted, changes)
             if not resume:
                 self._profile = learn_profile(self._blend, data.train.table.numbers)
                 self._histograms = learn_histograms(self._schema, data.train.table)
@@ -509,11 +508,8 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
     def _blend_and_cut(
         self, data: FitData, fitted: list[MemberFit], changes: list[Changes]
     ) -> Array:
-        first, self.alpha_, history = (
-            fitted[0].member,
-            fitted[0].alpha,
-            fitted[0].history,
-        )
+        first, history = fitted[0].member, fitted[0].history
+        self.alpha_ = fitted[0].alpha
         self.coefs_, self.intercepts_ = first.coefs, first.intercepts
         self.n_iter_, self.best_iter_ = len(history.losses), history.best_epoch
         self.loss_curve_ = history.losses
@@ -522,21 +518,13 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         target = (data.validation or data.train).target.at_prevalence(self.prevalence)
         self._blend, log_odds = fit_blend(fitted, target)
         self.blend_weights_ = self._blend.weights
-        self.members_ = as_columns(
-            MEMBER_COLUMNS,
-            [
-                (
-                    params,
-                    weight,
-                    fit.auc,
-                    len(fit.history.losses),
-                    fit.history.best_epoch,
-                )
-                for params, weight, fit in zip(
-                    changes, self.blend_weights_, fitted, strict=True
-                )
-            ],
-        )
+        members = [
+            (params, weight, fit.auc, len(fit.history.losses), fit.history.best_epoch)
+            for params, weight, fit in zip(
+                changes, self.blend_weights_, fitted, strict=True
+            )
+        ]
+        self.members_ = as_columns(MEMBER_COLUMNS, members)
         self.threshold_ = fit_threshold(
             self.threshold, self._blend, log_odds, target, data
         )

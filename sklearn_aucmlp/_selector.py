@@ -450,9 +450,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     def set_params(self, **params: Any) -> Self:
         """Set parameters, including those of a single `estimator`."""
         nested = [key for key in params if key.startswith("estimator__")]
-        if nested and isinstance(
-            params.get("estimator", self.estimator), list | tuple | str
-        ):
+        estimator = params.get("estimator", self.estimator)
+        if nested and isinstance(estimator, list | tuple | str):
             raise ValueError(
                 f"Cannot set {nested[0]}, because estimator is a list or 'auto'. Set "
                 "it on the candidate itself, or pass a new list."

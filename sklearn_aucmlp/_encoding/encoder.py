@@ -99,10 +99,8 @@ class Encoder:
         for (j, known), count in zip(
             schema.categories.items(), schema.level_counts, strict=True
         ):
-            shares, own = (
-                self.mean[first : first + len(known)],
-                coef[:, first : first + count],
-            )
+            shares = self.mean[first : first + len(known)]
+            own = coef[:, first : first + count]
             if j in schema.with_gaps and shares.any():
                 own -= (shares / shares.sum() @ own[:, : len(known)])[:, None]
             first += count

@@ -19,23 +19,18 @@ MOST_STRETCH = 1.25
 
 def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
     """Return the blend, and its log-odds of the rows that judged the members."""
-    members, log_odds = (
-        [fit.member for fit in fits],
-        np.array([fit.log_odds for fit in fits]),
-    )
+    members = [fit.member for fit in fits]
+    log_odds = np.array([fit.log_odds for fit in fits])
     # On training rows, the member that had learnt most by heart would win.
     held_out = not math.isnan(fits[0].auc)
     weights = _prior_weights(members)
     if held_out:
         weights = blend_weights(log_odds, target, weights)
     odds = weights @ log_odds
-    line, bend = (
-        fit_calibration(odds, target) if len(members) > 1 else IDENTITY.copy(),
-        STRAIGHT.copy(),
-    )
-    if held_out and any(
-        len(member.coefs) > 1 for member in members
-    ):  # linear stays linear
+    line = fit_calibration(odds, target) if len(members) > 1 else IDENTITY.copy()
+    bend = STRAIGHT.copy()
+    # A linear model stays linear.
+    if held_out and any(len(member.coefs) > 1 for member in members):
         line, bend = fit_bend(odds, target, line)
     blend = Blend(members, weights, line, bend)
     if target.class_weight is not None:
@@ -47,9 +42,8 @@ def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
     slope, intercept = blend.calibration
     extra = slope * (_stretch(fits, weights, target) - 1)
     stretched = np.array([slope + extra, intercept - extra * np.nanmean(odds)])
-    return replace(blend, calibration=stretched), blend.adjusted(
-        slope * odds + intercept
-    )
+    held_out_odds = blend.adjusted(slope * odds + intercept)
+    return replace(blend, calibration=stretched), held_out_odds
 
 
 def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:

@@ -68,10 +68,8 @@ def fit_recalibration(odds: Array, target: Target, *, slope: bool) -> Array:
             f"{counts[1]} negative. Collect more{', or pass slope=False' * slope}."
         )
     auc, _ = auc_and_errors(target, odds)
-    weight, positive = (
-        target.weight_or_ones / target.weight_or_ones.sum(),
-        target.positive,
-    )
+    weight = target.weight_or_ones / target.weight_or_ones.sum()
+    positive = target.positive
     # Without overlap, no slope would be steep enough.
     overlap = odds[positive].min() < odds[~positive].max()
     line = _fit_line(odds, positive if overlap else _softened_labels(target), weight)

@@ -16,9 +16,7 @@ from ..solvers import Adam
 LARGE, HUGE = 10_000, 100_000  # rows
 MANY_RARE = 1000  # rows; from here on, half of them do to weigh the members
 FIRST_RATIO = 30.0  # common rows that the first member sees for each rare one
-FEW_RARE = (
-    5  # rows; with fewer, held-out folds cannot tell a good member from a bad one
-)
+FEW_RARE = 5  # rows; with fewer, folds cannot tell a good member from a bad one
 FEWEST_ROWS = 300  # of an epoch that undersamples
 MOST_INPUTS = 100_000  # more would strain the memory, and the limit on weights
 # Each member's common ratio, and the rows from which it adds too little for its cost.

@@ -100,9 +100,8 @@ class Recipe:
         if self.patience is not None:
             return replace(self.stopping, patience=self.patience)
         stopping = defaults.auto_stopping(self.stopping, n_rows, n_held_out)
-        if self.hidden == [] and isinstance(
-            self.loss, LogLoss
-        ):  # convex, so it settles sooner
+        is_convex = self.hidden == [] and isinstance(self.loss, LogLoss)
+        if is_convex:  # it settles sooner
             return replace(stopping, min_iter=stopping.min_iter // 2)
         return stopping
 

@@ -11,7 +11,13 @@ from .._utils.caller import warn_caller
 from .._utils.parameters import check_number
 from .._utils.typing import Array, Mask
 from ..metrics._roc import roc_points
-from ..metrics._rules import RULES, MinSensitivity, MinSpecificity, Rule, is_rule
+from ..metrics._rules import (
+    RULES_IN_WORDS,
+    MinSensitivity,
+    MinSpecificity,
+    Rule,
+    is_rule,
+)
 from ..metrics._threshold import operating_point
 
 # A rule's cut-off has drifted if the odds of a row being flagged change by this factor,
@@ -24,7 +30,9 @@ def check_threshold(threshold: Any, *, probability: bool = True) -> None:
     if is_rule(threshold):
         return
     if not isinstance(threshold, Real):
-        raise ValueError(f"threshold must be a number, {RULES}; got {threshold!r}.")
+        raise ValueError(
+            f"threshold must be a number, {RULES_IN_WORDS}; got {threshold!r}."
+        )
     low, high = (0, 1) if probability else (-math.inf, math.inf)
     check_number("threshold", threshold, low, high)
 

@@ -123,10 +123,8 @@ def _distributions(
         zip(encoder.gap_columns, shares[first_flag + n_flags :], strict=False)
     )
     for j, column in enumerate(encoder.curve_columns):
-        own, missing = (
-            slice(*encoder.first_knot[j : j + 2]),
-            missing_shares.pop(column, 0.0),
-        )
+        own = slice(*encoder.first_knot[j : j + 2])
+        missing = missing_shares.pop(column, 0.0)
         knots = encoder.knots[own]
         half_centre, half_scale, median = encoder.curve_scaling[j]
         # A ramp's mean is the share of rows beyond it. Gaps counted as the median.

@@ -101,14 +101,11 @@ def warn_of_gross_shift(
     faults = {}
     if not sparse.issparse(numbers := table.numbers):
         numeric, (low, high) = schema.numeric, histograms["range"]
-        missing[numeric], in_fit[numeric] = (
-            np.isnan(numbers).mean(axis=0),
-            histograms["shares"][-2],
-        )
+        missing[numeric] = np.isnan(numbers).mean(axis=0)
+        in_fit[numeric] = histograms["shares"][-2]
         n_known = len(numbers) * (1 - missing[numeric])
-        n_less = np.minimum(n_known, histograms["n_rows"] * (1 - in_fit[numeric])).clip(
-            1
-        )
+        n_known_in_fit = histograms["n_rows"] * (1 - in_fit[numeric])
+        n_less = np.minimum(n_known, n_known_in_fit).clip(1)
         outside = ((numbers < low) | (numbers > high)).sum(axis=0)
         is_far = (outside > n_known * (0.5 + n_less**-0.5)) & (
             n_less >= FEWEST_ROWS / 2

@@ -16,7 +16,7 @@ class Activation(NamedTuple):
 
     apply: Callable[[Array], Array]  # in place
     derivative: Callable[[Array], Array]  # from the function's value
-    onnx_operator: str
+    onnx_operator: str  # one that ONNX Runtime has in float64
 
 
 def _logistic(sums: Array) -> Array:

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from .._utils.columns import Columns, as_columns
-from ..metrics._delong import paired_test, unpaired_test
+from ..metrics._delong import Area, AUCComparison, paired_test, unpaired_test
 from .evaluation import Evaluation, Grouping
 
 _COLUMNS = (
@@ -33,14 +33,7 @@ def _with_baselines(evaluation: Evaluation) -> Iterator[tuple[Any, ...]]:
             if not math.isnan(a.value):
                 test = paired_test(a, b, evaluation.level(first, other))
                 names = model, subgroup, baseline, subgroup
-                yield (
-                    *names,
-                    evaluation.n_rows(rows),
-                    *test[:3],
-                    test.pvalue,
-                    a.value,
-                    b.value,
-                )
+                yield _record(names, evaluation.n_rows(rows), test, a, b)
 
 
 def _between_subgroups(
@@ -62,21 +55,14 @@ def _between_subgroups(
             # A group with rows in both subgroups ties their AUCs together.
             covariance = float(by_group[name] @ by_group[other])
             shared = 2 * covariance / (a.variance + b.variance)
-        test, n_rows = (
-            unpaired_test(a, b, level, shared),
-            sizes[name] + sizes[other],
-        )
-        yield (
-            model,
-            name,
-            model,
-            other,
-            n_rows,
-            *test[:3],
-            test.pvalue,
-            a.value,
-            b.value,
-        )
+        test, n_rows = unpaired_test(a, b, level, shared), sizes[name] + sizes[other]
+        yield _record((model, name, model, other), n_rows, test, a, b)
+
+
+def _record(
+    names: tuple[str, ...], n_rows: int, test: AUCComparison, a: Area, b: Area
+) -> tuple[Any, ...]:
+    return *names, n_rows, *test[:3], test.pvalue, a.value, b.value
 
 
 def _pairs(sizes: dict[str, int]) -> Iterable[tuple[str, str]]:

@@ -67,9 +67,8 @@ def _about_splits(evaluation: Evaluation, splits: list[Split]) -> Iterator[str]:
     counted = evaluation.rows[evaluation.usable()]
     if untested := len(np.setdiff1d(counted, np.concatenate(tests))):
         yield f"{untested:,} rows are in no test fold, and left out."
-    if lone := [
-        k for k, test in enumerate(tests) if not target.take(test).has_both_classes
-    ]:
+    lone = [k for k, test in enumerate(tests) if not target.take(test).has_both_classes]
+    if lone:
         yield (
             f"Test folds with only one class: {listed(lone, 10)}. Their rows are left "
             "out of the AUC, the average precision and their curves."

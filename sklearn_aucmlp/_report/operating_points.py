@@ -17,25 +17,9 @@ from ..metrics._threshold import cut_below
 from .evaluation import Evaluation, Predictions
 from .fold_variance import RATES, flagged_share, rates_of
 
-POINT_COLUMNS = (
-    "model",
-    "subgroup",
-    "point",
-    "threshold",
-    "metric",
-    "value",
-    "lower",
-    "upper",
-)
-LEAD_COLUMNS = (
-    "model",
-    "subgroup",
-    "point",
-    "baseline",
-    "difference",
-    "lower",
-    "upper",
-)
+_WHERE = ("model", "subgroup", "point")
+POINT_COLUMNS = (*_WHERE, "threshold", "metric", "value", "lower", "upper")
+LEAD_COLUMNS = (*_WHERE, "baseline", "difference", "lower", "upper")
 FLAG_ALL = "(flag all)"
 MAX_POINTS = 100
 
@@ -137,15 +121,11 @@ def _measure(
     evaluation: Evaluation, cut: Predictions, rows: Mask, point: Point
 ) -> dict[str, Estimate]:
     assert cut.flagged is not None
-    target, level, flagged = (
-        evaluation.take(rows),
-        evaluation.level(cut),
-        cut.flagged[rows],
-    )
+    target, level = evaluation.take(rows), evaluation.level(cut)
     rates = rates_of(evaluation, cut, rows)
     share = flagged_share(evaluation, cut, rows)
     found = {"flagged": share, **{name: getattr(rates, name) for name in RATES}}
     found["positive_lr"], found["negative_lr"] = likelihood_ratios(*rates[4:6])
     if isinstance(point, float):
-        found["net_benefit"] = net_benefit(target, flagged, point, level)
+        found["net_benefit"] = net_benefit(target, cut.flagged[rows], point, level)
     return found

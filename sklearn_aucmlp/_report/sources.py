@@ -16,7 +16,7 @@ from .._utils.typing import Array
 from ..metrics._intervals import confidence_level
 from ..metrics._rates import is_cut_off
 from ..metrics._roc import roc_points
-from ..metrics._rules import RULES, is_rule
+from ..metrics._rules import RULES_IN_WORDS, is_rule
 from ..metrics._threshold import operating_point
 from . import classifiers
 from .cross_validation import choose_splits, fit_folds, keep_tested, pool, rank_in_folds
@@ -115,9 +115,8 @@ def from_folds(
     }
     data = check_data(X, target, rows.groups)
     splits = choose_splits(cv, data, random_state)
-    if evaluation.weighted and (
-        left := [k for k in models if misses_weights(models[k])]
-    ):
+    left = [k for k in models if evaluation.weighted and misses_weights(models[k])]
+    if left:
         warn_caller(
             f"{left} take no sample_weight. They are judged with the weights but "
             "fitted without them."
@@ -274,7 +273,7 @@ def _cut(
         threshold = operating_point(threshold, roc).threshold
     elif not is_cut_off(threshold):
         raise ValueError(
-            f"The threshold of {name!r} must be None, a number, {RULES}; got "
+            f"The threshold of {name!r} must be None, a number, {RULES_IN_WORDS}; got "
             f"{threshold!r}."
         )
     return predictions._replace(

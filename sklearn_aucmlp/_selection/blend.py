@@ -199,12 +199,8 @@ def blend_candidates(
         rows = ~np.isnan(scores[0]) & (target.weight_or_ones > 0)
         is_probability = np.array([s.cuts_probability for s in alive.values()])
         prior = pool.prior[list(alive)]
-        arguments = (
-            scores[:, rows],
-            is_probability,
-            target.take(rows),
-            prior * (pool.prior.sum() / prior.sum()),
-        )
+        prior *= pool.prior.sum() / prior.sum()
+        arguments = scores[:, rows], is_probability, target.take(rows), prior
         stack, models = fit_stack(*arguments), {}
         for place, index in enumerate(alive):
             try:

@@ -77,10 +77,8 @@ class Portfolio(CandidatePool):
         super().__init__(
             list_portfolio(unfitted, target, seed), Data(matrix, target), splits
         )
-        self.prior, self.fitted = (
-            PORTFOLIO_ROWS * np.array(list(PRIOR.values())),
-            {0: networks},
-        )
+        self.prior = PORTFOLIO_ROWS * np.array(list(PRIOR.values()))
+        self.fitted = {0: networks}
 
     def cross_fit(
         self, **running: Any

@@ -85,9 +85,8 @@ class TableMatrix(TransformerMixin, DurableEstimator):
         sample = np.where(np.isnan(sample).all(axis=0), 0, sample)
         # Trees compute in float32, so each column is brought near 0 and 1 first.
         self.centres_ = np.nanmedian(sample / 2, axis=0)
-        self.scales_ = np.nanmean(
-            np.abs(sample / 2 - self.centres_) / len(sample), axis=0
-        ) * len(sample)
+        distances = np.abs(sample / 2 - self.centres_) / len(sample)  # no overflow
+        self.scales_ = np.nanmean(distances, axis=0) * len(sample)
         self.scales_[self.scales_ == 0] = 1
         n_levels = sum(self.networks._schema.level_counts)
         self.counts_ = np.bincount(table.levels.ravel(), minlength=n_levels)
@@ -112,17 +111,13 @@ class TableMatrix(TransformerMixin, DurableEstimator):
             scaled = np.clip((numbers / 2 - self.centres_) / self.scales_, -1e30, 1e30)
         parts = [np.nan_to_num(scaled), np.isnan(numbers[:, self.gaps_])]
         for column, levels in zip(table.levels.T, self.levels_, strict=True):
-            parts.append(
-                column[:, None] == levels[: 1 if len(levels) == 2 else MOST_LEVELS]
-            )
+            n_flags = 1 if len(levels) == 2 else MOST_LEVELS
+            parts.append(column[:, None] == levels[:n_flags])
             if len(levels) > MOST_LEVELS:
                 parts.append(np.log1p(self.counts_[column, None]))
         return np.hstack(parts, dtype=np.float32)
 
     def _dense(self, numbers: Any) -> Array:
-        dense = (
-            numbers[:, self.columns_].toarray()
-            if sparse.issparse(numbers)
-            else numbers[:, self.columns_]
-        )
+        kept = numbers[:, self.columns_]
+        dense = kept.toarray() if sparse.issparse(kept) else kept
         return dense.astype(np.float64, copy=False)

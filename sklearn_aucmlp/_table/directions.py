@@ -54,9 +54,8 @@ def _read_directions(monotonic_cst: Any, schema: Schema) -> Array:
                 "monotonic_cst must be a dict by column name, or have one value for "
                 f"each of the {schema.n_columns} columns; got {monotonic_cst!r}."
             )
-    if wrong := [
-        v for v in directions if not isinstance(v, Real) or v not in (-1, 0, 1)
-    ]:
+    wrong = [v for v in directions if not isinstance(v, Real) or v not in (-1, 0, 1)]
+    if wrong:
         raise ValueError(f"monotonic_cst must hold -1, 0 or 1; got {wrong[0]!r}.")
     return directions.astype(np.int8)
 
@@ -73,9 +72,8 @@ def _by_key(by_key: Mapping[Any, Any], schema: Schema) -> Array:
         raise ValueError(
             f"monotonic_cst names {unknown[:5]}, which are not columns of X.{hint}"
         )
-    if shared := [
-        name for name, n in Counter(names).items() if n > 1 and name in by_key
-    ]:
+    shared = [name for name, n in Counter(names).items() if n > 1 and name in by_key]
+    if shared:
         raise ValueError(
             f"monotonic_cst names {shared[0]!r}, which is the name of several columns. "
             "Rename them, or give a list with a value for each column."

@@ -16,10 +16,8 @@ from ._table import Tensors
 
 def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> str:
     """Return the log-odds (rows, 1). They are NaN for rows that the model refuses."""
-    members, (slopes, intercept) = (
-        [member for member, _ in blend.factors],
-        blend.linear_map,
-    )
+    members = [member for member, _ in blend.factors]
+    slopes, intercept = blend.linear_map
     matrices = {
         encoder: _input_matrix(graph, encoder, table)
         for encoder in dict.fromkeys(member.encoder for member in members)

@@ -50,11 +50,8 @@ def average_precision(target: Target, score: Array, level: Level) -> Estimate:
         return found
     # A sampled control stands for many. One that outranks all may well have been
     # missed.
-    least = (
-        caught
-        @ (np.cumsum(caught) / (flagged + level.quantile() * negative))
-        / n_positive
-    )
+    lowest_precision = np.cumsum(caught) / (flagged + level.quantile() * negative)
+    least = caught @ lowest_precision / n_positive
     return found._replace(lower=_lowered(found, least))
 
 

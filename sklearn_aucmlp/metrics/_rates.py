@@ -186,10 +186,8 @@ def _predictive_value(
         scale = weight[right].sum() / weight[~right].sum()
     else:
         units = unit_sizes(target)
-        even = (
-            target.weight_or_ones
-            * (units.max() / units)[target.positive.astype(np.intp)]
-        )
+        factor = (units.max() / units)[target.positive.astype(np.intp)]
+        even = target.weight_or_ones * factor
         shares = share_interval(target._replace(weight=even), right, called, level)
         odds = np.exp(logit(shares[1:]))
         units *= 1 if target.class_weight is None else target.class_weight

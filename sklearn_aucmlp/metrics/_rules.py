@@ -152,7 +152,7 @@ class Cost:
 
 Rule: TypeAlias = str | MinSensitivity | MinSpecificity | MinPrecision | TopShare | Cost
 
-RULES = (
+RULES_IN_WORDS = (
     "'youden', 'kde', MinSensitivity(...), MinSpecificity(...), MinPrecision(...), "
     "TopShare(...) or Cost(...) from sklearn_aucmlp.metrics"
 )
@@ -207,7 +207,7 @@ def choose_point(rule: Rule, roc: ROCPoints) -> int:
             best = _best(-_relative_cost(rule, roc), allowed)
         case "kde":
             best = _best(_smoothed_height(roc), allowed)
-        case _:
+        case "youden":
             best = _best(roc.tpr - roc.fpr, allowed)
     return int(best.argmax())
 

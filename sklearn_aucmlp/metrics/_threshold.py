@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .._utils.typing import Array
 from ._roc import ROCPoints, roc_points
-from ._rules import RULES, Rule, choose_point, is_rule
+from ._rules import RULES_IN_WORDS, Rule, choose_point, is_rule
 from ._validation import check_ranking, has_both_classes
 
 
@@ -84,7 +84,7 @@ def find_threshold(
     (1.5, 1.0, 0.5)
     """
     if not is_rule(rule):
-        raise ValueError(f"rule must be {RULES}; got {rule!r}.")
+        raise ValueError(f"rule must be {RULES_IN_WORDS}; got {rule!r}.")
     target, score = check_ranking(y_true, y_score, pos_label, sample_weight, groups)
     if not has_both_classes(target):
         return OperatingPoint(*[math.nan] * 5)

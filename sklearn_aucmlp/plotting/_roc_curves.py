@@ -12,7 +12,7 @@ from .._utils.plotting import draw_legend, new_figure
 from .._utils.typing import Array
 from ..metrics._rates import is_cut_off
 from ..metrics._roc import curve_and_point, roc_points
-from ..metrics._rules import RULES, is_rule
+from ..metrics._rules import RULES_IN_WORDS, is_rule
 from ..metrics._threshold import operating_point
 from ..metrics._validation import check_ranking
 from ._common import line_styles, ranked_curves
@@ -201,5 +201,7 @@ def _curve(target: Target, score: Array, threshold: Any) -> dict[str, Array]:
     if is_rule(threshold):
         threshold = operating_point(threshold, roc).threshold
     elif not (threshold is None or is_cut_off(threshold)):
-        raise ValueError(f"threshold must be a number, {RULES}; got {threshold!r}.")
+        raise ValueError(
+            f"threshold must be a number, {RULES_IN_WORDS}; got {threshold!r}."
+        )
     return curve_and_point(roc, math.nan if threshold is None else threshold)

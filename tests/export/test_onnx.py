@@ -32,6 +32,7 @@ from sklearn.preprocessing import (
 )
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
+from sklearn_aucmlp._network.activations import ACTIVATIONS
 from sklearn_aucmlp.export import _graph, _spellings, to_onnx
 from sklearn_aucmlp.losses import LogLoss
 from sklearn_aucmlp.metrics import MinSensitivity
@@ -103,6 +104,7 @@ def asked(*values, dtype=object):
     "params",
     [
         {},
+        *({"activation": name, "n_networks": 2} for name in ACTIVATIONS),
         {"hidden_layer_sizes": (), "loss": "rms"},
         {"hidden_layer_sizes": (5, 4, 3), "activation": "tanh", "loss": "auc"},
         {"activation": "logistic", "n_networks": 1, "n_bins": 1, "threshold": "youden"},

@@ -19,6 +19,7 @@ from sklearn.linear_model import LogisticRegression
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
 from sklearn_aucmlp._inspection import explanation
+from sklearn_aucmlp._network.activations import ACTIVATIONS
 from sklearn_aucmlp.losses import LogLoss
 from sklearn_aucmlp.plotting import ContributionsDisplay
 
@@ -79,7 +80,7 @@ def shares(model, X):
 @given(
     kind=st.sampled_from(["frame", "array", "sparse", "raw", "raw sparse"]),
     layers=st.sampled_from([(), (1,), (9,), (5, 3), (4, 17, 2)]),
-    activation=st.sampled_from(["relu", "tanh", "logistic"]),
+    activation=st.sampled_from(list(ACTIVATIONS)),
     loss=st.sampled_from(["smooth_auc", "auc", "rms", Entangled()]),
     blend=st.sampled_from([False, False, True, [{"hidden_layer_sizes": ()}]]),
     pos_label=st.booleans(),

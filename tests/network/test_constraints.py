@@ -15,6 +15,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
+from sklearn_aucmlp._network.activations import ACTIVATIONS
 from sklearn_aucmlp.losses import LogLoss, PartialAUC
 from sklearn_aucmlp.solvers import Backprop, GeneticAlgorithm
 
@@ -51,7 +52,7 @@ def worst_step(model, rows, column, direction):
     solver=st.sampled_from(["adam", "bp", "rprop", "sa", "ga"]),
     loss=st.sampled_from(["smooth_auc", "auc", "rms", "log_loss", PartialAUC()]),
     layers=st.sampled_from([(), (1,), (8,), (3, 4), (4, 1, 3)]),
-    activation=st.sampled_from(["relu", "tanh", "logistic"]),
+    activation=st.sampled_from(list(ACTIVATIONS)),
     blend=st.sampled_from([False, False, True, [{"hidden_layer_sizes": ()}]]),
     column_decay=st.sampled_from([None, 50]),
     pos_label=st.booleans(),

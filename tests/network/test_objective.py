@@ -10,6 +10,7 @@ from scipy.special import expit
 from sklearn_aucmlp import AUCMLPClassifier
 from sklearn_aucmlp._encoding.encoder import fit_encoder
 from sklearn_aucmlp._network import network, objective
+from sklearn_aucmlp._network.activations import ACTIVATIONS
 from sklearn_aucmlp._table.schema import learn_schema
 from sklearn_aucmlp.solvers import Solver
 
@@ -58,7 +59,7 @@ def check_gradient(target, weights):
     assert_allclose(target.gradient(weights.astype(np.float32)), gradient, atol=1e-5)
 
 
-@pytest.mark.parametrize("activation", ["relu", "tanh", "logistic"])
+@pytest.mark.parametrize("activation", list(ACTIVATIONS))
 @pytest.mark.parametrize("hidden", [(), (59,), (5, 9, 3)])
 @EACH_KIND_OF_INPUT
 def test_gradient_equals_finite_differences(X, preprocessing, hidden, activation):

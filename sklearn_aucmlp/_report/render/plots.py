@@ -82,10 +82,8 @@ class Plots:
     def _roc(self, ax: Any) -> None:
         first = self.lines[0]
         ranked = self._evaluation.ranked(first.predictions)
-        target, ranking = (
-            self._evaluation.take(ranked),
-            first.predictions.ranking[ranked],
-        )
+        target = self._evaluation.take(ranked)
+        ranking = first.predictions.ranking[ranked]
         if target.n_rarer >= 2:
             ax.fill_between(
                 *curves.roc_band(target, ranking, first.roc, first.level, self._seed),
@@ -105,10 +103,8 @@ class Plots:
             kept = kept_points(line.roc)[1:]
             precision = precisions(line.roc)[kept - 1]
             # Steps, so that the area under them is the average precision.
-            recall, precision = (
-                np.r_[0, line.roc.tpr[kept]],
-                precision[np.r_[0, : len(kept)]],
-            )
+            recall = np.r_[0, line.roc.tpr[kept]]
+            precision = np.r_[precision[0], precision]
             ax.plot(recall, precision, drawstyle="steps-pre", **line.style)
         self._mark_cut_offs(ax, lambda r: (r.sensitivity.value, r.ppv.value))
         ax.axhline(self.lines[0].roc.prevalence, label="chance", **_GUIDE)
