@@ -26,6 +26,8 @@ from sklearn_aucmlp.solvers import (
 )
 
 SAVED = Path(__file__).parent / "saved"
+# A blend of candidates is neither explained nor exported.
+NETWORKS = sorted(p for p in SAVED.glob("*/*.pkl") if "selector_blend" not in p.stem)
 METHODS = ("decision_function", "predict_proba", "predict")
 
 

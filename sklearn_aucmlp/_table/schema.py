@@ -173,7 +173,8 @@ class Schema:
 
     def _match(self, frame: Frame, position: int, known: Array, name: str) -> Array:
         rarity = self.n_rows, self.n_lone_levels.get(position, 0)
-        counts_as = "an average one" if position in self.with_gaps else "missing"
+        is_average = position in self.with_gaps and position in self.categories
+        counts_as = "an average one" if is_average else "missing"
         return match_levels(frame.column(position), known, *rarity, name, counts_as)
 
 

@@ -82,6 +82,7 @@ def test_a_known_category_may_come_as_text_and_a_gap_untyped(model):
             assert_allclose(model.predict_proba(frame)[0], expected[row])
 
 
+@pytest.mark.filterwarnings("ignore:.*input_shift")
 @pytest.mark.parametrize("gaps_in_fit", [True, False])
 def test_an_unseen_category_is_missing_unless_gaps_have_a_meaning(gaps_in_fit):
     frame = pandas_frame()

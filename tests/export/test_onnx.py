@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from saved_models import SAVED, rows
+from saved_models import NETWORKS, rows
 from scipy import sparse
 from scipy.special import expit
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -252,7 +252,7 @@ def test_a_selector_keeps_its_own_class_and_cut_off(pos_label, own):
     assert len(set(assert_same(selector, NUMBERS))) == 2
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("*/*.pkl")), ids=str)
+@pytest.mark.parametrize("path", NETWORKS, ids=lambda p: f"{p.parent.name}/{p.stem}")
 def test_saved_models(path):
     assert_same(pickle.loads(path.read_bytes()), rows(path.stem)[0])
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
-from saved_models import SAVED, rows
+from saved_models import NETWORKS, rows
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import RFE, SelectFromModel
@@ -232,7 +232,7 @@ def test_a_selector_explains_its_own_positive_class(pos_label):
     assert_array_equal(selector.feature_importances_, expected)
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("*/*.pkl")), ids=str)
+@pytest.mark.parametrize("path", NETWORKS, ids=lambda p: f"{p.parent.name}/{p.stem}")
 def test_saved_models(path):
     model, (X, _) = pickle.loads(path.read_bytes()), rows(path.stem)
     assert_adds_up(model, X, 0 if model.pos_label == "ill" else 1)

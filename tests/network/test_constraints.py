@@ -44,6 +44,7 @@ def worst_step(model, rows, column, direction):
     return (np.diff(odds) / size).max()
 
 
+@pytest.mark.filterwarnings("ignore:.*input_shift")  # the sweep leaves the range
 @given(
     directions=st.lists(st.sampled_from([-1, 0, 1]), min_size=5, max_size=5).filter(
         any

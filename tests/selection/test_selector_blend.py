@@ -104,11 +104,11 @@ def test_a_blend_with_lightgbm_takes_a_frame_with_categories():
     frame = (
         pd.DataFrame(ALL)
         .add_prefix("x")
-        .assign(x0=pd.cut(ALL[:, 0], 9, labels=list("abcdefghi")))
+        .assign(x0=pd.qcut(ALL[:, 0], 9, labels=list("abcdefghi")))
     )
     candidates = [
         ("ours", AUCMLPClassifier(blend=False, random_state=0)),
-        ("lgbm", lightgbm.LGBMClassifier(num_leaves=7, verbose=-1)),
+        ("lgbm", lightgbm.LGBMClassifier(num_leaves=7, n_jobs=1, verbose=-1)),
     ]
     selector = blend(candidates).fit(frame[:1000], y)
     assert selector.blend_weights_.min() > 0
