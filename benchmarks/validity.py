@@ -106,8 +106,8 @@ def summarise(table: pd.DataFrame) -> None:
         if table[column].any():
             show(title, table.loc[table[column], described].set_index("number"))
 
-    ample = table.query(
-        "source == 'test set' and scores == 'true risks' and rows * positives >= 50 "
+    ample = table.query(  # with 75 positives expected, 50 are all but sure
+        "source == 'test set' and scores == 'true risks' and rows * positives >= 75 "
         "and sampling in ['plain', 'repeats', 'prevalence'] and not test"
     )
     if len(ample):

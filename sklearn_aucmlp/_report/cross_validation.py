@@ -66,7 +66,12 @@ def _about_splits(evaluation: Evaluation, splits: list[Split]) -> Iterator[str]:
     target, tests = evaluation.target, [split.test for split in splits]
     counted = evaluation.rows[evaluation.usable()]
     if untested := len(np.setdiff1d(counted, np.concatenate(tests))):
-        yield f"{untested:,} rows are in no test fold, and left out."
+        # The fits' errors then do not average out to those of a fit on all rows.
+        yield (
+            f"{untested:,} rows are in no test fold, and left out. For a model fitted "
+            "on all rows, the sensitivity, specificity, share flagged, calibration "
+            "intercept and observed/expected ratio may lie outside their intervals."
+        )
     lone = [k for k, test in enumerate(tests) if not target.take(test).has_both_classes]
     if lone:
         yield (

@@ -55,8 +55,9 @@ def write_notes(evaluation: Evaluation, metrics: Columns) -> list[str]:
         slope = overall.get((name, "calibration_slope"))
         if predictions.cross_validated and slope and slope["lower"] < 0:
             notes.append(
-                f"The calibration slope of {name!r} cannot be told from 0, and that of "
-                "a single fit may lie outside its interval."
+                f"The calibration slope of {name!r} cannot be told from 0. A single "
+                "fit's slope, sensitivity, specificity and share flagged may lie "
+                "outside their intervals."
             )
         if predictions.is_probability:
             wrong = predictions.score[usable] == ~evaluation.target.positive[usable]
