@@ -46,6 +46,9 @@ BY_CLASS = "case-control", "prevalence"
 N_TRUE = 50_000  # rows of each class, spread evenly over its distribution
 SITE_SPREAD = 0.25  # of a site's mean markers, against 1 within a class
 SHARE = TopShare(0.2)
+UNPENALISED = (
+    {"alpha": 1e-12} if hasattr(LogisticRegression(), "alpha") else {"C": 1e12}
+)
 
 Figures = dict[tuple[str, str], Any]  # by figure and subgroup
 
@@ -268,7 +271,7 @@ class Study:
             "subgroup test": 0.0,
         }
         if np.ptp(odds) > 0:
-            fit = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-8)
+            fit = LogisticRegression(**UNPENALISED, solver="newton-cholesky", tol=1e-8)
             true["calibration_slope"] = fit.fit(odds[:, None], y, weight).coef_[0, 0]
         at_risk = _rates(y, weight, risk >= self.cut)
         harm = self.cut / (1 - self.cut)

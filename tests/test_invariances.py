@@ -54,7 +54,11 @@ ESTIMATORS = [
     AUCMLPClassifier(2, n_networks=2, max_iter=5, threshold="youden", random_state=0),
     ROCModelSelector(LogisticRegression(tol=1e-10), threshold="youden", cv=2),
     ROCModelSelector(
-        LogisticRegression(), {"C": [0.01, 1]}, blend=True, threshold="youden", cv=2
+        LogisticRegression(),
+        {"class_weight": [None, "balanced"]},
+        blend=True,
+        threshold="youden",
+        cv=2,
     ),
 ]
 prevalences = st.sampled_from([None, 0.03])

@@ -36,7 +36,7 @@ RULE = {"threshold": MinSensitivity(0.9), "random_state": 0}
 MODELS = [
     AUCMLPClassifier(**RULE),
     ROCModelSelector(AUCMLPClassifier(blend=False, random_state=0), cv=2, **RULE),
-    ROCModelSelector(LogisticRegression(), {"C": [0.1, 1]}, blend=True, **RULE),
+    ROCModelSelector(LogisticRegression(), {"tol": [0.1, 1e-4]}, blend=True, **RULE),
 ]
 
 

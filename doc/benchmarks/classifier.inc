@@ -1,93 +1,52 @@
-The default classifier
-----------------------
+.. _arena:
+
+Tables that chose nothing
+-------------------------
 
 ::
 
-    python benchmarks/broad.py --data-dir DATA --plot doc/benchmarks/broad.png
-    python benchmarks/broad.py --data-dir DATA --group check
+    python benchmarks/arena.py --data-dir DATA --plot doc/benchmarks/arena.png \
+        --peers "ROCModelSelector()" LightGBM "logistic regression"
 
-Means over tables under the broad protocol, with ``random_state=0``. *Our lead* is the
-difference in AUC, with its standard error over tables, and *our wins* counts the tables on
-which the default is ahead. The time is a multiple of the default's, which is 0.13 s for a
-fit in both groups.
-
-**The 87 tables of** ``tune`` **favour us.** Our defaults were chosen on them, and the peers'
-were not.
+This was run once, with the defaults final. Eight of the 24 tables are also among those that we
+tuned on, so the other 16 are given apart.
 
 .. csv-table::
-   :header: Model, AUC, Our lead, Our wins, Average precision, Log loss, Time
+   :header: Model, AUC on 24, AUC on 16, Log loss on 24, Seconds, Time
 
-   **ours**, **.8186**, , , **.614**, **.364**, 1
-   ``blend=False``, .8110, .008 ± .001, 74, .602, .370, 0.24
-   CatBoost, .8087, .010 ± .001, 74, .598, .375, 7.6
-   logistic regression, .7979, .021 ± .003, 78, .581, .394, 0.05
-   ``MLPClassifier``, .7924, .026 ± .003, 80, .583, .454, 3.9
-   LightGBM, .7893, .029 ± .003, 80, .574, .440, 0.33
-   histogram boosting, .7880, .031 ± .003, 81, .569, .442, 0.94
-   random forest, .7876, .031 ± .003, 82, .569, .511, 1.8
+   ``ROCModelSelector()``, .8307, .8352, .325, 24, 12.5
+   ``AUCMLPClassifier``, .8280, .8317, .329, 1.9, 1
+   LightGBM, .8121, .8198, .372, 0.41, 0.21
+   logistic regression, .7848, .7830, .395, 0.10, 0.05
+   published: the best of 68 methods, .8357, .8393, , ,
+   "published: CatBoost, tuned and ensembled", .8301, .8364, , ,
+   "published: CatBoost, default", .8299, .8358, , ,
 
-.. image:: /benchmarks/broad.png
-   :alt: Mean test AUC against fit time on the 87 tables
+.. image:: /benchmarks/arena.png
+   :alt: Mean test AUC against fit time on the 24 tables
 
-**The 15 tables of** ``check`` **had no part in any choice**, and are the fairer guide to a
-new table. There, the lead over CatBoost is within chance.
+The portfolio leads the classifier by .003 ± .001, and on 20 tables. Ten published methods are
+ahead of it: AutoGluon, foundation models and tuned RealMLP. It passes every published tree
+model on the 24, but not CatBoost on the 16. Its slowest fit, on 87,000 rows with 16
+categorical columns, took ten minutes, or 50 times the classifier's.
 
-.. csv-table::
-   :header: Model, AUC, Our lead, Our wins, Average precision, Log loss, Time
+The published figures are TabArena's for its first split. Those methods are bagged over eight
+folds and ran on other machines, so their times do not compare. The split was regenerated, and
+one split of 24 tables is not TabArena's leaderboard.
 
-   **ours**, **.8755**, , , **.711**, **.306**, 1
-   CatBoost, .8730, .003 ± .004, 10, .702, .311, 7.9
-   ``blend=False``, .8637, .012 ± .003, 12, .688, .318, 0.25
-   random forest, .8616, .014 ± .007, 10, .686, .378, 1.4
-   LightGBM, .8506, .025 ± .006, 13, .672, .385, 0.30
-   histogram boosting, .8502, .025 ± .006, 14, .669, .378, 0.83
-   ``MLPClassifier``, .8482, .027 ± .006, 14, .663, .390, 3.0
-   logistic regression, .8360, .040 ± .009, 12, .647, .392, 0.04
-
-The lead shrinks as tables grow, in AUC and in time. The first command also prints ``tune``
-by size:
-
-.. csv-table::
-   :header: Rows, Tables, Lead over CatBoost, Its time, Lead over histogram boosting, Its time
-
-   "under 1,500", 47, .011 ± .002, 9.8, .037 ± .004, 1.0
-   "1,500 to 9,999", 27, .009 ± .002, 6.4, .030 ± .005, 1.0
-   "10,000 or more", 13, .006 ± .002, 4.2, .008 ± .003, 0.51
-
-Set by set
-----------
+The tuning tables
+-----------------
 
 ::
 
-    python benchmarks/quality.py --data-dir DATA
-    python benchmarks/quality.py --data-dir DATA --group large --seeds 1
+    python benchmarks/broad.py --data-dir DATA  # then with --group check, and with --rare
 
-The test AUC under the paper's protocol, with the best of each row in bold. On ``paper``,
-ours is the mean of three seeds, whose means differ by up to 0.002. Both groups guided our
-defaults, so they favour us too.
+**These favour us:** our defaults were chosen on them, and the peers' were not. Each cell has
+the mean AUC, then the log loss or, for rare outcomes, the average precision.
 
-.. csv-table::
-   :header: Set, Ours, ``blend=False``, CatBoost, LightGBM, Histogram boosting, Random forest, ``MLPClassifier``, Logistic regression
+@@TUNING@@
 
-   bcwd, .996, .994, .994, .993, .994, .990, **.996**, .995
-   echocard, .766, .788, .708, .690, .668, .753, .724, **.788**
-   glass, .985, .981, **.987**, .981, .982, .985, .966, .960
-   haber, .736, **.750**, .698, .687, .651, .681, .716, .677
-   heartsl, .924, **.929**, .908, .909, .897, .908, .901, .917
-   liver, .791, **.800**, .772, .759, .737, .761, .785, .714
-   mmass, .902, **.903**, .895, .874, .874, .868, .893, .891
-   park, **.971**, .944, .964, .963, .963, .952, .950, .905
-   pgene, **.999**, .993, .989, .981, .971, .983, .940, .979
-   pimadiab, **.837**, .827, .835, .798, .795, .820, .826, .830
-   spectf, **.891**, .877, .876, .830, .844, .858, .836, .837
-   tictac, .996, .995, **1.000**, .999, .999, .999, .997, .993
-   **mean of paper**, **.8995**, .8983, .8855, .8720, .8647, .8800, .8775, .8739
-   adult, .929, .927, **.930**, .929, .929, .901, .882, .906
-   magic, .941, .938, **.941**, .937, .936, .935, .930, .839
-   mammography, **.959**, .950, .951, .934, .938, .942, .954, .920
-   phoneme, .956, .956, .954, .953, .954, **.964**, .923, .811
-   spambase, **.990**, .988, .989, .990, .989, .987, .983, .972
-   **mean of large**, **.9550**, .9518, .9531, .9486, .9494, .9460, .9344, .8898
+``benchmarks/quality.py`` compares the models set by set, under the paper's protocol.
 
 Hard cases
 ----------

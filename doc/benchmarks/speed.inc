@@ -21,23 +21,23 @@ memory is the peak above what the process held before, as a multiple of the inpu
 .. csv-table::
    :header: Table, Model, Seconds to fit, Seconds to predict, Test AUC, Extra memory
 
-   "product, 10⁵ rows", **ours**, 6.5, 1.21, .9351, 3.4
-   , histogram boosting, 2.6, 1.48, .9312, 5.1
-   , LightGBM, 2.7, 0.54, .9322, 3.7
-   "product, 10⁶ rows", **ours**, 9.2, 0.70, .9378, 1.9
-   , histogram boosting, 23.0, 1.60, .9370, 4.7
-   , LightGBM, 16.5, 0.46, .9374, 1.0
-   , ours on two threads, 7.7, 0.86, .9378, 1.9
-   "mixed, 10⁵ rows", **ours**, 5.3, 0.90, .8233, 2.5
-   , histogram boosting, 2.7, 2.20, .7923, 4.8
-   , LightGBM, 2.4, 1.37, .8017, 3.4
-   "mixed, 10⁶ rows", **ours**, 23.6, 0.68, .8360, 2.2
-   , histogram boosting, 28.1, 1.85, .8297, 5.2
-   , LightGBM, 19.1, 1.40, .8314, 1.6
-   "sparse, 10⁵ rows", **ours**, 17.3, 1.70, .7586, 24
+   "product, 10⁵ rows", **ours**, 9.6, 2.1, .9351, 3.9
+   , histogram boosting, 6.5, 2.8, .9312, 5.1
+   , LightGBM, 5.6, 1.4, .9322, 3.7
+   "product, 10⁶ rows", **ours**, 29, 2.4, .9378, 2.1
+   , histogram boosting, 53, 3.4, .9370, 4.7
+   , LightGBM, 50, 1.4, .9374, 1.0
+   , ours on two threads, 38, 4.1, .9378, 2.2
+   "mixed, 10⁵ rows", **ours**, 9.2, 1.8, .8233, 2.2
+   , histogram boosting, 7.9, 4.3, .7923, 4.8
+   , LightGBM, 7.7, 3.1, .8017, 3.4
+   "mixed, 10⁶ rows", **ours**, 75, 1.7, .8360, 2.5
+   , histogram boosting, 69, 4.2, .8297, 5.2
+   , LightGBM, 59, 3.5, .8314, 1.6
+   "sparse, 10⁵ rows", **ours**, 28, 3.5, .7586, 14
 
-At 100,000 rows the default still blends three members, and fits more slowly than boosting.
-On the sparse table the weights take the memory, not the rows.
+At 100,000 rows the default still blends three members. A second thread did not help on these
+shared cores. On the sparse table the weights take the memory, not the rows.
 
 One row
 -------

@@ -57,7 +57,9 @@ def list_portfolio(networks: Any, target: Target, seed: int) -> list[Candidate]:
         max_samples=LARGE if n_rows > 2 * LARGE else None,
         random_state=seed,
     )
-    linear = make_pipeline(StandardScaler(), LogisticRegression(C=0.1))
+    logistic = LogisticRegression()  # scikit-learn 1.10 replaces C by its inverse
+    logistic.set_params(**{"alpha": 10.0} if hasattr(logistic, "alpha") else {"C": 0.1})
+    linear = make_pipeline(StandardScaler(), logistic)
     models = networks, linear, trees, boosting
     return [
         Candidate({"estimator": name}, model)

@@ -92,7 +92,7 @@ def test_thirty_candidates_find_nothing_in_noise():
     assert np.mean(aucs) < 0.55
 
 
-@pytest.mark.parametrize("failing", [LogisticRegression(C=-1), FailsOnAllRows()])
+@pytest.mark.parametrize("failing", [LogisticRegression(tol=-1), FailsOnAllRows()])
 def test_a_candidate_that_fails_drops_out_alone(failing):
     with pytest.warns(FitFailedWarning, match="1 of 3 candidates failed"):
         selector = blend([("bad", failing), *CANDIDATES]).fit(X, y)
