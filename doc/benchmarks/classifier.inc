@@ -63,7 +63,7 @@ over six draws, and ``mammography`` over five folds. All three guided the choice
 
    "a 4 × 4 checkerboard, 500 rows", AUC, .994, .824
    "3 useful columns of 200, 300 rows", AUC, .960, .854
-   "``mammography``, 2% positives", average precision, .757, .703
+   "``mammography``, 2% positives", average precision, .755, .700
 
 .. _ablation:
 
@@ -73,43 +73,34 @@ What each ingredient adds
 ::
 
     python benchmarks/ablation.py --data-dir DATA
-    python benchmarks/ablation.py --data-dir DATA --group large --folds 2 --seeds 1
 
-The change in mean test AUC from ``blend=False``, under the paper's protocol, with its
-standard error over the sets. Below the first three rows, each changes one thing in that
-single member.
+The change in mean test AUC on ``paper`` when one thing changes in the single member of
+``blend=False``, with its standard error over the sets.
 
 .. csv-table::
-   :header: Change, paper, large
+   :header: Change, AUC
 
-   the default blend, +.002 ± .004, +.002 ± .001
-   "the blend, smooth AUC in every member", −.001 ± .002, +.001 ± .001
-   "the blend, log loss in every member", .000 ± .004, +.003 ± .001
-   ``n_bins=1``, −.012 ± .005, −.013 ± .007
-   standardised columns and no other preprocessing, −.015 ± .006, −.013 ± .006
-   ``column_decay=4``, −.017 ± .006, +.001 ± .000
-   ``column_dropout=0.3``, −.009 ± .008, −.008 ± .004
-   ``alpha=0``, −.014 ± .006, .000 ± .000
-   ``n_networks=1``, −.007 ± .003, −.005 ± .002
-   no hidden layer, −.007 ± .004, −.022 ± .010
-   ``Adam(averaging=0)``, not used, −.002 ± .002
-   ``n_iter_no_change=10``, −.002 ± .001, +.001 ± .001
-   ``early_stopping=False``, −.004 ± .001, .000 ± .003
-   ``loss="log_loss"``, −.003 ± .004, +.001 ± .001
-   ``loss="rms"``, −.002 ± .004, −.001 ± .002
-   ``loss="auc"``, −.018 ± .006, −.023 ± .006
-   ``solver="bp"``, −.003 ± .002, −.010 ± .005
-   ``solver="rprop"``, −.001 ± .001, −.003 ± .001
-   ``solver="sa"``, −.007 ± .004, not run
-   ``solver="ga"``, −.006 ± .003, not run
+   ``n_bins=1``, −.012 ± .005
+   standardised columns and no other preprocessing, −.015 ± .006
+   ``column_decay=4``, −.017 ± .006
+   ``column_dropout=0.3``, −.009 ± .008
+   ``alpha=0``, −.014 ± .006
+   ``n_networks=1``, −.007 ± .003
+   no hidden layer, −.007 ± .004
+   ``n_iter_no_change=10``, −.002 ± .001
+   ``early_stopping=False``, −.004 ± .001
+   ``loss="log_loss"``, −.003 ± .004
+   ``loss="rms"``, −.002 ± .004
+   ``loss="auc"``, −.018 ± .006
+   ``solver="bp"``, −.003 ± .002
+   ``solver="rprop"``, −.001 ± .001
+   ``solver="sa"``, −.007 ± .004
+   ``solver="ga"``, −.006 ± .003
 
 One member's strength comes from the quantile bins, the weight decay and the mean over
 networks. Column decay and dropout do not help a lone member on average: they suit some
-tables, and the blend weighs such members by their held-out scores.
-
-**The AUC loss adds no measurable AUC.** In one member, the smooth AUC ties with the log
-loss. In a blend, the log loss throughout does about as well as the default's mixture, and
-the smooth AUC throughout a little worse.
+tables, and the blend weighs such members by their held-out scores. **The AUC loss adds no
+measurable AUC:** the smooth AUC ties with the log loss.
 
 .. _few-false-alarms:
 

@@ -46,15 +46,15 @@ One row
 
     python benchmarks/one_row.py
 
-Microseconds for ``predict_proba`` on one row, with five members in the blend: the best of 15
+Microseconds for ``predict_proba`` on one row, with six members in the blend: the best of 15
 rounds.
 
 .. csv-table::
    :header: Input, Ours, ``LogisticRegression``, Ratio
 
-   array of 30 columns, 124, 101, 1.2
-   pandas frame of 300, 356, "1,740", 0.2
-   Polars frame of 300, 405, 312, 1.3
+   array of 30 columns, 643, 595, 1.1
+   pandas frame of 300, "1,957", "8,710", 0.2
+   Polars frame of 300, "2,882", "2,025", 1.4
 
 The AUC functions
 -----------------

@@ -17,6 +17,7 @@ IDENTITY = np.array([1.0, 0.0])  # a slope and an intercept
 STRAIGHT = np.array([0.0, 0.0, 1.0])  # a bend's size, knot and width
 MOST_BEND = 0.7  # under 1, the map keeps rising
 BEND_EVIDENCE = 4.0  # the squared z-value from which a bend is believed
+RARE_SHARE, RARE_COUNT = 0.01, 100  # a rare class, with enough rows to show its bend
 FEWEST_TO_RECALIBRATE = {"the intercept": 5, "the slope": 10}  # in each class
 
 
@@ -34,19 +35,28 @@ def fit_bend(score: Array, target: Target, line: Array) -> tuple[Array, Array]:
 
     A network's score is bounded, so a line leaves the top risks too low. The bend turns
     between the two classes, and is shrunk to nothing unless the rows clearly show it.
+    Toward a rare class it is the rule, and is taken as found.
     """
-    n_units = evidence(target.take(~np.isnan(score))).sum()
+    counts = evidence(target.take(~np.isnan(score)))
     odds, labels, weight, shift = _balanced(line[0] * score + line[1], target)
     odds, positive = odds - shift, labels > labels.mean()
     rarer = positive == (positive.mean() < 0.5)
     knot, width = np.median(odds[rarer]), max(odds.std() / 2, 1e-6)
     design = np.stack([np.hypot(odds - knot, width), odds, np.ones(len(odds))])
     size, slope, _ = coefficients = logistic_regression(design, labels, weight)
-    precision = n_units * information(design, expit(coefficients @ design), weight)
+    fitted = expit(coefficients @ design)
+    precision = counts.sum() * information(design, fitted, weight)
     variance = np.linalg.pinv(precision)[0, 0]
-    if slope <= 0 or not size**2 > BEND_EVIDENCE * variance > 0:
+    if slope <= 0 or not variance > 0:
         return line, STRAIGHT.copy()
-    size = np.clip(size / slope * (1 - variance / size**2), -MOST_BEND, MOST_BEND)
+    is_expected = counts.min() >= RARE_COUNT and rarer.mean() < RARE_SHARE
+    if is_expected and (size > 0) == positive[rarer][0]:
+        size /= slope
+    elif size**2 > BEND_EVIDENCE * variance:
+        size *= (1 - variance / size**2) / slope
+    else:
+        return line, STRAIGHT.copy()
+    size = np.clip(size, -MOST_BEND, MOST_BEND)
     slope, intercept = _fit_line(odds + size * design[0], labels, weight)
     line = slope * line + np.array([0, intercept + shift - slope * shift])
     return line, np.array([size, slope * knot + intercept + shift, slope * width])
