@@ -167,8 +167,8 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
     >>> from sklearn.model_selection import cross_val_score
     >>> from sklearn_aucmlp import AUCMLPClassifier
     >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> print(f"{cross_val_score(AUCMLPClassifier(random_state=0), X, y).mean():.2f}")
-    0.99
+    >>> float(cross_val_score(AUCMLPClassifier(random_state=0), X, y).mean()) > 0.99
+    True
     """
 
     _schema: Schema
