@@ -44,7 +44,13 @@ The tuning tables
 **These favour us:** our defaults were chosen on them, and the peers' were not. Each cell has
 the mean AUC, then the log loss or, for rare outcomes, the average precision.
 
-@@TUNING@@
+.. csv-table::
+   :header: Model, ``tune``, ``check``, Rare
+
+   ``ROCModelSelector()``, .8196 / .363, .8785 / .301, .836 / .538
+   ``AUCMLPClassifier``, .8187 / .364, .8758 / .306, .835 / .532
+   LightGBM, .7893 / .440, .8506 / .385, .775 / .466
+   logistic regression, .7979 / .394, .8360 / .392, .775 / .456
 
 ``benchmarks/quality.py`` compares the models set by set, under the paper's protocol.
 
