@@ -52,7 +52,8 @@ the mean AUC, then the log loss or, for rare outcomes, the average precision.
    LightGBM, .7893 / .440, .8506 / .385, .775 / .466
    logistic regression, .7979 / .394, .8360 / .392, .775 / .456
 
-``benchmarks/quality.py`` compares the models set by set, under the paper's protocol.
+``--peers`` also takes CatBoost and scikit-learn's other models.
+``benchmarks/quality.py`` compares them set by set, under the paper's protocol.
 
 Hard cases
 ----------
@@ -115,19 +116,16 @@ Few false alarms
 
 ::
 
-    python benchmarks/partial_auc.py --data-dir DATA
+    python benchmarks/partial_auc.py --data-dir DATA --max-fpr 0.02 --seeds 1
 
-The standardised partial AUC over five folds and three seeds. Each loss trains a single
-member.
+The standardised partial AUC up to a false positive rate of 0.02, over five folds. Each loss
+trains a single member.
 
 .. csv-table::
-   :header: Set, ``max_fpr``, ``"smooth_auc"``, ``PartialAUC``, ``"log_loss"``, The default blend
+   :header: Set, ``"smooth_auc"``, ``PartialAUC``, ``"log_loss"``, The default blend
 
-   mammography, 0.1, .914, .917, .923, .923
-   mammography, 0.02, .825, .837, .849, .855
-   spambase, 0.1, .954, .955, .957, .959
-   spambase, 0.02, .873, .878, .880, .887
+   mammography, .822, .839, .850, .851
+   spambase, .874, .877, .880, .886
 
-``PartialAUC`` improves on the smooth AUC. But on these sets the log loss is as good or
-better, and so is the blend. The width of the tail that ``PartialAUC`` counts was tuned on
-eight sets, ``mammography`` among them.
+``PartialAUC`` improves on the smooth AUC, but the log loss and the blend do better. The width
+of its tail was tuned on eight sets, ``mammography`` among them.

@@ -42,9 +42,8 @@ differences. The selector's default is in bold.
      - −0.0011 ± 0.0008
      - −0.099 ± 0.004
 
-- The gain is real but small. The three seeds alone give +0.0017, +0.0066 and +0.0022,
-  each ± 0.002. The default is ahead on 12 of the 17 sets, and the standard error across
-  sets is 0.0014. It loses most on ``tictac``, by 0.007.
+- The gain is real but small. The default is ahead on 12 of the 17 sets, and the standard error
+  across sets is 0.0014. It loses most on ``tictac``, by 0.007.
 - All of it comes from the smoothed cut-off. The separation chooses no better than the
   Youden index or the AUC.
 - scikit-learn's ``TunedThresholdClassifierCV``, which tunes the same winner for balanced
