@@ -187,7 +187,7 @@ def test_predict_tells_of_a_gross_shift_but_not_on_a_few_rows(clinical):
 def test_shuffled_folds_of_real_tables_show_no_shift(data_dir):
     warnings.simplefilter("ignore")
     warnings.filterwarnings("error", ".*input_shift")
-    for path in sorted((data_dir / "tune").iterdir())[::3]:
+    for path in sorted((data_dir / "tune").iterdir()):
         X = pd.read_csv(path, dtype_backend="numpy_nullable")
         y, text = X.pop("target"), X.select_dtypes("string").columns
         X = X.astype(dict.fromkeys(text, "category"))
