@@ -13,6 +13,7 @@ import sklearn
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_wine
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import OneHotEncoder
 
@@ -114,6 +115,12 @@ def folds(X: pd.DataFrame, y: np.ndarray, n_folds: int) -> Iterator[Fold]:
     """Yield the encoded folds of the first paper's protocol."""
     for train, test in splits(y, n_folds):
         yield encode(X, y, train, test)
+
+
+def penalty(alpha: float) -> dict[str, float]:
+    """Return LogisticRegression's penalty, which is 1 / C before scikit-learn 1.10."""
+    has_alpha = hasattr(LogisticRegression(), "alpha")
+    return {"alpha": alpha} if has_alpha else {"C": 1 / alpha}
 
 
 def show(title: str, table: pd.DataFrame, decimals: int = 3) -> None:

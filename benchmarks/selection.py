@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import Fold, encode, load_sets, make_parser, show, show_machine
+from common import Fold, encode, load_sets, make_parser, penalty, show, show_machine
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
@@ -29,8 +29,7 @@ from sklearn_aucmlp import ROCModelSelector
 from sklearn_aucmlp.metrics import find_threshold
 
 MAX_TRAIN, MAX_TEST = 500, 5000
-# One model in two spellings: scikit-learn 1.10 replaces C by alpha = 1 / C.
-SHRUNK = {"alpha": 100} if "alpha" in LogisticRegression().get_params() else {"C": 0.01}
+SHRUNK = penalty(100)
 CANDIDATES = [
     ("logistic", make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))),
     ("shrunk logistic", make_pipeline(StandardScaler(), LogisticRegression(**SHRUNK))),

@@ -9,6 +9,7 @@ large population. In cross-validation it is that of a logistic regression on all
 from typing import Any, NamedTuple
 
 import numpy as np
+from common import penalty
 from scipy.optimize import brentq
 from scipy.special import expit, logit, ndtri
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -46,9 +47,7 @@ BY_CLASS = "case-control", "prevalence"
 N_TRUE = 50_000  # rows of each class, spread evenly over its distribution
 SITE_SPREAD = 0.25  # of a site's mean markers, against 1 within a class
 SHARE = TopShare(0.2)
-UNPENALISED = (
-    {"alpha": 1e-12} if hasattr(LogisticRegression(), "alpha") else {"C": 1e12}
-)
+UNPENALISED = penalty(1e-12)
 
 Figures = dict[tuple[str, str], Any]  # by figure and subgroup
 

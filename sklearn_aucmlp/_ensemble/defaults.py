@@ -94,13 +94,14 @@ def built_in_members(
     if n_inputs > MOST_INPUTS:
         return []
     n_rows = auto_rows(target, FIRST_RATIO if undersample else math.inf)
-    is_long_and_rare = n_rows < len(target.positive) >= 5 * LARGE
+    is_thinned = n_rows < len(target.positive)
+    is_long_and_rare = is_thinned and len(target.positive) >= 5 * LARGE
     members = []
     for name, (ratio, most_rows) in _BUILT_IN.items():
         if is_long_and_rare and name in ("deep", "fine"):
             continue  # they would take half of the time, for no gain
         # Where the first member sees every row, thinning does more harm than good.
-        ratio = ratio if n_rows < len(target.positive) else math.inf
+        ratio = ratio if is_thinned else math.inf
         own_rows = auto_rows(target, ratio)
         is_small = (own_rows if name == "fine" else n_rows) < most_rows
         if is_small and (name == "linear" or count_rarer(target) >= FEW_RARE):
