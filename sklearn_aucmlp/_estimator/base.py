@@ -13,7 +13,7 @@ from ..metrics._auc import auc_score
 
 # Raise it whenever fitted state changes shape or meaning, migrate the format
 # before, and add pickles of the new format to tests/saved.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # For each older format, from the first, what turns its state into the next one's.
 Migrations: TypeAlias = dict[int, Callable[[dict[str, Any]], None]]

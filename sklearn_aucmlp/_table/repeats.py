@@ -1,16 +1,28 @@
 """Find rows that are copies of each other, as after a careless join or oversampling."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from .._utils.typing import Array
+from .schema import learn_schema
 from .table import Table
 
 CHANCE = 0.01  # that a row has an equal if the columns are independent; less is a copy
 SAMPLED_ROWS = 2000  # that tell how common a value is
 HASHED_CELLS = 2**16  # at a time
+
+
+def find_copies(X: Any) -> Array | None:
+    """Return `copy_groups` of the user's `X`, or None if it is no table."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # a model that reads X will give them
+        try:
+            return copy_groups(learn_schema(X, None).read(X))
+        except (TypeError, ValueError):
+            return None
 
 
 def copy_groups(table: Table) -> Array | None:
