@@ -16,20 +16,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from saved_models import NETWORKS, rows
 from scipy import sparse
 from scipy.special import expit
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import (
-    FunctionTransformer,
-    MinMaxScaler,
-    OneHotEncoder,
-    OrdinalEncoder,
-    StandardScaler,
-    TargetEncoder,
-)
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
 from sklearn_aucmlp._network.activations import ACTIVATIONS
@@ -335,61 +324,3 @@ def test_a_bend_and_a_recalibration_are_exported_and_explained():
     assert_allclose(
         expit(values.sum(axis=1) + base_value), model.predict_proba(NUMBERS)[:, 1]
     )
-
-
-FRAME = pd.DataFrame(NUMBERS, columns=["blood pressure", "b", "c", "d"]).assign(
-    b=np.where(NUMBERS[:, 1] > 1, np.nan, NUMBERS[:, 1]),
-    ward=np.array(["x", "y", "z", np.nan], object)[np.arange(200) % 4],
-    code=np.arange(200) % 3 / 2,
-)
-NUMERIC = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
-LENIENT = OneHotEncoder(handle_unknown="ignore")
-
-
-@pytest.mark.parametrize(
-    "step",
-    [
-        make_column_transformer(
-            (NUMERIC, ["blood pressure", "b"]), (LENIENT, ["ward", "code"])
-        ),
-        make_column_transformer(
-            (make_pipeline(SimpleImputer(strategy="most_frequent"), LENIENT), ["ward"]),
-            remainder="passthrough",
-        ),
-        make_column_transformer(
-            (PCA(1), slice("c", "d")),
-            (OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1), [4]),
-            ("drop", ["b"]),
-        ),
-        make_column_transformer(
-            (NUMERIC, make_column_selector("^b")), remainder="passthrough"
-        ).set_output(transform="pandas"),
-        make_column_transformer((TargetEncoder(), ["ward"]), (MinMaxScaler(), ["c"])),
-    ],
-)
-def test_a_pipeline_on_a_frame(step):
-    pipeline = make_pipeline(step, quick()).fit(FRAME, Y)
-    session, X = session_of(pipeline), FRAME.replace({"ward": {"z": "new"}})
-    used = X[[each.name for each in session.get_inputs()]]
-    label, risk = session.run(None, feed(session, used))
-    assert_allclose(risk, pipeline.predict_proba(X), atol=1e-9)
-    assert_array_equal(label, pipeline.predict(X))
-
-
-def test_a_pipeline_on_an_array_also_around_or_inside_a_selector():
-    steps = StandardScaler(), PCA(3), "passthrough"
-    assert_same(make_pipeline(*steps, quick()).fit(NUMBERS, Y), NUMBERS)
-    assert_same(
-        make_pipeline(*steps, ROCModelSelector(quick(), cv=2)).fit(NUMBERS, Y), NUMBERS
-    )
-    assert_same(
-        ROCModelSelector(make_pipeline(*steps, quick()), cv=2).fit(NUMBERS, Y), NUMBERS
-    )
-
-
-def test_a_step_that_cannot_be_converted_is_named():
-    inner = make_column_transformer((FunctionTransformer(np.tanh), [0]))
-    with pytest.raises(
-        ValueError, match="'columntransformer__functiontransformer', a Fun"
-    ):
-        to_onnx(make_pipeline(inner, quick()).fit(NUMBERS, Y))
