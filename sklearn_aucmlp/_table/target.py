@@ -19,6 +19,14 @@ from .vectors import (
     is_missing,
 )
 
+# Pairs of labels, the negative one first, that say by themselves which is positive.
+# Text is compared in lower case. Booleans equal 0 and 1.
+SELF_EXPLANATORY_LABELS = (
+    *[(0, 1), (-1, 1), ("0", "1"), ("-1", "1"), ("-", "+")],
+    *[("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t")],
+    *[("negative", "positive"), ("neg", "pos"), ("absent", "present")],
+)
+
 
 class Target(NamedTuple):
     """The checked outcomes of some rows, with their weights and groups."""
@@ -192,10 +200,37 @@ def check_target(
 
 
 def positive_index(classes: Array, pos_label: Any) -> int:
-    """Return where ``pos_label`` stands in two sorted classes; None is the greater."""
+    """Return the position of the positive class among two sorted classes.
+
+    Without `pos_label` it is the greater class, unless the labels say otherwise:
+    "Yes" sorts before "no", but is the positive one.
+    """
     if pos_label is None:
-        return 1
+        return 0 if _reads_negative_positive(classes[::-1]) else 1
     listed = classes.tolist()
     if np.ndim(pos_label) != 0 or is_missing(pos_label) or pos_label not in listed:
         raise ValueError(f"pos_label={pos_label!r} is not one of the labels {listed}.")
     return listed.index(pos_label)
+
+
+def require_pos_label(target: Target, pos_label: Any, needed_for: str) -> None:
+    """Refuse to guess the positive class for a result that depends on it.
+
+    `needed_for` names that result in the message, as in "a report".
+    """
+    classes = target.classes
+    if pos_label is None and not any(
+        map(_reads_negative_positive, (classes, classes[::-1]))
+    ):
+        first, second = classes.tolist()
+        raise ValueError(
+            f"The labels do not say which class is positive, and {needed_for} depends "
+            f"on it. Pass pos_label={first!r} or pos_label={second!r}."
+        )
+
+
+def _reads_negative_positive(pair: Array) -> bool:
+    """Tell whether the first of two labels means negative and the second positive."""
+    labels = (v.decode("latin-1") if isinstance(v, bytes) else v for v in pair.tolist())
+    words = tuple(v.strip().lower() if isinstance(v, str) else v for v in labels)
+    return words in SELF_EXPLANATORY_LABELS

@@ -165,6 +165,16 @@ def is_rule(rule: Any) -> bool:
     return isinstance(rule, Rule)
 
 
+def depends_on_pos_label(threshold: Any) -> bool:
+    """Tell whether a `threshold` flags other rows if the classes swap their roles.
+
+    "youden", "kde", equal costs and a risk of 0.5 treat both classes alike.
+    """
+    if isinstance(threshold, Cost):
+        return threshold.false_positive != threshold.false_negative
+    return not (threshold is None or isinstance(threshold, str) or threshold == 0.5)
+
+
 def choose_point(rule: Rule, roc: ROCPoints) -> int:
     """Return the index of the rule's ROC point; of equals, the highest cut-off's."""
     allowed = np.ones(len(roc.tpr), dtype=bool)

@@ -6,11 +6,12 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._table.target import Target
+from .._table.target import Target, positive_index
 from .._utils.typing import Array
 from ._auc import auc_score
 from ._kde import DEFAULT_BANDWIDTHS, Bandwidths, separation
@@ -23,7 +24,7 @@ MEASURES = ("auc", "youden", "separation", "neg_error")
 
 
 def ranking_scores(estimator: Any, X: Any) -> Array:
-    """Return a fitted classifier's scores for ``classes_[1]``, as "roc_auc" does."""
+    """Return a fitted classifier's scores for the class that metrics call positive."""
     n_classes = len(getattr(estimator, "classes_", ()))
     if n_classes != 2:
         raise ValueError(
@@ -31,7 +32,8 @@ def ranking_scores(estimator: Any, X: Any) -> Array:
             f"{type(estimator).__name__} has {n_classes}."
         )
     method = next((m for m in METHODS if hasattr(estimator, m)), METHODS[0])
-    return get_response(estimator, X, [method]).ranking(1)
+    index = positive_index(np.asarray(estimator.classes_), None)
+    return get_response(estimator, X, [method]).ranking(index)
 
 
 def measure(
