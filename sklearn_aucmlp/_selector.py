@@ -13,12 +13,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._classifier import AUCMLPClassifier
-from ._cv.data import Data, Split, check_data, input_tag
+from ._cv.data import FitArguments, check_data, input_tag
 from ._cv.nested import templates
 from ._cv.parallel import off_the_cluster
 from ._cv.scores import Failure
 from ._cv.splits import (
-    are_unlike,
     is_fold_count,
     make_splits,
     refuse_split_groups,
@@ -47,7 +46,6 @@ from ._selection.migration import selector_from_1, selector_from_2
 from ._selection.pool import CandidatePool, Portfolio
 from ._selection.summary import Evaluator, Summary
 from ._table.target import Target, check_new_target, check_target
-from ._utils.caller import warn_caller
 from ._utils.parameters import (
     as_seed,
     check_flag,
@@ -281,7 +279,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             held_out = fit_best(pool, summaries, evaluator)
             results.warn_if_frozen(pool.candidates, self.blend_weights_)
             self._adopt(data)
-            self._try_cut_off(data, pool.splits, evaluator.tested, held_out)
+            self._try_cut_off(data, evaluator.tested, held_out)
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -482,11 +480,14 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
 
     def _make_pool(
         self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> tuple[Data, CandidatePool]:
+    ) -> tuple[FitArguments, CandidatePool]:
         if is_auto(self.estimator):
             check_threshold(self.threshold)
             target = check_target(y, self.pos_label, sample_weight, groups)
-            data, seed = Data(X, target, target.groups), as_seed(self.random_state)
+            data, seed = (
+                FitArguments(X, target, target.groups),
+                as_seed(self.random_state),
+            )
             if not is_fold_count(self.cv):
                 data = check_data(X, target, groups)
             networks = AUCMLPClassifier(
@@ -595,7 +596,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self._curves = {index: summary.curves for index, summary in ranked.items()}
         return ranked
 
-    def _adopt(self, data: Data) -> None:
+    def _adopt(self, data: FitArguments) -> None:
         """Take over the classes and the columns of the refitted model."""
         model = self.best_estimator_
         self.classes_, self._pos_index = data.target.classes, data.target.pos_index
@@ -608,24 +609,11 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             None if is_checked else winner.unchecked_names(model, data.X)
         )
 
-    def _try_cut_off(
-        self, data: Data, splits: list[Split], tested: Target, held_out: Array
-    ) -> None:
+    def _try_cut_off(self, data: FitArguments, tested: Target, held_out: Array) -> None:
         """Warn if the final model's scores of all rows cast doubt on the cut-off."""
         target, scale = data.target, (self._pos_index, self._cuts_probability)
         with off_the_cluster():
             score = winner.cut_scores(self.best_estimator_, data.X, *scale)
-        in_order = (
-            is_fold_count(self.cv)
-            and self.random_state is None
-            and not is_auto(self.estimator)
-        )
-        if in_order and target.groups is None and are_unlike(splits, target, score):
-            warn_caller(
-                "The rows seem to be sorted, so the folds are unlike each other, and "
-                "the choice and the cut-off may be far off. Shuffle the folds with "
-                "random_state=0, or pass a cv by site or by time if that is meant."
-            )
         counted, was_counted = target.weight_or_ones > 0, tested.weight_or_ones > 0
         warn_if_threshold_fails(
             self.threshold,

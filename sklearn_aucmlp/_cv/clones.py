@@ -5,14 +5,14 @@ from typing import Any
 
 from sklearn.base import clone
 
-from .data import Data
+from .data import FitArguments
 from .fit_keywords import keywords_for, request_groups
 from .parallel import off_the_cluster
 
 _SWALLOWED_INTERRUPT = "Training interrupted by user"
 
 
-def fit_clone(estimator: Any, data: Data) -> Any:
+def fit_clone(estimator: Any, data: FitArguments) -> Any:
     """Return a fitted clone."""
     model = clone(estimator)
     if data.groups is not None:

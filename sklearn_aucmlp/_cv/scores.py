@@ -10,7 +10,7 @@ from .._table.vectors import check_lengths
 from .._utils.typing import Array
 from ..metrics._response import Response, get_response
 from .clones import fit_clone
-from .data import Data, Split, split_data
+from .data import FitArguments, Split, split_data
 from .nested import is_frozen
 
 
@@ -28,7 +28,7 @@ class Failure(NamedTuple):
     traceback: str
 
 
-def fit_fold(estimator: Any, data: Data, split: Split) -> FoldScores | Failure:
+def fit_fold(estimator: Any, data: FitArguments, split: Split) -> FoldScores | Failure:
     """Fit a clone on the training rows and score the test rows."""
     try:
         training, X_test = split_data(estimator, data, split)

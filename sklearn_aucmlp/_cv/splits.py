@@ -1,52 +1,65 @@
-"""Cross-validation splits on which a ROC curve can be measured."""
+"""The one rule by which the selector and the report split rows into folds.
+
+An integer `cv` deals shuffled, stratified folds as the classifier does, and keeps each
+group whole. A splitter's folds are taken as they are. Either way, no model is tested on
+a copy of a row that it was trained on.
+"""
 
 import warnings
-from collections.abc import Iterator
 from itertools import product
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy import stats
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.model_selection import check_cv
 
 from .._ensemble.folds import deal_folds
 from .._table.target import Target
 from .._utils.parameters import as_seed, check_integer
 from .._utils.typing import Array
-from .data import Data, Split
-
-# Folds are unlike if they explain this share of the ranks within the classes, for sure.
-_UNLIKE_SHARE, _UNLIKE_PVALUE = 0.1, 1e-4
+from .data import FitArguments, Split
 
 
 def is_fold_count(cv: Any) -> bool:
+    """Tell whether `cv` is a number of folds. None means 5, as in scikit-learn."""
     return cv is None or isinstance(cv, Integral)
 
 
-def make_splits(cv: Any, data: Data, random_state: Any = None) -> list[Split]:
-    """Return a splitter's splits as they are, or that many stratified folds.
+def make_splits(cv: Any, data: FitArguments, random_state: Any = None) -> list[Split]:
+    """Return the splits of `cv`, or raise an error if no ROC curve can come of them.
 
-    Those are shuffled if there is a `random_state`, and keep each group whole.
+    Every training side holds both classes. A test side may hold only one, as a quiet
+    month or a small site does, but at least one of them holds both.
+
+    A `random_state` of None is a fixed seed, so the same call gives the same folds.
     """
-    X, target, groups = data
+    target, copies = data.target, data.copies
     if is_fold_count(cv):
         n_folds = 5 if cv is None else cv
         check_integer("cv", n_folds, 2)
-        seed = None if random_state is None else as_seed(random_state)
-        return _automatic_splits(int(n_folds), target, seed)
+        seed = 0 if random_state is None else as_seed(random_state)
+        splits = _dealt_splits(int(n_folds), target, seed)
+    else:
+        splits = _splitter_splits(cv, data)
 
-    rows = np.arange(len(target.positive))  # turns boolean masks into row numbers
-    with warnings.catch_warnings():
-        # The groups have other uses, and the callers look for overlap themselves.
-        warnings.filterwarnings("ignore", "The groups parameter is ignored")
-        splits = [
-            Split(_pick(rows, train), _pick(rows, test))
-            for train, test in check_cv(cv).split(X, target.labels, groups)
-        ]
-    if not splits:
-        raise ValueError("cv gave no splits. A generator can be used only once.")
-    return splits
+    for number, (train, test) in enumerate(splits):
+        if np.isin(test, train).any():
+            raise ValueError(f"Split {number} of cv tests on rows that it trains on.")
+        cause = ""
+        if copies is not None and (leaks := np.isin(copies[train], copies[test])).any():
+            splits[number] = Split(train[~leaks], test)
+            cause = ", once the copies of its test rows are left out"
+        if not target.take(splits[number].train).has_both_classes:
+            raise ValueError(
+                f"The training fold of split {number} has only one class, or none"
+                f"{cause}, but a fit needs both. Use an integer cv."
+            )
+    if not any(target.take(test).has_both_classes for _, test in splits):
+        raise ValueError(
+            "Every test fold of cv has only one class, but only the rows of one fold "
+            "can be ranked against each other. Use a stratified cv or fewer folds."
+        )
+    return [split for split in splits if len(split.test)]
 
 
 def require_both_classes(splits: list[Split], target: Target, *sides: str) -> None:
@@ -67,7 +80,7 @@ def known_groups(split: Split, target: Target) -> Array:
 
 
 def refuse_split_groups(splits: list[Split], target: Target) -> None:
-    """Require whole groups. In splits by time, a group may return later."""
+    """Require whole groups, except in splits by time, where a group may return."""
     leaking = [i for i, split in enumerate(splits) if len(known_groups(split, target))]
     if leaking and not _run_forward(splits):
         raise ValueError(
@@ -75,19 +88,6 @@ def refuse_split_groups(splits: list[Split], target: Target) -> None:
             "integer cv, a group splitter such as StratifiedGroupKFold, or splits by "
             "time."
         )
-
-
-def are_unlike(splits: list[Split], target: Target, score: Array) -> bool:
-    """Tell whether one model's scores differ by test fold (Kruskal and Wallis)."""
-    statistic = freedom = 0.0
-    for in_class in target.positive, ~target.positive:
-        in_class = in_class & (target.weight_or_ones > 0)
-        if np.ptp(score[in_class]) > 0:
-            parts = [score[test[in_class[test]]] for _, test in splits]
-            statistic += stats.kruskal(*parts).statistic
-            freedom += len(parts) - 1
-    is_large = statistic - freedom > _UNLIKE_SHARE * len(score)
-    return is_large and stats.chi2.sf(statistic, freedom) < _UNLIKE_PVALUE
 
 
 def _run_forward(splits: list[Split]) -> bool:
@@ -102,46 +102,41 @@ def _run_forward(splits: list[Split]) -> bool:
     return True
 
 
-def _pick(rows: Array, index: Any) -> Array:
-    return rows[np.asarray(index)] if len(index) else rows[:0]
+def _dealt_splits(n_folds: int, target: Target, seed: int) -> list[Split]:
+    """Deal rows or groups into `n_folds`, or fewer if a class cannot fill them."""
+    rows = np.arange(len(target.positive))
+    unit = rows if target.groups is None else target.groups
+    counted = target.weight_or_ones > 0
+    # The class of the first row is dealt first, so that neither the spelling of the
+    # labels nor pos_label changes the folds.
+    in_first_class = target.positive[counted] == target.positive[counted][0]
+    rng = np.random.default_rng(seed)
+    dealt = deal_folds(in_first_class, unit[counted], n_folds, rng)
+    if dealt is None:
+        units = "rows" if target.groups is None else "groups, or rows that differ,"
+        raise ValueError(
+            "y cannot be split into folds that hold both classes. Each class needs at "
+            f"least 2 {units} of non-zero weight."
+        )
+    # Rows without weight had no say in the deal. They follow their group, if it was
+    # dealt, and are otherwise spread over the folds.
+    n_folds = dealt.max() + 1
+    fold_of_unit = np.arange(unit.max() + 1) % n_folds
+    fold_of_unit[unit[counted]] = dealt
+    fold = fold_of_unit[unit]
+    return [Split(rows[fold != k], rows[fold == k]) for k in range(n_folds)]
 
 
-def _automatic_splits(n_folds: int, target: Target, seed: int | None) -> list[Split]:
-    for splits in _stratified_attempts(n_folds, target, seed):
-        if all(target.take(split.test).has_both_classes for split in splits):
-            return splits
-    unit = "rows" if target.groups is None else "groups"
-    raise ValueError(
-        "y cannot be split into folds that hold both classes. Each class needs at "
-        f"least 2 {unit} of non-zero weight."
-    )
-
-
-def _stratified_attempts(
-    n_folds: int, target: Target, seed: int | None
-) -> Iterator[list[Split]]:
-    """Yield stratified splits, from the most folds that the smaller class allows."""
-    y, groups = target.toward(1).positive, target.groups
-    everyone = np.arange(len(y))
-    counted = everyone if target.weight is None else np.flatnonzero(target.weight)
-    units = (everyone if groups is None else groups)[counted]
-    fewest = min(len(np.unique(units[y[counted] == label])) for label in (False, True))
-
-    for n_splits in range(min(n_folds, fewest), 1, -1):
-        # Rows without weight may crowd a fold; then the second attempt drops them.
-        for rows in [everyone] if len(counted) == len(y) else [everyone, counted]:
-            if groups is None:
-                splitter = StratifiedKFold(
-                    n_splits, shuffle=seed is not None, random_state=seed
-                )
-                parts = splitter.split(rows, y[rows])
-            elif seed is None:
-                parts = StratifiedGroupKFold(n_splits).split(
-                    rows, y[rows], groups[rows]
-                )
-            else:  # which that splitter does badly before 1.8, and slowly
-                folds = deal_folds(
-                    y[rows], groups[rows], n_splits, np.random.default_rng(seed)
-                )
-                parts = ((folds != k, folds == k) for k in range(n_splits))
-            yield [Split(rows[train], rows[test]) for train, test in parts]
+def _splitter_splits(cv: Any, data: FitArguments) -> list[Split]:
+    rows = np.arange(len(data.target.positive))
+    with warnings.catch_warnings():
+        # The groups have other uses, and the callers look for overlap themselves.
+        warnings.filterwarnings("ignore", "The groups parameter is ignored")
+        pairs = list(check_cv(cv).split(data.X, data.target.labels, data.groups))
+    if not pairs:
+        raise ValueError("cv gave no splits. A generator can be used only once.")
+    # Indexing turns boolean masks into row numbers.
+    return [
+        Split(*(rows[np.asarray(side)] if len(side) else rows[:0] for side in pair))
+        for pair in pairs
+    ]

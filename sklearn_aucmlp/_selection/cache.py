@@ -19,7 +19,7 @@ from sklearn import get_config
 from sklearn.utils.validation import check_memory
 
 from .. import _version
-from .._cv.data import Data, Split
+from .._cv.data import FitArguments, Split
 from .._cv.scores import FoldScores
 from .._utils.caller import warn_caller
 from ..metrics._response import Response
@@ -38,7 +38,11 @@ class FitCache:
     """
 
     def __init__(
-        self, memory: Any, candidates: list[Candidate], data: Data, splits: list[Split]
+        self,
+        memory: Any,
+        candidates: list[Candidate],
+        data: FitArguments,
+        splits: list[Split],
     ) -> None:
         self._candidate_keys: list[str | None] = [None] * len(candidates)
         if memory is None:
@@ -91,7 +95,7 @@ def _digest(key: str, content: bytes) -> bytes:
     return hashlib.sha256(key.encode() + content).digest()
 
 
-def _setting_key(data: Data) -> str:
+def _setting_key(data: FitArguments) -> str:
     X: Any = data.X
     if isinstance(X, np.ma.MaskedArray):  # which joblib cannot hash
         X = "masked", np.asarray(X.data), np.ma.getmaskarray(X), X.fill_value

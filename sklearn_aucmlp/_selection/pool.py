@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from .._cv.clones import fit_clone
-from .._cv.data import Data, Split
+from .._cv.data import FitArguments, Split
 from .._cv.parallel import off_the_cluster
 from .._cv.scores import FoldScores
 from .._cv.splits import is_fold_count, make_splits
@@ -28,7 +28,7 @@ class CandidatePool:
     """The user's own candidates, which get the user's `X`."""
 
     def __init__(
-        self, candidates: list[Candidate], data: Data, splits: list[Split]
+        self, candidates: list[Candidate], data: FitArguments, splits: list[Split]
     ) -> None:
         self.candidates, self.data, self.splits = candidates, data, splits
         self.prior = np.full(len(candidates), PRIOR_ROWS / len(candidates))
@@ -49,9 +49,9 @@ class CandidatePool:
 class Portfolio(CandidatePool):
     """The built-in candidates. The classifier is fitted first, and reads the table."""
 
-    def __init__(self, networks: Any, data: Data, cv: Any, seed: int) -> None:
+    def __init__(self, networks: Any, data: FitArguments, cv: Any, seed: int) -> None:
         self._own_data, self._has_own_folds = data, is_fold_count(cv)
-        unfitted, (X, target, groups) = clone(networks), data
+        unfitted, (X, target, groups, _) = clone(networks), data
         started = time.perf_counter()
         with off_the_cluster():
             rows, odds = networks._fit(X, target.labels, target.weight, groups)
@@ -75,7 +75,7 @@ class Portfolio(CandidatePool):
                 weight=target.weight / target.weight[counted].mean()
             )
         super().__init__(
-            list_portfolio(unfitted, target, seed), Data(matrix, target), splits
+            list_portfolio(unfitted, target, seed), FitArguments(matrix, target), splits
         )
         self.prior = PORTFOLIO_ROWS * np.array(list(PRIOR.values()))
         self.fitted = {0: networks}

@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import product
 from typing import Any, TypeAlias
 
-from .._cv.data import Data, Split
+from .._cv.data import FitArguments, Split
 from .._cv.parallel import in_parallel
 from .._cv.scores import Failure, FoldScores, fit_fold
 from .._utils.progress import progress_bar
@@ -19,7 +19,7 @@ Finished: TypeAlias = tuple[int, int, Outcome]  # after the candidate and the fo
 
 def cross_fit(
     candidates: list[Candidate],
-    data: Data,
+    data: FitArguments,
     splits: list[Split],
     *,
     memory: Any,
@@ -47,7 +47,7 @@ def cross_fit(
 
 def _finished_fits(
     candidates: list[Candidate],
-    data: Data,
+    data: FitArguments,
     splits: list[Split],
     cache: FitCache,
     n_jobs: int | None,

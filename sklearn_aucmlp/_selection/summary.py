@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._cv.data import Data, Split
+from .._cv.data import FitArguments, Split
 from .._cv.scores import Failure, FoldScores
 from .._estimator.decision import resolve_threshold
 from .._table.target import Target
@@ -40,7 +40,7 @@ class Evaluator:
 
     def __init__(
         self,
-        data: Data,
+        data: FitArguments,
         splits: list[Split],
         *,
         criterion: Criterion,
