@@ -28,7 +28,9 @@ class Graph:
         self._outputs: list[Any] = []
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
+        self._refusals: list[str] = []
         self._n_bytes = 0
+        self.gaps: dict[str, Any] = {}  # by tensor; see `set_gap`
 
     def input(self, name: str, dtype: type, width: int) -> str:
         """Declare an input, unless that was done before."""
@@ -45,8 +47,10 @@ class Graph:
         """Add a node and name its result. An input that is no name is a constant."""
         names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
         result = f"{INNER}{operator}_{len(self._nodes)}"
+        # The node takes its result's name, since ONNX Runtime 1.18 fails to merge some
+        # nodes that have none.
         self._nodes.append(
-            self._helper.make_node(operator, names, [result], **attributes)
+            self._helper.make_node(operator, names, [result], result, **attributes)
         )
         return result
 
@@ -79,15 +83,32 @@ class Graph:
         n_rows = self.op("Shape", next(iter(self._inputs)), end=1)
         return self.op("Expand", 1.0, self.op("Concat", n_rows, [1], axis=0))
 
-    def include(self, model: Any, tensor: str) -> str:
-        """Add another model of one input, which gets `tensor`, and name its output."""
-        graph = self._onnx.compose.add_prefix(
-            model, f"{INNER}{len(self._nodes)}_"
-        ).graph
-        link = self._helper.make_node("Identity", [tensor], [graph.input[0].name])
-        self._nodes += [link, *graph.node]
-        self._constants += graph.initializer
-        return graph.output[0].name
+    def set_gap(self, tensor: str, gap: Any) -> None:
+        """Record which of Python's missing values the gaps in a tensor stand for.
+
+        scikit-learn's steps tell None, NaN and empty text apart, but a caller of the
+        graph has one way to write a missing value.
+        """
+        if str(first := self.gaps.setdefault(tensor, gap)) != str(gap):
+            raise ValueError(
+                f"The pipeline treats {first!r} and {gap!r} as different values of one "
+                "column, and ONNX has one kind of missing value. Make them alike "
+                "before fit. SimpleImputer(missing_values=pandas.NA) fills both NaN "
+                "and None, which is Polars' null."
+            )
+
+    def refuse(self, mask: str) -> None:
+        """Refuse the rows where any cell of `mask`, (n_rows, n_columns), is true.
+
+        A graph cannot raise an error, and a later operator could hide a NaN. So such
+        rows are noted here, and `nan_if_refused` marks them at the very end.
+        """
+        nan_or_zero = self.op("Where", mask, np.nan, 0.0)
+        self._refusals.append(self.op("ReduceSum", nan_or_zero, [1]))
+
+    def nan_if_refused(self, tensor: str) -> str:
+        """Return a tensor of shape (n_rows, 1) with NaN in the refused rows."""
+        return self.op("Sum", tensor, *self._refusals)
 
     def model(self, name: str, order: list[str]) -> Any:
         """Return the model, with those of the inputs in `order` that it has."""

@@ -29,7 +29,7 @@ def to_onnx(model: AUCMLPClassifier | ROCModelSelector | Pipeline) -> Any:
     ----------
     model : AUCMLPClassifier, ROCModelSelector or Pipeline
         A fitted classifier, a selector whose winner is one, or a pipeline that ends in
-        either. A pipeline's other steps are converted by skl2onnx.
+        either. The manual lists the steps that a pipeline may have.
 
     Returns
     -------
@@ -49,6 +49,12 @@ def to_onnx(model: AUCMLPClassifier | ROCModelSelector | Pipeline) -> Any:
     >>> [output.name for output in to_onnx(model).graph.output]
     ['label', 'probabilities']
     """
+    graph, input_order = build_graph(model)
+    return graph.model(type(model).__name__, input_order)
+
+
+def build_graph(model: Any) -> tuple[Graph, list[str]]:
+    """Return a model's graph, and the names of its possible inputs in order."""
     steps, last = _take_apart(model)
     inner, classifier = _take_apart(getattr(last, "best_estimator_", last), within=last)
     graph, schema = Graph(), classifier._schema
@@ -64,6 +70,7 @@ def to_onnx(model: AUCMLPClassifier | ROCModelSelector | Pipeline) -> Any:
         columns = add_step(graph, name, step, columns)
     table = read_columns(graph, schema, columns)
     log_odds = add_log_odds(graph, classifier._blend, schema, table)
+    log_odds = graph.nan_if_refused(log_odds)
 
     signs = np.array([-1.0, 1.0] if classifier._pos_index == 1 else [1.0, -1.0])
     by_class = graph.op("Mul", log_odds, signs)
@@ -76,9 +83,7 @@ def to_onnx(model: AUCMLPClassifier | ROCModelSelector | Pipeline) -> Any:
 
     graph.output(OUTPUTS[0], label, labels.dtype)
     graph.output(OUTPUTS[1], graph.op("Sigmoid", by_class), np.float64, 2)
-    return graph.model(
-        type(model).__name__, list(dict.fromkeys(each.tensor for each in inputs))
-    )
+    return graph, list(dict.fromkeys(each.tensor for each in inputs))
 
 
 def _take_apart(model: Any, within: Any = None) -> tuple[list[tuple[str, Any]], Any]:

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._utils.spelling import listed
 from ._graph import Graph
@@ -19,13 +20,24 @@ class Source(NamedTuple):
     place: int = 0
     width: int = 1
     is_input: bool = False  # it is declared on use, which tells its type
+    is_text: bool = False  # of a column that a step made
 
     def read(self, graph: Graph, as_text: bool = False) -> str:
+        """Return the column as a tensor of shape (n_rows, 1)."""
+        self.declare(graph, as_text)
         if self.width > 1:
-            return join(graph, [self])
-        if self.is_input:
-            graph.input(self.tensor, object if as_text else np.float64, 1)
+            return graph.columns(self.tensor, np.array([self.place]))
         return self.tensor
+
+    def declare(self, graph: Graph, as_text: bool) -> None:
+        """Give an input its type, or check the type of a column that a step made."""
+        if self.is_input:
+            graph.input(self.tensor, object if as_text else np.float64, self.width)
+        elif as_text != self.is_text:
+            raise ValueError(
+                "A column is text in one step of the pipeline and numbers in the next. "
+                "Give each SimpleImputer a fill_value of its columns' own type."
+            )
 
 
 def input_sources(names: list[Any] | None, n_columns: int) -> list[Source]:
@@ -44,12 +56,24 @@ def join(graph: Graph, columns: list[Source]) -> str:
     parts = []
     for tensor, run in groupby(columns, lambda source: source.tensor):
         first, *_ = sources = list(run)
-        if first.is_input:
-            graph.input(tensor, np.float64, first.width)
+        first.declare(graph, as_text=False)
         places = [source.place for source in sources]
         is_whole = places == list(range(first.width))
         parts.append(tensor if is_whole else graph.columns(tensor, np.array(places)))
     return parts[0] if len(parts) == 1 else graph.op("Concat", *parts, axis=1)
+
+
+def spell_cell(cell: Any, gap: Any = pd.NA) -> str:
+    """Return a cell of a text column as the graph takes it.
+
+    Empty text stands for `gap`, which is the input's entry in `Graph.gaps`. The default
+    means any missing value. To a step that knows only one kind, such as NaN, the other
+    kinds are unseen levels. A zero-width space keeps None apart from a level "None".
+    """
+    if not pd.isna(cell) and cell != "":
+        return str(cell)
+    is_gap = pd.isna(cell) if gap is pd.NA else str(cell) == str(gap)
+    return "" if is_gap else f"\u200b{cell}"
 
 
 def _input_names(columns: list[Any]) -> list[str]:

@@ -1,171 +1,295 @@
-"""A pipeline's transformers in a graph.
+"""Add the fitted steps of a pipeline to an ONNX graph.
 
-skl2onnx converts one step at a time, so that a failure has a name. Imputers and the
-encoders of categories are done here: it would give them ONNX's operators for float32,
-which onnxruntime refuses in float64, and which know no missing text.
+`STEPS` lists the transformers that can be exported. A test runs each of them in ONNX
+Runtime against Python, and any other is refused. Each has a function that takes the
+graph, the fitted step and the step's input columns, and returns its output columns.
+
+Which values a step rejects depends on its options and on scikit-learn's version. So
+these functions try such values on the step itself, and tell the graph to give NaN for
+the rows that hold them.
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+from sklearn import feature_selection
 from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
+    MaxAbsScaler,
+    MinMaxScaler,
     OneHotEncoder,
     OrdinalEncoder,
+    RobustScaler,
+    StandardScaler,
     TargetEncoder,
 )
 
-from .._table.vectors import is_missing
 from .._utils.typing import Array
-from ._graph import OPSETS, Graph
-from ._sources import Source, join, split
+from ._graph import Graph
+from ._sources import Source, join, spell_cell, split
 
-_FLOAT32_ONLY = {"Binarizer", "Imputer", "Normalizer", "Scaler"}
+Sources = list[Source]
 
 
-def add_step(graph: Graph, name: str, step: Any, columns: list[Source]) -> list[Source]:
-    """Return the columns that a fitted step makes of some."""
-    is_identity = isinstance(step, FunctionTransformer) and step.func is None
-    if step is None or isinstance(step, str) or is_identity or not columns:
-        return [] if step == "drop" else columns
-    if isinstance(step, Pipeline):
+def add_step(graph: Graph, name: str, step: Any, columns: Sources) -> Sources:
+    """Add a fitted step that reads `columns`, and return the columns that it makes."""
+    if step == "drop" or not columns:
+        return []
+    if step in (None, "passthrough"):
+        return columns
+    # Types are compared exactly, because a subclass may transform in its own way.
+    if type(step) is Pipeline:
         for inner, part in step.steps:
             columns = add_step(graph, f"{name}__{inner}", part, columns)
         return columns
-    if isinstance(step, ColumnTransformer):
-        return [*_side_by_side(graph, name, step, columns)]
+    if type(step) is ColumnTransformer:
+        return list(_column_transformer(graph, name, step, columns))
     try:
-        if type(step) is SimpleImputer:
-            return _impute(graph, step, columns)
-        if type(step) in (OneHotEncoder, OrdinalEncoder, TargetEncoder):
-            return _encode(graph, step, columns)
-        return _convert(graph, step, columns)
-    except ImportError:
-        raise
-    except Exception as error:  # converters raise errors of many kinds
-        cause = str(error).strip().partition("\n")[0]
+        if type(step) not in STEPS:
+            known = ", ".join(sorted(each.__name__ for each in STEPS))
+            raise ValueError(f"The steps that can are ColumnTransformer, {known}.")
+        return STEPS[type(step)](graph, step, columns)
+    except ValueError as error:
         raise ValueError(
-            f"The step {name!r}, a {type(step).__name__}, cannot be exported: {cause}"
+            f"The step {name!r}, a {type(step).__name__}, cannot be exported. {error}"
         ) from error
 
 
-def _side_by_side(
-    graph: Graph, name: str, step: Any, columns: list[Source]
+def _column_transformer(
+    graph: Graph, name: str, step: ColumnTransformer, columns: Sources
 ) -> Iterator[Source]:
-    place_of = {key: j for j, key in enumerate(getattr(step, "feature_names_in_", []))}
-    for inner, part, chosen in step.transformers_:
-        if isinstance(chosen, slice):  # a slice of names includes its end
-            stop = place_of[chosen.stop] + 1 if chosen.stop in place_of else chosen.stop
-            taken = columns[
-                place_of.get(chosen.start, chosen.start) : stop : chosen.step
-            ]
-        else:
-            keys = np.atleast_1d(chosen).tolist()
-            if keys and isinstance(keys[0], bool):
-                keys = np.flatnonzero(keys).tolist()
-            taken = [columns[place_of.get(key, key)] for key in keys]
-        made = add_step(graph, f"{name}__{inner}", part, taken)
+    names = getattr(step, "feature_names_in_", None)
+    positions = pd.Series(range(len(columns)), index=names)
+    for inner, part, key in step.transformers_:
+        ends = [key.start, key.stop] if isinstance(key, slice) else key
+        by_name = any(isinstance(each, str) for each in ends)
+        chosen = positions.loc[key] if by_name else positions.to_numpy()[key]
+        made = add_step(graph, f"{name}__{inner}", part, [columns[j] for j in chosen])
         if made and (weight := (step.transformer_weights or {}).get(inner)) is not None:
             made = split(graph.op("Mul", join(graph, made), float(weight)), len(made))
         yield from made
 
 
-def _impute(graph: Graph, step: Any, columns: list[Source]) -> list[Source]:
-    filled, gaps = [], []
-    has_text = any(isinstance(value, str) for value in step.statistics_)
-    for source, value in zip(columns, step.statistics_.tolist(), strict=True):
-        is_text = isinstance(value, str) or (has_text and is_missing(value))
-        column, mark = source.read(graph, is_text), step.missing_values
-        if is_text:
-            mark = np.array("" if is_missing(mark) else mark, object)
-            gaps.append(graph.op("Equal", column, mark))
-        elif is_missing(mark):
-            gaps.append(graph.op("IsNaN", column))
-        else:
-            gaps.append(graph.op("Equal", column, float(mark)))
-        if not is_missing(value):  # or else the column was empty, and is dropped
-            fill = np.array(value, object if is_text else float)
-            filled.append(Source(graph.op("Where", gaps[-1], fill, column)))
-    marked = step.indicator_.features_ if step.add_indicator else []
-    return filled + [Source(graph.cast(gaps[j], np.float64)) for j in marked]
+def _identity(graph: Graph, step: FunctionTransformer, columns: Sources) -> Sources:
+    if step.func is not None:
+        raise ValueError("Its func is Python code.")
+    _refuse_non_finite(graph, step, columns)
+    return columns
 
 
-def _encode(graph: Graph, step: Any, columns: list[Source]) -> list[Source]:
-    """Look each column's outputs up in a table of what the step itself gives."""
-    usual = np.array([[known[0] for known in step.categories_]], object)
-    base = _transform(step, usual)[0]
-    moved: dict[int, Source] = {}
-    for j, (source, known) in enumerate(zip(columns, step.categories_, strict=True)):
-        present = [value for value in known.tolist() if not is_missing(value)]
-        is_text = any(isinstance(value, str) for value in present)
-        unseen = max(present) + "?" if is_text else 2 * max(map(abs, present)) + 1
-        gap = known[-1] if len(present) < len(known) else unseen
-        probes = usual.repeat(len(present) + 2, axis=0)
-        probes[:, j] = [*present, gap, unseen]
-        table = np.vstack(
-            [
-                _transform(step, probes[:-2]),
-                *(_transform(step, row[None], len(base)) for row in probes[-2:]),
-            ]
-        )
-
-        column = source.read(graph, is_text)
-        level = graph.look_up(
-            column, {v: i for i, v in enumerate(present)}, len(present) + 1
-        )
-        is_gap = (
-            graph.op("Equal", column, np.array("", object))
-            if is_text
-            else graph.op("IsNaN", column)
-        )
-        if "" not in present:
-            level = graph.op("Where", is_gap, len(present), level)
-        own = np.flatnonzero(((table != base) & ~np.isinf(table)).any(axis=0))
-        found = graph.op("Gather", table[:, own], graph.op("Squeeze", level, [1]))
-        moved.update(zip(own.tolist(), split(found, len(own)), strict=True))
-    # An output that no category moves is a constant, which needs a value for each row.
-    return [
-        moved.get(place) or Source(graph.op("Mul", graph.ones(), value))
-        for place, value in enumerate(base)
-    ]
+def _select(graph: Graph, step: Any, columns: Sources) -> Sources:
+    _refuse_non_finite(graph, step, columns)
+    return [columns[j] for j in step.get_support(indices=True)]
 
 
-def _transform(step: Any, rows: Array, width: int | None = None) -> Array:
-    """Given the `width`, a row that the step refuses is infinite, and its risk NaN."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of names and of unknown categories
-        try:
-            result = step.transform(rows)
-        except ValueError:
-            if width is None:
-                raise
-            return np.full((1, width), np.inf)
-    return np.asarray(result.toarray() if sparse.issparse(result) else result, float)
+def _scale(graph: Graph, step: Any, columns: Sources) -> Sources:
+    """Repeat a scaler's operations in its order, so that they round as in Python.
 
-
-def _convert(graph: Graph, step: Any, columns: list[Source]) -> list[Source]:
-    try:
-        from skl2onnx import convert_sklearn
-        from skl2onnx.common.data_types import DoubleTensorType
-    except ImportError as error:
-        raise ImportError(
-            "A pipeline needs skl2onnx. Install it with: "
-            "pip install 'sklearn-aucmlp[onnx]'"
-        ) from error
-    inputs = [("X", DoubleTensorType([None, len(columns)]))]
-    model = convert_sklearn(step, initial_types=inputs, target_opset=OPSETS)
-    if narrow := _FLOAT32_ONLY & {node.op_type for node in model.graph.node}:
-        raise ValueError(f"ONNX's {min(narrow)} does not compute in float64.")
-    if hasattr(step, "get_feature_names_out"):
-        width = len(step.get_feature_names_out())
+    That matters if an encoder follows, which looks the results up. Sum stands for Add,
+    which ONNX Runtime drops if the constant is zero in float32.
+    """
+    _refuse_non_finite(graph, step, columns)
+    X, limits = join(graph, columns), (-1, 1)
+    if type(step) is MinMaxScaler:
+        X = graph.op("Sum", graph.op("Mul", X, step.scale_), step.min_)
+        limits = step.feature_range
     else:
-        width = model.graph.output[0].type.tensor_type.shape.dim[1].dim_value
-    return split(
-        graph.cast(graph.include(model, join(graph, columns)), np.float64), width
+        if getattr(step, "with_mean", False):
+            X = graph.op("Sum", X, -step.mean_)
+        if getattr(step, "with_centering", False):
+            X = graph.op("Sum", X, -step.center_)
+        if step.scale_ is not None:
+            X = graph.op("Div", X, step.scale_)
+    if getattr(step, "clip", False):  # ONNX does not say that Clip keeps NaN.
+        X = graph.op("Where", graph.op("IsNaN", X), X, graph.clip(X, *limits))
+    return split(X, len(columns))
+
+
+def _project(graph: Graph, step: Any, columns: Sources) -> Sources:
+    # The classifier rescales each component, and would magnify one that is nothing but
+    # rounding error. The tolerance is that of numpy.linalg.matrix_rank, on variances.
+    squares = step.singular_values_**2
+    if squares.min() <= squares.max() * len(columns) * np.finfo(squares.dtype).eps:
+        raise ValueError(
+            "Its last component is rounding error, which differs between runtimes. "
+            "Fit with a smaller n_components, or scale the columns first."
+        )
+    _refuse_non_finite(graph, step, columns)
+    X, weights = join(graph, columns), step.components_.T  # (n_columns, n_components)
+    if type(step) is PCA:
+        X = graph.op("Sum", X, -step.mean_)
+        if step.whiten:
+            spread = np.sqrt(step.explained_variance_)
+            weights = weights / np.maximum(spread, np.finfo(spread.dtype).eps)
+    return split(graph.op("MatMul", X, weights), weights.shape[1])
+
+
+def _impute(graph: Graph, step: SimpleImputer, columns: Sources) -> Sources:
+    mark, fills = step.missing_values, step.statistics_.tolist()
+    # A mark such as -1 or "?" is an ordinary value, so the input's own gap stays NaN.
+    gap = mark if pd.isna(mark) or mark == "" else np.nan
+    rejected_gaps = [each for each in (np.nan, pd.NA) if _rejects(step, each)]
+    has_text = any(isinstance(fill, str) for fill in fills)
+    filled, masks, numeric = [], [], []
+    for source, fill in zip(columns, fills, strict=True):
+        # A column that was empty in fit shows no type, so it takes that of the others.
+        is_text = isinstance(fill, str) or (has_text and pd.isna(fill))
+        if fill is None or (mark is None and not is_text):
+            raise ValueError(
+                f"With missing_values={mark!r} it fills only some kinds of missing "
+                "value. Fit with missing_values=pandas.NA, which fills them all."
+            )
+        column = source.read(graph, is_text)
+        graph.set_gap(source.tensor, gap)
+        if is_text:
+            for each in rejected_gaps:
+                graph.refuse(_equals(graph, column, spell_cell(each, gap)))
+            masks.append(_equals(graph, column, spell_cell(mark, gap)))
+        else:
+            numeric.append(source)
+            masks.append(_equals(graph, column, mark))
+        if not pd.isna(fill):  # The imputer drops a column that was empty in fit.
+            constant = np.array(fill, object if is_text else float)
+            result = graph.op("Where", masks[-1], constant, column)
+            graph.set_gap(result, gap)
+            filled.append(Source(result, is_text=is_text))
+    _refuse_non_finite(graph, step, numeric)
+    indicated = step.indicator_.features_ if step.add_indicator else []
+    return filled + [Source(graph.cast(masks[j], np.float64)) for j in indicated]
+
+
+def _equals(graph: Graph, column: str, value: Any) -> str:
+    """Return whether each cell is a text, a number, or a missing number."""
+    if isinstance(value, str):
+        return graph.op("Equal", column, np.array(value, object))
+    if pd.isna(value):
+        return graph.op("IsNaN", column)
+    return graph.op("Equal", column, float(value))
+
+
+def _encode_as_number(graph: Graph, step: Any, columns: Sources) -> Sources:
+    made = []
+    for j, source in enumerate(columns):
+        level, outputs = _read_level(graph, step, j, source)
+        made.append(Source(graph.op("Gather", outputs[:, [j]].toarray()[:, 0], level)))
+    return made
+
+
+def _encode_one_hot(graph: Graph, step: OneHotEncoder, columns: Sources) -> Sources:
+    made: Sources = []
+    for j, source in enumerate(columns):
+        width = len(step.categories_[j])
+        infrequent = getattr(step, "infrequent_categories_", None)
+        if infrequent and infrequent[j] is not None:
+            width -= len(infrequent[j]) - 1
+        if step.drop_idx_ is not None and step.drop_idx_[j] is not None:
+            width -= 1
+        level, outputs = _read_level(graph, step, j, source)
+        # A table of all outputs would grow with the square of the levels. So store
+        # which output each level sets, counted from 1, with 0 for none.
+        numbers = np.arange(1, width + 1)
+        hot = (outputs[:, len(made) : len(made) + width] @ numbers).astype(int)
+        is_hot = graph.op("Equal", graph.op("Gather", hot, level), numbers)
+        made += split(graph.cast(is_hot, np.float64), width)
+    return made
+
+
+def _read_level(graph: Graph, step: Any, j: int, source: Source) -> tuple[str, Any]:
+    """Number the values of an encoder's column `j`, and ask the encoder about each.
+
+    Returns
+    -------
+    level : tensor of shape (n_rows, 1)
+        The position among the column's categories. Unseen values come last.
+    outputs : sparse array of shape (n_categories + 1, n_outputs)
+        What the encoder gives for each level, with the other columns held fixed.
+    """
+    categories = step.categories_[j]
+    known = list(categories.astype(object))
+    present = [value for value in known if not pd.isna(value)]
+    is_text = categories.dtype.kind in "OU" and all(isinstance(v, str) for v in present)
+    is_number = categories.dtype.kind not in "mM" and all(
+        isinstance(value, Real) and float(value) == value for value in present
     )
+    if not is_text and not is_number:
+        raise ValueError(
+            "Its categories must be text, or numbers that float64 holds exactly; got "
+            f"{categories[-1]!r}. Convert the column to text and fit again."
+        )
+    keys = {}
+    for i, value in enumerate(known):
+        if pd.isna(value) or value == "":
+            graph.set_gap(source.tensor, value)
+            value = "" if is_text else np.nan
+        keys[value] = i
+    column = source.read(graph, is_text)
+    level = graph.look_up(column, keys, default=len(known))
+    if categories.dtype.kind in "biuf":  # Among objects, infinity is merely unseen.
+        graph.refuse(graph.op("IsInf", column))
+
+    rows = np.array([[each[0] for each in step.categories_]] * (len(known) + 1), object)
+    rows[:, j] = [*known, object()]
+    if (outputs := _try_transform(step, rows)) is None:
+        graph.refuse(graph.op("Equal", level, len(known)))
+        rows[-1] = rows[0]
+        outputs = _try_transform(step, rows)
+    return level, sparse.csr_array(
+        outputs if sparse.issparse(outputs) else np.asarray(outputs, float)
+    )
+
+
+def _refuse_non_finite(graph: Graph, step: Any, columns: Sources) -> None:
+    """Refuse the rows with NaN or with infinity, if the step does."""
+    for operator, value in ("IsNaN", np.nan), ("IsInf", np.inf):
+        if columns and _rejects(step, value):
+            graph.refuse(graph.op(operator, join(graph, columns)))
+
+
+def _rejects(step: Any, value: Any) -> bool:
+    return _try_transform(step, np.full((1, step.n_features_in_), value)) is None
+
+
+def _try_transform(step: Any, rows: Array) -> Any:
+    """Return the step's result for some rows, or None if it raises an error."""
+    if hasattr(step, "feature_names_in_"):
+        rows = pd.DataFrame(rows, columns=step.feature_names_in_, dtype=rows.dtype)
+    with warnings.catch_warnings(action="ignore"):  # such as of unknown categories
+        try:
+            return step.transform(rows)
+        except (ValueError, TypeError):
+            return None
+
+
+STEPS: dict[type, Callable[[Graph, Any, Sources], Sources]] = {
+    FunctionTransformer: _identity,
+    StandardScaler: _scale,
+    RobustScaler: _scale,
+    MinMaxScaler: _scale,
+    MaxAbsScaler: _scale,
+    PCA: _project,
+    TruncatedSVD: _project,
+    SimpleImputer: _impute,
+    OneHotEncoder: _encode_one_hot,
+    OrdinalEncoder: _encode_as_number,
+    TargetEncoder: _encode_as_number,
+    feature_selection.VarianceThreshold: _select,
+    feature_selection.SelectKBest: _select,
+    feature_selection.SelectPercentile: _select,
+    feature_selection.SelectFpr: _select,
+    feature_selection.SelectFdr: _select,
+    feature_selection.SelectFwe: _select,
+    feature_selection.GenericUnivariateSelect: _select,
+    feature_selection.SelectFromModel: _select,
+    feature_selection.RFE: _select,
+    feature_selection.RFECV: _select,
+    feature_selection.SequentialFeatureSelector: _select,
+}
