@@ -1,4 +1,4 @@
-"""What the displays share: the names and styles of candidates."""
+"""Name and style a selector's candidates, for the displays that draw them."""
 
 from collections.abc import Sequence
 from numbers import Integral, Real
@@ -11,11 +11,15 @@ from .._utils.parameters import check_integer
 from .._utils.typing import Array
 from ..metrics._kde import check_bandwidths
 
-_MAX_NAME_LENGTH = 40
+_MAX_NAME_LENGTH = 40  # characters; a longer name would not fit in a legend
 
 
 def ranked_curves(selector: Any) -> tuple[list[str], list[dict[str, Array]]]:
-    """Return the names and curves of a selector's candidates, the winner first."""
+    """Return the names and curves of a selector's candidates, the winner first.
+
+    Each candidate has ``fpr`` and ``tpr`` of shape (n_points,), ``cut_point`` of shape
+    (2,), and ``fold_differences`` of shape (n_folds, 129).
+    """
     check_is_fitted(selector)
     if not hasattr(selector, "_curves"):
         raise ValueError(
@@ -23,7 +27,7 @@ def ranked_curves(selector: Any) -> tuple[list[str], list[dict[str, Array]]]:
         )
     params = selector.cv_results_["params"]
     names = _names(params) if params != [{}] else [type(selector.estimator).__name__]
-    names.append("blend")  # which follows the candidates, if there is one
+    names.append("blend")  # A blend's index follows those of the candidates.
     return [names[index] for index in selector._curves], list(selector._curves.values())
 
 
@@ -44,20 +48,24 @@ def line_styles(
         dict(color=f"C{rank}", linewidth=1.3, zorder=3 - rank / len(names), label=name)
         for rank, name in enumerate(names[:n_highlighted])
     ]
-    styles[0]["linewidth"] = 2.2 if chosen else 1.3
     if chosen and len(names) > 1:
-        styles[0]["label"] += " (chosen)"
-    n_others = len(names) - len(styles)
-    for rank in range(n_others):
-        styles.append({"color": "0.8", "linewidth": 0.7, "zorder": 1})
-        if rank == 0:
-            styles[-1]["label"] = f"{n_others} other{'s' * (n_others > 1)}"
+        styles[0].update(linewidth=2.2, label=f"{names[0]} (chosen)")
+    if n_others := len(names) - len(styles):
+        grey = {"color": "0.8", "linewidth": 0.7, "zorder": 1}
+        label = f"{n_others} other{'s' * (n_others > 1)}"
+        styles += [{**grey, "label": label}, *[grey] * (n_others - 1)]
     return styles
 
 
 def _names(params: list[dict[str, Any]]) -> list[str]:
-    """Name each candidate by the settings that tell it from the others."""
-    settings = [[(key, _show(value)) for key, value in p.items()] for p in params]
+    """Name each candidate by the settings in which it differs from the others.
+
+    If those names are long or not distinct, use the row of ``cv_results_`` and the
+    settings' values instead.
+    """
+    settings = [
+        [(key, _format_value(value)) for key, value in p.items()] for p in params
+    ]
     common = set.intersection(*map(set, settings)) if len(params) > 1 else set()
     settings = [[item for item in items if item not in common] for items in settings]
     values = [", ".join(value for _, value in items) for items in settings]
@@ -68,18 +76,17 @@ def _names(params: list[dict[str, Any]]) -> list[str]:
         )
         for items in settings
     ]
-    if len(set(names)) == len(names) and all(
-        0 < len(name) <= _MAX_NAME_LENGTH for name in names
-    ):
+    fit_in_legend = all(0 < len(name) <= _MAX_NAME_LENGTH for name in names)
+    if fit_in_legend and len(set(names)) == len(names):
         return names
     return [f"#{row}: {shorten(name)}" for row, name in enumerate(values)]
 
 
-def _show(value: Any) -> str:
+def _format_value(value: Any) -> str:
     if isinstance(value, Real) and not isinstance(value, Integral):
         return f"{float(value):.3g}"
     return value if isinstance(value, str) else " ".join(str(value).split())
 
 
-def shorten(name: str, most: int = _MAX_NAME_LENGTH) -> str:
-    return name if len(name) <= most else name[: most - 1] + "…"
+def shorten(name: str, max_length: int = _MAX_NAME_LENGTH) -> str:
+    return name if len(name) <= max_length else name[: max_length - 1] + "…"

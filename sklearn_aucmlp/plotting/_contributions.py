@@ -1,4 +1,4 @@
-"""Which columns move a classifier's scores, and how."""
+"""Plot how much each column contributes to a classifier's log-odds."""
 
 import math
 from collections.abc import Sequence
@@ -15,20 +15,24 @@ from .._utils.plotting import new_figure
 from .._utils.typing import Array
 from ._common import shorten
 
-N_BARS = 15
-N_LEVELS = 12  # the commonest get a line each, and the rest share one
-N_DOTS = 2000
-PANELS_IN_A_ROW = 3
-FAR = 10  # times the middle half of the distinct values: such codes stay off the axis
-AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+# These limits were chosen by eye, to keep a figure legible and quick to draw.
+MAX_BARS = 15
+MAX_LEVELS = 12  # The commonest levels get a line each, and the rest share one.
+MAX_DOTS = 2000
+PANELS_PER_ROW = 3
+# A value this many interquartile ranges beyond a quartile, such as the code 9999, is
+# drawn in the margin. On the axis it would squeeze all other dots into one line.
+OUTLIER_IQRS = 10
+# Without these, Matplotlib reads a name such as "$ per $" as a formula.
+PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 class Effect(NamedTuple):
     """One column's values and contributions, row by row."""
 
     name: str
-    values: Array  # numbers, or places among the levels; NaN where missing
-    contributions: Array
+    values: Array  # (n_rows,): numbers, or positions in `levels`; NaN where missing
+    contributions: Array  # (n_rows,)
     levels: list[str] | None = None
     ordered: bool = False
 
@@ -48,7 +52,7 @@ class ContributionsDisplay:
         The columns' names.
     effects : list of named tuples
         The `name`, `values` and `contributions` of each leading column. For a
-        category, `values` are places among its `levels`, which may be `ordered`.
+        category, `values` are positions in its `levels`, which may be `ordered`.
 
     Attributes
     ----------
@@ -101,11 +105,11 @@ class ContributionsDisplay:
         values, _, names = estimator.explain(X)
         n_rows = values.shape[0]
         importances = np.ravel(abs(values).sum(axis=0)) / n_rows
-        drawn = np.sort(np.random.default_rng(0).permutation(n_rows)[:N_DOTS])
+        drawn = np.sort(np.random.default_rng(0).permutation(n_rows)[:MAX_DOTS])
         table, values = winner._schema.read(X).take(drawn), values[drawn]
         effects = [
             _effect(str(names[j]), winner._schema, table, j, _column(values, j))
-            for j in _leading(importances, n_effects)
+            for j in _largest(importances, n_effects)
         ]
         return cls(importances=importances, feature_names=names, effects=effects).plot(
             ax
@@ -132,10 +136,10 @@ class ContributionsDisplay:
             )
         self.ax_, self.effect_axes_ = axes[0], axes[1:]
         self.figure_ = self.ax_.figure
-        leading = _leading(self.importances, N_BARS)
+        leading = _largest(self.importances, MAX_BARS)
         self.ax_.barh(range(len(leading)), self.importances[leading])
         names = [shorten(str(self.feature_names[j])) for j in leading]
-        self.ax_.set_yticks(range(len(leading)), names, **AS_TYPED)
+        self.ax_.set_yticks(range(len(leading)), names, **PLAIN_TEXT)
         self.ax_.set_ylim(max(len(leading), 5) - 0.4, -0.6)
         self.ax_.set_xlabel("Mean absolute contribution")
         if len(leading) < len(self.importances):
@@ -143,14 +147,15 @@ class ContributionsDisplay:
             self.ax_.set_title(title, fontsize="medium")
 
         for panel, effect in zip(self.effect_axes_, self.effects, strict=True):
-            panel.set_title(shorten(effect.name), fontsize="medium", **AS_TYPED)
+            panel.set_title(shorten(effect.name), fontsize="medium", **PLAIN_TEXT)
             draw = _draw_numbers if effect.levels is None else _draw_levels
             draw(panel, effect)
         return self
 
 
-def _leading(importances: Array, count: int) -> Array:
-    return np.argsort(-importances, kind="stable")[:count]
+def _largest(values: Array, count: int) -> Array:
+    """Return the positions of the `count` largest values, the largest first."""
+    return np.argsort(-values, kind="stable")[:count]
 
 
 def _column(matrix: Any, position: int) -> Array:
@@ -161,10 +166,10 @@ def _column(matrix: Any, position: int) -> Array:
 def _effect(
     name: str, schema: Schema, table: Table, position: int, contributions: Array
 ) -> Effect:
-    before = [known for j, known in schema.categories.items() if j < position]
+    before = [j for j in schema.categories if j < position]
     known = schema.categories.get(position, schema.ranked.get(position))
     if position in schema.categories:
-        places = table.levels[:, len(before)] - sum(len(each) + 1 for each in before)
+        places = table.levels[:, len(before)] - sum(schema.level_counts[: len(before)])
         values = np.where(places < len(schema.categories[position]), places, np.nan)
     else:
         values = _column(table.numbers, position - len(before)).astype(float)
@@ -173,7 +178,7 @@ def _effect(
 
 
 def _new_axes(n_effects: int) -> list[Any]:
-    n_across = 2 if n_effects == 4 else min(n_effects, PANELS_IN_A_ROW)
+    n_across = 2 if n_effects == 4 else min(n_effects, PANELS_PER_ROW)
     n_down = math.ceil(n_effects / n_across) if n_effects else 1
     figure = new_figure(4.2 + 3.1 * n_across, max(3 * n_down, 4))
     if not n_effects:
@@ -186,8 +191,9 @@ def _new_axes(n_effects: int) -> list[Any]:
 
 
 def _dots(ax: Any, x: Array, y: Array, n_rows: int, **style: Any) -> None:
-    faint = min(0.7, 10 / math.sqrt(n_rows))
-    ax.scatter(x, y, **{"s": 12, "alpha": faint, "linewidths": 0, **style})
+    """Draw some of a panel's `n_rows` dots: the more there are, the fainter."""
+    alpha = min(0.7, 10 / math.sqrt(n_rows))
+    ax.scatter(x, y, **{"s": 12, "alpha": alpha, "linewidths": 0, **style})
 
 
 def _draw_numbers(ax: Any, effect: Effect) -> None:
@@ -197,7 +203,8 @@ def _draw_numbers(ax: Any, effect: Effect) -> None:
     low, high = -np.inf, np.inf
     if len(distinct) > 4:
         first, third = np.quantile(distinct, [0.25, 0.75], method="nearest")
-        low, high = first - FAR * (third - first), third + FAR * (third - first)
+        reach = OUTLIER_IQRS * (third - first)
+        low, high = first - reach, third + reach
     near = (low <= x) & (x <= high)
     _dots(ax, x[near], y[near], len(x), color="C0")
     if len(distinct) <= 2:
@@ -223,7 +230,7 @@ def _draw_levels(ax: Any, effect: Effect) -> None:
     """Give each level a line of dots, by its order or else by its mean contribution."""
     x, y, levels = effect.values, effect.contributions, effect.levels or []
     places, counts = np.unique(x[~np.isnan(x)], return_counts=True)
-    common = np.sort(places[_leading(counts, N_LEVELS)])
+    common = np.sort(places[_largest(counts, MAX_LEVELS)])
     lines = [(shorten(levels[int(place)], 22), x == place) for place in common]
     if not effect.ordered:
         lines.sort(key=lambda line: -y[line[1]].mean())
@@ -239,7 +246,7 @@ def _draw_levels(ax: Any, effect: Effect) -> None:
         color = "C1" if np.isnan(x[rows][0]) else "C0"
         _dots(ax, y[rows], heights, len(x), color=color)
     labels = [label for label, _ in lines]
-    ax.set_yticks(range(len(lines)), labels, fontsize="small", **AS_TYPED)
+    ax.set_yticks(range(len(lines)), labels, fontsize="small", **PLAIN_TEXT)
     ax.set_ylim(len(lines) - 0.4, -0.6)
     ax.axvline(0, color="0.6", linewidth=0.8, zorder=0)
     ax.set_xlabel("Contribution to log-odds")

@@ -1,4 +1,4 @@
-"""The densities of ROC differences: Figure 2 of Mwitondi, Moustafa and Hadi."""
+"""Plot the densities of ROC differences, as in Mwitondi and others' Figure 2."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -11,8 +11,8 @@ from ..metrics._kde import GRID, N_STEPS, smooth_differences, smooth_steps
 from ._common import check_sweep, line_styles, ranked_curves
 
 _STEP_CENTRES = (GRID[1:] + GRID[:-1]) / 2
-_RUG_QUANTILES = (np.arange(40) + 0.5) / 40
-_RUG_HEIGHT = 0.035  # of the axes
+_RUG_QUANTILES = (np.arange(40) + 0.5) / 40  # A tick stands for a fortieth of a class.
+_RUG_HEIGHT = 0.035  # as a share of the height of the axes
 _Q_LABEL = "q = (TPR + FPR) / 2"
 
 
@@ -80,7 +80,9 @@ class ROCDifferencesDisplay:
         """
         names, curves = ranked_curves(selector)
         differences = np.array([c["fold_differences"].mean(axis=0) for c in curves])
-        if selector._pos_index == 0:  # stored for classes_[1]: read from the other end
+        if selector._pos_index == 0:
+            # The differences are stored for classes_[1]. The other class has the same
+            # values, in the order of 1 - q.
             differences = differences[:, ::-1]
         display = cls(
             names=names, differences=differences, bandwidths=check_sweep(bandwidths)
@@ -116,27 +118,25 @@ class ROCDifferencesDisplay:
 
         self.axes_, self.figure_ = axes, axes[0, 0].figure
         if ax is None:
-            draw_legend(
-                axes[1, 0],
-                on_figure=True,
-                loc="outside lower center",
-                ncols=min(2, len(self.bandwidths)),
-                frameon=False,
-            )
-        else:  # the figure's margins are the caller's
+            style = {"loc": "outside lower center", "ncols": min(2, axes.shape[1])}
+            draw_legend(axes[1, 0], on_figure=True, frameon=False, **style)
+        else:  # The figure belongs to the caller, so stay inside the panels.
             draw_legend(axes[1, 0], fontsize="x-small")
         return self
 
 
 def _panels(ax: Any, n_columns: int) -> Array:
+    """Return axes of shape (3, n_columns) from the argument ``ax`` of `plot`."""
     if ax is None:
         figure = new_figure(max(3.2 * n_columns, 5.5), 8.2)
         return figure.subplots(3, n_columns, squeeze=False)
     if hasattr(ax, "get_subplotspec"):
         ax.set_axis_off()
-        if ax.get_subplotspec() is None:  # placed by hand, as by add_axes
-            return _insets(ax, n_columns)
-        return ax.get_subplotspec().subgridspec(3, n_columns).subplots(squeeze=False)
+        if (area := ax.get_subplotspec()) is None:  # It was placed by add_axes.
+            box = ax.get_position()
+            edges = dict(left=box.x0, right=box.x1, bottom=box.y0, top=box.y1)
+            area = ax.figure.add_gridspec(**edges)[0]
+        return area.subgridspec(3, n_columns, hspace=0.3).subplots(squeeze=False)
     if np.shape(ax) == (3, n_columns) or (n_columns == 1 and np.shape(ax) == (3,)):
         return np.reshape(ax, (3, n_columns))
     raise ValueError(
@@ -144,19 +144,10 @@ def _panels(ax: Any, n_columns: int) -> Array:
     )
 
 
-def _insets(ax: Any, n_columns: int) -> Array:
-    """Divide an axes into panels, with room at their left and bottom for labels."""
-    width, height = 1 / n_columns, 1 / 3
-    panels = np.empty((3, n_columns), dtype=object)
-    for row, column in np.ndindex(panels.shape):
-        corner = (column + 0.2) * width, (2.22 - row) * height
-        panels[row, column] = ax.inset_axes([*corner, 0.8 * width, 0.72 * height])
-    return panels
-
-
 def _draw_classes(
     ax: Any, differences: Array, h: float, styles: list[dict[str, Any]], n_rugs: int
 ) -> None:
+    """Draw the top row: each class's density along q, at the bandwidth `h`."""
     for rank, (curve, style) in enumerate(zip(differences, styles, strict=True)):
         tpr, fpr = GRID + curve / 2, GRID - curve / 2
         for rate, dashes in (tpr, "-"), (fpr, "--"):
@@ -164,13 +155,14 @@ def _draw_classes(
             if rank < n_rugs:
                 ticks = np.interp(_RUG_QUANTILES, rate, GRID)
                 _draw_rug(ax, ticks, rank, style["color"], above=rate is tpr)
-    margin = _rug_margin(2.0, n_rugs, n_sides=2)  # the two densities add up to 2
+    margin = _rug_margin(2.0, n_rugs, n_sides=2)  # The two densities add up to 2.
     ax.set(xlabel=_Q_LABEL, xlim=(0, 1), ylim=(-margin, 2 + margin), yticks=[0, 1, 2])
 
 
 def _draw_smoothed(
     ax: Any, differences: Array, h: float, styles: list[dict[str, Any]], n_dots: int
 ) -> None:
+    """Draw the middle row: the smoothed D, with a dot at its peak."""
     smoothed = smooth_differences(differences, h)
     for rank, (curve, style) in enumerate(zip(smoothed, styles, strict=True)):
         marker = "o" if rank < n_dots else None
@@ -182,6 +174,7 @@ def _draw_smoothed(
 def _draw_values(
     ax: Any, differences: Array, h: float, styles: list[dict[str, Any]], n_rugs: int
 ) -> None:
+    """Draw the bottom row: a Gaussian kernel density of the values of D."""
     values = np.linspace(differences.min() - 2 * h, differences.max() + 2 * h, 200)
     peaks = []
     for rank, (curve, style) in enumerate(zip(differences, styles, strict=True)):
@@ -191,7 +184,7 @@ def _draw_values(
         peaks.append(density.max())
         if rank < n_rugs:
             _draw_rug(ax, curve, rank, style["color"], above=False)
-    # A useless grey candidate has a spike at 0 that would flatten all the others.
+    # A candidate at chance level has a spike at 0, which must not set the scale.
     height = 1.05 * min(max(peaks), 3 * max(peaks[:n_rugs]))
     ax.set(xlabel="D = TPR - FPR", xlim=values[[0, -1]], ylim=(0, height))
     ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= height])

@@ -1,4 +1,4 @@
-"""The candidates' ROC curves and cut-offs."""
+"""Plot ROC curves and their cut-offs, for a selector's candidates or any scores."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,7 @@ class ROCCurvesDisplay:
     ----------
     names : list of str
         The candidates, the chosen one first.
-    fpr, tpr : list of ndarray
+    fpr, tpr : list of ndarray of shape (n_points,)
         Each candidate's curve.
     cut_points : list of ndarray of shape (2,)
         Each candidate's false and true positive rate at its cut-off; NaN for none.
@@ -142,13 +142,9 @@ class ROCCurvesDisplay:
     def _from_curves(
         cls, names: list[str], curves: list[dict[str, Array]], *, chosen: bool
     ) -> Self:
-        return cls(
-            names=names,
-            fpr=[curve["fpr"] for curve in curves],
-            tpr=[curve["tpr"] for curve in curves],
-            cut_points=[curve["cut_point"] for curve in curves],
-            chosen=chosen,
-        )
+        keys = "fpr", "tpr", "cut_point"
+        fpr, tpr, points = ([curve[key] for curve in curves] for key in keys)
+        return cls(names=names, fpr=fpr, tpr=tpr, cut_points=points, chosen=chosen)
 
     def plot(self, ax: Any = None, *, n_highlighted: int = 5) -> Self:
         """Draw the curves.
@@ -171,24 +167,16 @@ class ROCCurvesDisplay:
         self.lines_ = []
         for rank, style in enumerate(styles):
             self.lines_ += ax.plot(self.fpr[rank], self.tpr[rank], **style)
-            ax.plot(
-                *self.cut_points[rank],
-                marker="o",
-                color=style["color"],
-                markeredgecolor="white" if rank < n_highlighted else "0.7",
-                markersize=9 if rank < n_highlighted else 3,
-                zorder=style["zorder"] + (2 if rank < n_highlighted else 0),
-            )
+            dot = {"color": style["color"], "markersize": 3, "zorder": 1}
+            if rank < n_highlighted:  # A large dot, above all curves.
+                dot.update(markersize=9, mec="white", zorder=style["zorder"] + 2)
+            ax.plot(*self.cut_points[rank], marker="o", **dot)
         ax.plot([0, 1], [0, 1], color="0.4", linestyle=":", linewidth=1, zorder=0)
         if not np.isnan(self.cut_points).all():
             ax.plot([], [], "o", color="0.3", label="cut-off")
-        ax.set(
-            xlabel="False positive rate (1 - specificity)",
-            ylabel="True positive rate (sensitivity)",
-            xlim=(-0.02, 1.02),
-            ylim=(-0.02, 1.02),
-            aspect="equal",
-        )
+        ax.set_xlabel("False positive rate (1 - specificity)")
+        ax.set_ylabel("True positive rate (sensitivity)")
+        ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
         draw_legend(ax, loc="lower right", fontsize="small", framealpha=1)
         self.ax_, self.figure_ = ax, ax.figure
         return self

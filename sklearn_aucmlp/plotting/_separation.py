@@ -1,4 +1,4 @@
-"""Separation against bandwidth."""
+"""Plot each candidate's separation against the bandwidth of the smoothing."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -76,9 +76,8 @@ class SeparationDisplay:
         sweep = np.sort(check_sweep(sweep))
         differences = np.array([curve["fold_differences"] for curve in curves])
         by_bandwidth = [separation_at(differences, h).mean(axis=1) for h in sweep]
-        display = cls(
-            names=names, bandwidths=sweep, separations=np.transpose(by_bandwidth)
-        )
+        separations = np.transpose(by_bandwidth)
+        display = cls(names=names, bandwidths=sweep, separations=separations)
         return display.plot(ax, n_highlighted=n_highlighted)
 
     def plot(self, ax: Any = None, *, n_highlighted: int = 5) -> Self:
@@ -106,12 +105,8 @@ class SeparationDisplay:
         ]
         ax.set(xscale="log", xlabel="Bandwidth", ylabel="Separation (mean over folds)")
         ax.set_ylim(bottom=0)
-        # Labels need room: a sixth of the axis each.
-        places = np.log(self.bandwidths)
-        even = np.linspace(places.min(), places.max(), 7)
-        nearest = np.unique(np.abs(places - even[:, None]).argmin(axis=1))
-        is_apart = np.diff(places[nearest], prepend=-np.inf) >= np.ptp(places) / 9
-        ticks = np.asarray(self.bandwidths)[nearest[is_apart]]
+        n_ticks = min(len(self.bandwidths), 7)
+        ticks = np.geomspace(min(self.bandwidths), max(self.bandwidths), n_ticks)
         ax.set_xticks(ticks, [f"{tick:.3g}" for tick in ticks])
         ax.minorticks_off()
         draw_legend(ax, loc="best", fontsize="small", framealpha=1)

@@ -1,4 +1,4 @@
-"""The classifier's training and validation curves."""
+"""Plot a classifier's training loss and validation AUC by epoch."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -100,15 +100,9 @@ class TrainingCurveDisplay:
             entries += [ax.axvline(self.best_iter, color="0.4", ls=":", label=label)]
         ax.set_xlabel("Epoch")
         ax.locator_params(axis="x", integer=True)
-        # Above the axes, since two curves on two scales leave no corner free.
-        ax.legend(
-            handles=entries,
-            loc="lower center",
-            bbox_to_anchor=(0.5, 1),
-            ncols=len(entries),
-            fontsize="small",
-            frameon=False,
-        )
+        # The legend goes above the axes, since the two curves leave no corner free.
+        above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
+        ax.legend(handles=entries, ncols=len(entries), fontsize="small", **above)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

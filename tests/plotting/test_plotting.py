@@ -2,19 +2,22 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import norm
 from sklearn.datasets import make_classification
 from sklearn.exceptions import FitFailedWarning, NotFittedError
-from sklearn.metrics import auc, roc_auc_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.metrics import auc, roc_auc_score, roc_curve
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import sklearn_aucmlp
 from sklearn_aucmlp import ROCModelSelector
-from sklearn_aucmlp.metrics import find_threshold
+from sklearn_aucmlp.metrics import find_threshold, separation_score
 from sklearn_aucmlp.plotting import (
     ROCCurvesDisplay,
     ROCDifferencesDisplay,
@@ -26,6 +29,9 @@ plt = pytest.importorskip("matplotlib.pyplot")
 plt.switch_backend("agg")
 
 X, y = make_classification(1000, 5, flip_y=0.2, random_state=0)
+FOLDS = StratifiedKFold()
+STUMP = DecisionTreeClassifier(max_depth=1, max_features=1, random_state=0)
+CANDIDATES = {"bayes": GaussianNB(), "stump": STUMP}  # the better one first
 DISPLAYS = [ROCCurvesDisplay, ROCDifferencesDisplay, SeparationDisplay]
 
 
@@ -35,14 +41,36 @@ def close_figures():
     plt.close("all")
 
 
-@pytest.fixture(scope="module")
-def selector():
-    stump = DecisionTreeClassifier(max_depth=1, max_features=1, random_state=0)
-    return ROCModelSelector([("stump", stump), ("bayes", GaussianNB())]).fit(X, y)
+@pytest.fixture(scope="module", params=[1, 0], ids="pos_label={}".format)
+def selector(request):
+    candidates = list(CANDIDATES.items())[::-1]
+    return ROCModelSelector(candidates, cv=FOLDS, pos_label=request.param).fit(X, y)
+
+
+def held_out(name, selector):
+    """Return the positive rows and their out-of-fold risks, by scikit-learn alone."""
+    risks = cross_val_predict(CANDIDATES[name], X, y, cv=FOLDS, method="predict_proba")
+    return y == selector.pos_label, risks[:, selector.pos_label]
+
+
+def by_fold(function, positive, risk):
+    return [function(positive[rows], risk[rows]) for _, rows in FOLDS.split(X, y)]
+
+
+def differences(positive, risk):
+    """Return TPR - FPR on the displays' grid of (TPR + FPR) / 2."""
+    fpr, tpr, _ = roc_curve(positive, risk)
+    return np.interp(np.linspace(0, 1, 129), (tpr + fpr) / 2, tpr - fpr)
 
 
 def legend_texts(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def dots(ax):
+    """Return the points of the dots that mark cut-offs."""
+    marked = [line.get_xydata() for line in ax.lines if line.get_marker() == "o"]
+    return np.vstack(marked)
 
 
 def test_roc_curves_show_out_of_fold_scores_and_the_cut_off(selector):
@@ -50,30 +78,54 @@ def test_roc_curves_show_out_of_fold_scores_and_the_cut_off(selector):
     display = ROCCurvesDisplay.from_estimator(selector, ax=ax)
     assert display.ax_ is ax
     assert legend_texts(ax) == ["bayes (chosen)", "stump", "cut-off"]
-    score = cross_val_predict(GaussianNB(), X, y, method="predict_proba")[:, 1]
-    area = auc(*display.lines_[0].get_data())
-    assert area == pytest.approx(roc_auc_score(y, score), abs=1e-3)
-    called = score >= selector.threshold_
-    expected = [called[y == 0].mean(), called[y == 1].mean()]
-    np.testing.assert_allclose(display.cut_points[0], expected)
+    for name, line in zip(CANDIDATES, display.lines_, strict=True):
+        positive, risk = held_out(name, selector)
+        fpr, tpr, _ = roc_curve(positive, risk, drop_intermediate=False)
+        # The AUC is the same for either class, so compare the points themselves.
+        gaps = np.abs(line.get_xydata()[:, None] - np.column_stack([fpr, tpr]))
+        assert gaps.sum(axis=2).min(axis=1).max() < 1e-9
+        assert auc(*line.get_data()) == pytest.approx(auc(fpr, tpr), abs=1e-3)
+    positive, risk = held_out("bayes", selector)
+    called = risk >= selector.threshold_
+    assert_allclose(dots(ax)[0], [called[~positive].mean(), called[positive].mean()])
 
 
-def test_separation_curve_averages_to_the_criterion(selector):
+def test_separation_curves_show_the_metric_at_each_bandwidth(selector):
     display = SeparationDisplay.from_estimator(selector, bandwidths=selector.bandwidths)
+    assert legend_texts(display.ax_) == ["bayes (chosen)", "stump"]
     assert display.lines_[0].get_ydata().mean() == pytest.approx(selector.best_score_)
+    for name, line in zip(CANDIDATES, display.lines_, strict=True):
+        rows = held_out(name, selector)
+        for bandwidth, drawn in line.get_xydata():
+            metric = partial(separation_score, bandwidths=bandwidth)
+            assert drawn == pytest.approx(np.mean(by_fold(metric, *rows)))
+    labels = [float(label.get_text()) for label in display.ax_.get_xticklabels()]
+    assert_allclose(labels, display.ax_.get_xticks())
 
 
-def test_class_densities_have_unit_area_and_follow_pos_label(selector):
-    flipped = ROCModelSelector(GaussianNB(), pos_label=0).fit(X, y)
-    densities = []
-    for fitted in (selector, flipped):
-        axes = ROCDifferencesDisplay.from_estimator(fitted, bandwidths=[0.1]).axes_
-        densities.append([line.get_ydata() for line in axes[0, 0].lines[:2]])
-        assert auc(*axes[2, 0].lines[0].get_data()) == pytest.approx(1, abs=0.02)
-    (tp, fp), (flipped_tp, _) = densities
-    np.testing.assert_allclose([tp.mean(), fp.mean()], 1)
-    assert tp[0] > 1 > fp[0]
-    np.testing.assert_allclose(flipped_tp, fp[::-1])
+def test_the_three_rows_of_differences_show_the_folds_mean_curve(selector):
+    narrow = 1e-4  # smooths nothing
+    display = ROCDifferencesDisplay.from_estimator(selector, bandwidths=[narrow, 0.1])
+    (top, _), (middle, smoothed), (_, bottom) = display.axes_
+    q = np.linspace(0, 1, 129)
+    for rank, name in enumerate(CANDIDATES):
+        curve = np.mean(by_fold(differences, *held_out(name, selector)), axis=0)
+        assert_allclose(middle.lines[rank].get_ydata(), curve, atol=1e-9)
+
+        # The densities add up to the two rates, and each rug marks equal shares.
+        rates = {"-": q + curve / 2, "--": q - curve / 2}
+        lines, rugs = top.lines[2 * rank :], top.collections[2 * rank :]
+        for (dashes, rate), line, rug in zip(rates.items(), lines, rugs, strict=False):
+            assert line.get_linestyle() == dashes
+            assert_allclose(line.get_ydata().cumsum() / 128, rate[1:], atol=1e-9)
+            ticks = [segment[0, 0] for segment in rug.get_segments()]
+            assert_allclose(np.diff(np.interp(ticks, q, rate)), 1 / 40, atol=1e-9)
+
+        line = smoothed.lines[rank]
+        assert line.get_markevery() == [line.get_ydata().argmax()]
+        assert 0.5 * curve.max() < line.get_ydata().max() < curve.max()
+        values, density = bottom.lines[rank].get_data()
+        assert_allclose(density, norm.pdf(values[:, None], curve, 0.1).mean(axis=1))
 
 
 def test_densities_take_one_axes_or_a_grid(selector):
@@ -150,7 +202,7 @@ def test_roc_curves_of_any_scores():
     rates = [np.average(X[y == k, 0] >= 0.3, weights=weight[y == k]) for k in (0, 1)]
     point = find_threshold(labels, scores["b"], **shared)
     expected = [rates, [1 - point.specificity, point.sensitivity], [np.nan] * 2]
-    np.testing.assert_allclose(display.cut_points, expected)
+    assert_allclose(dots(display.ax_), expected)
     assert legend_texts(ROCCurvesDisplay.from_predictions(y, X[:, 0]).ax_) == ["score"]
 
 
@@ -179,6 +231,9 @@ def test_training_curves(early_stopping):
     drawn = [list(line.get_ydata()) for line in display.lines_]
     assert drawn == [model.loss_curve_, model.validation_scores_][: 1 + early_stopping]
     assert legend_texts(display.ax_)[-1] == f"Kept epoch ({model.best_iter_})"
+    assert list(display.lines_[0].get_xdata()) == [1, 2, 3, 4, 5]
+    assert display.ax_.lines[-1].get_xdata()[0] == model.best_iter_
+    assert display.lines_[-1].axes.get_ylabel() == display.lines_[-1].get_label()
 
 
 def test_training_curves_need_the_classifier(selector):
