@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._ensemble.blend import Blend
 from ._ensemble.blending import fit_blend
-from ._ensemble.calibration import IDENTITY, fit_recalibration, warn_of_other_prevalence
+from ._ensemble.calibration import IDENTITY, fit_recalibration, refuse_other_prevalence
 from ._ensemble.data import Dataset, FitData, make_dataset
 from ._ensemble.fitting import MemberFit, fit_members
 from ._ensemble.folds import choose_folds
@@ -20,6 +20,7 @@ from ._ensemble.plan import Changes, Plan
 from ._ensemble.recipe import refuse_parameters_of_names, refuse_warm_start
 from ._ensemble.threshold import fit_threshold
 from ._ensemble.validation_set import read_validation_set
+from ._ensemble.words import fit_word_scores
 from ._estimator.base import DurableEstimator, fitted_auc
 from ._estimator.decision import (
     check_threshold,
@@ -27,19 +28,29 @@ from ._estimator.decision import (
     signed_decision,
     warn_if_threshold_fails,
 )
-from ._estimator.migration import MEMBER_COLUMNS, classifier_from_1, classifier_from_2
+from ._estimator.migration import (
+    MEMBER_COLUMNS,
+    classifier_from_1,
+    classifier_from_2,
+    classifier_from_3,
+)
 from ._inspection.background import learn_profile
 from ._inspection.explanation import Explanation, explain_rows, importances
-from ._inspection.shift import learn_histograms, measure_shift, warn_of_gross_shift
-from ._table.directions import check_directions, rank_constrained
+from ._inspection.shift import learn_histograms, measure_shift
+from ._inspection.unusual import warn_if_unusual
+from ._table.detection import learn_schema
+from ._table.directions import feature_directions
+from ._table.frames import as_frame
 from ._table.repeats import copy_groups
-from ._table.schema import Schema, learn_schema
-from ._table.target import Target, check_new_target, check_target
+from ._table.rows import take_rows, usable_rows
+from ._table.schema import Schema
+from ._table.target import Target, check_new_target, check_target, require_pos_label
 from ._table.vectors import check_lengths
-from ._utils.columns import as_columns
+from ._utils.columns import Columns, as_columns
 from ._utils.parameters import check_flag, check_running, draw_seed
 from ._utils.typing import Array
-from .losses import Loss
+from .losses import Loss, PartialAUC
+from .metrics._rules import depends_on_pos_label
 from .solvers import Solver
 
 
@@ -106,7 +117,8 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         of :func:`~sklearn_aucmlp.metrics.find_threshold`: ``MinSensitivity``,
         ``MinSpecificity``, ``MinPrecision``, ``TopShare`` or ``Cost``.
     pos_label : label, default=None
-        The positive class. None means the greater label.
+        The positive class. None means the one that the labels name, such as 1, True or
+        "yes". Other labels need it wherever the result depends on it.
     warm_start : bool, default=False
         Continue the members of the previous fit, with their preprocessing.
     n_jobs : int, default=None
@@ -119,11 +131,22 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         The share of `pos_label` in the population, if the classes were sampled apart,
         as cases and controls are. The probabilities and the cut-off rule are then for
         that population. The networks train on the rows and weights as given.
+    column_types : dict, default=None
+        From a column's name or position to "number", "category", "date", "text",
+        "ignore" or a date format such as "%d/%m/%Y". The types of the other columns
+        are detected. See :ref:`tables`.
 
     Attributes
     ----------
     classes_ : ndarray of shape (2,)
         The sorted labels.
+    columns_ : dict of arrays
+        How each column of `X` is read: its name as ``feature``; its ``type``, in the
+        words of `column_types`; and a ``detail``, such as the format, the unit, or why
+        the column is ignored.
+    recalibration_ : dict
+        The ``intercept`` and ``slope`` that :meth:`recalibrate` applied to the
+        log-odds. They are 0 and 1 after `fit`.
     threshold_ : float
         A row is positive when its probability of `pos_label` is at least this.
     feature_importances_ : ndarray of shape (n_features,)
@@ -204,6 +227,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
         prevalence: float | None = None,
+        column_types: dict[Any, str] | None = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -229,6 +253,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         self.random_state = random_state
         self.verbose = verbose
         self.prevalence = prevalence
+        self.column_types = column_types
 
     def fit(
         self,
@@ -248,7 +273,8 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         Parameters
         ----------
         X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-            Numbers, booleans, text and categories. Values may be missing.
+            Numbers. A frame may also hold categories, dates, free text and
+            identifiers, as ``read_csv`` gives them. Values may be missing.
         y : array-like of shape (n_samples,)
             Two labels of any type.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -301,9 +327,13 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         check_is_fitted(self)
         check_flag("slope", slope)
         check_threshold(self.threshold)
+        X, y, sample_weight, groups = usable_rows(
+            X=X, y=y, sample_weight=sample_weight, groups=groups
+        )
         target = check_new_target(
             y, self.classes_, self._pos_index, sample_weight, groups
         )
+        refuse_other_prevalence(self.prevalence, target)
         table = self._schema.read(X)
         check_lengths("X and y", table.levels, target.positive)
         rows = make_dataset(table, target)
@@ -312,7 +342,6 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         risk = expit(line[0] * odds + line[1])
         cut = resolve_threshold(self.threshold, rows.target, risk)
         warn_if_threshold_fails(self.threshold, cut, risk)
-        warn_of_other_prevalence(self.prevalence, rows.target)
         self._blend, self.threshold_ = replace(self._blend, recalibration=line), cut
         return self
 
@@ -391,6 +420,17 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         check_is_fitted(self)  # its error is an AttributeError too
         return importances(self._blend, self._schema, self._profile)
 
+    @property
+    def columns_(self) -> Columns:
+        check_is_fitted(self)
+        return self._schema.describe()
+
+    @property
+    def recalibration_(self) -> dict[str, float]:
+        check_is_fitted(self)
+        slope, intercept = self._blend.recalibration.tolist()
+        return {"intercept": intercept, "slope": slope}
+
     def set_params(self, **params: Any) -> Self:
         """Set parameters, including those of a solver or loss given as an instance."""
         refuse_parameters_of_names(vars(self), params)
@@ -416,7 +456,11 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             self._blend = Blend.from_state(saved)
             self._schema = Schema.from_state(vars(self)["_schema"])
 
-    _migrations: ClassVar = {1: classifier_from_1, 2: classifier_from_2}
+    _migrations: ClassVar = {
+        1: classifier_from_1,
+        2: classifier_from_2,
+        3: classifier_from_3,
+    }
 
     def _fit(
         self,
@@ -432,27 +476,57 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             check_running(self.n_jobs, self.verbose)
             check_threshold(self.threshold)
             seed = draw_seed(self.random_state)
-            target = check_target(y, self.pos_label, sample_weight, groups)
-            target.at_prevalence(self.prevalence)  # checks it before the work
+            X, target = self._check_rows(X, y, sample_weight, groups)
             resume = self.warm_start and hasattr(self, "_blend")
             if not resume:
                 self._start_afresh(X, target, seed)
             data = self._read_data(X, target, validation_set, resume)
-            directions = check_directions(self.monotonic_cst, self._schema)
+            directions = feature_directions(self.monotonic_cst, self._schema)
             plan = Plan(self.get_params(deep=False), _DEFAULTS, directions)
             fitted = self._fit_members(data, plan, seed, resume)
             changes = plan.changes(self._other_members)
             log_odds = self._blend_and_cut(data, fitted, changes)
             if not resume:
                 self._profile = learn_profile(self._blend, data.train.table.numbers)
-                self._histograms = learn_histograms(self._schema, data.train.table)
+                table, target = data.train
+                weight = target.at_prevalence(self.prevalence).population_weight
+                self._histograms = learn_histograms(self._schema, table, weight)
         return data.validation or data.train, log_odds
+
+    def _check_rows(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[Any, Target]:
+        """Check the labels, and leave out the rows of a frame that are not to count."""
+        X, y, sample_weight, groups = usable_rows(
+            X=X, y=y, sample_weight=sample_weight, groups=groups
+        )
+        target = check_target(y, self.pos_label, sample_weight, groups)
+        target.at_prevalence(self.prevalence)  # checks it before the work
+        one_sided = {
+            f"threshold={self.threshold!r}": depends_on_pos_label(self.threshold),
+            "prevalence": self.prevalence is not None,
+            "monotonic_cst": self.monotonic_cst is not None,
+            "PartialAUC": isinstance(self.loss, PartialAUC),
+        }
+        for setting in filter(one_sided.get, one_sided):
+            require_pos_label(target, self.pos_label, setting)
+        if hasattr(X, "shape") and len(X.shape) == 2:
+            check_lengths("X and y", range(X.shape[0]), target.positive)
+            if not target.weight_or_ones.all():  # or they would give levels and words
+                rows = np.flatnonzero(target.weight_or_ones)
+                X, target = take_rows(X, rows), target.take(rows)
+        return as_frame(X) or X, target
 
     def _start_afresh(self, X: Any, target: Target, seed: int) -> None:
         """Set what a warm start keeps."""
         self.classes_, self._pos_index = target.classes, target.pos_index
-        schema = learn_schema(X, target.weight)
-        self._schema = rank_constrained(schema, X, self.monotonic_cst)
+        self._schema = learn_schema(
+            X,
+            target,
+            self.column_types,
+            self.monotonic_cst,
+            keep_numbers=self.preprocessing is None,
+        )
         self.n_features_in_ = self._schema.n_columns
         self.__dict__.pop("feature_names_in_", None)
         if (names := self._schema.feature_names) is not None:
@@ -469,12 +543,13 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             refuse_warm_start(["pos_label"])
         table = self._schema.read(X)
         check_lengths("X and y", table.levels, target.positive)
-        train = make_dataset(table, target)
+        train = make_dataset(
+            table.without_infinity() if self.preprocessing else table, target
+        )
         if target.groups is None:  # a copy in another fold would flatter the scores
             copies = copy_groups(train.table)
             train = train._replace(target=train.target._replace(groups=copies))
-        if not resume:
-            self._schema = self._schema.with_blank_columns(train.table)
+        self._schema = fit_word_scores(self._schema, X, train, self._fold_seed)
         validation = read_validation_set(*validation_set, self._schema, train)
         return FitData(self._schema, train, validation, self._fold_seed)
 
@@ -486,7 +561,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         recipes = plan.recipes(self._other_members)
         previous = None
         if resume:
-            plan.warn_if_ignored(self._other_members)
+            plan.check_can_continue(self._other_members)
             first, *others = self._blend.members
             first = replace(first, coefs=self.coefs_, intercepts=self.intercepts_)
             previous = [first, *others]
@@ -535,7 +610,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         if not hasattr(self, "_blend"):  # the full check is a fifth of one row's time
             check_is_fitted(self)
         table = self._schema.read(X)
-        warn_of_gross_shift(self._schema, self._histograms, table)
+        warn_if_unusual(self._schema, self._histograms, table)
         return self._blend.log_odds(table)
 
 

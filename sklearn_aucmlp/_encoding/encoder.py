@@ -63,9 +63,9 @@ class Encoder:
             self.first_knot, self.knots, self.gain, self.mean, (knot, fraction), entries
         )
 
-    def input_columns(self, schema: Schema) -> Array:
-        """Return the column of `X` that each input comes from."""
-        categorical = np.array(list(schema.categories), np.intp)
+    def input_features(self, schema: Schema) -> Array:
+        """Return the feature of the table that each input comes from."""
+        categorical = np.array(schema.categorical, np.intp)
         numeric = schema.numeric
         dense, mostly_empty = numeric[self.dense_columns], numeric[self.sparse_columns]
         parts = [
@@ -96,14 +96,13 @@ class Encoder:
         has done much the same.
         """
         first = len(self.knots) + len(self.flag_columns) + len(self.gap_columns)
-        for (j, known), count in zip(
-            schema.categories.items(), schema.level_counts, strict=True
-        ):
-            shares = self.mean[first : first + len(known)]
-            own = coef[:, first : first + count]
-            if j in schema.with_gaps and shares.any():
-                own -= (shares / shares.sum() @ own[:, : len(known)])[:, None]
-            first += count
+        for j in schema.categorical:
+            _, n_levels, n_known, _ = schema.features[j]
+            shares = self.mean[first : first + n_known]
+            own = coef[:, first : first + n_levels]
+            if n_levels > n_known + 1 and shares.any():
+                own -= (shares / shares.sum() @ own[:, :n_known])[:, None]
+            first += n_levels
 
     def to_state(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -285,8 +284,8 @@ def encode(encoder: Encoder | None, table: Table, dtype: type) -> Inputs:
     return encoder.encode(table, dtype)
 
 
-def input_columns(encoder: Encoder | None, schema: Schema) -> Array:
-    """Return the column of `X` that each input of the first layer comes from."""
+def input_features(encoder: Encoder | None, schema: Schema) -> Array:
+    """Return the feature that each input of the first layer comes from."""
     if encoder is None:
-        return np.arange(schema.n_columns)
-    return encoder.input_columns(schema)
+        return np.arange(schema.n_features)
+    return encoder.input_features(schema)

@@ -169,7 +169,8 @@ def raw_inputs(numbers: Any, dtype: type) -> Inputs:
         raise ValueError('X contains NaN. Missing values need preprocessing="auto".')
     if values.size and max(-values.min(), values.max()) > np.finfo(dtype).max:
         raise ValueError(
-            'X is too large for float32. Scale it, or use preprocessing="auto".'
+            "X contains infinity or a value too large for float32. Scale it, or use "
+            'preprocessing="auto".'
         )
     if not sparse.issparse(numbers):
         return DenseInputs(numbers)

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from .._table.target import Target
-from .._utils.caller import warn_caller
 from .._utils.logistic import information, logistic_regression
 from .._utils.typing import Array
 from ..metrics._auc import auc_and_errors
@@ -71,11 +70,13 @@ def fit_recalibration(odds: Array, target: Target, *, slope: bool) -> Array:
     """Return the line that suits log-odds to the rows of another site or period."""
     counts, what = evidence(target), "the slope" if slope else "the intercept"
     if counts.min() < FEWEST_TO_RECALIBRATE[what]:
+        would_do = counts.min() >= FEWEST_TO_RECALIBRATE["the intercept"]
+        remedy = "Collect more, or pass slope=False" if would_do else "Collect more"
         unit = "rows" if target.groups is None else "rows or groups"
         raise ValueError(
             f"Too few rows to recalibrate: {what} needs {FEWEST_TO_RECALIBRATE[what]} "
             f"independent {unit} of each class, but {counts[0]} are positive and "
-            f"{counts[1]} negative. Collect more{', or pass slope=False' * slope}."
+            f"{counts[1]} negative. {remedy}."
         )
     auc, _ = auc_and_errors(target, odds)
     weight = target.weight_or_ones / target.weight_or_ones.sum()
@@ -92,13 +93,16 @@ def fit_recalibration(odds: Array, target: Target, *, slope: bool) -> Array:
     return line if slope else np.array([1.0, matching_shift(odds, target)])
 
 
-def warn_of_other_prevalence(prevalence: float | None, target: Target) -> None:
-    share = np.average(target.positive, weights=target.weight)
-    if prevalence and abs(logit(share) - logit(prevalence)) > math.log(2):
-        warn_caller(
-            f"The risks now suit these rows, of which {share:.1%} are positive, and "
-            f"not prevalence={prevalence:g}. If they were sampled by class too, pass "
-            "sample_weight that gives the classes their true shares."
+def refuse_other_prevalence(prevalence: float | None, target: Target) -> None:
+    """Refuse unweighted rows that may be a new population or a sample by class."""
+    share = target.positive.mean()
+    is_far = prevalence and abs(logit(share) - logit(prevalence)) > math.log(2)
+    if is_far and target.weight is None:
+        raise ValueError(
+            f"{share:.1%} of these rows are positive, but the model has "
+            f"prevalence={prevalence:g}. If they were sampled by class too, pass "
+            "sample_weight that gives the classes their true shares. If they show the "
+            "new population as it is, pass sample_weight=1."
         )
 
 

@@ -43,7 +43,7 @@ class FitData:
     def encoder(self, n_bins: int | None) -> Encoder | None:
         """Fit the encoder with that many bins. None means no preprocessing."""
         if n_bins is None:
-            if self.schema.categories:
+            if self.schema.categorical:
                 raise ValueError('Categorical columns need preprocessing="auto".')
             return None
         if n_bins not in self._encoders:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from joblib import effective_n_jobs, parallel_config
 
-from .._encoding.encoder import Encoder, encode, input_columns
+from .._encoding.encoder import Encoder, encode, input_features
 from .._encoding.inputs import Inputs, input_means
 from .._network.batches import Undersampler
 from .._network.constraints import weight_signs
@@ -203,7 +203,7 @@ def _parametrise(
     network: Network,
     recipe: Recipe,
 ) -> Parametrisation:
-    columns = input_columns(encoder, data.schema)
+    columns = input_features(encoder, data.schema)
     signs = None
     if recipe.directions is not None:
         rising = 1 if encoder is None else encoder.input_directions()

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._utils.caller import warn_caller
 from .._utils.parameters import is_auto
 from .._utils.typing import Array
 from .data import FitData
 from .defaults import FIRST_RATIO, built_in_members
-from .recipe import Recipe, make_recipe, refuse_parameters_of_names
+from .recipe import Recipe, make_recipe, refuse_parameters_of_names, refuse_warm_start
 
 Changes = dict[str, Any]
 
@@ -75,17 +74,14 @@ class Plan:
             "common_ratios": [ratio for _, ratio in members],
         }
 
-    def warn_if_ignored(self, others: Mapping[str, Any]) -> None:
-        """Warn if `blend` asks for other members than a warm start continues."""
+    def check_can_continue(self, others: Mapping[str, Any]) -> None:
+        """Refuse a `blend` of other members than a warm start would continue."""
         if self._blend is True:
             is_same = others["built_in"]
         else:  # solvers and losses have no ==
             is_same = repr(self._blend or []) == repr(others["changes"])
         if not (is_same or is_auto(self._params["blend"])):
-            warn_caller(
-                "warm_start continues the members that were fitted, so the new value "
-                "of blend is ignored. Set warm_start=False to start afresh."
-            )
+            refuse_warm_start(["blend"])
 
     def changes(self, others: Mapping[str, Any]) -> list[Changes]:
         """Return each member's changes to the parameters. The first has none."""

@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._table.rows import usable_rows
 from .._table.schema import Schema
 from .._table.target import Target, rows_of_class
 from .._table.vectors import check_lengths, check_weights
-from .._utils.caller import warn_caller
 from .._utils.typing import Array
 from .data import Dataset, make_dataset
 
 COMPARED_ROWS, COMPARED_COLUMNS = 1000, 60
+# Between two distributions. Normal ones are this far apart at a standard deviation,
+# which another site or year seldom moves many columns.
+MIN_DISTANCE = 0.4
 
 
 def read_validation_set(
@@ -29,6 +32,9 @@ def read_validation_set(
         return None
     if X_val is None or y_val is None:
         raise ValueError("X_val and y_val must be passed together.")
+    X_val, y_val, sample_weight_val = usable_rows(
+        X_val=X_val, y_val=y_val, sample_weight_val=sample_weight_val
+    )
     try:
         table = schema.read(X_val, "X_val")
     except ValueError as error:
@@ -43,27 +49,31 @@ def read_validation_set(
         raise ValueError(f"y_val has only 1 class{cause}, but both classes are needed.")
 
     if weight is None and target.weight_or_ones.min() < 1:
-        warn_caller(
+        raise ValueError(
             "sample_weight was passed without sample_weight_val. The probabilities and "
-            "the cut-off come from X_val alone, so they ignore the weights. Pass "
+            "the cut-off come from X_val alone, and would ignore the weights. Pass "
             "sample_weight_val, as ones if that is what you mean."
         )
-    if _look_different(train, rows):
-        warn_caller(
-            "The numbers in X_val are distributed very differently from those in X, so "
-            "the probabilities and the cut-off may be far off. If X went through a "
-            "transformer, X_val must too: in a Pipeline, set "
-            'transform_input=["X_val"].'
+    if _are_on_other_scales(schema, train, rows):
+        raise ValueError(
+            "The numbers in X_val are distributed very differently from those in X. If "
+            "X went through a transformer, X_val must too: in a Pipeline, set "
+            'transform_input=["X_val"]. If they are from another population, fit '
+            "without them, and then pass them to recalibrate."
         )
     return rows
 
 
-def _look_different(train: Dataset, validation: Dataset) -> bool:
-    """Tell whether a third of the numeric columns differ far beyond chance."""
+def _are_on_other_scales(schema: Schema, train: Dataset, validation: Dataset) -> bool:
+    """Tell whether most numeric columns, or a third and several, hardly overlap."""
+    drifting = [number for number, each in schema.features.items() if each.drifts]
+    columns = np.flatnonzero(~np.isin(schema.numeric, drifting))
+    columns = columns[:: len(columns) // COMPARED_COLUMNS + 1]
     # Within one class, because the two may mix the classes differently.
     larger = validation.target.positive.mean() > 0.5
     samples = [
-        _sample(rows, rows.target.positive == larger) for rows in (train, validation)
+        _sample(rows, rows.target.positive == larger, columns)
+        for rows in (train, validation)
     ]
     verdicts = []
     for pair in zip(*samples, strict=True):
@@ -76,13 +86,14 @@ def _look_different(train: Dataset, validation: Dataset) -> bool:
             )
             # Kolmogorov and Smirnov's distance, and what chance adds to it.
             chance = 1.4 * np.sqrt(1 / len(a) + 1 / len(b))
-            verdicts.append(np.abs(below_a - below_b).max() > 0.25 + chance)
-    return 3 * sum(verdicts) >= max(len(verdicts), 1)
+            verdicts.append(np.abs(below_a - below_b).max() > MIN_DISTANCE + chance)
+    n_far = sum(verdicts)
+    return 2 * n_far > len(verdicts) or 3 * n_far >= max(len(verdicts), 9)
 
 
-def _sample(rows: Dataset, chosen: Array) -> Array:
+def _sample(rows: Dataset, chosen: Array, columns: Array) -> Array:
     """Return an even sample of some rows, as (columns, rows)."""
     numbers, index = rows.table.numbers, np.flatnonzero(chosen)
     part = numbers[index[:: len(index) // COMPARED_ROWS + 1]]
-    part = part[:, :: numbers.shape[1] // COMPARED_COLUMNS + 1]
+    part = part[:, columns]
     return (part.toarray() if sparse.issparse(part) else part).T

@@ -5,8 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from .._table.frames import UNNAMED_INDEX
+from .._table.readers.base import Ignored, Reader
+from .._table.readers.category import Category, Ranks
 from .._table.schema import Schema
 from .._utils.columns import as_columns
+from .._utils.typing import Array
 
 MEMBER_COLUMNS = "params", "weight", "auc", "n_iter", "best_iter"
 
@@ -22,11 +26,9 @@ def classifier_from_1(state: dict[str, Any]) -> None:
     )
     if "coefs_" not in state:
         return
-    schema = Schema.from_format_1(
-        state.pop("_categories"),
-        state["n_features_in_"],
-        state.get("feature_names_in_"),
-    )
+    # Format 1 counted an Arrow table's row labels, but did not read them.
+    names = state.get("feature_names_in_", [])
+    names = [name for name in names if not UNNAMED_INDEX.fullmatch(name)]
     member = {
         "coefs": state["coefs_"],
         "intercepts": state["intercepts_"],
@@ -37,7 +39,11 @@ def classifier_from_1(state: dict[str, Any]) -> None:
         "scales": np.empty((len(state["coefs_"][0]), 0), np.float32),
     }
     state["blend_weights_"] = np.ones(1)
-    state["_schema"] = schema.to_state()
+    state["_schema"] = {
+        "n_columns": len(names) if names else state["n_features_in_"],
+        "names": names or None,
+        "categories": state.pop("_categories"),
+    }
     state["_profile"] = None  # it was not kept
     state["_companions"] = {"built_in": False, "changes": []}
     state["_blend"] = {
@@ -72,3 +78,36 @@ def classifier_from_2(state: dict[str, Any]) -> None:
         params = {key: value for key, value in changes.items() if key not in chosen}
         rows.append((params, weight, math.nan, math.nan, math.nan))
     state["members_"] = as_columns(MEMBER_COLUMNS, rows)
+
+
+def classifier_from_3(state: dict[str, Any]) -> None:
+    """Give each column its reader. Formats 1 and 2 lack some of the keys read here."""
+    state["column_types"] = None
+    if "coefs_" not in state:
+        return
+    old = state["_schema"]
+    readers: dict[int, Reader] = {
+        j: Category(
+            levels.tolist(),
+            has_other_level=j in old.get("with_gaps", []),
+            expected_other=old.get("n_lone_levels", {}).get(j, 0)
+            / max(old.get("n_rows", 0), 1),
+        )
+        for j, levels in old["categories"].items()
+    }
+    readers |= {j: Ranks(each.tolist()) for j, each in old.get("ranked", {}).items()}
+    if blank := old.get("blank"):
+        numeric = np.delete(np.arange(old["n_columns"]), list(old["categories"]))
+        _drop_numbers(state, numeric.searchsorted(sorted(blank)))
+        readers |= dict.fromkeys(blank, Ignored("empty"))
+    state["_schema"] = Schema(old["n_columns"], old["names"], readers).to_state()
+
+
+def _drop_numbers(state: dict[str, Any], dropped: Array) -> None:
+    """Take empty columns out of a table's numbers. They gave the networks no input."""
+    for encoder in state["_blend"]["features"]:
+        encoder["dense_columns"] = encoder["dense_columns"][: -len(dropped)]
+        for key in "curve_columns", "flag_columns", "gap_columns":
+            encoder[key] = encoder[key] - dropped.searchsorted(encoder[key])
+    for key in ("range", "edges", "shares") if state["_histograms"] else ():
+        state["_histograms"][key] = np.delete(state["_histograms"][key], dropped, 1)

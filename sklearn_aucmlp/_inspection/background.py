@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .._encoding._columns import CLIP
-from .._encoding.encoder import Encoder, input_columns
+from .._encoding.encoder import Encoder, input_features
 from .._ensemble.blend import Blend
 from .._table.schema import Schema
 from .._table.table import Table
@@ -52,9 +52,8 @@ def learn_profile(blend: Blend, numbers: Any) -> Profile | None:
 
 def has_background(blend: Blend, schema: Schema, profile: Profile | None) -> bool:
     """Tell whether all columns are described. Format 1 had no profile."""
-    n_numeric = schema.n_columns - len(schema.categories)
     return profile is not None or all(
-        member.encoder and len(member.encoder.dense_columns) == n_numeric
+        member.encoder and len(member.encoder.dense_columns) == len(schema.numeric)
         for member in blend.members
     )
 
@@ -72,12 +71,12 @@ def draw_background(
     profile = profile or {}
     if "columns" in profile:
         return _draw_sparse(encoder, schema, profile, rng)
-    n_rows = _enough_rows(schema.n_columns)
+    n_rows = _enough_rows(schema.n_features)
     if encoder:
-        return _draw_dense(encoder, schema, n_rows, rng), np.ones(schema.n_columns)
-    signs = np.where(_quantiles(n_rows, schema.n_columns, rng) < 0.5, -1, 1)
+        return _draw_dense(encoder, schema, n_rows, rng), np.ones(schema.n_features)
+    signs = np.where(_quantiles(n_rows, schema.n_features, rng) < 0.5, -1, 1)
     numbers = profile["centre"] + signs.T * profile["distance"]
-    return Table(numbers, np.empty((n_rows, 0), np.int32)), np.ones(schema.n_columns)
+    return Table(numbers, np.empty((n_rows, 0), np.int32)), np.ones(schema.n_features)
 
 
 def _enough_rows(n_columns: int) -> int:
@@ -105,8 +104,8 @@ def _draw_dense(
     for column, values, odds in _distributions(encoder, shares):
         numbers[column] = _pick(values, odds, quantiles[column])
 
-    levels = _quantiles(n_rows, len(schema.categories), rng)
-    is_level = np.isin(input_columns(encoder, schema), list(schema.categories))
+    levels = _quantiles(n_rows, len(schema.categorical), rng)
+    is_level = np.isin(input_features(encoder, schema), schema.categorical)
     shares, first = shares[is_level], 0
     for drawn, count in zip(levels, schema.level_counts, strict=True):
         own = first + np.arange(count)
@@ -162,7 +161,7 @@ def _draw_sparse(
     if len(filled):  # so that a value for every column at most doubles a row's values
         n_rows = max(n_rows, int(1 / filled.mean()))
     counts = np.minimum(np.ceil(filled * n_rows), n_rows).astype(np.intp)
-    factors = np.ones(schema.n_columns)
+    factors = np.ones(schema.n_features)
     factors[columns] = filled * n_rows / counts
 
     own = np.arange(len(columns)).repeat(counts)
@@ -171,7 +170,7 @@ def _draw_sparse(
     rows = ((steps + rng.random(len(columns))[own]) % 1 * n_rows).astype(np.intp)
     ends = (shares.cumsum(axis=0) / filled)[:2, own]
     signs = np.array([-1, 1, np.nan])[(rng.random(len(own)) > ends).sum(axis=0)]
-    shape = n_rows, schema.n_columns
+    shape = n_rows, schema.n_features
     numbers = sparse.csr_array((signs * size[own], (rows, columns[own])), shape=shape)
     if encoder:
         dense = sparse.coo_array(_draw_dense(encoder, schema, n_rows, rng).numbers)

@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._encoding.encoder import Encoder, input_columns
+from .._encoding.encoder import Encoder, input_features
 from .._encoding.inputs import DenseInputs, LookupInputs
 from .._ensemble.blend import PREDICTION_CELLS, Blend
 from .._ensemble.member import Member
 from .._table.schema import Schema
 from .._table.table import Table
+from .._utils.columns import Columns
+from .._utils.parameters import check_integer
 from .._utils.typing import Array
 from ._deeplift import weigh_terms
 from .background import Profile, draw_background, has_background
@@ -43,12 +45,40 @@ class Explanation(NamedTuple):
     base_value: float
     feature_names: Array
 
+    def reasons(self, n: int = 4) -> Columns:
+        """List the columns that raise each row's risk most.
+
+        Parameters
+        ----------
+        n : int, default=4
+            The most reasons for a row. A row has fewer if fewer columns raise its risk.
+
+        Returns
+        -------
+        dict of arrays
+            A line for each reason: its ``row``, counted from 0; its ``rank`` in that
+            row, from 1; the ``feature``; and its ``contribution`` to the log-odds.
+        """
+        check_integer("n", n, 1)
+        cells = sparse.coo_array(self.values)
+        order = np.lexsort((cells.col, -cells.data, cells.row))
+        order = order[cells.data[order] > 0]
+        row = cells.row[order].astype(np.intp)
+        rank = np.arange(1, len(row) + 1) - row.searchsorted(row)
+        is_kept = rank <= n
+        return {
+            "row": row[is_kept],
+            "rank": rank[is_kept],
+            "feature": self.feature_names[cells.col[order[is_kept]]],
+            "contribution": cells.data[order[is_kept]],
+        }
+
 
 def explain_rows(
     blend: Blend, schema: Schema, profile: Profile | None, table: Table
 ) -> Explanation:
     values, base_value = _contributions(blend, schema, profile, table)
-    return Explanation(values, base_value, schema.labels)
+    return Explanation(schema.add_up_by_column(values), base_value, schema.labels)
 
 
 def importances(blend: Blend, schema: Schema, profile: Profile | None) -> Array:
@@ -61,7 +91,10 @@ def importances(blend: Blend, schema: Schema, profile: Profile | None) -> Array:
         )
     table, factors = draw_background(blend, schema, profile)
     values, _ = _contributions(blend, schema, profile, table)
-    sizes = factors * np.ravel(abs(values).sum(axis=0))
+    if sparse.issparse(values):
+        sizes = factors * np.ravel(abs(values).sum(axis=0))
+    else:
+        sizes = np.abs(schema.add_up_by_column(values)).sum(axis=0)
     return sizes / (sizes.sum() or 1)
 
 
@@ -79,7 +112,7 @@ def _contributions(
                 explainers[member] = _Explainer(member, factor, schema, centre, inputs)
             entries.extend(explainers[member].entries(inputs))
         add_up = _sparse_sum if sparse.issparse(table.numbers) else _dense_sum
-        parts.append(add_up(entries, (len(chunk.levels), schema.n_columns)))
+        parts.append(add_up(entries, (len(chunk.levels), schema.n_features)))
     base_value = blend.calibration[1] + sum(e.base_value for e in explainers.values())
     if sparse.issparse(table.numbers):  # an array or a matrix, as it came
         values = type(table.numbers)(sparse.vstack(parts, "csr"))
@@ -104,12 +137,12 @@ class _Explainer:
     ) -> None:
         layers = np.concatenate([member.coefs[0], member.intercepts[0][:, None]], 1)
         self._layer = layer = np.hstack(list(layers), dtype=np.float64)
-        self._columns = input_columns(member.encoder, schema)
+        self._columns = input_features(member.encoder, schema)
         if encoder := member.encoder:
             self._reference = _reference_inputs(encoder, self._columns, schema)
             centred = self._reference - encoder.mean
         else:
-            centred = np.zeros(schema.n_columns) if centre is None else centre
+            centred = np.zeros(schema.n_features) if centre is None else centre
             self._reference = centred
         slope, intercept = factor * member.calibration
         self._deeplift = DeepLIFT(member, centred @ layer[:-1] + layer[-1], slope)
@@ -130,7 +163,7 @@ class _Explainer:
         self._tables = inputs.tables(self._layer.reshape(1, -1), self._layer.shape[1])
         table, weights = self._tables[0], self._layer[:-1]
         # Curves and categories give every row a term, so theirs can be moved at once.
-        always = np.isin(self._columns, list(schema.categories))
+        always = np.isin(self._columns, schema.categorical)
         always[: inputs.basis[0][-1]] = True
         _, place, terms = self._reference_terms(always, weights)
         table[:-1][always] -= terms[place]
@@ -187,7 +220,7 @@ def _reference_inputs(encoder: Encoder, columns: Array, schema: Schema) -> Array
     n_sparse = len(encoder.sparse_columns) + len(encoder.sparse_gap_columns)
     reference[len(reference) - n_sparse :] = 0
     # The means were rounded. A lone level must have a share of exactly 1.
-    levels = np.isin(columns, list(schema.categories))
+    levels = np.isin(columns, schema.categorical)
     totals = np.bincount(columns[levels], reference[levels])
     reference[levels] /= totals[columns[levels]]
     reference[levels] *= encoder.gain[levels]

@@ -1,33 +1,36 @@
-"""How far new rows differ from the training rows, of which only counts are kept."""
+"""Measure how far new rows are from the training rows, of which counts are kept."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
+from .._table.readers.category import Category
 from .._table.schema import Schema
 from .._table.table import Table
-from .._utils.caller import warn_caller
+from .._utils.caller import unusual_values_expected
 from .._utils.columns import Columns
 from .._utils.typing import Array
 
-N_BINS = 10  # of equal size, for a column of numbers
-MOST_LEVELS = 20  # the rarer ones share a bin, or chance would look like a shift
+N_BINS = 10  # for a number, as is the custom
+MAX_LEVELS = 20  # the rarer ones share a bin, or chance would look like a shift
 SAMPLED_ROWS = 20_000  # that the bins of a dense table are learnt from
-FEWEST_ROWS, CHECKED_ROWS = 20, 256  # of a batch that `predict` looks at
-COLUMNS = "feature", "psi", "missing", "missing_in_fit", "unseen"
+ROUNDING = 2e-7  # relative; a value moves less than this on its way through float32
 
-# "n_rows"; for the numeric columns their "range" (2, columns), the "edges" of their
-# bins (bins - 1, columns) and the "shares" (bins + 2, columns), the last two being
-# those of missing and unseen values; and for each categorical column such shares, in
-# "levels".
+# The training rows in summary:
+# - "n_rows": their number, or their effective number if they have weights;
+# - "range" (2, numbers): the least and the greatest value of each numeric feature;
+# - "edges" (bins - 1, numbers): a bin takes the values above one edge, up to the next;
+# - "shares" (bins + 2, numbers): the rows in each bin, missing, and out of range;
+# - "levels": for each categorical feature, the rows of each level, missing, and other.
 Histograms: TypeAlias = dict[str, Any]
 
 
-def learn_histograms(schema: Schema, table: Table) -> Histograms:
-    numbers, n_rows = table.numbers, len(table.levels)
+def learn_histograms(schema: Schema, table: Table, weight: Array) -> Histograms:
+    """Describe the population that the weighted rows stand for."""
+    numbers, n_rows = table.numbers, len(weight)
+    share = sampled_share = weight / weight.sum()
     if sparse.issparse(numbers):  # negative, zero or positive
         known = sparse.csr_array(
             (np.nan_to_num(numbers.data), numbers.indices, numbers.indptr),
@@ -37,158 +40,137 @@ def learn_histograms(schema: Schema, table: Table) -> Histograms:
         limits = np.array(
             [np.ravel(end(axis=0).toarray()) for end in (known.min, known.max)], float
         )
-        edges = np.array([[np.nextafter(0, -1)], [0]])
+        edges, has_gaps = np.array([[np.nextafter(0, -1)], [0]]), False
     else:
         limits = np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)], float)
+        has_gaps = np.isnan(numbers.min(axis=0))
         if n_rows > SAMPLED_ROWS:
-            numbers = numbers[
-                np.random.default_rng(0).choice(n_rows, SAMPLED_ROWS, replace=False)
-            ]
-        edges = _edges(numbers, limits[1])
+            rows = np.random.default_rng(0).choice(n_rows, SAMPLED_ROWS, replace=False)
+            numbers, sampled_share = numbers[rows], share[rows] / share[rows].sum()
+        edges = _edges(numbers)
+    shares = _number_shares(numbers, edges, limits, sampled_share)
+    shares[-2] = np.maximum(shares[-2], has_gaps / n_rows)  # the sample may miss them
     return {
-        "n_rows": n_rows,
+        "n_rows": round(1 / (share @ share)),
         "range": limits,
         "edges": edges,
-        "shares": _number_shares(numbers, edges, limits).astype(np.float32),
-        "levels": _level_shares(schema, table.levels),
+        "shares": shares.astype(np.float32),
+        "levels": _level_shares(schema, table.levels, share),
     }
 
 
 def measure_shift(schema: Schema, histograms: Histograms | None, X: Any) -> Columns:
-    """Return a line for each column. Without histograms, much of it is NaN."""
-    schema = replace(schema, with_gaps=list(schema.categories))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Column .* has values that match no")
+    """Return a line for each column of `X`. Without histograms, much of it is NaN."""
+    # Unseen levels are to be counted apart from missing ones.
+    readers = {
+        j: replace(each, has_other_level=True) if type(each) is Category else each
+        for j, each in schema.readers.items()
+    }
+    schema = replace(schema, readers=readers)
+    with unusual_values_expected():
         table = schema.read(X)
-    psi, missing, in_fit, unseen = np.full((4, schema.n_columns), np.nan)
-    levels = dict(
-        zip(schema.categories, _level_shares(schema, table.levels), strict=True)
-    )
-    for j, shares in levels.items():
-        missing[j], unseen[j] = shares[-2:]
-    numeric = schema.numeric
-    if histograms is None:
-        no_limits = np.full((2, len(numeric)), np.nan)
-        missing[numeric] = _number_shares(table.numbers, no_limits, no_limits)[-2]
-    else:
-        # An empty bin counts as half a row, or the index would be infinite.
-        floor = np.clip(0.5 / min(histograms["n_rows"], len(table.levels)), 1e-4, 0.01)
-        now = _number_shares(table.numbers, histograms["edges"], histograms["range"])
-        missing[numeric], unseen[numeric] = now[-2:]
-        psi[numeric] = _psi(histograms["shares"], now, floor)
-        in_fit[numeric] = histograms["shares"][-2]
-        for (j, now), then in zip(levels.items(), histograms["levels"], strict=True):
-            rare = np.argsort(-then[:-2], kind="stable")[MOST_LEVELS:]
-            then, now = (
-                np.append(s[rare].sum(), np.delete(s, rare)) for s in (then, now)
-            )
-            psi[j], in_fit[j] = _psi(then, now, floor), then[-2]
-    return dict(
-        zip(COLUMNS, (schema.labels, psi, missing, in_fit, unseen), strict=True)
-    )
+    psi, *shares = _shift_of_features(schema, histograms, table)
+    drifts = [number for number, each in schema.features.items() if each.drifts]
+    psi[drifts] = shares[2][drifts] = 0
+
+    # A column has shifted as far as any of its features. Its shares are the first's.
+    used = np.flatnonzero(np.diff(schema.first_feature))
+    first = schema.first_feature[used]
+    result = np.zeros((4, schema.n_columns))
+    result[0, used] = np.maximum.reduceat(psi, first)
+    result[1:, used] = np.array(shares)[:, first]
+    names = "feature", "psi", "missing", "missing_in_fit", "unseen"
+    return dict(zip(names, (schema.labels, *result), strict=True))
 
 
-def warn_of_gross_shift(
+def _shift_of_features(
     schema: Schema, histograms: Histograms | None, table: Table
-) -> None:
-    """Warn if most of a column is outside its range, or missing as it never was."""
-    n_rows = len(table.levels)
-    if histograms is None or min(n_rows, histograms["n_rows"]) < FEWEST_ROWS:
-        return
-    if n_rows > CHECKED_ROWS:
-        table = table.take(np.linspace(0, n_rows - 1, CHECKED_ROWS).astype(np.intp))
-    missing, in_fit = np.zeros((2, schema.n_columns))
-    faults = {}
-    if not sparse.issparse(numbers := table.numbers):
-        numeric, (low, high) = schema.numeric, histograms["range"]
-        missing[numeric] = np.isnan(numbers).mean(axis=0)
-        in_fit[numeric] = histograms["shares"][-2]
-        n_known = len(numbers) * (1 - missing[numeric])
-        n_known_in_fit = histograms["n_rows"] * (1 - in_fit[numeric])
-        n_less = np.minimum(n_known, n_known_in_fit).clip(1)
-        outside = ((numbers < low) | (numbers > high)).sum(axis=0)
-        is_far = (outside > n_known * (0.5 + n_less**-0.5)) & (
-            n_less >= FEWEST_ROWS / 2
-        )
-        for i in np.flatnonzero(is_far & (low < high)).tolist():
-            faults[numeric[i]] = (
-                f"lies outside its range in fit, {low[i]:.4g} to {high[i]:.4g}, in "
-                f"{outside[i] / n_known[i]:.0%} of the rows"
-            )
-    first = 0
-    for i, (j, count) in enumerate(
-        zip(schema.categories, schema.level_counts, strict=True)
+) -> Array:
+    """Return each feature's index and its shares missing, missing in fit and unseen."""
+    psi, missing, in_fit, unseen = result = np.full((4, schema.n_features), np.nan)
+    numeric, n_rows = schema.numeric, len(table.levels)
+    share = np.full(n_rows, 1 / n_rows)
+    levels = _level_shares(schema, table.levels, share)
+    for j, now in zip(schema.categorical, levels, strict=True):
+        missing[j], unseen[j] = now[-2:]
+    if histograms is None:
+        unknown = np.full((2, len(numeric)), np.nan)
+        missing[numeric] = _number_shares(table.numbers, unknown, unknown, share)[-2]
+        return result
+
+    sizes = histograms["n_rows"], n_rows
+    now = _number_shares(table.numbers, histograms["edges"], histograms["range"], share)
+    missing[numeric], unseen[numeric] = now[-2:]
+    psi[numeric] = _psi(histograms["shares"], now, *sizes)
+    in_fit[numeric] = histograms["shares"][-2]
+    for j, then, now in zip(
+        schema.categorical, histograms["levels"], levels, strict=True
     ):
-        missing[j] = np.mean(table.levels[:, i] == first + len(schema.categories[j]))
-        in_fit[j], first = histograms["levels"][i][-2], first + count
-    for j in np.flatnonzero(
-        (missing > 0.5 + len(table.levels) ** -0.5) & (in_fit < 0.05)
-    ).tolist():
-        faults[j] = (
-            f"is missing or unseen in {missing[j]:.0%} of the rows, against "
-            f"{in_fit[j]:.0%} in fit"
-        )
-    if faults:
-        told = [
-            f"Column {schema.labels[j]!r} {fault}."
-            for j, fault in list(faults.items())[:3]
-        ]
-        more = f" So it is with {len(faults) - 3:,} more." if len(faults) > 3 else ""
-        warn_caller(
-            f"{' '.join(told)}{more} The risks may be far off. Check the units and the "
-            "source of the data; input_shift(X) compares every column."
-        )
+        in_fit[j] = then[-2]
+        # Where fit had rare levels, new rows are bound to bring unseen ones.
+        is_rare = np.zeros(len(then), bool)
+        is_rare[np.argsort(-then[:-2], kind="stable")[MAX_LEVELS:]] = True
+        is_rare[-1] = True
+        then, now = (np.append(s[is_rare].sum(), s[~is_rare]) for s in (then, now))
+        psi[j] = _psi(then, now, *sizes)
+    return result
 
 
-def _edges(numbers: Array, highest: Array) -> Array:
-    """Return deciles. A bin takes the values above one edge, up to the next."""
-    ordered, n_known = np.sort(numbers, axis=0), (~np.isnan(numbers)).sum(axis=0)
-    places = (np.arange(1, N_BINS)[:, None] * (n_known - 1).clip(0)) // N_BINS
-    edges = np.take_along_axis(ordered, places, axis=0).astype(np.float64)
-    # A value that fills a bin, or is the highest, must not share one with those below.
-    opens = np.vstack([np.ones_like(edges[:1], bool), edges[1:] != edges[:-1]])
-    fills = np.vstack([~opens[1:], np.zeros_like(opens[:1])]) | (edges == highest)
-    return np.where(opens & fills, np.nextafter(edges, -np.inf), edges)
+def _edges(numbers: Array) -> Array:
+    """Return the edges of each column's bins, midway between two of its values.
+
+    They are the deciles if all values are distinct. With ties, the distinct values have
+    half of the say, or all of it if they are few, so that rare grades get their bins.
+    """
+    ordered = np.sort(numbers, axis=0).astype(np.float64)
+    is_step = ordered[1:] > ordered[:-1]
+    n_steps, n_known = is_step.sum(axis=0), (~np.isnan(ordered)).sum(axis=0)
+    by_value = is_step.cumsum(axis=0) / (n_steps + 1)
+    by_row = np.arange(1, len(ordered))[:, None] / n_known.clip(1)
+    progress = np.where(n_steps < N_BINS, by_value, (by_value + by_row) / 2)
+    progress = np.maximum.accumulate(progress * is_step)
+    aims = np.minimum(np.arange(1, N_BINS)[:, None] / N_BINS - 1e-9, progress[-1])
+    below = np.array([(progress < aim).sum(axis=0) for aim in aims])
+    lower, upper = (np.take_along_axis(ordered, below + k, axis=0) for k in (0, 1))
+    return lower / 2 + upper / 2
 
 
-def _number_shares(numbers: Any, edges: Array, limits: Array) -> Array:
-    """Return the share of rows in each bin, missing, and outside the limits."""
-    n_rows, n_columns = numbers.shape
-    low, high = limits
-    cuts = np.vstack(
-        [
-            np.nextafter(low, -np.inf),
-            np.clip(edges, np.nextafter(low, -np.inf), high),
-            high,
-        ]
-    )
+def _number_shares(numbers: Any, edges: Array, limits: Array, share: Array) -> Array:
+    """Add up the rows' `share` in each bin, where missing, and outside the limits."""
+    with np.errstate(over="ignore"):
+        low, high = limits + [[-ROUNDING], [ROUNDING]] * np.abs(limits)
+    low = np.nextafter(low, -np.inf)
+    cuts = np.vstack([low, np.fmin(np.maximum(edges, low), high), high])
     if sparse.issparse(numbers):
-        index, values = numbers.indices[: numbers.nnz], numbers.data[: numbers.nnz]
-        n_zeros = n_rows - np.bincount(index, minlength=n_columns)
-        n_missing = np.bincount(index, np.isnan(values), n_columns)
-        above = [
-            np.bincount(index, values > cut[index], n_columns) + n_zeros * (cut < 0)
-            for cut in cuts
-        ]
+        cells = numbers.tocoo()
+
+        def total(is_counted: Any) -> Array:
+            return np.bincount(cells.col, share[cells.row] * is_counted, len(low))
+
+        missing, zero = total(np.isnan(cells.data)), 1 - total(True)
+        above = [total(cells.data > cut[cells.col]) + zero * (cut < 0) for cut in cuts]
     else:
-        n_missing = np.isnan(numbers).sum(axis=0)
-        above = [np.count_nonzero(numbers > cut, axis=0) for cut in cuts]
+        missing = np.einsum("i,ij->j", share, np.isnan(numbers))
+        above = [np.einsum("i,ij->j", share, numbers > cut) for cut in cuts]
     inside = -np.diff(above, axis=0)
-    return (
-        np.vstack([inside, n_missing, n_rows - n_missing - inside.sum(axis=0)]) / n_rows
-    )
+    # Rounding takes away the noise of the sums, so that no rows give exactly 0.
+    return np.vstack([inside, missing, 1 - missing - inside.sum(axis=0)]).round(9) + 0.0
 
 
-def _level_shares(schema: Schema, levels: Array) -> list[Array]:
-    counts, sizes = schema.level_counts, map(len, schema.categories.values())
+def _level_shares(schema: Schema, levels: Array, share: Array) -> list[Array]:
     return [
-        np.bincount(column - first, minlength=size + 2) / len(column)
-        for column, first, size in zip(
-            levels.T, np.cumsum([0, *counts]), sizes, strict=False
+        np.bincount(column - first, share, schema.features[j].n_known + 2).round(9)
+        for j, column, first in zip(
+            schema.categorical, levels.T, schema.first_level, strict=True
         )
     ]
 
 
-def _psi(then: Array, now: Array, floor: float) -> Array:
+def _psi(then: Array, now: Array, n_then: int, n_now: int) -> Array:
+    """Return the population stability index, less what chance gives on average."""
+    n_bins = (then > 0).sum(axis=0)
+    by_chance = (n_bins - 1) * (1 / n_then + 1 / n_now)
+    # An empty bin counts as half a row, or the index would be infinite.
+    floor = np.clip(0.5 / min(n_then, n_now), 1e-4, 0.01)
     then, now = (np.maximum(shares.astype(np.float32), floor) for shares in (then, now))
-    return np.sum((now - then) * np.log(now / then), axis=0)
+    return np.maximum(np.sum((now - then) * np.log(now / then), axis=0) - by_chance, 0)

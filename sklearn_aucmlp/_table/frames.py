@@ -1,98 +1,24 @@
-"""One view of pandas, Polars and Arrow frames, without importing any of them."""
+"""One view of pandas, Polars and Arrow frames. Only pandas is imported.
+
+Columns of numbers are read together as one *block*, which is fast and often needs no
+copy. All others are read one at a time.
+"""
 
 import re
 import sys
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._utils.typing import Array
-from .columns import ArrowColumn, Column, PolarsColumn, as_column
+from .columns import Column, as_column
 
 FEW_ROWS = 64  # up to here, pandas converts all cells faster than it picks columns
 
 # Arrow's name for the row labels of a pandas frame, if they had no name of their own.
 UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
-
-
-class PandasFrame:
-    """A pandas DataFrame."""
-
-    def __init__(self, frame: Any) -> None:
-        self.frame = frame
-        self.shape = frame.shape
-        self.labels = frame.columns.tolist()
-        self._dtypes = frame.dtypes.tolist()
-
-    def column(self, position: int) -> Column:
-        column = as_column(self.frame.iloc[:, position])
-        assert column is not None
-        return column
-
-    def outside_block(self) -> list[int]:
-        """Return the positions of the columns that `block` cannot read."""
-        return [j for j, dtype in enumerate(self._dtypes) if dtype.kind not in "biuf"]
-
-    def block(self, positions: list[int] | None) -> Array:
-        """Return some columns, or all, as floats: without a copy, if they are such."""
-        whole = positions is None
-        dtypes = {self._dtypes[j] for j in positions or range(self.shape[1])}
-        native = all(isinstance(dtype, np.dtype) for dtype in dtypes)
-        if native and not whole and self.shape[0] <= FEW_ROWS:
-            cells = self.frame.to_numpy(dtype=object)
-            return cells[:, positions].astype(float_type(*dtypes))
-        part = self.frame if whole else self.frame.iloc[:, positions]
-        if native:
-            return part.to_numpy(dtype=float_type(*dtypes))
-        return part.to_numpy(dtype=np.float64, na_value=np.nan)
-
-
-class PolarsFrame:
-    """A Polars DataFrame."""
-
-    def __init__(self, frame: Any) -> None:
-        self.frame = frame
-        self.shape = frame.shape
-        self.labels = frame.columns
-
-    def column(self, position: int) -> PolarsColumn:
-        return PolarsColumn(self.frame.to_series(position))
-
-    def outside_block(self) -> list[int]:
-        """Return the positions of the columns that `block` cannot read."""
-        types = list(map(type, self.frame.dtypes))
-        others = {each for each in set(types) if each.__name__ not in _POLARS_BLOCK}
-        return [j for j, each in enumerate(types) if each in others] if others else []
-
-    def block(self, positions: list[int] | None) -> Array:
-        """Return some columns, or all, as floats."""
-        part = self.frame if positions is None else self.frame[:, positions]
-        numbers = part.to_numpy()
-        return numbers.astype(float_type(numbers.dtype), copy=False)
-
-
-class ArrowFrame:
-    """An Arrow Table or RecordBatch."""
-
-    def __init__(self, table: Any) -> None:
-        names = table.schema.names
-        kept = [j for j, name in enumerate(names) if not UNNAMED_INDEX.fullmatch(name)]
-        self.table = table.select(kept)
-        self.shape = self.table.num_rows, len(kept)
-        self.labels = self.table.schema.names
-
-    def column(self, position: int) -> ArrowColumn:
-        return ArrowColumn(self.table.column(position), self.labels[position])
-
-    def outside_block(self) -> list[int]:
-        """Return the positions of the columns that `block` cannot read."""
-        return [j for j in range(self.shape[1]) if self.column(j).kind() != "number"]
-
-    def block(self, positions: list[int] | None) -> Array:
-        """Return some columns, or all, as floats."""
-        chosen = positions or range(self.shape[1])
-        return np.array([self.column(j).numbers() for j in chosen]).T
-
 
 # The types that Polars can join in one NumPy array without loss.
 _POLARS_BLOCK = {
@@ -100,21 +26,99 @@ _POLARS_BLOCK = {
     *("Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16", "UInt32"),
 }
 
-Frame = PandasFrame | PolarsFrame | ArrowFrame
+
+class Frame(ABC):
+    """A library's frame, whose columns are known by position."""
+
+    def __init__(self, frame: Any, labels: list[Any], name: str) -> None:
+        self.frame, self.labels, self.name = frame, labels, name
+        self.shape = frame.shape
+        self._columns: dict[int, Column] = {}  # a fit reads a column more than once
+
+    def column(self, position: int) -> Column:
+        if position not in self._columns:
+            column = as_column(self._vector(position), self.labels[position], self.name)
+            assert column is not None
+            self._columns[position] = column
+        return self._columns[position]
+
+    @abstractmethod
+    def _vector(self, position: int) -> Any:
+        """Return a column in the library's own type."""
+
+    @abstractmethod
+    def outside_block(self) -> list[int]:
+        """Return the positions of the columns that `block` cannot read."""
+
+    @abstractmethod
+    def block(self, positions: list[int] | None) -> Array:
+        """Return some columns, or all, as floats of the shape (rows, columns)."""
 
 
-def as_frame(X: Any) -> Frame | None:
+class PandasFrame(Frame):
+    def __init__(self, frame: Any, name: str) -> None:
+        super().__init__(frame, frame.columns.tolist(), name)
+        self._dtypes = frame.dtypes.tolist()
+
+    def _vector(self, position: int) -> Any:
+        return self.frame.iloc[:, position]
+
+    def outside_block(self) -> list[int]:
+        return [j for j, dtype in enumerate(self._dtypes) if dtype.kind not in "biuf"]
+
+    def block(self, positions: list[int] | None) -> Array:
+        whole = positions is None
+        dtypes = {self._dtypes[j] for j in positions or range(self.shape[1])}
+        native = all(isinstance(dtype, np.dtype) for dtype in dtypes)
+        if native and not whole and self.shape[0] <= FEW_ROWS:
+            return self.frame.to_numpy()[:, positions].astype(float_type(*dtypes))
+        part = self.frame if whole else self.frame.iloc[:, positions]
+        if native:
+            return part.to_numpy(dtype=float_type(*dtypes))
+        return part.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+class PolarsFrame(Frame):
+    def _vector(self, position: int) -> Any:
+        return self.frame.to_series(position)
+
+    def outside_block(self) -> list[int]:
+        types = list(map(type, self.frame.dtypes))
+        others = {each for each in set(types) if each.__name__ not in _POLARS_BLOCK}
+        return [j for j, each in enumerate(types) if each in others] if others else []
+
+    def block(self, positions: list[int] | None) -> Array:
+        part = self.frame if positions is None else self.frame[:, positions]
+        numbers = part.to_numpy()
+        return numbers.astype(float_type(numbers.dtype), copy=False)
+
+
+class ArrowFrame(Frame):
+    def _vector(self, position: int) -> Any:
+        return self.frame.column(position)
+
+    def outside_block(self) -> list[int]:
+        return [j for j in range(self.shape[1]) if self.column(j).kind != "number"]
+
+    def block(self, positions: list[int] | None) -> Array:
+        chosen = positions or range(self.shape[1])
+        return np.array([self.column(j).numbers() for j in chosen]).T
+
+
+def as_frame(X: Any, name: str = "X") -> Frame | None:
     """Return a view of a frame, or None if `X` is no frame."""
     if isinstance(X, np.ndarray):
         return None
+    if isinstance(X, pd.DataFrame):
+        return PandasFrame(X, name)
+    if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame):
+        return PolarsFrame(X, X.columns, name)
     arrow = sys.modules.get("pyarrow")
     if arrow and isinstance(X, arrow.Table | arrow.RecordBatch):
-        return ArrowFrame(X)
-    if (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.DataFrame):
-        return PandasFrame(X)
-    if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame):
-        return PolarsFrame(X)
-    return None
+        names = X.schema.names
+        kept = [j for j, label in enumerate(names) if not UNNAMED_INDEX.match(label)]
+        return ArrowFrame(X.select(kept), [names[j] for j in kept], name)
+    return X if isinstance(X, Frame) else None
 
 
 def float_type(*dtypes: Any) -> type:

@@ -1,27 +1,23 @@
-"""Column names: compare them with those of fit, and see what they say of the file."""
+"""Column names: match them with those of fit, and see what they say of the file."""
 
 import re
+from collections import Counter
 from typing import Any
 
-import numpy as np
-
 from .._utils.caller import warn_caller
-from .._utils.spelling import canonical, listed, plain
+from .._utils.spelling import canonical, listed, means_missing, plain
 from .frames import Frame
-from .text import MANY
 
 ESTIMATOR = "AUCMLPClassifier"  # as scikit-learn's wording names it
 
 # What pandas and Polars call a column whose header cell is empty.
 _UNNAMED = re.compile(r"Unnamed: \d+|_duplicated_\d+|")
-_IDENTIFIER = re.compile(
-    r"(?i:(?:.*[ _.])?id|index|level_0|row[ _.]?(?:names|number|nr)?)|.*[a-z]I[dD]"
-)
 
 
-def plain_names(labels: list[Any]) -> list[Any]:
-    """Return labels as numbers, strings and tuples of those."""
-    if set(map(type, labels)) <= {str, int}:
+def names_of(X: Any) -> list[Any] | None:
+    """Return the names of a `Frame` or of another library's, as plain values."""
+    labels = X.labels if isinstance(X, Frame) else getattr(X, "columns", None)
+    if labels is None or set(map(type, labels := list(labels))) <= {str, int}:
         return labels
     return [
         tuple(map(plain, label)) if isinstance(label, tuple) else plain(label)
@@ -33,18 +29,27 @@ def are_strings(names: list[Any] | None) -> bool:
     return names is not None and all(isinstance(name, str) for name in names)
 
 
-def check_names(names: list[Any] | None, fitted: list[Any] | None, name: str) -> None:
-    """Refuse other names than in fit, and warn where only one side has names."""
+def match_names(
+    names: list[Any] | None, fitted: list[Any] | None, optional: set[int], name: str
+) -> list[int] | None:
+    """Return where each column of fit is, or -1 for an `optional` one that is absent.
+
+    None means that the columns are to be taken by position.
+    """
     if names == fitted:
-        return
+        return None
     if names is not None and fitted is not None:
+        places = _find(fitted, names)
+        absent = [j for j, at in enumerate(places) if at < 0 and j not in optional]
+        if not absent:
+            return places
         now, then = _canonical_names(names), _canonical_names(fitted)
-        if now == then and len(set(then)) == len(set(map(str, fitted))):
-            return
+        if now == then:  # columns that share a name can only be told apart by position
+            return None
         # 0, 1, 2... is what pandas calls columns that have no names.
-        numbered = list(range(len(names))) in (names, fitted)
-        if not numbered or set(now) == set(then):
-            raise ValueError(_mismatch(names, fitted))
+        is_numbered = list(range(len(names))) in (names, fitted)
+        if not is_numbered or not set(now).isdisjoint(then):
+            raise ValueError(_mismatch(names, fitted, [fitted[j] for j in absent]))
         if not (are_strings(names) or are_strings(fitted)):
             warn_caller(
                 f"{name} has the columns {listed(names)}, but {ESTIMATOR} was fitted "
@@ -60,9 +65,31 @@ def check_names(names: list[Any] | None, fitted: list[Any] | None, name: str) ->
             f"{name} does not have valid feature names, but {ESTIMATOR} was fitted "
             "with feature names"
         )
+    return None
 
 
-def misreading(names: list[Any]) -> str:
+def refuse_empty(frame: Frame) -> None:
+    if 0 in frame.shape:
+        raise ValueError(f"{frame.name} is empty: its shape is {frame.shape}.")
+
+
+def refuse_misread(frame: Frame) -> None:
+    """Refuse a frame whose names show that its file was misread."""
+    # A spreadsheet may save empty columns beside the table, which do no harm.
+    names = [
+        label
+        for j, label in enumerate(frame.labels)
+        if not (_is_unnamed(label) and _is_empty(frame, j))
+    ]
+    if frame.outside_block() and (hint := _misreading(names)):
+        raise ValueError(hint)
+
+
+def _is_empty(frame: Frame, position: int) -> bool:
+    return all(map(means_missing, frame.column(position).factorize()[1]))
+
+
+def _misreading(names: list[Any]) -> str:
     """Say how a file was misread, if its column names show it."""
     first = names[0] if names else None
     if len(names) == 1 and isinstance(first, str):
@@ -84,22 +111,6 @@ def misreading(names: list[Any]) -> str:
     return ""
 
 
-def warn_of_row_numbers(frame: Frame, names: list[Any], others: list[int]) -> None:
-    """Warn of numeric columns that, by name and values, only number the rows."""
-    for position, name in enumerate(names):
-        suspect = _is_unnamed(name) or _IDENTIFIER.fullmatch(str(name).strip())
-        if not suspect or position in others:
-            continue
-        values = frame.column(position).numbers()
-        whole = np.unique(values[values == np.floor(values)])
-        if len(whole) == len(values) >= MANY:
-            warn_caller(
-                f"Column {name!r} has a different whole number in each row, like a "
-                "row number or an identifier. The model would learn from the order of "
-                "the file. Drop the column, or read the file with index_col."
-            )
-
-
 def _is_unnamed(name: Any) -> bool:
     return isinstance(name, str) and bool(_UNNAMED.fullmatch(name))
 
@@ -108,27 +119,42 @@ def _canonical_names(names: list[Any]) -> list[Any]:
     return [canonical(str(name)) for name in names]
 
 
-def _mismatch(names: list[Any], fitted: list[Any]) -> str:
+def _find(wanted: list[Any], names: list[Any]) -> list[int]:
+    """Find each name as it is, or by its canonical form if that leaves no doubt."""
+    places = [-1] * len(wanted)
+    for key in (str, lambda name: canonical(str(name))):
+        keys, wanted_keys = list(map(key, names)), list(map(key, wanted))
+        counts = Counter(keys) + Counter(wanted_keys)
+        place_of = {each: at for at, each in enumerate(keys) if counts[each] == 2}
+        places = [
+            place_of.get(each, -1) if at < 0 else at
+            for at, each in zip(places, wanted_keys, strict=True)
+        ]
+        if -1 not in places:
+            break
+    return places
+
+
+def _mismatch(names: list[Any], fitted: list[Any], absent: list[Any]) -> str:
     """Word a mismatch as scikit-learn does."""
     lines = ["The feature names should match those that were passed during fit."]
+    now, then = set(_canonical_names(names)), set(_canonical_names(fitted))
     differences = {
-        "Feature names unseen at fit time:": _absent(names, fitted),
-        "Feature names seen at fit time, yet now missing:": _absent(fitted, names),
+        "Feature names unseen at fit time:": [
+            name for name in names if canonical(str(name)) not in then
+        ],
+        "Feature names seen at fit time, yet now missing:": [
+            name for name in absent if canonical(str(name)) not in now
+        ],
+        "Feature names that several columns share:": [
+            name for name in absent if canonical(str(name)) in now
+        ],
     }
-    for heading, absent in differences.items():
-        if absent:
-            shown = absent if len(absent) <= 5 else [*absent[:5], "..."]
+    for heading, listing in differences.items():
+        if listing := sorted(set(map(str, listing))):
+            shown = listing if len(listing) <= 5 else [*listing[:5], "..."]
             lines += [heading, *(f"- {name or repr(name)}" for name in shown)]
-    if len(lines) == 1 and len(names) == len(fitted):
-        lines.append("Feature names must be in the same order as they were in fit.")
-    elif len(lines) == 1:
-        lines.append(f"There are {len(names)} columns, but fit had {len(fitted)}.")
-    hint = misreading(names)
-    if not hint and len(names) == 1 < len(fitted) and _absent(names, fitted):
+    hint = _misreading(names)
+    if not hint and len(names) == 1 and now.isdisjoint(then):
         hint = "Has the file a title above its header, or another separator?"
     return "\n".join([*lines, hint])
-
-
-def _absent(names: list[Any], others: list[Any]) -> list[str]:
-    present = set(_canonical_names(others))
-    return sorted({str(name) for name in names if canonical(str(name)) not in present})

@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
+from .._utils.spelling import is_missing
 from .._utils.typing import Array
-from .vectors import is_missing
+from .frames import Frame, PandasFrame
 
 _FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 _PASS_A_FRAME = (
@@ -22,8 +24,28 @@ def read_matrix(X: Any, name: str) -> Any:
     """Return a float array or CSR matrix. One that is such already is not copied."""
     if not (type(X) is np.ndarray and X.dtype in _FLOATS and X.ndim == 2 and X.size):
         X = _convert(X, name)
-    refuse_infinity(X, None, name)
+    if sparse.issparse(X) and np.isinf(X.data).any():
+        raise ValueError(
+            f"Column {X.indices[np.isinf(X.data)].min()} of {name} contains infinity, "
+            "which a sparse matrix must not. Replace it with NaN or a finite number."
+        )
     return X
+
+
+def matrix_as_frame(X: Any, name: str) -> Frame:
+    """Return a matrix as a frame, for a model whose columns have readers."""
+    refuse_non_tables(X, name)
+    is_objects = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(
+        "O"
+    )
+    cells = np.array(X, dtype=object) if is_objects else None
+    if cells is None or cells.ndim != 2:
+        cells = read_matrix(X, name)
+    if sparse.issparse(cells):
+        raise ValueError(
+            f"{name} is sparse, but its columns have types. Pass a data frame."
+        )
+    return PandasFrame(pd.DataFrame(cells), name)
 
 
 def refuse_non_tables(X: Any, name: str) -> None:
@@ -50,28 +72,6 @@ def refuse_non_tables(X: Any, name: str) -> None:
     else:
         return
     raise ValueError(f"{name} is a {kind}, but a table is needed. {remedy}")
-
-
-def refuse_infinity(numbers: Any, labels: list[Any] | None, name: str) -> None:
-    """Name the first column that holds infinity, by its label or its position."""
-    values = numbers if isinstance(numbers, np.ndarray) else numbers.data
-    if not has_infinity(values):
-        return
-    places = np.nonzero(np.isinf(values))[-1]
-    position = int((places if values is numbers else numbers.indices[places]).min())
-    label = position if labels is None else labels[position]
-    raise ValueError(
-        f"Column {label!r} of {name} contains infinity. Replace it with NaN, which "
-        "counts as missing, or with a finite number."
-    )
-
-
-def has_infinity(values: Array) -> bool:
-    """Look for infinity, without an array of the size of a large input."""
-    if values.size <= 2**16:
-        return bool(np.isinf(values).any())
-    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    return bool(np.isinf(low) or np.isinf(high))
 
 
 def _convert(X: Any, name: str) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils.typing import Array
-from .schema import learn_schema
+from .detection import learn_schema
 from .table import Table
 
 CHANCE = 0.01  # that a row has an equal if the columns are independent; less is a copy

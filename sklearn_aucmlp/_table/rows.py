@@ -5,10 +5,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._utils.spelling import means_missing
 from .._utils.typing import Array
 from .frames import as_frame
-from .levels import means_missing
 from .vectors import as_array, missing_rows
+
+
+def usable_rows(**inputs: Any) -> list[Any]:
+    """Return a table, its labels and any other vectors, without their empty rows."""
+    check_same_index(**inputs)
+    X, y, *_ = values = list(inputs.values())
+    if (rows := filled_rows(X, y)) is None:
+        return values
+    # A vector of another length is left as it is, for its own check to report.
+    return [take_rows(v, rows) if np.shape(v)[:1] == (len(y),) else v for v in values]
 
 
 def check_same_index(**inputs: Any) -> None:

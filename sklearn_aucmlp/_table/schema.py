@@ -1,47 +1,49 @@
-"""What a model knows about the columns of `X`, and the reading of rows by it."""
+"""What a model knows about the columns of `X`, and the reading of rows by it.
 
-from dataclasses import dataclass, field, replace
+Each column's reader turns it into *features*, the columns of a `Table`. Features are
+numbered in the order of the columns that they come from, and pairs come last.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from .._utils.caller import warn_caller
-from .._utils.spelling import listed
+from .._utils.columns import Columns
 from .._utils.typing import Array
 from . import header
-from .columns import Column
-from .frames import UNNAMED_INDEX, Frame, as_frame
-from .levels import count_values, learn_levels, match_levels, means_missing
-from .matrices import has_infinity, read_matrix, refuse_infinity, refuse_non_tables
+from .frames import Frame, as_frame
+from .matrices import matrix_as_frame, read_matrix
+from .pairs import Pair
+from .readers.base import Feature, Ignored, Reader
+from .readers.category import Category, Ranks
+from .readers.date import Date
+from .readers.number import Number
+from .readers.text import Text
 from .table import Table
-from .text import DATE_REMEDY, text_fault, truth_value, unparsed
 
-MAX_COLUMNS = 2**24
-
-_FAULTS = {
-    "date": f"holds dates or times. {DATE_REMEDY}",
-    "other": "holds neither real numbers nor categories. Convert it or drop it.",
-    "category": "is categorical, but held numbers in fit. Convert it to numbers.",
+PLAIN = Number()  # the reader of a column that holds nothing but numbers
+_READERS = {
+    reader.__name__: reader for reader in (Category, Date, Ignored, Number, Ranks, Text)
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Schema:
-    """The columns of fit. They are known by position, and every field is plain."""
+    """The columns of fit, which are known by position."""
 
     n_columns: int
     names: list[Any] | None = None  # None for an array
-    categories: dict[int, Array] = field(default_factory=dict)  # each one's levels
-    blank: list[int] = field(default_factory=list)  # no values, so no type, in fit
-    # These two tell how many rows of unseen levels to expect.
-    n_rows: int = 0
-    n_lone_levels: dict[int, int] = field(default_factory=dict)
-    # Ordered categories that are read as numbers: the places of their levels.
-    ranked: dict[int, Array] = field(default_factory=dict)
-    worded: list[int] = field(default_factory=list)  # "true" and "false" as text
-    # Categories in which a gap has a meaning of its own, which unseen values must not
-    # get.
-    with_gaps: list[int] = field(default_factory=list)
+    # A sparse matrix may have millions of columns, so those read by `PLAIN` are absent.
+    readers: dict[int, Reader] = field(default_factory=dict)
+    pairs: list[Pair] = field(default_factory=list)
+
+    def reader(self, position: int) -> Reader:
+        return self.readers.get(position, PLAIN)
 
     @property
     def feature_names(self) -> Array | None:
@@ -56,217 +58,224 @@ class Schema:
         names = self.names or (f"x{j}" for j in range(self.n_columns))
         return np.fromiter(names, object, self.n_columns)
 
-    @property
-    def level_counts(self) -> list[int]:
-        """Each categorical column's levels: known, missing and, if apart, unseen."""
-        apart = set(self.with_gaps)
-        return [len(known) + 1 + (j in apart) for j, known in self.categories.items()]
+    @cached_property
+    def first_feature(self) -> Array:
+        """Each column's first feature, and then the first pair: (columns + 1,)."""
+        counts = np.ones(self.n_columns, np.intp)
+        counts[list(self.readers)] = [len(r.features) for r in self.readers.values()]
+        return np.append(0, np.cumsum(counts))
 
     @property
+    def n_features(self) -> int:
+        return int(self.first_feature[-1]) + len(self.pairs)
+
+    @cached_property
+    def features(self) -> dict[int, Feature]:
+        """The features that do not come from a `PLAIN` column, by their numbers."""
+        described = {
+            number: feature
+            for position, reader in sorted(self.readers.items())
+            for number, feature in enumerate(
+                reader.features, int(self.first_feature[position])
+            )
+        }
+        for number, pair in enumerate(self.pairs, int(self.first_feature[-1])):
+            described[number] = Feature(pair.operation, drifts=True)
+        return described
+
+    @cached_property
+    def categorical(self) -> list[int]:
+        """The features that a `Table` holds as levels."""
+        return [number for number, each in self.features.items() if each.n_levels]
+
+    @cached_property
     def numeric(self) -> Array:
-        """The positions of the columns that a `Table` holds as numbers."""
-        return np.delete(np.arange(self.n_columns), list(self.categories))
+        """The features that a `Table` holds as numbers."""
+        return np.delete(np.arange(self.n_features), self.categorical)
 
-    def with_blank_columns(self, table: Table) -> Self:
-        """Add the columns of a frame that had a numeric type in fit, but no values."""
-        if self.names is None or not isinstance(numbers := table.numbers, np.ndarray):
-            return self
-        maybe = np.flatnonzero(np.isnan(numbers[0]))
-        empty = [j for j in maybe if np.isnan(numbers[:, j]).all()]
-        return replace(self, blank=sorted({*self.blank, *self.numeric[empty].tolist()}))
+    @cached_property
+    def level_counts(self) -> list[int]:
+        return [self.features[number].n_levels for number in self.categorical]
+
+    @cached_property
+    def first_level(self) -> Array:
+        """Where the levels of each categorical feature start, among all levels."""
+        return np.cumsum([0, *self.level_counts], dtype=np.int32)[:-1]
+
+    @cached_property
+    def sources(self) -> Array:
+        """The two columns of `X` behind each feature: (features, 2).
+
+        Only a pair has two different ones.
+        """
+        own = np.arange(self.n_columns).repeat(np.diff(self.first_feature))
+        operands = np.array([pair[1:] for pair in self.pairs], np.intp).reshape(-1, 2)
+        return np.vstack([np.column_stack([own, own]), own[self.numeric[operands]]])
+
+    def first_number(self, position: int) -> int:
+        """Return where a column's first feature is among a table's `numbers`."""
+        return int(self.numeric.searchsorted(self.first_feature[position]))
+
+    def add_up_by_column(self, values: Any) -> Any:
+        """Turn (rows, features) into (rows, columns). A pair is split in halves."""
+        if not (self.readers or self.pairs):
+            return values
+        features = np.arange(self.n_features).repeat(2)
+        shares = np.full(len(features), 0.5), (features, self.sources.ravel())
+        return values @ sparse.csr_array(shares, (self.n_features, self.n_columns))
+
+    def describe(self) -> Columns:
+        """Return the classifier's ``columns_``."""
+        readers = list(map(self.reader, range(self.n_columns)))
+        return {
+            "feature": self.labels,
+            "type": np.array([reader.type for reader in readers], dtype=object),
+            "detail": np.array([reader.detail for reader in readers], dtype=object),
+        }
+
+    def by_position(self, settings: Any, argument: str) -> dict[int, Any]:
+        """Look a dict's keys up as names. Where no name is a number, numbers count."""
+        names = self.names or []
+        position_of: dict[Any, int] = {}
+        if all(isinstance(name, str) for name in names):
+            position_of = {position: position for position in range(self.n_columns)}
+        position_of.update({name: position for position, name in enumerate(names)})
+        settings = dict(settings.items())
+        if unknown := [key for key in settings if key not in position_of]:
+            hint = "" if names else " X has no column names, so give positions."
+            raise ValueError(
+                f"{argument} names {unknown[:5]}, which are not columns of X.{hint}"
+            )
+        if shared := [k for k, n in Counter(names).items() if n > 1 and k in settings]:
+            raise ValueError(
+                f"{argument} names {shared[0]!r}, which is the name of several "
+                "columns. Rename them, or give positions."
+            )
+        counts = Counter(position_of[key] for key in settings)
+        if twice := [names[position] for position, n in counts.items() if n > 1]:
+            raise ValueError(
+                f"{argument} gives {twice[0]!r} twice: by name and by position."
+            )
+        return {position_of[key]: value for key, value in settings.items()}
+
+    def locate(self, X: Any, name: str = "X") -> tuple[Frame, list[int]]:
+        """Return `X` as a frame, and where it has each column of fit; -1 if nowhere."""
+        frame = as_frame(X, name)
+        names = header.names_of(frame or X)
+        frame = frame or matrix_as_frame(X, name)
+        places = self._match(names, frame.shape[1], name)
+        header.refuse_empty(frame)
+        return frame, list(range(self.n_columns)) if places is None else places
 
     def read(self, X: Any, name: str = "X") -> Table:
         """Check `X` against the schema, and split it into numbers and levels."""
-        frame = as_frame(X)
-        if frame is None:
-            numbers = self._read_matrix(X, name)
-            return Table(numbers, np.empty((numbers.shape[0], 0), np.int32))
-        header.check_names(header.plain_names(frame.labels), self.names, name)
-        _refuse_empty(frame, name)
-        self._check_width(frame.shape[1], name)
-        return Table(self._read_numbers(frame, name), self._read_levels(frame, name))
+        if not self.readers and (frame := as_frame(X, name)) is None:
+            numbers = read_matrix(X, name)
+            if places := self._match(header.names_of(X), numbers.shape[1], name):
+                numbers = numbers[:, places]
+            return self.with_pairs(Table.of_numbers(numbers))
+        frame, places = self.locate(X if self.readers else frame, name)
+        outside = set(frame.outside_block())
+        if not (self.readers or outside):
+            is_whole = places == list(range(frame.shape[1]))
+            numbers = frame.block(None if is_whole else places)
+            return self.with_pairs(Table.of_numbers(numbers))
+        return self.with_pairs(self._read_by_column(frame, places, outside))
+
+    def values(self, X: Any, position: int) -> pd.Series | None:
+        """Return a column of a frame as it is read; None if it is free text or ignored.
+
+        The result holds floats, times or a categorical, which lacks rare levels.
+        """
+        frame, places = self.locate(X)
+        reader = self.reader(position)
+        if isinstance(reader, Ignored | Text):
+            return None
+        column = frame.column(places[position])
+        if isinstance(reader, Category):
+            labels = [*map(str, reader.levels), "(other)"]
+            names = np.array([*labels[:-1], None, labels[-1]], dtype=object)
+            is_ordered, labels = isinstance(reader, Ranks), list(dict.fromkeys(labels))
+            levels = pd.Categorical(names[reader.match(column)], labels, is_ordered)
+            return pd.Series(levels).cat.remove_unused_categories()
+        first = reader.read(column)[0]
+        if isinstance(reader, Date):
+            return pd.Series((first * 1e3).astype("datetime64[ms]"))
+        return pd.Series(first)
+
+    def with_pairs(self, table: Table) -> Table:
+        """Add the pairs that a table lacks."""
+        numbers = table.numbers
+        if not (n_absent := len(self.numeric) - numbers.shape[1] if self.pairs else 0):
+            return table
+        numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
+        made = [pair.compute(numbers) for pair in self.pairs[-n_absent:]]
+        return table._replace(numbers=np.column_stack([numbers, *made]))
 
     def to_state(self) -> dict[str, Any]:
         """Return the schema as plain values, for a saved model."""
-        return dict(vars(self))
+        return {
+            "n_columns": self.n_columns,
+            "names": self.names,
+            "readers": {j: _reader_state(each) for j, each in self.readers.items()},
+            "pairs": list(map(tuple, self.pairs)),
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(**state)
+        readers = {j: _saved_reader(each) for j, each in state["readers"].items()}
+        pairs = [Pair(*pair) for pair in state["pairs"]]
+        return cls(state["n_columns"], state["names"], readers, pairs)
 
-    @classmethod
-    def from_format_1(
-        cls, categories: dict[int, Array], n_columns: int, feature_names: Array | None
-    ) -> Self:
-        if feature_names is None:
-            return cls(n_columns, None, categories)
-        # Format 1 counted an Arrow table's row labels, but did not read them.
-        names = [name for name in feature_names if not UNNAMED_INDEX.fullmatch(name)]
-        return cls(len(names), names, categories)
-
-    def _check_width(self, n_columns: int, name: str) -> None:
-        if n_columns != self.n_columns:
+    def _match(
+        self, names: list[Any] | None, width: int, name: str
+    ) -> list[int] | None:
+        """Return where `X` has each column of fit, or None if they are in place."""
+        ignored = {j for j, each in self.readers.items() if isinstance(each, Ignored)}
+        places = header.match_names(names, self.names, ignored, name)
+        if places is None and width != self.n_columns:
             raise ValueError(
-                f"{name} has {n_columns} features, but {header.ESTIMATOR} is expecting "
+                f"{name} has {width} features, but {header.ESTIMATOR} is expecting "
                 f"{self.n_columns} features as input."
             )
+        return places
 
-    def _read_matrix(self, X: Any, name: str) -> Any:
-        if self.categories or self.ranked:
-            refuse_non_tables(X, name)
-            header.check_names(_foreign_names(X), self.names, name)
-            raise ValueError(
-                f"{name} must be a data frame, because the model was fitted on one "
-                "with categorical columns."
-            )
-        numbers = read_matrix(X, name)
-        header.check_names(_foreign_names(X), self.names, name)
-        self._check_width(numbers.shape[1], name)
-        return numbers
+    def _read_by_column(
+        self, frame: Frame, places: list[int], outside: set[int]
+    ) -> Table:
+        """Read the plain numbers in one block, and the other columns one at a time."""
+        numbers: list[Array | None] = []  # None stands for a column of the block
+        levels: list[Array | None] = []
+        in_block = []
+        for position, place in enumerate(places):
+            reader = self.reader(position)
+            if reader is PLAIN and place not in outside:
+                numbers.append(None)
+                in_block.append(place)
+            elif features := reader.features:
+                vectors = reader.read(frame.column(place))
+                for feature, vector in zip(features, vectors, strict=True):
+                    (levels if feature.n_levels else numbers).append(vector)
 
-    def _read_numbers(self, frame: Frame, name: str) -> Array:
-        """Read the numeric types in one block, and any others one at a time."""
-        singly = set(frame.outside_block()).difference(self.categories)
-        singly.update(self.ranked)
-        positions: Any = range(self.n_columns)
-        if self.categories:
-            positions = [j for j in positions if j not in self.categories]
-        if not positions:
-            return np.empty((frame.shape[0], 0), np.float32)
-        if singly:
-            numbers = self._read_mixed(frame, positions, singly, name)
-        else:
-            numbers = frame.block(positions if self.categories else None)
-        if has_infinity(numbers):
-            refuse_infinity(numbers, [frame.labels[j] for j in positions], name)
-        return numbers
-
-    def _read_mixed(
-        self, frame: Frame, positions: list[int], singly: set[int], name: str
-    ) -> Array:
-        numbers = np.full((frame.shape[0], len(positions)), np.nan, order="F")
-        if block := [i for i, j in enumerate(positions) if j not in singly]:
-            numbers[:, block] = frame.block([positions[i] for i in block])
-        for i, j in enumerate(positions):
-            if j in self.ranked:
-                places = self._match(frame, j, self.ranked[j], name)
-                numbers[:, i] = np.where(places < len(self.ranked[j]), places, np.nan)
-            elif j in singly and j in self.blank:
-                if frame.column(j).kind() in ("text", "category"):
-                    self._match(frame, j, np.empty(0), name)  # for its warning
-            elif j in singly:
-                numbers[:, i] = _read_as_numbers(
-                    frame.column(j), name, j in self.worded
-                )
-        return numbers
-
-    def _read_levels(self, frame: Frame, name: str) -> Array:
-        levels = np.empty((frame.shape[0], len(self.categories)), np.int32)
-        first = 0
-        for i, (j, count) in enumerate(
-            zip(self.categories, self.level_counts, strict=True)
-        ):
-            found = self._match(frame, j, self.categories[j], name)
-            levels[:, i] = first + np.minimum(found, count - 1)
-            first += count
-        return levels
-
-    def _match(self, frame: Frame, position: int, known: Array, name: str) -> Array:
-        rarity = self.n_rows, self.n_lone_levels.get(position, 0)
-        is_average = position in self.with_gaps and position in self.categories
-        counts_as = "an average one" if is_average else "missing"
-        return match_levels(frame.column(position), known, *rarity, name, counts_as)
+        n_rows = frame.shape[0]
+        matrix = frame.block(in_block) if in_block else np.empty((n_rows, 0))
+        if len(in_block) < len(numbers):
+            block = iter(matrix.T)
+            matrix = np.array([next(block) if v is None else v for v in numbers]).T
+        codes = np.array(levels, np.int32).reshape(-1, n_rows).T
+        return Table(matrix, np.add(codes, self.first_level, order="C"))
 
 
-def learn_schema(X: Any, weight: Array | None) -> Schema:
-    """Learn the columns of `X`, and refuse those that a fit cannot use.
-
-    Only rows with weight give levels. Infinity is left for `Schema.read` to find.
-    """
-    frame = as_frame(X)
-    shape: Any = getattr(frame or X, "shape", ())
-    if len(shape) != 2:
-        shape = read_matrix(X, "X").shape
-    if shape[1] > MAX_COLUMNS:
-        raise ValueError(
-            f"X has {shape[1]:,} columns; the limit is {MAX_COLUMNS:,}. Drop the "
-            "empty ones, or hash into fewer."
-        )
-    if frame is None:
-        return Schema(shape[1], _foreign_names(X))
-
-    _refuse_empty(frame, "X")
-    names = header.plain_names(frame.labels)
-    n_rows = shape[0] if weight is None else int(np.count_nonzero(weight))
-    schema = Schema(len(names), names, n_rows=n_rows)
-    others = frame.outside_block()
-    misread = header.misreading(names)
-    for position in others:
-        column = frame.column(position)
-        if fault := _learn_column(schema, position, column, weight):
-            raise ValueError(f"{misread} Column {column.name!r} of X {fault}".lstrip())
-    if misread:
-        warn_caller(misread)
-    header.warn_of_row_numbers(frame, names, others)
-    return schema
+def _reader_state(reader: Any) -> dict[str, Any]:
+    values = {each.name: getattr(reader, each.name) for each in fields(reader)}
+    inner = {k: _reader_state(v) for k, v in values.items() if isinstance(v, Reader)}
+    return {
+        "reader": type(reader).__name__,
+        "fields": values | inner,
+        "inner": [*inner],
+    }
 
 
-def _learn_column(
-    schema: Schema, position: int, column: Column, weight: Array | None
-) -> str | None:
-    """Enter a column in the schema, or return what is wrong with it."""
-    kind = column.kind()
-    if kind not in ("category", "text", "empty"):
-        return _FAULTS.get(kind)
-    codes, values = column.factorize()
-    counts = count_values(codes, values, weight)
-    if kind != "category":
-        if not counts:
-            schema.blank.append(position)
-            return None
-        if all(truth_value(value) is not None for value in counts):
-            schema.worded.append(position)
-            return None
-        if fault := text_fault(counts, values):
-            return fault
-    schema.categories[position] = learn_levels(counts, column.name)
-    if counts.total() < schema.n_rows:
-        schema.with_gaps.append(position)
-    schema.n_lone_levels[position] = list(counts.values()).count(1)
-    return None
-
-
-def _read_as_numbers(column: Column, name: str, is_worded: bool) -> Array | float:
-    """Read a column that held numbers or booleans in fit, but has another type."""
-    kind = column.kind()
-    if kind == "number":
-        return column.numbers()
-    if kind == "empty":
-        return np.nan
-    fault = _FAULTS.get(kind)
-    if kind == "text":
-        codes, values = column.factorize()
-        numbers = [np.nan if means_missing(v) else truth_value(v) for v in values]
-        strays = [
-            v for v, number in zip(values, numbers, strict=True) if number is None
-        ]
-        if strays and is_worded:
-            warn_caller(
-                f"Column {column.name!r} of {name} was true or false in fit, so "
-                f"{listed(strays)} count as missing."
-            )
-        if is_worded or not strays:
-            return np.array([*numbers, np.nan], float)[codes]
-        fault = f"was numeric or empty in fit, but holds text{unparsed(values)}"
-    raise ValueError(f"Column {column.name!r} of {name} {fault}")
-
-
-def _refuse_empty(frame: Frame, name: str) -> None:
-    if 0 in frame.shape:
-        raise ValueError(f"{name} is empty: its shape is {frame.shape}.")
-
-
-def _foreign_names(X: Any) -> list[Any] | None:
-    """Return the names of another library's frame, which is read as an array."""
-    labels = getattr(X, "columns", None)
-    return None if labels is None else header.plain_names(list(labels))
+def _saved_reader(state: dict[str, Any]) -> Reader:
+    inner = {key: _saved_reader(state["fields"][key]) for key in state["inner"]}
+    return _READERS[state["reader"]](**state["fields"] | inner)

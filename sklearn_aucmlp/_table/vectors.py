@@ -1,12 +1,13 @@
 """The one reader of labels, scores, weights and groups, from any container."""
 
+from collections.abc import Sized
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._utils.spelling import listed, lookalikes, plain
+from .._utils.spelling import is_missing, listed, lookalikes, plain
 from .._utils.typing import Array, Mask
 from .columns import as_column
 from .frames import as_frame
@@ -145,14 +146,6 @@ def missing_rows(array: Array) -> Mask:
     return np.fromiter(map(is_missing, array.flat), bool).reshape(array.shape)
 
 
-def is_missing(value: Any) -> bool:
-    """Tell whether one object is None, NaN, NaT or pandas' NA."""
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # pandas.NA has no truth value
-        return True
-
-
 def distinct_labels(labels: Array, name: str) -> Array:
     """Return the sorted labels of a vector, refusing missing ones."""
     if labels.dtype.kind in "biuf" and len(labels):
@@ -199,7 +192,7 @@ def group_codes(groups: Any, n_rows: int) -> Array | None:
     return np.searchsorted(distinct_labels(vector, "groups"), vector)
 
 
-def check_lengths(names: str, first: Array, second: Array) -> None:
+def check_lengths(names: str, first: Sized, second: Sized) -> None:
     if len(first) != len(second):
         raise ValueError(
             f"{names} have inconsistent numbers of samples: "

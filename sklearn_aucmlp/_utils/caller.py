@@ -2,8 +2,12 @@
 
 import inspect
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 _LIBRARIES = ("sklearn_aucmlp.", "sklearn.", "joblib.")
+_reports_unusual_values = ContextVar("reports_unusual_values", default=True)
 
 
 def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
@@ -12,3 +16,23 @@ def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_unusual_values(message: str) -> None:
+    """Warn of values that are unlike those of fit, unless they are expected."""
+    if _reports_unusual_values.get():
+        warn_caller(message)
+
+
+@contextmanager
+def unusual_values_expected() -> Iterator[None]:
+    """Silence `warn_of_unusual_values` in this thread.
+
+    A test fold often holds the only row with some level or gap. The user did nothing
+    wrong then, and has nothing to mend.
+    """
+    token = _reports_unusual_values.set(False)
+    try:
+        yield
+    finally:
+        _reports_unusual_values.reset(token)

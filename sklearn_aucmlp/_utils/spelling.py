@@ -1,4 +1,4 @@
-"""When two values are the same but for their spelling or type."""
+"""Decide when two values are the same apart from their spelling or type."""
 
 import re
 import unicodedata
@@ -14,27 +14,57 @@ _NUMBER = r"[+-]?(?:(?:\d{1,40}(?:\.\d*)?|\.\d+)(?:e[+-]?[0-2]?\d{1,2})?|inf)"
 _IS_NUMBER = re.compile(_NUMBER)
 INTERVAL = re.compile(rf"([(\[]) ?({_NUMBER}) ?, ?({_NUMBER}) ?([)\]])")
 INVISIBLE = re.compile("[\0\xad\u200b\ufeff]")  # left by exports and by pasting
+# Quotes stay in a cell after a space, in Excel's ="007", and in Python's b'bytes'.
+_QUOTED = re.compile(r"""[=b]?(["']) ?(.*?) ?\1""")
 TRUTH = {"false": 0, "true": 1}
+MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 
 
 def plain(value: Any) -> Any:
-    """Return a number or a string, so that a saved model needs no pandas to load."""
+    """Return a number or a string, so that a saved model holds no library's objects."""
+    if type(value) is str:
+        return value
     value = value.value if isinstance(value, Enum) and isinstance(value, str) else value
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, Real) else str(value)
 
 
-def fold(text: str) -> str:
-    """Return text without letter case, invisible marks, or outer or repeated spaces."""
-    text = INVISIBLE.sub("", text)
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+def tidy_text(text: str) -> str:
+    """Remove invisible marks, spare spaces, enclosing quotes and final full stops.
+
+    Full-width letters and other variant forms become the ordinary ones.
+    """
+    text = " ".join(unicodedata.normalize("NFKC", INVISIBLE.sub("", text)).split())
+    if quoted := _QUOTED.fullmatch(text):
+        text = quoted[2]
+    return text.rstrip(". ")
+
+
+def normalize_text(text: str) -> str:
+    """Return `tidy_text` without letter case."""
+    return tidy_text(text).casefold()
+
+
+def is_missing(value: Any) -> bool:
+    """Tell whether one object is None, NaN, NaT or pandas' NA."""
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # pandas.NA has no truth value
+        return True
+
+
+def means_missing(value: Any) -> bool:
+    """Tell whether a value is missing, or is a usual way to write that."""
+    if isinstance(value, str):
+        return normalize_text(value) in MISSING_WORDS
+    return is_missing(value)
 
 
 def canonical(value: Any) -> Any:
-    """Return what all spellings of a `plain` value share: a number or folded text."""
+    """Return what all spellings of a `plain` value share: a number or normal text."""
     if not isinstance(value, str):
         return _rounded(value)
-    text = fold(value)
+    text = normalize_text(value)
     if text in TRUTH:
         return TRUTH[text]
     if _IS_NUMBER.fullmatch(text):

@@ -1,5 +1,6 @@
-"""Run a fitted model without Python. Exporting needs the extra ``onnx``."""
+"""Take a fitted model out of Python. ONNX needs the extra ``onnx``."""
 
+from ._inputs import onnx_inputs
 from ._onnx import to_onnx
 
-__all__ = ["to_onnx"]
+__all__ = ["onnx_inputs", "to_onnx"]

@@ -15,7 +15,7 @@ from ._table import Tensors
 
 
 def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> str:
-    """Return the log-odds (rows, 1). They are NaN for rows that the model refuses."""
+    """Return the log-odds, in the shape (rows, 1)."""
     members = [member for member, _ in blend.factors]
     slopes, intercept = blend.linear_map
     matrices = {
@@ -28,15 +28,9 @@ def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> 
         scores = _scores(graph, member.loss, _later_layers(graph, member, sums))
         summed = graph.op("ReduceSum", scores, [0], keepdims=0)
         total = graph.op("Add", total, graph.op("Mul", summed, slope))
-    total = _adjust(graph, blend, total)
-    if table.numbers is None:
-        return total
-    # A graph cannot raise an error, and clipping or ReLU could hide such a value.
-    refused = graph.op("IsInf", table.numbers)
-    if None in matrices:
-        refused = graph.op("Or", refused, graph.op("IsNaN", table.numbers))
-    poison = graph.op("ReduceSum", graph.op("Where", refused, np.nan, 0.0), [1])
-    return graph.op("Add", total, poison)
+    if None in matrices and table.numbers:  # such a member refuses NaN and infinity
+        graph.refuse(graph.op("IsNaN", graph.op("Mul", table.numbers, 0.0)))
+    return _adjust(graph, blend, total)
 
 
 def _adjust(graph: Graph, blend: Blend, odds: str) -> str:
@@ -132,7 +126,7 @@ def _first_layer(
     weights *= gain[:, None]
 
     # Levels are looked up, since there may be too many for a column each.
-    is_level = np.isin(encoder.input_columns(schema), list(schema.categories))
+    is_level = np.isin(encoder.input_features(schema), schema.categorical)
     sums = graph.op("MatMul", matrix, np.vstack([weights[~is_level], bias]))
     ends = np.cumsum(schema.level_counts, dtype=int)
     for levels, own in zip(

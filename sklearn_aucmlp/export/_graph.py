@@ -1,6 +1,7 @@
 """A builder of ONNX graphs, and the only module that imports onnx."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,15 @@ from .._version import __version__
 OPSETS = {"": 20, "ai.onnx.ml": 4}  # the first with RegexFullMatch, and float64 keys
 MAX_BYTES = 2**31 - 2**24  # a protocol buffer holds 2 GiB, of which nodes need little
 INNER = "sklearn_aucmlp/"  # keeps the names of inner tensors apart from columns' names
+
+
+class Input(NamedTuple):
+    """An input of the shape (rows, width), and how Python makes it."""
+
+    column: str  # the name of the user's column, or "X" for a whole matrix
+    dtype: type
+    width: int
+    make: Callable[[Any], Array] | None = None  # None passes the cells as they are
 
 
 class Graph:
@@ -24,7 +34,7 @@ class Graph:
                 "pip install 'sklearn-aucmlp[onnx]'"
             ) from error
         self._onnx, self._helper = onnx, onnx.helper
-        self._inputs: dict[str, Any] = {}
+        self.inputs: dict[str, Input] = {}
         self._outputs: list[Any] = []
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
@@ -33,11 +43,19 @@ class Graph:
         self.gaps: dict[str, Any] = {}  # by tensor; see `set_gap`
 
     def input(self, name: str, dtype: type, width: int) -> str:
-        """Declare an input, unless that was done before."""
-        described = self._describe(name, dtype, width)
-        if self._inputs.setdefault(name, described) != described:
+        """Declare an input that holds columns as they are, unless it is declared."""
+        if self.inputs.setdefault(name, Input(name, dtype, width)).dtype != dtype:
             raise ValueError(f"Column {name!r} is used both as text and as numbers.")
         return name
+
+    def input_made_by(
+        self, column: str, suffix: str, dtype: type, make: Callable[[Any], Array]
+    ) -> str:
+        """Declare an input that `make` derives from a column, unless a step has it."""
+        name = column + suffix
+        if self.inputs.setdefault(name, Input(column, dtype, 1, make)).column != column:
+            raise ValueError(f"Two inputs would be called {name!r}. Rename a column.")
+        return self.input(name, dtype, 1)
 
     def output(self, name: str, tensor: str, dtype: Any, *shape: int) -> None:
         self._outputs.append(self._describe(name, dtype, *shape))
@@ -78,9 +96,15 @@ class Graph:
             default_tensor=from_array(np.array([default], np.int64)),
         )
 
+    def split_words(self, tensor: str) -> tuple[str, str]:
+        """Return the words (rows, 1, most words) of some text, and their counts."""
+        words = self.op("StringSplit", tensor)
+        self._nodes[-1].output.append(counts := f"{words}_counts")
+        return words, counts
+
     def ones(self) -> str:
         """Return a column of ones, with as many rows as the inputs."""
-        n_rows = self.op("Shape", next(iter(self._inputs)), end=1)
+        n_rows = self.op("Shape", next(iter(self.inputs)), end=1)
         return self.op("Expand", 1.0, self.op("Concat", n_rows, [1], axis=0))
 
     def set_gap(self, tensor: str, gap: Any) -> None:
@@ -111,8 +135,10 @@ class Graph:
         return self.op("Sum", tensor, *self._refusals)
 
     def model(self, name: str, order: list[str]) -> Any:
-        """Return the model, with those of the inputs in `order` that it has."""
-        inputs = [self._inputs[each] for each in order if each in self._inputs]
+        """Return the model, with its inputs in the `order` of their columns."""
+        place_of = {column: place for place, column in enumerate(order)}
+        ordered = sorted(self.inputs.items(), key=lambda item: place_of[item[1].column])
+        inputs = [self._describe(key, each.dtype, each.width) for key, each in ordered]
         helper = self._helper
         opsets = [helper.make_opsetid(*each) for each in OPSETS.items()]
         return helper.make_model(

@@ -35,9 +35,9 @@ def to_onnx(model: AUCMLPClassifier | ROCModelSelector | Pipeline) -> Any:
     -------
     onnx.ModelProto
         For a model fitted on an array, the input is the float64 matrix ``X``. For a
-        frame, each used column is an input of the shape (rows, 1), under its own name:
-        strings for text, with "" for a missing value, and float64 for all else, with
-        NaN. The outputs are ``label`` and ``probabilities``, as `predict` and
+        frame, each used column is an input of the shape (rows, 1), under its own name.
+        :func:`onnx_inputs` makes them. The outputs
+        are ``label`` and ``probabilities``, as `predict` and
         `predict_proba` give them.
 
     Examples
@@ -49,12 +49,12 @@ def to_onnx(model: AUCMLPClassifier | ROCModelSelector | Pipeline) -> Any:
     >>> [output.name for output in to_onnx(model).graph.output]
     ['label', 'probabilities']
     """
-    graph, input_order = build_graph(model)
-    return graph.model(type(model).__name__, input_order)
+    graph, _, tensors = build_graph(model)
+    return graph.model(type(model).__name__, tensors)
 
 
-def build_graph(model: Any) -> tuple[Graph, list[str]]:
-    """Return a model's graph, and the names of its possible inputs in order."""
+def build_graph(model: Any) -> tuple[Graph, list[Any] | None, list[str]]:
+    """Return a model's graph, the names of its columns, and each one's input."""
     steps, last = _take_apart(model)
     inner, classifier = _take_apart(getattr(last, "best_estimator_", last), within=last)
     graph, schema = Graph(), classifier._schema
@@ -63,9 +63,12 @@ def build_graph(model: Any) -> tuple[Graph, list[str]]:
         (step for _, step in steps + inner if hasattr(step, "n_features_in_")), None
     )
     names = schema.names if first is None else getattr(first, "feature_names_in_", None)
-    columns = inputs = input_sources(
-        names, (classifier if first is None else first).n_features_in_
-    )
+    if first is None:  # an array whose columns have types gets an input for each
+        labels = schema.labels.tolist() if schema.names or schema.readers else None
+        inputs = input_sources(labels, schema.n_columns)
+    else:
+        inputs = input_sources(names, first.n_features_in_)
+    columns = inputs
     for name, step in steps + inner:
         columns = add_step(graph, name, step, columns)
     table = read_columns(graph, schema, columns)
@@ -83,7 +86,8 @@ def build_graph(model: Any) -> tuple[Graph, list[str]]:
 
     graph.output(OUTPUTS[0], label, labels.dtype)
     graph.output(OUTPUTS[1], graph.op("Sigmoid", by_class), np.float64, 2)
-    return graph, list(dict.fromkeys(each.tensor for each in inputs))
+    names = None if names is None else list(names)
+    return graph, names, [each.tensor for each in inputs]
 
 
 def _take_apart(model: Any, within: Any = None) -> tuple[list[tuple[str, Any]], Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.spelling import INTERVAL, INVISIBLE, TRUTH, canonical
+from .._utils.spelling import INTERVAL, INVISIBLE, TRUTH, canonical, tidy_text
 
 MARKS = "[\\x00\xad\u200b\ufeff]*"  # the invisible ones, which may stand anywhere
 # All that `str.split` splits at. RE2's \s knows only ASCII.
@@ -21,8 +21,8 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def any_of(patterns: list[str]) -> str:
-    """Return a pattern that is blind to letter case and to outer spaces."""
-    return f"(?i){MARKS}{SPACE}*(?:{'|'.join(patterns)}){SPACE}*"
+    """Return a pattern that is blind to case, outer spaces and final full stops."""
+    return f"(?i){MARKS}{SPACE}*(?:{'|'.join(patterns)})(?:{SPACE}|{_literal('.')})*"
 
 
 def spellings(level: Any) -> str:
@@ -30,14 +30,14 @@ def spellings(level: Any) -> str:
     key = canonical(level)
     if not isinstance(key, str):
         words = [word for word, value in TRUTH.items() if value == key]
-        return f"{_number(key)}|{_text(str(level), *words)}"
+        return f"{_number(key)}|{_text(tidy_text(str(level)), *words)}"
     if interval := INTERVAL.fullmatch(key):
         opening, low, high, closing = interval.groups()
         ends = _number(canonical(low)), _literal(","), _number(canonical(high))
         parts = _literal(opening), *ends, _literal(closing)
         return f"{SPACE}*".join(parts) + f"|{_text(level)}"
     midnight = [f"{key} 00:00:00"] if _DATE.fullmatch(key) else []
-    return _text(key, str(level), *midnight)
+    return _text(key, tidy_text(str(level)), *midnight)
 
 
 def _text(*texts: str) -> str:

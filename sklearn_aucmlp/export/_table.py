@@ -1,120 +1,123 @@
-"""The graph's inputs, read as `Schema.read` reads a table."""
+"""The graph's inputs, turned into features as `Schema.read` turns a table's columns.
 
-import math
-from collections import Counter, defaultdict
+A graph parses no text. Its caller passes a number as a float64, a date in seconds, and
+free text as its words. Each such input comes with the function that makes it in Python.
+"""
+
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._table.levels import MISSING_WORDS
+from .._table.columns import Column
+from .._table.readers.category import Category, Ranks
+from .._table.readers.date import CYCLES, Cycle, Date
+from .._table.readers.number import Number
+from .._table.readers.text import Text, words
 from .._table.schema import Schema
-from .._utils.caller import warn_caller
-from .._utils.spelling import canonical, listed
 from .._utils.typing import Array
 from ._graph import Graph
+from ._levels import add_levels, is_text, written_levels
 from ._sources import Source, join
-from ._spellings import any_of, spellings
-
-EXACT = 2**53  # greater whole numbers may not survive as float64
 
 
 class Tensors(NamedTuple):
     """A `Table` in a graph."""
 
-    numbers: str | None  # (rows, numeric columns), if there are any
-    levels: list[str]  # (rows,) for each categorical column, counted from 0 in each
+    numbers: str | None  # (rows, numeric features), if there are any
+    levels: list[str]  # (rows,) for each categorical feature, counted from 0 in each
     ones: str  # (rows, 1)
 
 
 def read_columns(graph: Graph, schema: Schema, columns: list[Source]) -> Tensors:
-    numbers, levels = [], []
-    for position, source in enumerate(columns):
-        known = schema.categories.get(position, schema.ranked.get(position))
-        if known is None:
-            numbers.append(source)
-            continue
-        column = source.read(graph, _is_text(known))
-        found = _read_levels(graph, column, schema.labels[position], known)
-        if position in schema.ranked:
-            ranks = np.append(np.arange(len(known)), np.nan)
-            numbers.append(Source(graph.op("Gather", ranks, found)))
-            continue
-        if position in schema.with_gaps:
-            found = _mark_unseen(graph, column, known, found)
-        levels.append(graph.op("Squeeze", found, [1]))
+    numbers: list[Source] = []
+    levels = []
+    for position, (source, name) in enumerate(zip(columns, schema.labels, strict=True)):
+        reader = schema.reader(position)
+        made = _ColumnInputs(graph, source, name).features(reader)
+        for feature, each in zip(reader.features, made, strict=True):
+            if feature.n_levels:
+                levels.append(graph.op("Squeeze", each.tensor, [1]))
+            else:
+                numbers.append(each)
+    if not (numbers or levels):
+        raise ValueError("The model ignores every column, so a graph has no input.")
+    for pair in schema.pairs:
+        left, right = numbers[pair.left].read(graph), numbers[pair.right].read(graph)
+        numbers.append(Source(graph.op(pair.operation, left, right)))
     return Tensors(join(graph, numbers) if numbers else None, levels, graph.ones())
 
 
-def _read_levels(graph: Graph, column: str, name: Any, known: Array) -> str:
-    """Return a column's levels as `match_levels` would."""
-    is_text = _is_text(known)
-    missing = len(known)
-    if not missing:
-        return graph.look_up(column, {"": 0}, 0)
-    written = list(map(str, known)) if is_text else known.tolist()
-    if len(set(written)) < missing:
-        twins = [text for text, count in Counter(written).items() if count > 1]
-        raise ValueError(
-            f"Column {name!r} has {listed(twins)} both as text and as a number, which "
-            "one ONNX input cannot tell apart. Give the column one type and fit again."
-        )
-    if "" in written:  # only format 1 made a level of it
-        warn_caller(
-            f"Empty text is a category of column {name!r}, so it does not mean a "
-            "missing value there. For that, pass any text that is no category."
-        )
-    counts = Counter(map(canonical, known))
-    distinct = {
-        i: level for i, level in enumerate(known) if counts[canonical(level)] == 1
-    }
-    exact = graph.look_up(column, {key: i for i, key in enumerate(written)}, missing)
-    if not distinct:
-        return exact
-    match = _match_text if is_text else _match_numbers
-    is_known = graph.op("Less", exact, missing)
-    return graph.op("Where", is_known, exact, match(graph, column, distinct, missing))
+class _ColumnInputs:
+    """The inputs of one column. All but the first have a suffix after its name."""
 
+    def __init__(self, graph: Graph, source: Source, name: Any) -> None:
+        self.graph, self.source, self.name = graph, source, name
 
-def _is_text(known: Array) -> bool:
-    return not len(known) or any(
-        isinstance(level, str) or EXACT < abs(level) < np.inf for level in known
-    )
+    def features(self, reader: Any) -> list[Source]:
+        if isinstance(reader, Number):
+            return self._number(reader)
+        if isinstance(reader, Date):
+            seconds = self._input("", np.float64, reader.seconds)
+            phases = (self._phase(seconds, CYCLES[name]) for name in reader.cycles)
+            return [Source(tensor) for tensor in (seconds, *phases)]
+        if isinstance(reader, Text):
+            levels = [self._levels(reader.category)] if reader.category else []
+            return self._score_and_length(reader) + levels
+        if isinstance(reader, Ranks):
+            ranks = np.append(np.arange(len(reader.levels)), np.nan)
+            return [Source(self.graph.op("Gather", ranks, self._levels(reader).tensor))]
+        return [self._levels(reader)] if isinstance(reader, Category) else []
 
+    def _input(self, suffix: str, dtype: type, make: Callable[[Column], Array]) -> str:
+        if not self.source.is_input or self.source.width > 1:
+            raise ValueError(
+                f"Column {self.name!r} reaches the classifier as a date or as text "
+                "that it parses, which can be exported only if no step changes it."
+            )
+        return self.graph.input_made_by(self.source.tensor, suffix, dtype, make)
 
-def _mark_unseen(graph: Graph, column: str, known: Array, levels: str) -> str:
-    """Move the values that match no level, and are not missing, to the last level."""
-    if _is_text(known):
-        words = any_of([spellings(word) for word in sorted(MISSING_WORDS)])
-        is_missing = graph.op("RegexFullMatch", column, pattern=words)
-    else:
-        is_missing = graph.op("IsNaN", column)
-    is_none = graph.op("Equal", levels, len(known))
-    is_unseen = graph.op("And", is_none, graph.op("Not", is_missing))
-    return graph.op("Add", levels, graph.cast(is_unseen, np.int64))
+    def _number(self, reader: Number) -> list[Source]:
+        if self.source.is_input and self.source.width == 1:
+            self._input("", np.float64, lambda column: reader.split(column)[0][0])
+        made = [self.source]
+        if reader.has_second:
+            second = self._input(":second", np.float64, lambda c: reader.split(c)[0][1])
+            made.append(Source(second))
+        if marks := reader.marks:
+            written = written_levels(marks)
+            mark = self._input(
+                ":mark", object, lambda c: written[marks.match(reader.split(c)[1])]
+            )
+            made.append(Source(add_levels(self.graph, mark, marks, self.name)))
+        return made
 
+    def _levels(self, category: Category) -> Source:
+        if self.source.is_input and self.source.width == 1:
+            written = written_levels(category)
+            dtype = object if is_text(category) else np.float64
+            self._input("", dtype, lambda column: written[category.match(column)])
+        column = self.source.read(self.graph, is_text(category))
+        return Source(add_levels(self.graph, column, category, self.name))
 
-def _match_numbers(graph: Graph, column: str, levels: dict[int, Any], none: int) -> str:
-    """Match in float32, except for what would round to a whole number: a code."""
-    single = graph.cast(column, np.float32)
-    is_whole = graph.op("Equal", graph.op("Floor", single), single)
-    key = graph.op("Where", is_whole, column, graph.cast(single, np.float64))
-    return graph.look_up(key, {canonical(each): i for i, each in levels.items()}, none)
+    def _phase(self, seconds: str, cycle: Cycle) -> str:
+        op = self.graph.op
+        since = op("Sub", seconds, cycle.start)
+        whole = op("Mul", op("Floor", op("Div", since, cycle.period)), cycle.period)
+        return op("Floor", op("Div", op("Sub", since, whole), cycle.step))
 
+    def _score_and_length(self, reader: Text) -> list[Source]:
+        def make(column: Column) -> Array:
+            codes, values = column.factorize()
+            return np.array([*map(words, values), ""], dtype=object)[codes]
 
-def _match_text(graph: Graph, column: str, levels: dict[int, Any], none: int) -> str:
-    """Match the levels' other spellings.
-
-    A pattern says only yes or no. So the levels are laid out in a square, with a
-    pattern for each line across and down. A level's two lines lead to it from `none`.
-    """
-    side = math.isqrt(none) + 1
-    lines = defaultdict(list)
-    for i, level in levels.items():
-        across, down = divmod(none - i, side)
-        for step in filter(None, (across * side, down)):
-            lines[step].append(spellings(level))
-    found: Any = none
-    for step, patterns in lines.items():
-        matches = graph.op("RegexFullMatch", column, pattern=any_of(patterns))
-        found = graph.op("Sub", found, graph.op("Where", matches, step, 0))
-    return found
+        graph, op = self.graph, self.graph.op
+        split, count = graph.split_words(self._input(":words", object, make))
+        length = graph.cast(count, np.float64)
+        length = op("Where", op("Equal", count, 0), np.nan, length)
+        # Shorter cells are padded with empty text, which has no weight.
+        places = {word: place for place, word in enumerate(["", *reader.weights])}
+        weights = np.array([0.0, *reader.weights.values()])
+        total = op("Gather", weights, graph.look_up(split, places, 0))
+        total = op("ReduceSum", total, [2], keepdims=0)
+        return [Source(op("Div", total, op("Sqrt", length))), Source(length)]

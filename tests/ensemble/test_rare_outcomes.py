@@ -13,8 +13,8 @@ from sklearn_aucmlp import AUCMLPClassifier
 from sklearn_aucmlp._ensemble.calibration import IDENTITY, bent, fit_bend
 from sklearn_aucmlp._ensemble.weights import blend_weights
 from sklearn_aucmlp._network.batches import Undersampler
+from sklearn_aucmlp._table.detection import learn_schema
 from sklearn_aucmlp._table.repeats import copy_groups
-from sklearn_aucmlp._table.schema import learn_schema
 from sklearn_aucmlp._table.target import Target
 from sklearn_aucmlp.metrics import TopShare
 

@@ -11,7 +11,7 @@ from sklearn_aucmlp import AUCMLPClassifier
 from sklearn_aucmlp._encoding.encoder import fit_encoder
 from sklearn_aucmlp._network import network, objective
 from sklearn_aucmlp._network.activations import ACTIVATIONS
-from sklearn_aucmlp._table.schema import learn_schema
+from sklearn_aucmlp._table.detection import learn_schema
 from sklearn_aucmlp.solvers import Solver
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -1,0 +1,72 @@
+"""Learn from the labels what each word of a text column says about the outcome."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from .._table.readers.text import Text
+from .._table.schema import Schema
+from .._table.target import Target
+from .._utils.typing import Array
+from .data import Dataset
+from .folds import deal_folds
+
+N_FOLDS = 5
+INVERSE_PENALTY = 2.0  # the C of the logistic regression, chosen on the raw tables
+# The held-out scores' correlation with the labels, times the root of the number of rows
+# or groups. Random words exceed this in about 2% of tables.
+MIN_EVIDENCE = 3.0
+
+
+def fit_word_scores(schema: Schema, X: Any, train: Dataset, seed: int) -> Schema:
+    """Return a schema with the words' weights, and put their scores into `train`.
+
+    A training row's score comes from a fit without that row's fold. Otherwise it would
+    look better than a new row's, and the networks would trust it too much.
+    """
+    readers = dict(schema.readers)
+    for position, reader in schema.readers.items():
+        if not (isinstance(reader, Text) and reader.weights):
+            continue
+        frame, places = schema.locate(X)
+        counts = reader.word_counts(frame.column(places[position]))
+        weights, score = _cross_fit(counts, train.target, np.random.default_rng(seed))
+        # Words that tell nothing are not worth the risk of storing them.
+        is_useful = _evidence(score, train.target) > MIN_EVIDENCE
+        kept = zip(reader.weights, weights.tolist(), strict=True) if is_useful else ()
+        readers[position] = replace(reader, weights=dict(kept))
+        cells = train.table.numbers[:, schema.first_number(position)]
+        cells[~np.isnan(cells)] = score[~np.isnan(cells)] * is_useful
+    return replace(schema, readers=readers)
+
+
+def _cross_fit(
+    counts: Any, target: Target, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Return the mean of the folds' weights, and each row's held-out score."""
+    weights, score = np.zeros(counts.shape[1]), np.zeros(counts.shape[0])
+    folds = deal_folds(target.positive, target.groups, N_FOLDS, rng)
+    if folds is None:
+        return weights, score
+    # Heavier rows mean a weaker penalty, whose parameter scikit-learn is renaming.
+    row_weight = INVERSE_PENALTY * target.weight_or_ones / target.weight_or_ones.mean()
+    for fold in range(n_folds := folds.max() + 1):
+        held = folds == fold
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = LogisticRegression().fit(
+                counts[~held], target.positive[~held], row_weight[~held]
+            )
+        score[held] = counts[held] @ model.coef_[0]
+        weights += model.coef_[0] / n_folds
+    return weights, score
+
+
+def _evidence(score: Array, target: Target) -> float:
+    if not np.ptp(score):
+        return 0.0
+    n_units = len(score) if target.groups is None else len(np.unique(target.groups))
+    return float(np.corrcoef(score, target.positive)[0, 1] * np.sqrt(n_units))

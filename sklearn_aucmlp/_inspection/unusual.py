@@ -1,0 +1,94 @@
+"""Warn at prediction of numbers and gaps that are unlike any in the training rows."""
+
+import numpy as np
+
+from .._table.readers.number import Number
+from .._table.schema import Schema
+from .._table.table import Table
+from .._utils.caller import warn_of_unusual_values
+from .._utils.typing import Array
+from .shift import Histograms
+
+MIN_ROWS = 20  # fewer tell too little of a column, in fit or in a batch
+RARELY_MISSING = 0.05  # of the training rows
+MAX_TOLD = 3  # columns in one warning
+
+
+def warn_if_unusual(
+    schema: Schema, histograms: Histograms | None, table: Table
+) -> None:
+    """Give one warning for all columns. A category's reader tells of unseen levels."""
+    numbers = table.numbers
+    if not (histograms and histograms["n_rows"] >= MIN_ROWS):
+        return
+    faults = {}
+    if isinstance(numbers, np.ndarray):
+        low, high = histograms["range"]
+        # The usual row is cleared here, which keeps one row's prediction fast.
+        is_odd = (numbers < low) | (numbers > high)
+        is_odd |= np.isnan(numbers) & (histograms["shares"][-2] < RARELY_MISSING)
+        for j in np.flatnonzero(is_odd.any(axis=0)).tolist():
+            feature = schema.numeric[j]
+            position = schema.sources[feature, 0]
+            if feature == schema.first_feature[position]:
+                faults[position] = _gaps(
+                    np.isnan(numbers[:, j]), histograms["shares"][-2, j]
+                )
+                if isinstance(schema.reader(position), Number):
+                    faults[position] += _outliers(numbers[:, j], histograms, j)
+    for j, feature in enumerate(schema.categorical if len(table.levels) > 1 else []):
+        if in_fit := histograms["levels"][j][-2]:
+            missing = schema.first_level[j] + schema.features[feature].n_known
+            fault = _gaps(table.levels[:, j] == missing, in_fit)
+            faults.setdefault(schema.sources[feature, 0], fault)
+
+    told = [f"Column {schema.labels[j]!r}{text}" for j, text in faults.items() if text]
+    if told:
+        more = f" So it is with {len(told) - MAX_TOLD:,} more." * (len(told) > MAX_TOLD)
+        warn_of_unusual_values(
+            f"{' '.join(told[:MAX_TOLD])}{more} Those risks may be far off. Check the "
+            "units and the source of the data; input_shift(X) compares every column."
+        )
+
+
+def _gaps(is_missing: Array, in_fit: float) -> str:
+    n_missing, n_rows = np.count_nonzero(is_missing), len(is_missing)
+    is_mostly = n_rows >= MIN_ROWS and n_missing > _clear_majority(n_rows)
+    if (n_missing and not in_fit) or (is_mostly and in_fit < RARELY_MISSING):
+        return (
+            f" is missing in {n_missing:,} of {n_rows:,} rows, against {in_fit:.0%} "
+            "in fit."
+        )
+    return ""
+
+
+def _outliers(values: Array, histograms: Histograms, j: int) -> str:
+    """Tell of any value far outside the range, or of most values outside it."""
+    low, high = histograms["range"][:, j]
+    edges = histograms["edges"]
+    if len(edges) < 3 or not low < high:  # a sparse fit kept too little
+        return ""
+    values = values[np.isfinite(values)]
+    # The longer a tail was in fit, the farther new values may well lie beyond it.
+    first, middle, last = edges[[0, len(edges) // 2, -1], j]
+    with np.errstate(all="ignore"):
+        tails = np.array([middle - low, high - middle]) / ((last - first) / 2)
+        below, above = (high - low) * np.where(np.isfinite(tails), tails, 1).clip(1)
+        outside = values[(values < low) | (values > high)]
+        far = outside[(outside < low - below) | (outside > high + above)]
+    n_known = histograms["n_rows"] * (1 - histograms["shares"][-2, j])
+    if min(len(values), n_known) < MIN_ROWS or len(outside) < _clear_majority(
+        len(values)
+    ):
+        outside = far if n_known >= MIN_ROWS else far[:0]
+    if not len(outside):
+        return ""
+    return (
+        f" lies outside its range in fit, {low:.4g} to {high:.4g}, in {len(outside):,} "
+        f"of {len(values):,} rows, as at {outside[0]:.4g}."
+    )
+
+
+def _clear_majority(n_rows: int) -> float:
+    """Return half of the rows, and two standard errors more."""
+    return n_rows / 2 + np.sqrt(n_rows)

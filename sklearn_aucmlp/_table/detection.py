@@ -1,0 +1,223 @@
+"""Choose a reader for each column of the training table."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._utils.caller import warn_of_unusual_values
+from .._utils.spelling import listed, means_missing
+from .._utils.typing import Array
+from . import header, identifiers
+from .columns import Column
+from .directions import read_directions
+from .frames import Frame, as_frame
+from .matrices import matrix_as_frame, read_matrix
+from .pairs import Pair
+from .readers.base import Ignored, Reader
+from .readers.category import Category, Ranks
+from .readers.date import Date
+from .readers.number import Number
+from .readers.text import Text, words
+from .schema import PLAIN, Schema
+from .target import Target
+
+MAX_COLUMNS = 2**24
+MAX_WORDS_IN_A_NAME = 5  # on average; longer cells that repeat are copied messages
+# Each date is paired with this many later ones. That is every pair of up to four dates,
+# and keeps the cost of more dates in proportion to their number.
+DATE_PARTNERS = 3
+TYPES = "number", "category", "date", "text", "ignore"
+EMPTY, CONSTANT, DECLARED = "empty", "constant", "column_types says so"
+
+
+def learn_schema(
+    X: Any,
+    target: Target | None = None,
+    column_types: Any = None,
+    monotonic_cst: Any = None,
+    *,
+    keep_numbers: bool = False,
+) -> Schema:
+    """Learn how to read each column. One error lists all that cannot be read.
+
+    With `keep_numbers`, no column of a numeric type is ignored unless declared so.
+    """
+    frame = as_frame(X)
+    shape: Any = getattr(frame or X, "shape", ())
+    if len(shape) != 2:
+        shape = (read_matrix(X, "X") if not column_types else np.array(X, object)).shape
+    if shape[1] > MAX_COLUMNS:
+        raise ValueError(
+            f"X has {shape[1]:,} columns; the limit is {MAX_COLUMNS:,}. Drop the "
+            "empty ones, or hash into fewer."
+        )
+    schema = Schema(shape[1], header.names_of(frame or X))
+    declared = _declared_types(column_types, schema)
+    if frame is None and not declared:
+        return schema
+    keep_numbers = keep_numbers or frame is None
+    frame = frame or matrix_as_frame(X, "X")
+    header.refuse_empty(frame)
+    header.refuse_misread(frame)
+    directions = read_directions(monotonic_cst, schema)
+
+    readers, faults = {}, []
+    suspects = set() if keep_numbers else set(_suspect_numbers(frame, target))
+    for position in sorted({*frame.outside_block(), *declared, *suspects}):
+        column, direction = frame.column(position), directions[position]
+        try:
+            if position in declared:
+                reader = _declared_reader(column, declared[position], target)
+            else:
+                reader = _detect_reader(column, target, is_wanted=bool(direction))
+            readers[position] = _constrain(reader, column) if direction else reader
+        except ValueError as error:
+            faults.append(str(error))
+    if faults:
+        raise ValueError("\n".join(faults))
+    _warn_of_identifiers(readers, frame)
+    schema = replace(schema, readers={j: r for j, r in readers.items() if r != PLAIN})
+    return replace(schema, pairs=_date_differences(schema, frame, directions))
+
+
+def _declared_types(column_types: Any, schema: Schema) -> dict[int, str]:
+    if column_types is None:
+        return {}
+    if not hasattr(column_types, "items"):
+        raise ValueError(
+            "column_types must be a dict from a column's name or position to its "
+            f"type; got {column_types!r}."
+        )
+    declared = schema.by_position(column_types, "column_types")
+    for kind in declared.values():
+        if not (isinstance(kind, str) and (kind in TYPES or "%" in kind)):
+            raise ValueError(
+                f"column_types must hold {listed(TYPES)} or a date format such as "
+                f"'%d/%m/%Y'; got {kind!r}."
+            )
+    return declared
+
+
+def _suspect_numbers(frame: Frame, target: Target | None) -> Iterator[int]:
+    """Yield the numeric columns that may be constants or identifiers."""
+    others = frame.outside_block()
+    positions = np.delete(np.arange(frame.shape[1]), others)
+    if len(positions):
+        numbers = frame.block(positions.tolist() if others else None)
+        head = numbers[: identifiers.SCREENED_ROWS]
+        is_flat = (head == head[0]).all(axis=0) | np.isnan(head).all(axis=0)
+        yield from positions[is_flat].tolist()
+        for j in identifiers.may_be_identifiers(numbers):
+            if identifiers.numeric_identifier(numbers[:, j], target):
+                yield int(positions[j])
+
+
+def _detect_reader(column: Column, target: Target | None, is_wanted: bool) -> Reader:
+    """Try the types in order. A column that `is_wanted` is no numeric identifier."""
+    groups = target.groups if target else None
+    if reason := _lacks_information(column):
+        return Ignored(reason)
+    if column.kind == "category":
+        return Category.learn(column, groups, is_marked=True)
+    if column.kind in ("date", "objects") and (date := Date.learn(column)):
+        return date
+    if number := Number.learn(column, groups):
+        if number != replace(PLAIN, decimal=number.decimal) or is_wanted:
+            return number
+        reason = identifiers.numeric_identifier(number.read(column)[0], target)
+        return Ignored(reason) if reason else number
+
+    codes, values = column.factorize()
+    n_words = np.mean([words(value).count(" ") + 1 for value in values[:100]])
+    is_short = n_words <= MAX_WORDS_IN_A_NAME
+    if is_short and (reason := identifiers.names_people(codes, target)):
+        return Ignored(reason)
+    if text := Text.learn(column, groups):
+        return text
+    category = Category.learn(column, groups)
+    if reason := identifiers.distinct_text(codes):
+        return Ignored(reason)
+    # The spellings of one value may have made a constant look like several values.
+    return Ignored(CONSTANT) if category.features[0].n_levels == 2 else category
+
+
+def _declared_reader(column: Column, kind: str, target: Target | None) -> Reader:
+    groups = target.groups if target else None
+    if kind == "ignore":
+        return Ignored(DECLARED)
+    if _lacks_information(column) == EMPTY:
+        return Ignored(EMPTY)
+    reader: Reader | None
+    if kind == "category":
+        reader = Category.learn(column, groups, is_marked=True)
+    elif kind == "number":
+        reader = Number.learn(column, groups, is_declared=True)
+    elif kind == "text":
+        reader = Text.learn(column, groups, is_declared=True)
+    else:
+        reader = Date.learn(column, "" if kind == "date" else kind)
+    if reader is None:
+        raise ValueError(
+            f"{column} cannot be read as {kind!r}, which column_types says it is. It "
+            f"holds {listed(column.factorize()[1], 3)}."
+        )
+    return reader
+
+
+def _lacks_information(column: Column) -> str | None:
+    if column.kind in ("number", "duration"):
+        numbers = column.numbers()
+        is_empty = bool(np.isnan(numbers).all())
+        is_constant = bool((numbers == numbers[0]).all())
+    else:
+        codes, values = column.factorize()
+        is_empty, is_constant = all(map(means_missing, values)), not codes.any()
+    return EMPTY if is_empty else CONSTANT if is_constant else None
+
+
+def _constrain(reader: Reader, column: Column) -> Reader:
+    """Keep only features whose order follows that of the column."""
+    if isinstance(reader, Date):
+        return replace(reader, cycles=())
+    if isinstance(reader, Category) and (order := column.order()):
+        return Ranks([v for v in order if v in reader.levels or not means_missing(v)])
+    return reader
+
+
+def _date_differences(schema: Schema, frame: Frame, directions: Array) -> list[Pair]:
+    """Pair the free date columns with their neighbours in time."""
+    dates = {
+        position: reader
+        for position, reader in schema.readers.items()
+        if isinstance(reader, Date) and not directions[position]
+    }
+    if len(dates) < 2:
+        return []
+    middle = {
+        position: np.nanmedian(reader.seconds(frame.column(position), warn=False))
+        for position, reader in dates.items()
+    }
+    ordered = sorted(dates, key=middle.__getitem__)
+    return [
+        Pair("Sub", schema.first_number(later), schema.first_number(earlier))
+        for place, earlier in enumerate(ordered, start=1)
+        for later in ordered[place : place + DATE_PARTNERS]
+        if dates[earlier].is_time_of_day == dates[later].is_time_of_day
+    ]
+
+
+def _warn_of_identifiers(readers: dict[int, Reader], frame: Frame) -> None:
+    found = [
+        f"{frame.labels[position]!r} ({reader.reason})"
+        for position, reader in readers.items()
+        if isinstance(reader, Ignored)
+        and reader.reason not in (EMPTY, CONSTANT, DECLARED)
+    ]
+    if found:
+        warn_of_unusual_values(
+            f"The model ignores these columns of X: {', '.join(found)}. To use one, or "
+            "to ignore it without this warning, give its type in column_types. If a "
+            "person has several rows, pass groups."
+        )

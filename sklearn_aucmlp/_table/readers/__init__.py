@@ -1,0 +1,1 @@
+"""The types of column. Each file has one, which learns from a column and reads it."""

@@ -1,0 +1,79 @@
+"""What every reader of a column provides, and what it learns from."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from ..._utils.typing import Array
+from ..columns import Column
+
+# A value or a word of fewer people than this is not stored. Five is the usual least
+# cell size in the release of statistics.
+MIN_PEOPLE = 5
+# A column with up to this many distinct values is a usable category, whatever its
+# values stand for, and is too coarse to single anybody out.
+FEW_VALUES = 10
+
+
+class Feature(NamedTuple):
+    """One column of a `Table`. A reader makes none, one or several of its column."""
+
+    name: str
+    n_levels: int = 0  # 0 for a number
+    n_known: int = 0  # the levels before those of missing and of other values
+    drifts: bool = False  # later rows are bound to differ, so that is no shift
+
+
+class Reader(ABC):
+    """How one column of `X` becomes features.
+
+    A reader is a frozen dataclass of plain values, so that it can be saved. Its class
+    method ``learn`` accepts a column and returns a reader, rejects it by returning
+    None, or raises a ValueError if the column is ambiguous.
+    """
+
+    type: ClassVar[str]  # as in ``column_types``
+
+    @property
+    @abstractmethod
+    def features(self) -> list[Feature]:
+        """The features, of which the first is missing wherever the cell is."""
+
+    @property
+    @abstractmethod
+    def detail(self) -> str:
+        """What ``columns_`` says about the column."""
+
+    @abstractmethod
+    def read(self, column: Column) -> list[Array]:
+        """Return a vector for each feature: floats, or levels counted from 0."""
+
+
+@dataclass(frozen=True)
+class Ignored(Reader):
+    """A column that the model does not use, and that later frames may leave out."""
+
+    type = "ignore"
+    reason: str
+
+    @property
+    def features(self) -> list[Feature]:
+        return []
+
+    @property
+    def detail(self) -> str:
+        return self.reason
+
+    def read(self, column: Column) -> list[Array]:
+        return []
+
+
+def count_people(codes: Array, n_codes: int, groups: Array | None) -> Array:
+    """Count the rows of each code, or the groups if there are any. -1 is no code."""
+    known = codes >= 0
+    codes = codes[known].astype(np.int64)
+    if groups is not None:
+        codes = np.unique(groups[known] * np.int64(n_codes) + codes) % max(n_codes, 1)
+    return np.bincount(codes, minlength=n_codes)

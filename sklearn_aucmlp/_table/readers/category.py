@@ -1,0 +1,189 @@
+"""Categories: text that repeats, codes, and columns that are marked as categorical.
+
+In fit, the spellings of a value become one level. Later, a value gets the level that it
+equals or, failing that, the only level that has its `canonical` form.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ..._utils.caller import warn_of_unusual_values
+from ..._utils.spelling import canonical, listed, means_missing, plain, tidy_text
+from ..._utils.typing import Array
+from ..columns import Column
+from .base import FEW_VALUES, MIN_PEOPLE, Feature, Reader, count_people
+
+MAX_LEVELS = 100_000  # each has its own weights in every network
+
+
+@dataclass(frozen=True)
+class Category(Reader):
+    """A column of levels. Missing values, and then all others, follow the known ones.
+
+    >>> column = Column(np.array(["Yes", "no", " yes", "Yes", "?"], dtype=object))
+    >>> reader = Category.learn(column, None)
+    >>> reader.levels, reader.read(column)
+    (['no', 'Yes'], [array([1, 0, 1, 1, 2])])
+    """
+
+    type = "category"
+    levels: list[Any]
+    # Other values share the level of missing ones, unless that would mislead.
+    has_other_level: bool = False
+    # The share of new rows that is expected to match no level.
+    expected_other: float = 0.0
+    expects_gaps: bool = True
+
+    @classmethod
+    def learn(
+        cls,
+        column: Column,
+        groups: Array | None,
+        *,
+        is_marked: bool = False,
+        always_pool: bool = False,
+    ) -> Self:
+        """Accept any column. A marked one keeps its rare levels and its spellings."""
+        codes, values = column.factorize()
+        keys = values if is_marked else _merge_spellings(values)
+        has_empty_cells = bool((codes < 0).any())
+        n_rows = count_people(codes, len(values), None)
+        # A level is known by its commonest spelling.
+        spelling: dict[Any, int] = {}
+        merged = np.full(len(values) + 1, -1)
+        for code in np.argsort(-n_rows, kind="stable").tolist():
+            # Beside empty cells, "NA" may well be North America.
+            is_named_na = has_empty_cells and canonical(values[code]) == "na"
+            if is_named_na or not means_missing(values[code]):
+                merged[code] = spelling.setdefault(keys[code], code)
+        codes = merged[codes]
+
+        pools = always_pool or (not is_marked and len(spelling) > FEW_VALUES)
+        n_people = count_people(codes, len(values), groups)
+        fewest = MIN_PEOPLE if pools else 1
+        is_kept = n_people >= fewest
+        if is_kept.sum() > MAX_LEVELS:
+            raise ValueError(
+                f"{column} has {is_kept.sum():,} categories; the limit is "
+                f'{MAX_LEVELS:,}. Merge its rare values, or give it the type "ignore".'
+            )
+        levels = sorted((values[code] for code in np.flatnonzero(is_kept)), key=_place)
+        # The share of rows whose level would not be kept without them estimates the
+        # share of new rows that match no level (Good and Turing).
+        is_rare = np.append(n_people <= fewest, False)
+        has_other_level = not np.append(is_kept, False)[codes].all()
+        # A pooling category is part of another reader, which looks for gaps itself.
+        expects_gaps = always_pool or bool((codes < 0).any())
+        return cls(levels, has_other_level, float(is_rare[codes].mean()), expects_gaps)
+
+    @property
+    def features(self) -> list[Feature]:
+        n_known = len(self.levels)
+        return [Feature("level", n_known + 1 + self.has_other_level, n_known)]
+
+    @property
+    def detail(self) -> str:
+        return f"{len(self.levels):,} levels"
+
+    def read(self, column: Column) -> list[Array]:
+        return [np.minimum(self.match(column), len(self.levels) + self.has_other_level)]
+
+    def match(self, column: Column) -> Array:
+        """Return each row's level. Missing and other values always come out apart."""
+        codes, values = column.factorized
+        missing = len(self.levels)
+        found = [self._level_of(value) for value in values]
+        levels = np.array([*found, missing])[codes]
+        if missing + 1 in found:
+            others = [
+                plain(v) for v, at in zip(values, found, strict=True) if at > missing
+            ]
+            if min(found) >= missing and not self.expected_other:
+                self._refuse_other_type(column, others)
+            self._warn_if_unexpected(column, others, int((levels > missing).sum()))
+        if not self.expects_gaps and (n_missing := np.count_nonzero(levels == missing)):
+            warn_of_unusual_values(
+                f"{column} is missing in {n_missing:,} of {len(levels):,} rows, but "
+                "never was in fit. Those rows count as an average category."
+            )
+        return levels
+
+    @cached_property
+    def by_canonical_form(self) -> dict[Any, int]:
+        """The levels that no other level can be mistaken for."""
+        keys = list(map(canonical, self.levels))
+        counts = Counter(keys)
+        return {key: level for level, key in enumerate(keys) if counts[key] == 1}
+
+    @cached_property
+    def _by_value(self) -> dict[Any, int]:
+        return {value: level for level, value in enumerate(self.levels)}
+
+    @cached_property
+    def _by_tidy_text(self) -> dict[str, int]:
+        return {tidy_text(str(value)): at for value, at in self._by_value.items()}
+
+    def _level_of(self, value: Any) -> int:
+        level = self._by_value.get(plain(value))
+        if level is None:
+            level = self.by_canonical_form.get(canonical(plain(value)))
+        if level is None:  # this finds " Aa" among "AA", "Aa" and "aa"
+            level = self._by_tidy_text.get(tidy_text(str(value)))
+        if level is None:
+            level = len(self.levels) + (not means_missing(plain(value)))
+        return level
+
+    def _warn_if_unexpected(self, column: Column, others: list[Any], n: int) -> None:
+        expected = self.expected_other * len(column.array)
+        if n > 2 * expected + 3 * math.sqrt(expected):  # well beyond chance
+            warn_of_unusual_values(
+                f"{column} has values that match no single category seen in fit: "
+                f"{listed(others)}, in {n:,} of {len(column.array):,} rows. The "
+                f"categories are {listed(self.levels) or 'none'}."
+            )
+
+    def _refuse_other_type(self, column: Column, values: list[Any]) -> None:
+        is_text = {isinstance(canonical(value), str) for value in values}
+        was_text = {isinstance(canonical(value), str) for value in self.levels}
+        if was_text and is_text.isdisjoint(was_text):
+            now, then = ("text", "numbers") if True in is_text else ("numbers", "text")
+            if all(isinstance(value, bool) for value in values):
+                now = "booleans"
+            raise ValueError(
+                f"{column} holds {now} ({listed(values)}), but its categories in fit "
+                f"were {then} ({listed(self.levels)}), so none matches. Write it as it "
+                "was in fit."
+            )
+
+
+@dataclass(frozen=True)
+class Ranks(Category):
+    """An ordered category under a constraint, read as each level's place in order."""
+
+    @property
+    def features(self) -> list[Feature]:
+        return [Feature("rank")]
+
+    def read(self, column: Column) -> list[Array]:
+        places = self.match(column)
+        return [np.where(places < len(self.levels), places, np.nan)]
+
+
+def _merge_spellings(values: list[Any]) -> list[Any]:
+    """Return a key for each value, which its other spellings share."""
+    keys = list(map(canonical, values))
+    distinct = {key for key in keys if not means_missing(key)}
+    if len(distinct) == 1:  # only the letter case tells "AA", "Aa" and "aa" apart
+        return [tidy_text(str(value)) for value in values]
+    return keys
+
+
+def _place(value: Any) -> tuple[bool, Any, str]:
+    """Order levels so that neither their type nor their spelling changes the model."""
+    key = canonical(value)
+    return isinstance(key, str), key, tidy_text(str(value))

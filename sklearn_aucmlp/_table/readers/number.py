@@ -1,0 +1,256 @@
+"""Numbers: a numeric type, a duration, or text such as "$1,200.50" or "<0.04"."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from ..._utils.caller import warn_of_unusual_values
+from ..._utils.spelling import MISSING_WORDS, TRUTH, listed, normalize_text
+from ..._utils.typing import Array
+from ..columns import Column
+from .base import FEW_VALUES, Feature, Reader
+from .category import Category
+
+SAMPLED_VALUES = 2000  # distinct ones, which tell whether a column is numbers
+MAX_LENGTH = 60  # of a cell; no number is longer, and long text is slow to match
+MAX_UNITS = 10  # more are not units, but words after a number, as in addresses
+EXACT = "="  # the mark of a number that is no bound
+
+_MONEY = r"(?:[a-z]{0,2}\$|[¢-¥\u20a0-\u20bf]|usd|eur|gbp|chf|jpy|inr|cad|aud)"
+_DIGITS = r"(?:\d+(?:[.,' ]\d+)*|[.,]\d+)(?:e[+-]?\d{1,3})?|inf(?:inity)?$"
+_CELL = re.compile(
+    rf"'?(?P<bound>[<>~]?=?) ?(?P<open>\()?(?P<sign>[+-]?) ?(?P<money>{_MONEY})? ?"
+    rf"(?P<late_sign>-?)(?P<first>{_DIGITS})(?: ?/ ?(?P<second>{_DIGITS}))?"
+    # The x's of "606xx" hide the digits of a code, and are no unit.
+    rf"(?P<plus>\+?) ?(?P<unit>(?!x+$)(?:[^\W\d_]|[%‰°/*]|{_MONEY})[^,;:]{{0,19}}?)?"
+    r"(?(open)\))"
+)
+_DECIMAL_POINT = re.compile(
+    r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{2,3})*[,' ]\d{3})(?:\.\d+)?(?:e.*)?|inf.*"
+)
+_SYMBOLS = str.maketrans(
+    {"\u2212": "-", "\u2013": "-", "\u2019": "'", "≤": "<=", "≥": ">="}
+)
+_SWAP_SEPARATORS = str.maketrans(",.", ".,")
+_DURATION = re.compile(r"-?\d{1,5} days?,? \+?\d\d?:\d\d:\d\d(?:\.\d+)?")
+_CODE = re.compile(r"[a-z]{1,3}\d[\d.]*")  # such as the diagnosis V57
+_NO_VALUE = MISSING_WORDS | {"none", "unknown", "missing", "unk", "n.a", "n.d", "nd"}
+
+
+class Cell(NamedTuple):
+    """What one value says. The first number is NaN if the value holds none."""
+
+    first: float = math.nan
+    second: float = math.nan  # as in "120/80"
+    bound: str = ""
+    unit: str = ""
+    stray: str = ""  # text that is neither a number nor a word for missing
+
+
+@dataclass(frozen=True)
+class Number(Reader):
+    """A number as it is written, and a category of its marks if those vary.
+
+    A *mark* is a cell's bound and unit, or the stray word that it holds.
+
+    >>> def read(*cells):
+    ...     column = Column(np.array(cells, dtype=object))
+    ...     reader = Number.learn(column, None)
+    ...     return reader and reader.read(column)
+    >>> read("$1,475.01", "?", "-$3")
+    [array([1475.01,     nan,   -3.  ])]
+    >>> read("120/80", "135/90")
+    [array([120., 135.]), array([80., 90.])]
+    >>> read("1", "2a", "2b") is None
+    True
+    """
+
+    type = "number"
+    decimal: str | None = None  # "." or ",", if the cells of fit showed which
+    unit: str | None = ""  # None if it varies, and so is part of the marks
+    has_second: bool = False
+    marks: Category | None = None
+
+    @classmethod
+    def learn(
+        cls, column: Column, groups: Array | None, *, is_declared: bool = False
+    ) -> Self | None:
+        """Accept text that is mostly numbers. A declared column needs only one."""
+        if column.kind in ("number", "duration"):
+            return cls(unit="day" if column.kind == "duration" else "")
+        values = column.factorize()[1]
+        sample = values[:: len(values) // SAMPLED_VALUES + 1]
+        if not (is_declared or _are_numbers([_parse(v, ".") for v in sample])):
+            return None
+        cells, decimal = _parse_column(column, "." if is_declared else None)
+        numbers = [cell for cell in cells if not math.isnan(cell.first)]
+        if not numbers:
+            return None
+        units = {cell.unit for cell in numbers} - {""}
+        reader = cls(
+            decimal,
+            None if len(units) > 1 else "".join(units),
+            any(not math.isnan(cell.second) for cell in numbers),
+        )
+        marks = reader._marks(cells)
+        if len(set(marks) - {None}) == 1:
+            return reader
+        if len(values) <= FEW_VALUES and units and not is_declared:
+            return None  # a few doses beside "placebo" make a better category
+        category = Category.learn(column.recoded(marks), groups, always_pool=True)
+        return replace(reader, marks=category)
+
+    @property
+    def features(self) -> list[Feature]:
+        numbers = [Feature("number"), Feature("second number")][: 1 + self.has_second]
+        return numbers + (self.marks.features if self.marks else [])
+
+    @property
+    def detail(self) -> str:
+        parts = [
+            self.unit,
+            "two numbers" * self.has_second,
+            "decimal comma" * (self.decimal == ","),
+            f"marks: {listed(self.marks.levels) or 'rare'}" if self.marks else "",
+        ]
+        return "; ".join(filter(None, parts))
+
+    def read(self, column: Column) -> list[Array]:
+        numbers, marks = self.split(column)
+        return numbers + (self.marks.read(marks) if self.marks else [])
+
+    def split(self, column: Column) -> tuple[list[Array], Column]:
+        """Return the one or two numbers of each row, and its mark."""
+        if column.kind in ("number", "duration"):
+            first = column.numbers()
+            numbers = [first, np.full(len(first), np.nan)]
+            mark_of_row = pd.Categorical.from_codes(-1 * np.isnan(first), [EXACT])
+            marks = replace(column, array=mark_of_row)
+        else:
+            cells = self._check(column, _parse_column(column, self.decimal)[0])
+            pairs = np.array([cell[:2] for cell in [*cells, Cell()]], float)
+            numbers = list(pairs[column.factorized[0]].T)
+            marks = column.recoded(self._marks(cells))
+        return numbers[: 1 + self.has_second], marks
+
+    def _marks(self, cells: list[Cell]) -> list[str | None]:
+        return [
+            cell.stray or None
+            if math.isnan(cell.first)
+            else f"{cell.bound or EXACT} {cell.unit * (self.unit is None)}".rstrip()
+            for cell in cells
+        ]
+
+    def _check(self, column: Column, cells: list[Cell]) -> list[Cell]:
+        """Refuse other units than in fit, and tell of words that will be missing."""
+        values = column.factorize()[1]
+        if self.unit is not None:
+            units = {cell.unit for cell in cells} - {""} | {self.unit} - {""}
+            if len(units) > 1:
+                raise ValueError(
+                    f"{column} has the units {listed(sorted(units))}, but it had "
+                    f"{repr(self.unit) if self.unit else 'none'} in fit. Convert its "
+                    "values to one unit."
+                )
+        strays = [v for v, cell in zip(values, cells, strict=True) if cell.stray]
+        if strays and not self.marks:
+            if len(strays) == len(values) > 1:
+                raise ValueError(
+                    f"{column} held numbers in fit, but holds none: {listed(strays)}."
+                )
+            warn_of_unusual_values(
+                f"{column} held numbers in fit, so {listed(strays)} count as missing."
+            )
+        return cells
+
+
+def _parse_column(column: Column, decimal: str | None) -> tuple[list[Cell], str | None]:
+    """Parse the distinct values, and return the decimal separator that they show.
+
+    Only a cell such as "1,200" can be read in two ways. Other cells may settle it, and
+    so may `decimal`, the separator that is known from before.
+    """
+    values = column.factorize()[1]
+    texts = [value for value in values if isinstance(value, str)]
+    unsure: list[str] = []
+    shown: Counter[str] = Counter()
+    for text in texts:
+        if "," in text or "." in text:
+            point, comma = (_parse(text, each, strict=True).first for each in ".,")
+            if math.isnan(point) != math.isnan(comma):
+                shown["," if math.isnan(point) else "."] += 1
+            elif point != comma and not math.isnan(point):
+                unsure.append(text)
+    if len(shown) == 1:
+        (decimal,) = shown
+    elif unsure and not decimal and not all(map(_has_decimal_point, unsure)):
+        point, comma = (_parse(unsure[0], each).first for each in ".,")
+        raise ValueError(
+            f"{column} is ambiguous: {unsure[0]!r} may be {point:.12g} or "
+            f'{comma:.12g}. For the first, fit with the type "number" in column_types. '
+            "For the second, remove any unit and read the file with decimal=',' and "
+            "thousands='.'."
+        )
+    elif unsure and not decimal:
+        decimal = "."
+    return [_parse(value, decimal or ".") for value in values], decimal
+
+
+def _has_decimal_point(text: str) -> bool:
+    """Dollars and pounds have a decimal point, and so has what read_csv would parse."""
+    return bool(re.search(r"[$£¥₹]|^[\s<>=~+-]*\d+\.\d+\s*$", text))
+
+
+def _parse(value: Any, decimal: str, *, strict: bool = False) -> Cell:
+    """Read a `plain` value. Unless `strict`, the other separator is tried as well."""
+    if not isinstance(value, str):
+        return Cell(float(value))
+    text = normalize_text(value[: MAX_LENGTH + 1]).translate(_SYMBOLS)
+    if text in TRUTH:
+        return Cell(TRUTH[text])
+    if text in _NO_VALUE or not any(map(str.isalnum, text)):
+        return Cell()
+    if _DURATION.fullmatch(text):
+        return Cell(pd.Timedelta(text) / pd.Timedelta(days=1), unit="day")
+    if len(value) <= MAX_LENGTH and (found := _CELL.fullmatch(text)):
+        for separator in decimal if strict else decimal + ".,":
+            first, second = (_float(found[key], separator) for key in Cell._fields[:2])
+            if not math.isnan(first):
+                # Accountants write a negative amount in parentheses.
+                is_negative = found["open"] or "-" in found["sign"] + found["late_sign"]
+                unit = (found["money"] or "") + (found["unit"] or "")
+                return Cell(
+                    -first if is_negative else first,
+                    second,
+                    found["bound"].removeprefix(EXACT) + found["plus"],
+                    unit.removesuffix("s") if len(unit) > 2 else unit,  # a plural
+                )
+    return Cell(stray=text)
+
+
+def _float(digits: str | None, decimal: str) -> float:
+    if digits and decimal == ",":
+        digits = digits.translate(_SWAP_SEPARATORS)
+    if digits and _DECIMAL_POINT.fullmatch(digits):
+        return float(re.sub("[,' ]", "", digits))
+    return math.nan
+
+
+def _are_numbers(cells: list[Cell]) -> bool:
+    """Tell numbers with some stray text from codes or words with some numbers."""
+    numbers = [cell for cell in cells if not math.isnan(cell.first)]
+    strays = [cell.stray for cell in cells if cell.stray]
+    n_units = len({cell.unit for cell in numbers} - {""})
+    # A few strays with digits are typing errors. More of them make a column of codes.
+    with_digits = [text for text in strays if any(map(str.isdigit, text))]
+    return (
+        len(numbers) > len(strays)
+        and n_units <= min(MAX_UNITS, max(len(numbers) // 3, 1))
+        and len(with_digits) <= len(numbers) // 10
+        and len([text for text in with_digits if _CODE.fullmatch(text)]) < 3
+    )
