@@ -36,9 +36,8 @@ def to_onnx(model: AUCMLPClassifier | ROCModelSelector | Pipeline) -> Any:
     onnx.ModelProto
         For a model fitted on an array, the input is the float64 matrix ``X``. For a
         frame, each used column is an input of the shape (rows, 1), under its own name.
-        :func:`onnx_inputs` makes them. The outputs
-        are ``label`` and ``probabilities``, as `predict` and
-        `predict_proba` give them.
+        :func:`onnx_inputs` makes them. The outputs are ``label`` and
+        ``probabilities``, as `predict` and `predict_proba` give them.
 
     Examples
     --------
