@@ -1,16 +1,28 @@
 """Repeat the experiment of Ramos-Pollán et al.: the RMS error against the AUC error.
 
-Plain logistic networks are trained by each solver on each loss, from the same initial
-weights and under the same settings. It takes about 20 minutes on two cores.
+replicate   Plain logistic networks are trained by each solver on each loss, from the
+            same initial weights and under the same settings.
+epoch-cost  The time of an epoch on the AUC error, against one on the RMS error.
 """
 
+import time
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, ClassVar
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from common import Fold, folds, load_sets, make_parser, show, show_machine
+from common import (
+    Fold,
+    Options,
+    encoded_folds,
+    load_tables,
+    make_parser,
+    run_parts,
+    show,
+)
 from joblib import Parallel, delayed
 from scipy.stats import wilcoxon
 from sklearn.exceptions import ConvergenceWarning
@@ -18,7 +30,14 @@ from sklearn.preprocessing import StandardScaler
 
 from sklearn_aucmlp import AUCMLPClassifier
 from sklearn_aucmlp.losses import AUCError, RMSError
-from sklearn_aucmlp.solvers import Backprop, GeneticAlgorithm, Rprop, SimulatedAnnealing
+from sklearn_aucmlp.solvers import (
+    Backprop,
+    GeneticAlgorithm,
+    Objective,
+    Rprop,
+    SimulatedAnnealing,
+    Solver,
+)
 
 # For each solver: its epochs, and two settings. sa and ga try 2,000 candidates each.
 SOLVERS = {
@@ -69,8 +88,26 @@ PUBLISHED = {
 }
 
 
-def run_fold(name: str, n_features: int, seed: int, fold: Fold) -> list[dict]:
-    warnings.simplefilter("ignore", ConvergenceWarning)  # the epochs are fixed
+def plain_network(shape: tuple, epochs: int, **params: Any) -> AUCMLPClassifier:
+    """Return the paper's network, with none of this package's additions."""
+    warnings.simplefilter("ignore", ConvergenceWarning)  # The epochs are fixed.
+    return AUCMLPClassifier(
+        shape,
+        activation="logistic",
+        alpha=0,
+        n_networks=1,
+        preprocessing=None,
+        early_stopping=False,
+        max_iter=epochs,
+        n_iter_no_change=epochs,
+        **params,
+    )
+
+
+def run_fold(
+    name: str, n_features: int, seed: int, fold: Fold, tiny: bool
+) -> list[dict]:
+    """Return the test AUC with each loss, for every solver and configuration."""
     scaler = StandardScaler().fit(fold.X_train)
     X_train, X_test = scaler.transform(fold.X_train), scaler.transform(fold.X_test)
     shapes = [(2 * n_features + 1,), (2 * n_features + 1, n_features)]
@@ -84,17 +121,11 @@ def run_fold(name: str, n_features: int, seed: int, fold: Fold) -> list[dict]:
                     # Balancing changes only the gradient, which these never ask for.
                     record[loss_name] = record["printed"]
                     continue
-                model = AUCMLPClassifier(
+                model = plain_network(
                     shape,
-                    activation="logistic",
+                    2 if tiny else epochs,
                     solver=solver,
                     loss=loss,
-                    alpha=0,
-                    n_networks=1,
-                    preprocessing=None,
-                    early_stopping=False,
-                    max_iter=epochs,
-                    n_iter_no_change=epochs,
                     random_state=seed,
                 ).fit(X_train, fold.y_train)
                 record[loss_name] = model.score(X_test, fold.y_test)
@@ -171,18 +202,12 @@ def plot(results: pd.DataFrame, path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
-def main() -> None:
-    parser = make_parser(__doc__)
-    parser.add_argument("--n-jobs", type=int, default=-1)
-    parser.add_argument("--plot", type=Path, help="file to save the figure in")
-    args = parser.parse_args()
-    show_machine()
-
-    sets = load_sets(args.data_dir, "paper")
-    batches = Parallel(args.n_jobs, verbose=1)(
-        delayed(run_fold)(name, X.shape[1], seed, fold)
+def replicate(options: Options) -> None:
+    sets = load_tables(options, "paper")
+    batches = Parallel(options.n_jobs)(
+        delayed(run_fold)(name, X.shape[1], seed, fold, options.tiny)
         for name, (X, y) in sets.items()
-        for seed, fold in enumerate(folds(X, y, 10))
+        for seed, fold in enumerate(encoded_folds(X, y, 10, options))
     )
     records = pd.DataFrame([record for batch in batches for record in batch])
     results = records.groupby(["set", "solver", "configuration"]).mean()
@@ -194,9 +219,57 @@ def main() -> None:
     for loss in ("printed", "balanced"):
         show(f"Table 5: correlations, eq. 10 {loss}", table_5(results, skew, loss))
     show("Paired tests", paired_tests(results), 4)
-    if args.plot:
-        plot(results, args.plot)
+    if options.plot:
+        plot(results, options.plot)
+
+
+class Timed(Solver):
+    """Note the time at the end of each epoch of another solver."""
+
+    # The classifier trains with a clone of its solver, so the times live on the class.
+    times: ClassVar[list[float]] = []
+
+    def __init__(self, solver: Solver) -> None:
+        self.solver = solver
+
+    def iterate(
+        self, objective: Objective, weights: np.ndarray, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        self.times.clear()
+        for epoch in self.solver.iterate(objective, weights, rng):
+            self.times.append(time.perf_counter())
+            yield epoch
+
+
+def epoch_cost(options: Options) -> None:
+    solvers = {  # each with the epochs to time
+        "bp": (Backprop(batch_size=None), 40),
+        "rprop": (Rprop(), 40),
+        "sa": (SimulatedAnnealing(), 4),
+        "ga": (GeneticAlgorithm(), 4),
+    }
+    records = []
+    for table, (X, y) in load_tables(options, "paper").items():
+        fold = encoded_folds(X, y, 10, options)[0]
+        scaled = StandardScaler().fit_transform(fold.X_train)
+        shape = (2 * scaled.shape[1] + 1,)
+        for name, (solver, epochs) in solvers.items():
+            for loss in ["auc", "rms"] * (1 if options.tiny else 5):
+                model = plain_network(
+                    shape, epochs, solver=Timed(solver), loss=loss, random_state=0
+                )
+                model.fit(scaled, fold.y_train)
+                records.append((table, name, loss, np.median(np.diff(Timed.times))))
+    times = pd.DataFrame(records, columns=["set", "solver", "loss", "seconds"])
+    best = times.pivot_table("seconds", "set", ["loss", "solver"], "min")
+    ratios = best["auc"] / best["rms"]
+    ratios["mean"] = ratios.mean(axis=1)
+    ratios.loc["mean"] = ratios.mean()
+    show('Time of an epoch on "auc" as a multiple of one on "rms"', ratios, 2)
 
 
 if __name__ == "__main__":
-    main()
+    parser = make_parser(__doc__)
+    parser.add_argument("--n-jobs", type=int, default=-1)
+    parser.add_argument("--plot", type=Path, help="file to save the figure in")
+    run_parts(parser, replicate, epoch_cost)

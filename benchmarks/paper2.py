@@ -10,7 +10,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from common import load_sets, make_parser, show
+from common import load_tables, make_parser, show
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
@@ -33,7 +33,6 @@ TABLE_3 = {
     },
 }
 PAPER_PICKS = {"pimadiab": "DT-2", "liver": "DT-1"}
-N_SHUFFLES = 20
 
 
 def make_tree(alpha: float) -> DecisionTreeClassifier:
@@ -74,12 +73,12 @@ def table_3(
 
 
 def picks(
-    table: pd.DataFrame, trees: list, X: np.ndarray, y: np.ndarray
+    table: pd.DataFrame, trees: list, X: np.ndarray, y: np.ndarray, n_shuffles: int
 ) -> pd.DataFrame:
     """Return each rule's pick, and how often it picks each tree under other folds."""
     reruns = [
         ROCModelSelector(trees, cv=make_folds(seed)).fit(X, y).cv_results_
-        for seed in range(N_SHUFFLES)
+        for seed in range(n_shuffles)
     ]
     rows = {}
     for criterion in CRITERIA:
@@ -104,14 +103,17 @@ def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--figures", type=Path, help="folder to save the figures in")
     args = parser.parse_args()
-    sets = load_sets(args.data_dir, "paper")
-    if not sets.keys() >= TABLE_3.keys():
-        parser.error("--data-dir must hold paper/pimadiab.csv and paper/liver.csv.")
+    tables = load_tables(args, "paper", *TABLE_3)
+    if tables.keys() != TABLE_3.keys() and not args.tiny:
+        parser.error("The paper's tables need --data-dir.")
+    n_shuffles = 1 if args.tiny else 20
 
     overview, axes = plt.subplots(2, 2, figsize=(9.5, 8.5), layout="constrained")
     figures = {"paper2_trees": overview}
-    for name, (roc_ax, error_ax) in zip(TABLE_3, axes, strict=True):
-        X, y = sets[name][0].to_numpy(), sets[name][1]
+    for name, (frame, y), (roc_ax, error_ax) in zip(
+        TABLE_3, tables.values(), axes, strict=True
+    ):
+        X = frame.to_numpy()
         path = pruning_path(X, y)
         nearest = [
             (path["training"] - e).abs().idxmin() for e in TABLE_3[name]["error"]
@@ -124,9 +126,9 @@ def main() -> None:
         show(f"{name}: the trees", chosen, decimals=4)
         show(f"{name}: Table 3", table)
         show(
-            f"{name}: picks, and counts over {N_SHUFFLES} shuffles of the folds "
+            f"{name}: picks, and counts over {n_shuffles} shuffles of the folds "
             f"(the paper picks {PAPER_PICKS[name]})",
-            picks(table, trees, X, y),
+            picks(table, trees, X, y, n_shuffles),
         )
         show("The winner's lead", pd.DataFrame([selector.comparison_]))
 

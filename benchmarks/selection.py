@@ -1,16 +1,27 @@
-"""Measure what ROCModelSelector gains over plain ROC/Youden selection.
+"""Measure the selector's choices, and the promises of cut-offs and reports.
 
-Each selection draws training rows from a data set, chooses one of five classifiers and
-a cut-off by five-fold cross-validation, and measures sensitivity + specificity - 1 on
-rows that it has not seen. Every method gets the same rows and the same folds.
+gain        What the selector gains over plain ROC/Youden selection.
+confidence  How often MinSensitivity(0.9, confidence=0.95) holds on new rows.
+noise       What the report of a selector over 15 candidates finds in pure noise.
 """
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import Fold, encode, load_sets, make_parser, penalty, show, show_machine
+from common import (
+    Fold,
+    Options,
+    encode,
+    load_tables,
+    make_parser,
+    penalty,
+    run_parts,
+    show,
+)
+from scipy.special import ndtri
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
@@ -25,8 +36,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from sklearn_aucmlp import ROCModelSelector
-from sklearn_aucmlp.metrics import find_threshold
+from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector, ROCReport
+from sklearn_aucmlp.metrics import MinSensitivity, find_threshold
 
 MAX_TRAIN, MAX_TEST = 500, 5000
 SHRUNK = penalty(100)
@@ -50,8 +61,8 @@ def draws(X: pd.DataFrame, y: np.ndarray, repeats: int, seed: int) -> Iterator[F
     splitter = StratifiedShuffleSplit(
         repeats, train_size=n_train, test_size=n_test, random_state=seed
     )
-    for train, test in splitter.split(X, y):
-        yield encode(X, y, train, test)
+    for split in splitter.split(X, y):
+        yield encode(X, y, split)
 
 
 def try_cut_offs(model: Any, fold: Fold, cv: Any) -> dict[str, float]:
@@ -101,19 +112,19 @@ def summarise(gains: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def main() -> None:
-    parser = make_parser(__doc__)
-    parser.add_argument("--repeats", type=int, default=40, help="per set and seed")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    args = parser.parse_args()
-    show_machine()
+def gain(options: Options) -> None:
+    """Choose a classifier and a cut-off on some rows, and judge them on others.
 
-    sets = load_sets(args.data_dir, "paper") | load_sets(args.data_dir, "large")
+    The choice is by five-fold cross-validation, and is judged by sensitivity +
+    specificity - 1. Every method gets the same rows and the same folds.
+    """
+    seeds, repeats = ([0], 2) if options.tiny else ([0, 1, 2], 40)
+    sets = load_tables(options, "paper") | load_tables(options, "large")
     rows = {
         (name, seed, repeat): select_once(fold)
         for name, (X, y) in sets.items()
-        for seed in args.seeds
-        for repeat, fold in enumerate(draws(X, y, args.repeats, seed))
+        for seed in seeds
+        for repeat, fold in enumerate(draws(X, y, repeats, seed))
     }
     results = pd.DataFrame.from_dict(rows, orient="index")
     results.columns.names = ["criterion", "cut-off"]
@@ -131,5 +142,66 @@ def main() -> None:
     show("The default's gain over plain selection, by set", by_set, decimals=4)
 
 
+def draw_rows(rng: np.random.Generator, y: np.ndarray, best_auc: float) -> np.ndarray:
+    """Draw ten normal columns, whose sum ranks the classes with the AUC `best_auc`."""
+    shift = ndtri(best_auc) * np.sqrt(2 / 10)
+    return rng.normal(shift * y[:, None], size=(len(y), 10))
+
+
+def true_sensitivities(scores: str, rule: MinSensitivity, n_runs: int) -> np.ndarray:
+    """Choose cut-offs on 100 positives and 200 negatives, and try them on new rows."""
+    rng = np.random.default_rng(0)
+    X_new, found = draw_rows(rng, np.ones(20_000), 0.85), []
+    for seed in range(n_runs):
+        y = rng.permutation(300) < 100
+        X = draw_rows(rng, y, 0.85)
+        if scores == "fixed":
+            cut = find_threshold(y, X.sum(axis=1), rule=rule).threshold
+            flagged = X_new.sum(axis=1) >= cut
+        elif scores == "selector":
+            selector = ROCModelSelector(LogisticRegression(), threshold=rule)
+            flagged = selector.fit(X, y).predict(X_new)
+        else:
+            model = AUCMLPClassifier(threshold=rule, random_state=seed)
+            flagged = model.fit(X, y).predict(X_new)
+        found.append(flagged.mean())
+    return np.array(found)
+
+
+def confidence(options: Options) -> None:
+    rows = {}
+    for scores, n_runs in {"fixed": 2000, "selector": 200, "classifier": 200}.items():
+        for level in None, 0.95:
+            rule = MinSensitivity(0.9, confidence=level)
+            found = true_sensitivities(scores, rule, 2 if options.tiny else n_runs)
+            rows[scores, str(level)] = len(found), np.mean(found >= 0.9), found.mean()
+    table = pd.DataFrame(rows, index=["runs", "held", "mean"]).T
+    title = "True sensitivity, from 100 positives and 200 negatives"
+    show(title, table.rename_axis(["scores", "confidence"]))
+
+
+def noise(options: Options) -> None:
+    # On noise, a cut-off may flag no row. Such a run counts like any other.
+    warnings.filterwarnings("ignore", "The cut-off")
+    rng, rows = np.random.default_rng(0), []
+    grid = {"max_depth": [1, 2, 3, 5, 8], "min_samples_leaf": [1, 5, 15]}
+    tree = DecisionTreeClassifier(random_state=0)
+    selector = ROCModelSelector(tree, grid, criterion="auc")
+    for _ in range(2 if options.tiny else 50):
+        y = rng.random(100) < 0.5
+        X = draw_rows(rng, y, 0.5)
+        metrics = ROCReport.from_cross_validation(selector, X, y).metrics_
+        value = dict(zip(metrics["metric"], metrics["value"], strict=True))
+        rows.append(
+            {
+                "report's AUC": value["auc"],
+                "report's Youden": value["sensitivity"] + value["specificity"] - 1,
+                "selector's own AUC": selector.fit(X, y).best_score_,
+            }
+        )
+    summary = pd.DataFrame(rows).agg(["mean", "sem"])
+    show(f"100 rows of noise, {len(rows)} runs", summary)
+
+
 if __name__ == "__main__":
-    main()
+    run_parts(make_parser(__doc__), gain, confidence, noise)

@@ -5,8 +5,7 @@ Tables that chose nothing
 
 ::
 
-    python benchmarks/arena.py --data-dir DATA --plot doc/benchmarks/arena.png \
-        --peers "ROCModelSelector()" LightGBM "logistic regression"
+    python benchmarks/peers.py arena --data-dir DATA --plot doc/benchmarks/arena.png
 
 This was run once, with the defaults final. Eight of the 24 tables are also among those that we
 tuned on, so the other 16 are given apart.
@@ -39,7 +38,7 @@ The tuning tables
 
 ::
 
-    python benchmarks/broad.py --data-dir DATA  # then with --group check, and with --rare
+    python benchmarks/peers.py tune check rare --data-dir DATA
 
 **These favour us:** our defaults were chosen on them, and the peers' were not. Each cell has
 the mean AUC, then the log loss or, for rare outcomes, the average precision.
@@ -52,15 +51,15 @@ the mean AUC, then the log loss or, for rare outcomes, the average precision.
    LightGBM, .7893 / .440, .8506 / .385, .775 / .466
    logistic regression, .7979 / .394, .8360 / .392, .775 / .456
 
-``--peers`` also takes CatBoost and scikit-learn's other models.
-``benchmarks/quality.py`` compares them set by set, under the paper's protocol.
+``--peers`` also takes scikit-learn's other models, and ``--results FILE`` saves each fit, so
+that a run can be resumed.
 
 Hard cases
 ----------
 
 ::
 
-    python benchmarks/hard_cases.py --data-dir DATA
+    python benchmarks/classifier.py hard-cases --data-dir DATA
 
 Three kinds of table on which one member alone does poorly. The two made-up ones are means
 over six draws, and ``mammography`` over five folds. All three guided the choice of members.
@@ -79,7 +78,7 @@ What each ingredient adds
 
 ::
 
-    python benchmarks/ablation.py --data-dir DATA
+    python benchmarks/classifier.py ablation --data-dir DATA
 
 The change in mean test AUC on ``paper`` when one thing changes in the single member of
 ``blend=False``, with its standard error over the sets.
@@ -116,7 +115,7 @@ Few false alarms
 
 ::
 
-    python benchmarks/partial_auc.py --data-dir DATA --max-fpr 0.02 --seeds 1
+    python benchmarks/classifier.py partial-auc --data-dir DATA
 
 The standardised partial AUC up to a false positive rate of 0.02, over five folds. Each loss
 trains a single member.

@@ -5,7 +5,7 @@ Choosing a model and a cut-off
 
 ::
 
-    python benchmarks/selection.py --data-dir DATA
+    python benchmarks/selection.py gain --data-dir DATA
 
 Each of 2,040 selections (17 data sets, 40 draws, 3 seeds) takes two thirds of a set, or
 500 rows at most, and chooses by five-fold cross-validation among two logistic

@@ -5,7 +5,7 @@ Large tables
 
 ::
 
-    python benchmarks/scale.py
+    python benchmarks/speed.py large
 
 Default fits of made-up tables, each in a fresh process, and tested on 200,000 new rows. Extra
 memory is the peak above what the process held before, as a multiple of the input.
@@ -44,7 +44,7 @@ One row
 
 ::
 
-    python benchmarks/one_row.py
+    python benchmarks/speed.py one-row
 
 Microseconds for ``predict_proba`` on one row, with six members in the blend: the best of 15
 rounds.
@@ -61,7 +61,7 @@ The AUC functions
 
 ::
 
-    python benchmarks/auc_speed.py
+    python benchmarks/speed.py auc
 
 Nanoseconds per row through the public functions, checks included: the best of seven rounds
 on normal float64 scores with 30% positives. "NumPy" is a sort and ``searchsorted``.
@@ -86,7 +86,7 @@ An epoch on the AUC error
 
 ::
 
-    python benchmarks/epoch_cost.py --data-dir DATA --rounds 5
+    python benchmarks/paper1.py epoch-cost --data-dir DATA
 
 The time of an epoch on ``loss="auc"``, as a multiple of one on ``"rms"``, for one plain
 network of 2d + 1 units on the twelve small sets. The first paper reports 1.5.
