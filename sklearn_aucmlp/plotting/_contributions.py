@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from .._table.schema import Schema
-from .._table.table import Table
 from .._utils.parameters import check_integer
 from .._utils.plotting import new_figure
 from .._utils.typing import Array
@@ -31,7 +30,7 @@ class Effect(NamedTuple):
     """One column's values and contributions, row by row."""
 
     name: str
-    values: Array  # (n_rows,): numbers, or positions in `levels`; NaN where missing
+    values: Array  # (n_rows,): numbers, dates or positions in `levels`; NaN if missing
     contributions: Array  # (n_rows,)
     levels: list[str] | None = None
     ordered: bool = False
@@ -84,7 +83,8 @@ class ContributionsDisplay:
         X : array-like, sparse matrix or data frame
             The rows. All count toward the bars, and up to 2,000 are drawn as dots.
         n_effects : int, default=6
-            How many of the most important columns get a panel.
+            How many of the most important columns get a panel. Free text and ignored
+            columns get none, as they have no values to draw against.
         ax : sequence of matplotlib.axes.Axes, default=None
             One axes for the bars, then one for each panel. None makes a new figure.
 
@@ -106,14 +106,16 @@ class ContributionsDisplay:
         n_rows = values.shape[0]
         importances = np.ravel(abs(values).sum(axis=0)) / n_rows
         drawn = np.sort(np.random.default_rng(0).permutation(n_rows)[:MAX_DOTS])
-        table, values = winner._schema.read(X).take(drawn), values[drawn]
-        effects = [
-            _effect(str(names[j]), winner._schema, table, j, _column(values, j))
-            for j in _largest(importances, n_effects)
-        ]
-        return cls(importances=importances, feature_names=names, effects=effects).plot(
-            ax
-        )
+        effects: list[Effect] = []
+        for j in _largest(importances, len(names)):
+            if len(effects) == n_effects:
+                break
+            read = _column if sparse.issparse(X) else winner._schema.values
+            if (cells := read(X, j)) is not None:
+                contributions = _column(values[drawn], j).to_numpy()
+                effects.append(_effect(str(names[j]), cells.iloc[drawn], contributions))
+        display = cls(importances=importances, feature_names=names, effects=effects)
+        return display.plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the bars and the panels.
@@ -158,23 +160,19 @@ def _largest(values: Array, count: int) -> Array:
     return np.argsort(-values, kind="stable")[:count]
 
 
-def _column(matrix: Any, position: int) -> Array:
-    column = matrix[:, [position]]
-    return np.ravel(column.toarray() if sparse.issparse(column) else column)
+def _column(matrix: Any, position: int) -> pd.Series:
+    if sparse.issparse(matrix):
+        return pd.Series(matrix.tocsc()[:, [position]].toarray()[:, 0], dtype=float)
+    return pd.Series(matrix[:, position])
 
 
-def _effect(
-    name: str, schema: Schema, table: Table, position: int, contributions: Array
-) -> Effect:
-    before = [j for j in schema.categories if j < position]
-    known = schema.categories.get(position, schema.ranked.get(position))
-    if position in schema.categories:
-        places = table.levels[:, len(before)] - sum(schema.level_counts[: len(before)])
-        values = np.where(places < len(schema.categories[position]), places, np.nan)
-    else:
-        values = _column(table.numbers, position - len(before)).astype(float)
-    levels = None if known is None else list(map(str, known))
-    return Effect(name, values, contributions, levels, position in schema.ranked)
+def _effect(name: str, cells: pd.Series, contributions: Array) -> Effect:
+    if cells.dtype != "category":
+        return Effect(name, cells.to_numpy(), contributions)
+    codes = np.where(cells.isna(), np.nan, cells.cat.codes)
+    return Effect(
+        name, codes, contributions, [*cells.cat.categories], cells.cat.ordered
+    )
 
 
 def _new_axes(n_effects: int) -> list[Any]:
@@ -199,8 +197,14 @@ def _dots(ax: Any, x: Array, y: Array, n_rows: int, **style: Any) -> None:
 def _draw_numbers(ax: Any, effect: Effect) -> None:
     """Draw a dot for each row. Missing and far values go in the margins."""
     x, y = effect.values, effect.contributions
-    distinct = np.unique(x[~np.isnan(x)])
-    low, high = -np.inf, np.inf
+    if x.dtype.kind == "M":
+        from matplotlib import dates
+
+        x, locator = dates.date2num(x), dates.AutoDateLocator(minticks=3, maxticks=5)
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    distinct = np.unique(x[np.isfinite(x)])
+    low, high = np.finfo(float).min, np.finfo(float).max
     if len(distinct) > 4:
         first, third = np.quantile(distinct, [0.25, 0.75], method="nearest")
         reach = OUTLIER_IQRS * (third - first)

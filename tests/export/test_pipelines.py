@@ -33,9 +33,7 @@ from sklearn.preprocessing import (
 from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
-from sklearn_aucmlp.export import to_onnx
-from sklearn_aucmlp.export._onnx import build_graph
-from sklearn_aucmlp.export._sources import spell_cell
+from sklearn_aucmlp.export import onnx_inputs, to_onnx
 from sklearn_aucmlp.export._steps import STEPS
 
 if sys.version_info >= (3, 15):
@@ -133,18 +131,7 @@ def run(model, X):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(exported.SerializeToString(), options)
-    if isinstance(X, np.ndarray):
-        return session.run(None, {"X": X})
-    inputs = {}
-    for each in session.get_inputs():
-        cells = X[each.name].to_list()
-        if each.type == "tensor(string)":
-            gap = build_graph(model)[0].gaps.get(each.name, pd.NA)
-            cells = np.array([spell_cell(cell, gap) for cell in cells], object)
-        else:
-            cells = np.array(cells, float)
-        inputs[each.name] = cells[:, None]
-    return session.run(None, inputs)
+    return session.run(None, onnx_inputs(model, X))
 
 
 def assert_same(model, X):

@@ -10,6 +10,7 @@ from sklearn_aucmlp.plotting import ContributionsDisplay
 
 plt = pytest.importorskip("matplotlib.pyplot")
 plt.switch_backend("agg")
+date2num = pytest.importorskip("matplotlib.dates").date2num
 
 N_ROWS = 600
 RNG = np.random.default_rng(0)
@@ -96,3 +97,51 @@ def test_a_long_table_draws_a_sample_but_averages_all_rows():
     x, y = display.effect_axes_[0].collections[0].get_offsets().T
     assert len(x) == 2000
     assert_allclose(y, pd.Series(values[:, 17], X[:, 17])[x.data])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # of the identifier
+def test_a_raw_table_is_drawn_as_it_is_read():
+    days = pd.Series(np.datetime64("2019-01-01") + RNG.integers(0, 900, N_ROWS))
+    days[::20], debt = pd.NaT, np.round(RNG.gamma(2, 900, N_ROWS), 2)
+    words = np.array(
+        [
+            "red",
+            "green",
+            "late",
+            "early",
+            "paid",
+            "called",
+            "wrote",
+            "twice",
+            "never",
+            "said",
+        ]
+    )
+    X = pd.DataFrame(
+        {
+            "patient_no": np.arange(N_ROWS),
+            "note": [" ".join(RNG.choice(words, 6)) for _ in range(N_ROWS)],
+            "seen": days.dt.strftime("%d/%m/%Y"),
+            "debt": [f"${each:,.2f}" for each in debt],
+            "ratio": np.where(COLUMNS["dose"] == 0, np.inf, COLUMNS["dose"] % 3),
+            "smokes": COLUMNS["smokes"],
+        }
+    )
+    model = quick().fit(X, Y)
+    later = X.drop(columns="patient_no").iloc[:, ::-1].assign(extra=1)
+    later.loc[:9, "smokes"] = "Sometimes"
+    axes, values = panels(model, later)
+    assert axes.keys() == {"seen", "debt", "ratio", "smokes"}
+
+    drawn = axes["debt"].collections[0].get_offsets()
+    assert_allclose(drawn, np.column_stack([debt, values["debt"]]))
+    x, y = axes["seen"].collections[0].get_offsets().T
+    assert_allclose(x, date2num(days.dropna()))
+    assert_allclose(y, values["seen"][days.notna()])
+    assert "2020" in [label.get_text() for label in axes["seen"].get_xticklabels()]
+    margin = axes["ratio"].collections[1]
+    assert margin.get_label() == "far above"
+    assert_allclose(margin.get_offsets()[:, 1], values["ratio"][np.isinf(X["ratio"])])
+    for label, dots in lines(axes["smokes"]).items():
+        cells = later["smokes"].replace("Sometimes", "(other)")
+        assert_allclose(dots, values["smokes"][cells == label])
