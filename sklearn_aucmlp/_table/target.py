@@ -1,4 +1,4 @@
-"""Labels, weights and groups: checked, and in the one bundle that they travel in."""
+"""Check labels, weights and groups, and keep them together in a `Target`."""
 
 import copy
 import math
@@ -29,16 +29,36 @@ SELF_EXPLANATORY_LABELS = (
 
 
 class Target(NamedTuple):
-    """The checked outcomes of some rows, with their weights and groups."""
+    """The checked outcomes of some rows, with their weights and groups.
+
+    Attributes
+    ----------
+    positive : ndarray of shape (n_samples,), bool
+        Whether each row is of the positive class.
+    weight : ndarray of shape (n_samples,) or None
+        The rows' weights, at the scale that the user gave them.
+    groups : ndarray of shape (n_samples,) or None
+        Each row's group, numbered from 0. Intervals take groups as independent.
+    classes : ndarray of shape (2,)
+        The sorted labels.
+    pos_index : int
+        The position of the positive class in `classes`.
+    prevalence : float or None
+        The population's share of positives, if the rows were sampled by class.
+    class_weight : ndarray of shape (2,) or None
+        The factors on the negative and the positive rows that give that prevalence.
+    repeat_counts : bool
+        Whether a weight of 3 stands for three rows. See `for_intervals`.
+    """
 
     positive: Mask
     weight: Array | None = None
-    groups: Array | None = None  # numbered from 0
+    groups: Array | None = None
     classes: Array = np.array([False, True])
     pos_index: int = 1
-    # For rows that were sampled by class: see `at_prevalence`.
     prevalence: float | None = None
-    class_weight: Array | None = None  # of the negative and the positive class
+    class_weight: Array | None = None
+    repeat_counts: bool = False
 
     @property
     def labels(self) -> Array:
@@ -51,6 +71,12 @@ class Target(NamedTuple):
     @property
     def weight_or_ones(self) -> Array:
         return np.ones(len(self.positive)) if self.weight is None else self.weight
+
+    @property
+    def row_counts(self) -> Array:
+        """How many observed rows each entry stands for."""
+        weight = self.weight_or_ones
+        return weight if self.repeat_counts else np.sign(weight)
 
     @property
     def population_weight(self) -> Array:
@@ -86,12 +112,12 @@ class Target(NamedTuple):
 
     @property
     def n_rarer(self) -> float:
-        """The independent units of the class that has fewer."""
+        """The number of independent units in the class that has fewer."""
         return min(self.n_units(self.positive), self.n_units(~self.positive))
 
     def n_units(self, among: Mask | slice = slice(None)) -> float:
-        """Count the independent units: groups if there are any, else repeated rows."""
-        weight = self.weight_or_ones[among]
+        """Count the independent units: groups if there are any, and else rows."""
+        weight = self.row_counts[among]
         if self.groups is None:
             return float(weight.sum())
         return float(np.count_nonzero(np.bincount(self.groups[among], weight)))
@@ -101,6 +127,21 @@ class Target(NamedTuple):
             v if v is None else v[rows] for v in (self.weight, self.groups)
         )
         return self._replace(positive=self.positive[rows], weight=weight, groups=groups)
+
+    def for_intervals(self, repeat_counts: bool) -> Self:
+        """Settle what the weights mean for the variance of a figure.
+
+        A row with a sampling weight is one observation, whatever its weight. That is
+        how intervals treat a group, so each such row becomes a group of its own.
+        Weights are then left without groups only if they are repeat counts.
+        """
+        if not isinstance(repeat_counts, bool | np.bool_):
+            raise ValueError(
+                f"repeat_counts must be True or False; got {repeat_counts!r}."
+            )
+        if self.weight is None or self.groups is not None or repeat_counts:
+            return self._replace(repeat_counts=bool(repeat_counts))
+        return self._replace(groups=np.arange(len(self.weight)))
 
     def at_prevalence(self, prevalence: float | None) -> Self:
         """Weight the classes to their shares of the population, if those are given."""
@@ -116,7 +157,12 @@ class Target(NamedTuple):
         """Return the same rows with either class as the positive one."""
         if pos_index == self.pos_index:
             return self
-        return self._replace(positive=~self.positive, pos_index=pos_index)
+        swapped = self._replace(positive=~self.positive, pos_index=pos_index)
+        if self.prevalence is None or self.class_weight is None:
+            return swapped
+        return swapped._replace(
+            prevalence=1 - self.prevalence, class_weight=self.class_weight[::-1]
+        )
 
 
 def check_labels(y: ArrayLike, name: str) -> tuple[Array, Array]:
@@ -165,7 +211,7 @@ def check_target(
     *,
     if_multiclass: str = "wrap the estimator in sklearn.multiclass.OneVsRestClassifier",
 ) -> Target:
-    """Require two classes that both carry weight. The result shares no memory."""
+    """Require two classes that both carry weight. The result holds copies."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     labels, classes = check_labels(y, "y")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._table.target import Target
+from .._table.target import Target, require_pos_label
 from .._table.vectors import rows_by_code
 from .._utils.parameters import check_number
 from .._utils.typing import Array, Mask
@@ -44,7 +44,9 @@ def auc_score(
     y_score : array-like of shape (n_samples,)
         Real scores that grow with the evidence for `pos_label`. Infinities are allowed.
     pos_label : label, default=None
-        The positive class. None means the greater label.
+        The positive class. None means the greater label, unless the labels say
+        otherwise, as "Yes" and "no" do. `max_fpr` needs it, unless the labels say
+        which class is positive.
     sample_weight : array-like of shape (n_samples,), default=None
         Non-negative row weights. Their scale does not matter.
     max_fpr : float in (0, 1], default=None
@@ -69,6 +71,7 @@ def auc_score(
             target, score = check_ranking(y_true, y_score, pos_label, sample_weight)
             if not has_both_classes(target):
                 return math.nan
+            require_pos_label(target, pos_label, "a partial AUC")
             return partial_auc(target, score, float(max_fpr))
     return _auc_and_bound(y_true, y_score, pos_label, sample_weight, 0.0)[0]
 
@@ -168,9 +171,10 @@ def auc_and_errors(
 ) -> tuple[float, Array]:
     """Return the AUC and the row errors. It is NaN if no rows can be compared.
 
-    With `folds`, only rows of one fold are ranked against each other. A fold counts
-    by its pairs over its size, as in van Elteren's test, and the errors are scaled to
-    match, so that DeLong's variance applies to them as it stands.
+    `score`, `folds` and the errors have the shape (n_samples,). With `folds`, only rows
+    of one fold are ranked against each other. Each fold's AUC is weighted by its number
+    of pairs over its number of rows, as in van Elteren's test. The errors are scaled
+    by the same weights, so that DeLong's variance applies to them unchanged.
     """
     errors = np.zeros((1, len(score)))
     if not target.has_both_classes:
@@ -214,8 +218,9 @@ def batch_auc(
 ) -> Array:
     """Return the AUC of each row of `score`, unchecked, for use in training.
 
-    `positive` is one vector or has the shape of `score`. A ranking with a NaN score or
-    with only one class gets NaN. `errors`, if given, receives the row errors.
+    `score` and `weight` have the shape (n_rankings, n_samples). `positive` has that
+    shape or (n_samples,). A ranking with a NaN score or with only one class gets NaN.
+    `errors`, if given, has the shape of `score` and receives the row errors.
     """
     result = np.empty((len(score), 2))
     count_pairs(
@@ -236,6 +241,7 @@ def _auc_and_bound(
     sample_weight: ArrayLike | None,
     tol: float,
 ) -> tuple[float, float]:
+    # Plain arrays of 0/1 labels go straight to the kernel, which checks them itself.
     if (
         pos_label is None
         and sample_weight is None
@@ -261,7 +267,7 @@ def _count(
     if not count_pairs(
         as_floats(score)[None],
         positive.view(np.uint8)[None],
-        None if weight is None else _tamed(weight, positive)[None],
+        None if weight is None else _rescaled_weights(weight, positive)[None],
         tol,
         result,
         errors,
@@ -288,7 +294,7 @@ def as_floats(score: Array) -> Array:
     return np.where(score == score, ranks, np.nan)
 
 
-def _tamed(weight: Array, positive: Mask) -> Array:
+def _rescaled_weights(weight: Array, positive: Mask) -> Array:
     """Rescale each class's weights if their products could leave the float range."""
     if weight.max() < 1e100 and not ((weight < 1e-100) & (weight > 0)).any():
         return weight

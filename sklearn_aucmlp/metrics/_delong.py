@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from functools import partial
+from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,21 +13,26 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 from .._table.target import Target
 from .._utils.parameters import check_option
-from .._utils.typing import Array
+from .._utils.typing import Array, Mask
 from ._auc import auc_and_errors
 from ._intervals import (
     ALL,
+    FEW_UNITS,
     Estimate,
     Level,
+    class_sizes,
     confidence_level,
     effective_size,
     logit_interval,
 )
 from ._validation import check_ranking, has_both_classes
 
-_ONE = 1 + 1e-9  # weights scaled to sum to 1 may pass it by rounding
-_NO_VARIANCE = 1e-28  # what rounding leaves of none
-_SUREST_Z = 8.0
+# With fewer units than this in a class, the paired test takes Student's distribution
+# for the normal one. With 5 to 15 positives, the normal one rejects up to 22% of true
+# nulls in benchmarks/validity.py. From here on the test is DeLong's own, as in pROC.
+_STUDENT_BELOW = 30
+_NO_VARIANCE = 1e-28  # what rounding errors leave of a variance of 0
+_MAX_Z = 8.0  # a normal tail beyond this is lost in rounding
 
 
 class AUCInterval(NamedTuple):
@@ -83,6 +88,7 @@ def auc_interval(
     method: Literal["logit", "wald"] = "logit",
     pos_label: Any = None,
     sample_weight: ArrayLike | None = None,
+    repeat_counts: bool = False,
     groups: ArrayLike | None = None,
 ) -> AUCInterval:
     """Compute the AUC with DeLong's confidence interval.
@@ -96,17 +102,20 @@ def auc_interval(
     confidence : float, default=0.95
         The interval's level, in (0, 1).
     method : {"logit", "wald"}, default="logit"
-        "logit" is symmetric on the log-odds scale, which suits small samples and high
-        AUCs; at an AUC of 0 or 1 it gives an exact bound. "wald" is symmetric about
-        the AUC and clipped to [0, 1], as in pROC.
+        "logit" is symmetric on the log-odds scale, and at an AUC of 0 or 1 gives an
+        exact bound. With under 50 rows in a class, it is extended to take in
+        Newcombe's (2006) score interval. "wald" is symmetric about the AUC and clipped
+        to [0, 1], as in pROC. It is too narrow for few rows and for high AUCs.
     pos_label : label, default=None
-        The positive class. None means the greater label.
+        The positive class. None means the greater label, unless the labels say
+        otherwise, as "Yes" and "no" do.
     sample_weight : array-like of shape (n_samples,), default=None
-        Repeat counts: a weight of 2 stands for two independent rows.
+        Sampling weights. Each row is one observation, and their scale does not matter.
+    repeat_counts : bool, default=False
+        If True, a weight of 3 stands for three rows.
     groups : array-like of shape (n_samples,), default=None
         Labels, such as patients, of rows that belong together. The variance then
-        takes the groups as independent, not the rows (Obuchowski, 1997), and the
-        scale of the weights does not matter.
+        takes the groups as independent, not the rows (Obuchowski, 1997).
 
     Returns
     -------
@@ -117,8 +126,8 @@ def auc_interval(
     -----
     UndefinedMetricWarning
         With one class, all fields are NaN. With one row or group in a class, the
-        variance is NaN and the interval is [0, 1]. With constant scores, or with "wald"
-        at an AUC of 0 or 1, the variance is 0 and the interval is a point.
+        variance is NaN and the interval is [0, 1]. With "wald", constant scores or an
+        AUC of 0 or 1 give a variance of 0, and the interval is a point.
 
     See Also
     --------
@@ -137,20 +146,18 @@ def auc_interval(
     if not has_both_classes(target):
         return AUCInterval(*[math.nan] * 4)
 
-    area = measure_auc(target, score)
+    area = measure_auc(target.for_intervals(repeat_counts), score)
     auc, variance = area.value, area.variance
     limits = area.interval(level)[1:]
     if math.isnan(variance):
-        _warn(_too_few(target))
+        _warn(_too_few(area.target))
     elif method == "wald":
         margin = level.quantile(area.freedom) * math.sqrt(variance)
         limits = max(auc - margin, 0.0), min(auc + margin, 1.0)
     if limits[0] == limits[1]:
-        alike = "The scores are constant" if groups is None else "The groups are alike"
-        cause = f"The AUC is {auc:g}" if auc in (0, 1) else alike
         _warn(
-            f"{cause}, so DeLong's variance is 0 and the interval is a single point, "
-            "which understates the uncertainty."
+            f"The AUC is {auc:g} and DeLong's variance is 0, so the interval is a "
+            "single point. The default method allows for that."
         )
     return AUCInterval(auc, *limits, variance)
 
@@ -163,9 +170,12 @@ def compare_auc(
     confidence: float = 0.95,
     pos_label: Any = None,
     sample_weight: ArrayLike | None = None,
+    repeat_counts: bool = False,
     groups: ArrayLike | None = None,
 ) -> AUCComparison:
     """Test whether two scores of the same rows differ in AUC (paired DeLong test).
+
+    With under 30 rows in a class, the test uses Student's distribution.
 
     Parameters
     ----------
@@ -176,13 +186,15 @@ def compare_auc(
     confidence : float, default=0.95
         The level of the interval of the difference, in (0, 1).
     pos_label : label, default=None
-        The positive class. None means the greater label.
+        The positive class. None means the greater label, unless the labels say
+        otherwise, as "Yes" and "no" do.
     sample_weight : array-like of shape (n_samples,), default=None
-        Repeat counts: a weight of 2 stands for two independent rows.
+        Sampling weights. Each row is one observation, and their scale does not matter.
+    repeat_counts : bool, default=False
+        If True, a weight of 3 stands for three rows.
     groups : array-like of shape (n_samples,), default=None
         Labels, such as patients, of rows that belong together. The variance then
-        takes the groups as independent, not the rows (Obuchowski, 1997), and the
-        scale of the weights does not matter.
+        takes the groups as independent, not the rows (Obuchowski, 1997).
 
     Returns
     -------
@@ -207,7 +219,7 @@ def compare_auc(
     >>> y = [0, 0, 0, 1, 1, 1]
     >>> result = compare_auc(y, [1, 2, 4, 3, 5, 6], [1, 5, 4, 3, 2, 6])
     >>> print(f"{result.difference:.2f}, p = {result.pvalue:.2f}")
-    0.33, p = 0.22
+    0.33, p = 0.35
     """
     level = confidence_level(confidence)
     target, a = check_ranking(
@@ -217,6 +229,7 @@ def compare_auc(
     if not has_both_classes(target):
         return AUCComparison(*[math.nan] * 5)
 
+    target = target.for_intervals(repeat_counts)
     first, second = measure_auc(target, a), measure_auc(target, b)
     test = paired_test(first, second, level)
     if math.isnan(first.variance):
@@ -226,31 +239,36 @@ def compare_auc(
     return test
 
 
-class Area(NamedTuple):
+class MeasuredAUC(NamedTuple):
     """An AUC, with all that its interval and its tests need."""
 
     value: float
-    variance: float
-    freedom: float
-    n_rarer: float
-    errors: Array
+    variance: float  # DeLong's; NaN if a class has a single row or group
+    freedom: float  # the degrees of freedom of the variance
+    errors: Array  # (n_samples,), as `auc_errors` gives them
     target: Target
 
-    def interval(self, level: Level) -> Estimate:
-        """Return the limits, symmetric in log-odds."""
+    def interval(self, level: Level, *, add_newcombe: bool = True) -> Estimate:
+        """Return the interval that `auc_interval` gives by default."""
+        auc = self.value
         if math.isnan(self.variance):
-            return Estimate(self.value, 0.0, 1.0)
-        if 0 < self.value < 1:
+            return Estimate(auc, 0.0, 1.0)
+        if 0 < auc < 1:
             margin = level.quantile(self.freedom) * math.sqrt(self.variance)
-            return logit_interval(self.value, margin)
-        # n disjoint pairs are all in order with probability AUC ** n.
-        bound = float(ndtr(-level.quantile())) ** (1 / self.n_rarer)
-        return (
-            Estimate(1.0, bound, 1.0) if self.value else Estimate(0.0, 0.0, 1 - bound)
-        )
+            _, lower, upper = logit_interval(auc, margin)
+        else:
+            # n disjoint pairs are all in order with probability AUC ** n.
+            bound = float(ndtr(-level.quantile())) ** (1 / self.target.n_rarer)
+            lower, upper = (bound, 1.0) if auc else (0.0, 1 - bound)
+        sizes = class_sizes(self.target)
+        if (add_newcombe and sizes.min() < FEW_UNITS) or self.variance < _NO_VARIANCE:
+            # The formula is symmetric, so one function gives both limits.
+            lower = min(lower, _newcombe_lower(auc, sizes, level.quantile()))
+            upper = max(upper, 1 - _newcombe_lower(1 - auc, sizes, level.quantile()))
+        return Estimate(auc, lower, upper)
 
     def by_group(self, n_groups: int) -> Array:
-        """Return how far each group moves the AUC."""
+        """Return each group's influence on the AUC, of shape (n_groups,)."""
         target, label = self.target, self.target.positive.astype(np.intp)
         assert target.groups is not None
         share = target.weight_or_ones / np.bincount(label, target.weight_or_ones)[label]
@@ -259,43 +277,64 @@ class Area(NamedTuple):
         )
 
 
-def measure_auc(target: Target, score: Array, folds: Array | None = None) -> Area:
+def _newcombe_lower(auc: float, sizes: Array, z: float) -> float:
+    """Return the lower limit of Newcombe's (2006) score interval, his method 5.
+
+    It is the true AUC from which the observed one lies `z` standard errors up, by
+    Hanley and McNeil's variance. That needs only the two class `sizes`, so it holds
+    when the few rows that were drawn happen to look alike.
+    """
+
+    def excess(true: float) -> float:
+        spread = 1 + (sizes.mean() - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+        return auc - true - z * math.sqrt(true * (1 - true) * spread / sizes.prod())
+
+    highest = min(auc, 1 - 1e-12)  # at an AUC of 1, 1 itself is a root too
+    return brentq(excess, 0, highest) if excess(highest) < 0 else auc
+
+
+def measure_auc(
+    target: Target, score: Array, folds: Array | None = None
+) -> MeasuredAUC:
     """Return the AUC of checked input, within any `folds`. Without pairs it is NaN."""
     auc, errors = auc_and_errors(target, score, folds)
     if math.isnan(auc):
-        return Area(auc, math.nan, math.inf, 0.0, errors, target)
+        return MeasuredAUC(auc, math.nan, math.inf, errors, target)
     # Sites, unlike patients, are often too few for a normal quantile.
     freedom = effective_size(target, ALL) - 1 if target.has_mixed_groups else math.inf
-    return Area(auc, delong(errors, target), freedom, target.n_rarer, errors, target)
+    return MeasuredAUC(auc, delong(errors, target), freedom, errors, target)
 
 
-def paired_test(a: Area, b: Area, level: Level) -> AUCComparison:
+def paired_test(a: MeasuredAUC, b: MeasuredAUC, level: Level) -> AUCComparison:
     """Compare two AUCs of the same rows."""
     difference, variance = a.value - b.value, delong(b.errors - a.errors, a.target)
     if variance < _NO_VARIANCE and abs(difference) < 1e-12:
         return AUCComparison(0.0, 0.0, 0.0, 0.0, 1.0)
     if not variance >= _NO_VARIANCE:  # too few rows to show any
         return AUCComparison(difference, -1.0, 1.0, math.nan, math.nan)
-    margin = level.quantile(a.freedom) * math.sqrt(variance)
+    fewest = class_sizes(a.target).min()
+    freedom = min(a.freedom, fewest - 1) if fewest < _STUDENT_BELOW else a.freedom
+    margin = level.quantile(freedom) * math.sqrt(variance)
     statistic = difference / (level.widening * math.sqrt(variance))
-    tail = (ndtr if a.freedom == math.inf else partial(stdtr, max(a.freedom, 1)))(
-        -abs(statistic)
-    )
+    tail = stdtr(max(freedom, 1), -abs(statistic))
     limits = max(difference - margin, -1.0), min(difference + margin, 1.0)
     return AUCComparison(difference, *limits, statistic, float(2 * tail))
 
 
-def unpaired_test(a: Area, b: Area, level: Level, shared: float) -> AUCComparison:
-    """Compare the AUCs of other rows, from each one's interval (Zou and Donner, 2008).
+def unpaired_test(
+    a: MeasuredAUC, b: MeasuredAUC, level: Level, shared: float
+) -> AUCComparison:
+    """Compare AUCs of different rows, from their intervals (Zou and Donner, 2008).
 
-    `shared` is the part of their two variances that cancels in the difference.
+    `shared` is the share of their summed variances that cancels in the difference,
+    because some groups have rows on both sides.
     The p-value is the level at which the interval of the difference reaches 0.
     """
     difference = a.value - b.value
     if math.isnan(a.variance + b.variance):
         return AUCComparison(difference, -1.0, 1.0, math.nan, math.nan)
 
-    def margin(falling: Area, rising: Area, z: float) -> float:
+    def margin(falling: MeasuredAUC, rising: MeasuredAUC, z: float) -> float:
         at = level._replace(z=z)
         down = falling.value - falling.interval(at).lower
         up = rising.interval(at).upper - rising.value
@@ -306,7 +345,7 @@ def unpaired_test(a: Area, b: Area, level: Level, shared: float) -> AUCCompariso
 
     z = 0.0
     if excess(0) < 0:
-        z = _SUREST_Z if excess(_SUREST_Z) <= 0 else brentq(excess, 0, _SUREST_Z)
+        z = _MAX_Z if excess(_MAX_Z) <= 0 else brentq(excess, 0, _MAX_Z)
     return AUCComparison(
         difference,
         max(difference - margin(a, b, level.z), -1.0),
@@ -322,11 +361,11 @@ def delong(errors: Array, target: Target) -> float:
     It is NaN if a class has no more than one row or group.
     """
     groups, variance, group_sums = target.groups, 0.0, []
-    for rows, share, count in _classes(target).values():
+    for rows, share, count in _classes(target):
         values = errors[rows]
         mean = float(np.average(values, weights=share))
         deviation = values - mean if np.ptp(values) > 0 else np.zeros(len(values))
-        if count <= _ONE:
+        if count <= 1 + 1e-9:
             variance = math.nan
         elif groups is None:
             variance += float(share @ deviation**2) / (count - 1)
@@ -342,29 +381,17 @@ def delong(errors: Array, target: Target) -> float:
     return variance
 
 
-def _classes(target: Target) -> dict[str, tuple[Array, Array, float]]:
-    """Return each class's rows, their shares of it, and its independent units."""
+def _classes(target: Target) -> Iterator[tuple[Mask, Array, float]]:
+    """Yield each class's rows, their shares of its weight, and its number of units."""
     weight = target.weight_or_ones
-    classes = {}
-    for name, rows in ("negative", ~target.positive), ("positive", target.positive):
-        rows = rows & (weight > 0)
-        unit = float(weight[rows].max())
-        relative = weight[rows] / unit
-        total = float(relative.sum())
-        count = total * unit if target.groups is None else target.n_units(rows)
-        classes[name] = rows, relative / total, count
-    return classes
+    for rows in ~target.positive & (weight > 0), target.positive & (weight > 0):
+        relative = weight[rows] / weight[rows].max()  # so that the sum cannot overflow
+        yield rows, relative / relative.sum(), target.n_units(rows)
 
 
 def _too_few(target: Target) -> str:
-    counts = {name: count for name, (*_, count) in _classes(target).items()}
-    name = min(counts, key=counts.__getitem__)
-    if target.groups is not None:
-        return f"DeLong's variance needs more than one group with {name} rows."
-    return (
-        f"DeLong's variance needs more than one {name} row; got {counts[name]:g} "
-        "(sample_weight counts as repeats)."
-    )
+    name = "positive" if target.n_units(target.positive) < 2 else "negative"
+    return f"DeLong's variance needs more than one {name} row or group."
 
 
 def _warn(message: str) -> None:

@@ -1,6 +1,7 @@
-"""The metrics of one score on checked rows, each with its interval.
+"""The metrics of a report beside the AUC and the rates, each with its interval.
 
-A metric that does not exist is UNDEFINED.
+The input is checked already, and all arrays have the shape (n_samples,) unless it is
+said otherwise. A metric that does not exist on the rows given is UNDEFINED.
 """
 
 import math
@@ -13,20 +14,27 @@ from .._table.target import Target
 from .._utils.logistic import information, logistic_regression
 from .._utils.typing import Array, Mask
 from ._intervals import (
+    FEW_UNITS,
     UNDEFINED,
     Estimate,
     Level,
+    class_sizes,
     logit_interval,
     row_sizes,
     sandwich_margin,
     wilson_interval,
 )
 
-_SUREST = 2.0**-53  # a probability of 0 or 1 counts as this far from it
+_EPSILON = 2.0**-53  # the gap under 1 in float64: a risk of 0 or 1 is moved by this
 
 
-def average_precision(target: Target, score: Array, level: Level) -> Estimate:
-    """Return the mean precision at the positive rows, with a delta-method interval."""
+def average_precision(
+    target: Target, score: Array, level: Level, n_folds: int = 1
+) -> Estimate:
+    """Return the mean precision at the positive rows, with a delta-method interval.
+
+    `n_folds` is the number of folds within which `score` ranks the rows.
+    """
     if not target.has_both_classes:
         return UNDEFINED
     order = np.argsort(score)[::-1]
@@ -45,14 +53,17 @@ def average_precision(target: Target, score: Array, level: Level) -> Estimate:
     influence = as_positive[step] * target.positive
     influence -= np.cumsum((pull * precision)[::-1])[::-1][step]
     found = _bounded(value, influence, target, level)
+    if (n_units := class_sizes(target)[1]) < FEW_UNITS:
+        # Few positives may all rank alike by chance. Their mean varies like a share.
+        _, lower, upper = wilson_interval(value, n_units, level.quantile())
+        found = Estimate(value, min(found.lower, lower), max(found.upper, upper))
+
+    # If each sampled control stands for many negatives, the sample may well have missed
+    # one that outranks all positives, in each fold. The lower limit allows for it.
     negative, positive = row_sizes(target)
-    if negative < 2 * positive:
-        return found
-    # A sampled control stands for many. One that outranks all may well have been
-    # missed.
-    lowest_precision = np.cumsum(caught) / (flagged + level.quantile() * negative)
-    least = caught @ lowest_precision / n_positive
-    return found._replace(lower=_lowered(found, least))
+    missed = (level.quantile() + n_folds - 1) * max(negative - 2 * positive, 0)
+    least = caught @ (np.cumsum(caught) / (flagged + missed)) / n_positive
+    return found._replace(lower=_lowered(found, least)) if missed else found
 
 
 def _lowered(found: Estimate, least: float) -> float:
@@ -67,13 +78,22 @@ def brier(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the mean squared error of the risks."""
     squares, weight = (risk - target.positive) ** 2, target.population_weight
     value = float(np.average(squares, weights=weight))
-    return _bounded(value, (squares - value) / weight.sum(), target, level)
+    found = _bounded(value, (squares - value) / weight.sum(), target, level)
+    rarer = int(weight @ target.positive <= weight.sum() / 2)
+    if class_sizes(target)[rarer] >= FEW_UNITS:
+        return found
+    # A few rows of the rarer class may lack the large errors that drive this score.
+    # The upper limit allows for such rows, as many as Wilson's interval would.
+    unseen = wilson_interval(0, weight.sum() / row_sizes(target)[rarer], level.z).upper
+    error = ((rarer - risk) ** 2).max()
+    upper = value + math.hypot(found.upper - value, unseen * error)
+    return found._replace(upper=min(upper, 1.0))
 
 
 def calibration_slope(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the slope of a logistic regression of the outcome on the log-odds."""
     odds, positive = log_odds(risk), target.positive
-    if not target.has_both_classes or not (
+    if not _can_be_calibrated(target, risk) or not (
         odds[positive].min() < odds[~positive].max()
         and odds[~positive].min() < odds[positive].max()
     ):
@@ -82,21 +102,18 @@ def calibration_slope(target: Target, risk: Array, level: Level) -> Estimate:
     design = np.stack([(odds - odds.mean()) / spread, np.ones(len(odds))])
     coefficients = logistic_regression(design, positive, weight / weight.sum())
     fitted = expit(coefficients @ design)
-    margin, variance = _first_coefficient(design, fitted, target, level)
-    if target.groups is None and target.class_weight is None:
-        # On few rows the sandwich is too narrow. The model's own variance is not.
-        margin = max(margin, level.quantile() * math.sqrt(variance))
+    margin = _margin_of_first(design, fitted, target, level)
     return _symmetric(coefficients[0] / spread, margin / spread)
 
 
 def calibration_intercept(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the shift of the log-odds that makes the mean risk the observed share."""
-    if not target.has_both_classes:
+    if not _can_be_calibrated(target, risk):
         return UNDEFINED
     odds = log_odds(risk)
     shift = matching_shift(odds, target)
     design = np.ones((1, len(odds)))
-    margin, _ = _first_coefficient(design, expit(odds + shift), target, level)
+    margin = _margin_of_first(design, expit(odds + shift), target, level)
     return _symmetric(shift, margin)
 
 
@@ -104,8 +121,11 @@ def observed_expected(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the positives over the sum of the risks, with an interval of its log."""
     weight = target.population_weight
     observed, expected = float(weight @ target.positive), float(weight @ risk)
-    if not (observed and expected):
+    if not expected:
         return UNDEFINED
+    if not observed:
+        most = wilson_interval(0, class_sizes(target).sum(), level.quantile()).upper
+        return Estimate(0.0, 0.0, most * weight.sum() / expected)
     margin = sandwich_margin(
         target.positive / observed - risk / expected, target, level
     )
@@ -119,6 +139,7 @@ def net_benefit(
     """Return the net benefit of acting from a risk, or its lead `over` other flags."""
     worth = np.array([-risk / (1 - risk), 1.0])
     change = flagged * 1 if over is None else flagged * 1 - over
+    # The changes that can occur: against flagging all, a row can only lose its flag.
     kinds = [1] if over is None else [1, -1] if not over.all() else [-1]
     values = change * worth[target.positive.astype(np.intp)]
     return mean_interval(target, values, np.outer(worth, kinds), level)
@@ -129,8 +150,9 @@ def mean_interval(
 ) -> Estimate:
     """Return the mean of values that are 0, or one of a few `kinds` for each class.
 
-    The interval is found as if there were one more row of each kind, and of 0 (Agresti
-    and Caffo, 2000), so it allows for a kind that is rare and did not occur.
+    `kinds` has the shape (2, n_kinds), with the negative class first. The interval is
+    found as if each class had one more row of each kind, and one of 0 (Agresti and
+    Caffo, 2000). So it allows for a kind that is rare and did not occur.
     """
     weight = target.population_weight
     value = float(np.average(values, weights=weight))
@@ -147,7 +169,7 @@ def mean_interval(
 
 
 def log_odds(risk: Array) -> Array:
-    return logit(np.clip(np.where(risk, risk, _SUREST), 0, 1 - _SUREST))
+    return logit(np.clip(np.where(risk, risk, _EPSILON), 0, 1 - _EPSILON))
 
 
 def matching_shift(odds: Array, target: Target) -> float:
@@ -158,17 +180,33 @@ def matching_shift(odds: Array, target: Target) -> float:
     return brentq(lambda shift: share @ expit(odds + shift) - observed, *ends)
 
 
-def _first_coefficient(
+def _can_be_calibrated(target: Target, risk: Array) -> bool:
+    """Tell whether there are both classes, and no row's risk rules out its outcome."""
+    return target.has_both_classes and not (risk == ~target.positive).any()
+
+
+def _margin_of_first(
     design: Array, fitted: Array, target: Target, level: Level
-) -> tuple[float, float]:
-    """Return a logistic regression's sandwich margin, and its model-based variance."""
-    inverse = np.linalg.pinv(information(design, fitted, target.population_weight))[0]
+) -> float:
+    """Return half the interval of a logistic regression's first coefficient.
+
+    `design` has the shape (n_terms, n_samples), and `fitted` holds the fitted risks.
+    """
+    weight = target.population_weight
+    inverse = np.linalg.pinv(information(design, fitted, weight))[0]
     if inverse[0] <= 0:
-        return math.inf, math.inf
-    pull = inverse @ design
+        return math.inf
+    pull = inverse @ design  # how far a row's residual moves the coefficient
     leverage = pull**2 * fitted * (1 - fitted) / inverse[0]
-    influence = pull * (target.positive - fitted)
-    return sandwich_margin(influence, target, level, leverage), inverse[0]
+    margin = sandwich_margin(pull * (target.positive - fitted), target, level, leverage)
+    if class_sizes(target).min() >= FEW_UNITS:
+        return margin
+    # On few rows the sandwich is often too narrow. The variance that the fitted risks
+    # imply is not. Without weights and groups, it is Wald's.
+    size = row_sizes(target) @ [fitted, 1 - fitted]
+    return max(
+        margin, level.quantile() * math.sqrt(inverse[0] * weight @ (leverage * size))
+    )
 
 
 def _bounded(value: float, influence: Array, target: Target, level: Level) -> Estimate:

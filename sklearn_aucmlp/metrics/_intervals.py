@@ -1,4 +1,8 @@
-"""What the confidence intervals share: levels, variances and their forms."""
+"""Building blocks of the confidence intervals: levels, variances and sample sizes.
+
+A "unit" is what was sampled independently: a group if there are groups, and else a
+row. Weights without groups are repeat counts here; see `Target.for_intervals`.
+"""
 
 import math
 from typing import NamedTuple
@@ -31,19 +35,27 @@ class Estimate(NamedTuple):
 
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
 ALL = slice(None)
+# With fewer units than this in a class, the rows at hand often understate a variance,
+# so intervals also take in one that needs no data. Set by benchmarks/validity.py.
+FEW_UNITS = 50
+# A unit that decides a figure alone has a leverage of 1, and an infinite correction.
+MAX_LEVERAGE = 0.9
 
 
 class Level(NamedTuple):
-    """How far a two-sided interval reaches."""
+    """A confidence level, as the number of standard errors on either side."""
 
     z: float  # the normal quantile
     widening: float = 1.0  # a factor on every standard error
 
     def quantile(self, freedom: float = math.inf) -> float:
-        """Return the reach in standard errors, with these degrees of freedom."""
+        """Return Student's quantile for these degrees of freedom, once widened."""
         if freedom == math.inf:
             return self.widening * self.z
         return self.widening * float(-stdtrit(max(freedom, 1), ndtr(-self.z)))
+
+
+ONE_ERROR = Level(1.0)  # the limits of such an interval are one standard error away
 
 
 def confidence_level(confidence: float, widening: float = 1.0) -> Level:
@@ -114,7 +126,7 @@ def sandwich_margin(
         return math.inf
     if (size := np.abs(sums).max()) == 0:
         return 0.0
-    squares = (sums / size) ** 2
+    squares = (sums / size) ** 2  # scaled, so that their squares cannot underflow
     variance = float(count @ squares)
     excess = max(float(count @ squares**2) / variance**2 - 1 / count.sum(), 1e-12)
     return level.quantile(min(2 / excess, n_units - 1)) * size * math.sqrt(variance)
@@ -125,9 +137,11 @@ def unit_influence(
 ) -> tuple[Array, Array]:
     """Return how far each independent unit moves a figure, and how often it occurs.
 
-    `influence` and `leverage` are for each unit of a row's population weight. The
-    leverages sum to 1, and are equal unless given. A unit pulls the figure toward
-    itself by its leverage, which is made up for (Bell and McCaffrey, 2002).
+    `influence` and `leverage` have the shape (n_samples,), and are for a population
+    weight of 1. The results have the shape (n_units,). A unit pulls the figure toward
+    itself by its leverage, and so looks less extreme than it is. Its influence is
+    enlarged to undo that (Bell and McCaffrey, 2002). The leverages sum to 1, and are
+    equal unless given.
     """
     weight, population = target.weight_or_ones, target.population_weight
     if leverage is None:
@@ -144,11 +158,11 @@ def unit_influence(
             for each in (influence, leverage, 1)
         )
         weight = (total > 0).astype(np.float64)
-    return influence / np.sqrt(1 - np.minimum(leverage, 0.9)), weight
+    return influence / np.sqrt(1 - np.minimum(leverage, MAX_LEVERAGE)), weight
 
 
 def unit_sizes(target: Target) -> Array:
-    """Return the weight of a typical independent unit of each class."""
+    """Return the weight of a typical unit of each class, of shape (2,)."""
     if target.groups is None:
         return np.ones(2)
     weight = target.weight_or_ones
@@ -165,14 +179,20 @@ def row_sizes(target: Target) -> Array:
     """Return the population weight that one more row or patient of each class has."""
     sizes = unit_sizes(target)
     if target.has_mixed_groups:  # a row, not a whole site
-        counts = np.bincount(target.positive, target.weight_or_ones > 0)
+        counts = np.bincount(target.positive, target.row_counts)
         sizes = np.bincount(target.positive, target.weight_or_ones) / counts
     return sizes if target.class_weight is None else sizes * target.class_weight
+
+
+def class_sizes(target: Target) -> Array:
+    """Return how many rows or patients of equal weight each class is worth."""
+    totals = np.bincount(target.positive, target.population_weight, 2)
+    return np.round(totals / row_sizes(target), 9)  # so that 50 rows are not 49.999...
 
 
 def weight_unit(weight: Array) -> float:
     """Return a power of two near the greatest weight.
 
-    It divides exactly, so whole-number weights equal repeated rows.
+    Dividing by it prevents overflow and causes no rounding error.
     """
     return math.ldexp(0.5, math.frexp(weight.max())[1])

@@ -17,7 +17,7 @@ from ._roc import ROCPoints
 Bandwidths: TypeAlias = float | Sequence[float] | Array | Literal["silverman"]
 
 DEFAULT_BANDWIDTHS = (0.4, 0.2, 0.1, 0.05, 0.025)
-N_STEPS = 128
+N_STEPS = 128  # of the grid: the narrowest default bandwidth spans three of them
 GRID = np.linspace(0, 1, N_STEPS + 1)
 
 # In float64, a narrower kernel changes nothing and a wider one leaves nothing.
@@ -39,8 +39,12 @@ def check_bandwidths(bandwidths: Any) -> None:
 
 
 def silverman_bandwidth(roc: ROCPoints) -> float:
-    """Return 1.06 sigma n^(-1/5), where q is uniform and n = 4PN / (P + N)."""
-    inverse_n = (1 / roc.n_positive + 1 / roc.n_negative) / 4
+    """Return Silverman's bandwidth, 1.06 sigma n^(-1/5).
+
+    sigma is the standard deviation of q, which is uniform. n = 4PN / (P + N) is the
+    size of a balanced sample that is as precise as P positive and N negative rows.
+    """
+    inverse_n = (1 / roc.effective_positives + 1 / roc.effective_negatives) / 4
     return 1.06 * 12**-0.5 * inverse_n**0.2
 
 

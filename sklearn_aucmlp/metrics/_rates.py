@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logit
 
-from .._table.target import Target
+from .._table.target import Target, require_pos_label
 from .._utils.typing import Mask
 from ._intervals import (
+    MAX_LEVERAGE,
     UNDEFINED,
     Estimate,
     Level,
@@ -65,6 +66,7 @@ def rates_at(
     confidence: float = 0.95,
     pos_label: Any = None,
     sample_weight: ArrayLike | None = None,
+    repeat_counts: bool = False,
     groups: ArrayLike | None = None,
     prevalence: float | None = None,
 ) -> Rates:
@@ -83,9 +85,12 @@ def rates_at(
     confidence : float, default=0.95
         The intervals' level, in (0, 1).
     pos_label : label, default=None
-        The positive class. None means the greater label.
+        The positive class. It is required unless the labels say which is positive, as
+        0 and 1 or "no" and "yes" do.
     sample_weight : array-like of shape (n_samples,), default=None
-        Repeat counts: a weight of 2 stands for two independent rows.
+        Sampling weights. Each row is one observation, and their scale does not matter.
+    repeat_counts : bool, default=False
+        If True, a weight of 3 stands for three rows.
     groups : array-like of shape (n_samples,), default=None
         Labels, such as patients, of rows that belong together. Each interval then
         takes its sample size from the variance between groups, and a t quantile.
@@ -125,7 +130,9 @@ def rates_at(
         return Rates(math.nan, math.nan, math.nan, math.nan, *[UNDEFINED] * 4)
     if score.dtype.kind == "f" and score.itemsize < 8:  # or NumPy rounds the threshold
         score = score.astype(np.float64)
-    return confusion_rates(target.at_prevalence(prevalence), score >= threshold, level)
+    require_pos_label(target, pos_label, "each rate")
+    target = target.for_intervals(repeat_counts).at_prevalence(prevalence)
+    return confusion_rates(target, score >= threshold, level)
 
 
 def is_cut_off(threshold: Any) -> bool:
@@ -168,9 +175,9 @@ def _predictive_value(
 ) -> Estimate:
     """Return the share of the rows that are called a class which belong to it.
 
-    Where one class's rows weigh more, the interval is found for classes of equal
-    weight, and its odds are then scaled. So a heavy row that did not occur is allowed
-    for.
+    If one class's rows weigh more, as controls do, a single wrong call among them moves
+    the share a lot, and the sample may hold none. So the interval is found as if both
+    classes' rows weighed the same, and its odds are then scaled back.
     """
     right = target.positive == label
     if target.groups is None and target.class_weight is None:
@@ -199,16 +206,20 @@ def _predictive_value(
 
 
 def share_interval(target: Target, hit: Mask, among: Mask, level: Level) -> Estimate:
-    """Return the share of some rows that are hits, with its interval."""
+    """Return the share of the rows `among` that are hits, with Wilson's interval.
+
+    With groups, the interval is for the number of independent rows that would give the
+    variance seen between the groups (Korn and Graubard, 1998).
+    """
     weight, groups = target.weight, target.groups
     if weight is not None:
         among = among & (weight > 0)
     if not among.any():
         return UNDEFINED
     hit = hit[among]
-    repeats = np.ones(len(hit)) if weight is None else weight[among]
-    unit = weight_unit(repeats)
-    relative = repeats / unit
+    weight = target.weight_or_ones[among]
+    unit = weight_unit(weight)
+    relative = weight / unit
     total = float(relative.sum())
     share = min(float(relative[hit].sum()) / total, 1.0)
     if groups is None:
@@ -217,16 +228,17 @@ def share_interval(target: Target, hit: Mask, among: Mask, level: Level) -> Esti
     sizes = np.bincount(groups[among], relative) / total
     hits = np.bincount(groups[among], relative * hit)[sizes > 0] / total
     sizes = sizes[sizes > 0]
-    if np.ptp(sizes) < 1e-15 and ((hits == 0) | (hits == sizes)).all():  # as if rows
+    # Groups of one weight that are all hits or all misses behave as single rows do.
+    if np.ptp(sizes) < 1e-15 and ((hits == 0) | (hits == sizes)).all():
         return wilson_interval(share, len(sizes), level.quantile())
     if len(sizes) == 1:
         return Estimate(share, 0.0, 1.0)
     sums = hits - share * sizes
-    variance = float(sums**2 @ (1 / (1 - np.minimum(sizes, 0.9))))
+    variance = float(sums**2 @ (1 / (1 - np.minimum(sizes, MAX_LEVERAGE))))
     if share in (0, 1):
         # Nothing shows how alike a group's rows are, so assume the worst.
         n = effective_size(target, among)
     else:
-        n_rows = max(total * unit, len(hit))  # groups never add information
+        n_rows = target.row_counts[among].sum()  # groups never add information
         n = min(share * (1 - share) / variance, n_rows) if variance else n_rows
     return wilson_interval(share, n, level.quantile(1 / float(sizes @ sizes) - 1))

@@ -26,7 +26,8 @@ def youden_index(
     y_score : array-like of shape (n_samples,)
         Scores, higher for the positive class.
     pos_label : label, default=None
-        The positive class. None means the greater label.
+        The positive class. None means the greater label, unless the labels say
+        otherwise, as "Yes" and "no" do.
     sample_weight : array-like of shape (n_samples,), default=None
         Non-negative weights. Their scale does not matter.
 
@@ -77,10 +78,10 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         Standard deviations of the kernel, in units of q. "silverman" derives one
         from the class counts.
     pos_label : label, default=None
-        The positive class. None means the greater label.
+        The positive class. None means the greater label, unless the labels say
+        otherwise, as "Yes" and "no" do.
     sample_weight : array-like of shape (n_samples,), default=None
-        Non-negative weights. "silverman" takes them as repeat counts; otherwise
-        their scale does not matter.
+        Non-negative weights. Their scale does not matter.
 
     Returns
     -------

@@ -1,13 +1,14 @@
-"""From a rule's ROC point to a cut-off on the scale of the scores."""
+"""Apply a cut-off rule, and express the point that it picks as a threshold."""
 
 import math
 from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
+from .._table.target import require_pos_label
 from .._utils.typing import Array
 from ._roc import ROCPoints, roc_points
-from ._rules import RULES_IN_WORDS, Rule, choose_point, is_rule
+from ._rules import RULES_IN_WORDS, Rule, choose_point, depends_on_pos_label, is_rule
 from ._validation import check_ranking, has_both_classes
 
 
@@ -62,13 +63,13 @@ def find_threshold(
         objects are :class:`MinSensitivity`, :class:`MinSpecificity`,
         :class:`MinPrecision`, :class:`TopShare` and :class:`Cost`.
     pos_label : label, default=None
-        The positive class. None means the greater label.
+        The positive class. A rule that treats the classes differently needs it,
+        unless the labels say which is positive, as 0 and 1 or "no" and "yes" do.
     sample_weight : array-like of shape (n_samples,), default=None
-        Non-negative weights. "kde" takes them as repeat counts; otherwise their
-        scale does not matter.
+        Non-negative weights. Their scale does not matter.
     groups : array-like of shape (n_samples,), default=None
-        Labels, such as patients, of rows that belong together. A rule with a
-        confidence then counts groups, not rows. Other rules ignore them.
+        Labels, such as patients, of rows that belong together. "kde" and a rule
+        with a confidence then count groups, not rows. Other rules ignore them.
 
     Returns
     -------
@@ -88,6 +89,8 @@ def find_threshold(
     target, score = check_ranking(y_true, y_score, pos_label, sample_weight, groups)
     if not has_both_classes(target):
         return OperatingPoint(*[math.nan] * 5)
+    if depends_on_pos_label(rule):
+        require_pos_label(target, pos_label, f"the rule {rule}")
     return operating_point(rule, roc_points(target, score))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 
+from .._table.rows import check_same_index
 from .._table.target import Target, positive_index
 from .._table.vectors import (
     as_scores,
@@ -19,7 +20,7 @@ from .._table.vectors import (
     distinct_labels,
     group_codes,
 )
-from .._utils.typing import Array, Mask
+from .._utils.typing import Array
 
 
 def check_ranking(
@@ -36,6 +37,8 @@ def check_ranking(
 
     ``find_nan=False`` leaves the search for NaN scores to the counting kernel.
     """
+    vectors = {score_name: y_score, "sample_weight": sample_weight, "groups": groups}
+    check_same_index(y_true=y_true, **vectors)
     labels = as_vector(y_true, "y_true")
     score = as_scores(y_score, score_name)
     if len(labels) != len(score):
@@ -50,8 +53,16 @@ def check_ranking(
             f"{score_name} contains NaN or a missing value (None, NA or masked)."
         )
     weight = check_weights(sample_weight, len(labels))
-    positive = _positive_rows(labels, pos_label)
-    return Target(positive, weight, group_codes(groups, len(labels))), score
+    classes = distinct_labels(labels, "y_true")
+    if len(classes) > 2:
+        raise ValueError(
+            f"ROC metrics need two classes, but y_true has {describe_classes(classes)}"
+        )
+    if len(classes) == 1:
+        return Target(np.zeros(len(labels), dtype=bool)), score
+    index = positive_index(classes, pos_label)
+    codes = group_codes(groups, len(labels))
+    return Target(labels == classes[index], weight, codes, classes, index), score
 
 
 def has_both_classes(target: Target) -> bool:
@@ -70,14 +81,3 @@ def warn_one_class() -> None:
         UndefinedMetricWarning,
         stacklevel=4,
     )
-
-
-def _positive_rows(labels: Array, pos_label: Any) -> Mask:
-    classes = distinct_labels(labels, "y_true")
-    if len(classes) > 2:
-        raise ValueError(
-            f"ROC metrics need two classes, but y_true has {describe_classes(classes)}"
-        )
-    if len(classes) == 1:
-        return np.zeros(len(labels), dtype=bool)
-    return labels == classes[positive_index(classes, pos_label)]

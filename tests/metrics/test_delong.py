@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import norm
+from scipy.stats import norm, t
 from sklearn.exceptions import UndefinedMetricWarning
 
 from sklearn_aucmlp.metrics import auc_interval, compare_auc, find_threshold
@@ -27,6 +27,14 @@ def slow_variance(pairs):
     return sum(pairs.mean(axis).var(ddof=1) / pairs.shape[1 - axis] for axis in (0, 1))
 
 
+def slow_newcombe(auc, m, n, z):
+    """The true AUCs, on a fine grid, that the observed one is within z errors of."""
+    true = np.linspace(0, 1, 100_001)
+    half = (m + n) / 2 - 1
+    spread = 1 + half * (1 - true) / (2 - true) + half * true / (1 + true)
+    return true[(auc - true) ** 2 <= z**2 * true * (1 - true) * spread / m / n][[0, -1]]
+
+
 @given(samples)
 def test_interval_follows_the_pairwise_definition(sample):
     y, score, _, weight = sample
@@ -35,11 +43,13 @@ def test_interval_follows_the_pairwise_definition(sample):
     reach = np.array([-1, 1]) * norm.ppf(0.95) * np.sqrt(variance)
     odds = auc / (1 - auc) * np.exp(reach / (auc * (1 - auc)))
     limits = {"wald": np.clip(auc + reach, 0, 1), "logit": odds / (1 + odds)}
+    if min(pairs.shape) < 50:
+        both = [*limits["logit"], *slow_newcombe(auc, *pairs.shape, norm.ppf(0.95))]
+        limits["logit"] = min(both), max(both)
+    options = {"sample_weight": weight, "repeat_counts": True}
     for method, expected in limits.items():
-        found = auc_interval(
-            y, score, confidence=0.9, method=method, sample_weight=weight
-        )
-        assert found == pytest.approx((auc, *expected, variance))
+        found = auc_interval(y, score, confidence=0.9, method=method, **options)
+        assert found == pytest.approx((auc, *expected, variance), abs=2e-5)
 
 
 @given(samples)
@@ -47,11 +57,12 @@ def test_comparison_follows_the_pairwise_definition(sample):
     y, a, b = (column.repeat(sample[3]) for column in sample[:3])
     pairs = wins(y, a) - wins(y, b)
     difference, spread = pairs.mean(), np.sqrt(slow_variance(pairs))
-    limits = np.clip(difference + norm.ppf([0.025, 0.975]) * spread, -1, 1)
+    law = t(min(pairs.shape) - 1) if min(pairs.shape) < 30 else norm
+    limits = np.clip(difference + law.ppf([0.025, 0.975]) * spread, -1, 1)
     z = difference / spread
-    assert compare_auc(*sample[:3], sample_weight=sample[3]) == pytest.approx(
-        (difference, *limits, z, 2 * norm.sf(abs(z)))
-    )
+    assert compare_auc(
+        *sample[:3], sample_weight=sample[3], repeat_counts=True
+    ) == pytest.approx((difference, *limits, z, 2 * law.sf(abs(z))))
 
 
 @given(samples)
@@ -93,7 +104,7 @@ def test_copies_of_a_row_add_nothing_within_a_group(sample):
 
 
 def test_one_group_in_a_class_is_named():
-    with pytest.warns(UndefinedMetricWarning, match="one group with positive rows"):
+    with pytest.warns(UndefinedMetricWarning, match="one positive row or group"):
         found = auc_interval([0, 0, 1, 1], [1, 3, 2, 4], groups=[1, 2, 3, 3])
     assert found[:3] == (0.75, 0, 1)
 
@@ -105,6 +116,25 @@ def test_intervals_cover_the_true_auc():
     drawn = rng.standard_normal((2000, 100)) + np.sqrt(2) * norm.ppf(0.8) * y
     intervals = [auc_interval(y, score) for score in drawn]
     assert 0.93 <= np.mean([i.lower <= 0.8 <= i.upper for i in intervals]) <= 0.97
+
+
+@pytest.mark.parametrize("n_positives", [5, 15])
+@pytest.mark.parametrize("auc", [0.9, 0.97])
+def test_few_positives_and_a_high_auc_are_covered(n_positives, auc):
+    y = np.arange(200) < n_positives
+    drawn = np.random.default_rng(0).normal(2**0.5 * norm.ppf(auc) * y, size=(400, 200))
+    found = [auc_interval(y, score) for score in drawn]
+    assert np.mean([each.lower <= auc <= each.upper for each in found]) >= 0.94
+
+
+def test_survey_weights_are_covered_at_any_scale():
+    rng, y, hits = np.random.default_rng(0), np.arange(400) < 120, []
+    for _ in range(400):
+        score, weight = y + rng.normal(size=400), rng.integers(20, 201, 400)
+        found = auc_interval(y, score, sample_weight=weight)
+        hits.append(found.lower <= norm.cdf(0.5**0.5) <= found.upper)
+    assert 0.92 <= np.mean(hits) <= 0.98
+    assert auc_interval(y, score, sample_weight=weight / 1e6) == pytest.approx(found)
 
 
 def test_same_scores_do_not_differ():
@@ -119,7 +149,7 @@ def test_same_scores_do_not_differ():
         ([1, 0, 1], [1, 2, 3], "more than one negative row", (0.5, 0, 1, np.nan)),
         ([0, 0, 1, 1], [1, 2, 3, 4], "AUC is 1", (1, 1, 1, 0)),
         ([1, 1, 0, 0], [1, 2, 3, 4], "AUC is 0", (0, 0, 0, 0)),
-        ([0, 0, 1, 1], [1, 1, 1, 1], "constant", (0.5, 0.5, 0.5, 0)),
+        ([0, 0, 1, 1], [1, 1, 1, 1], "variance is 0", (0.5, 0.5, 0.5, 0)),
         ([1, 1], [1, 2], "one class", [np.nan] * 4),
     ],
 )
@@ -127,6 +157,10 @@ def test_degenerate_interval_names_its_cause(y, score, cause, expected, method):
     if cause.startswith("AUC is") and method == "logit":  # an exact bound, and no point
         found = auc_interval(y, score)
         assert found.upper - found.lower == pytest.approx(1 - 0.025**0.5)
+        return
+    if cause == "variance is 0" and method == "logit":
+        limits = slow_newcombe(0.5, 2, 2, norm.ppf(0.975))
+        assert auc_interval(y, score)[1:3] == pytest.approx(limits, abs=2e-5)
         return
     with pytest.warns(UndefinedMetricWarning, match=cause):
         np.testing.assert_array_equal(auc_interval(y, score, method=method), expected)
@@ -144,6 +178,10 @@ def test_bad_input_is_named():
         auc_interval([0, 1], [1, 2], confidence=95)
     with pytest.raises(ValueError, match="method"):
         auc_interval([0, 1], [1, 2], method="bootstrap")
+    with pytest.raises(ValueError, match="repeat_counts must be True or False"):
+        auc_interval([0, 1], [1, 2], repeat_counts=[2, 3])
+    with pytest.raises(ValueError, match="same index in different orders"):
+        auc_interval(pd.Series([0, 1]), pd.Series([1, 2], index=[1, 0]))
     with pytest.raises(ValueError, match="score_b contains NaN"):
         compare_auc([0, 1], [1, 2], [1, np.nan])
 

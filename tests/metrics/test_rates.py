@@ -28,7 +28,12 @@ def test_intervals_equal_scipys(counts):
             assert found == pytest.approx((test.statistic, *limits))
 
     weighted = rates_at(
-        CELL_LABELS, CELL_SCORES, 1, confidence=0.9, sample_weight=counts
+        CELL_LABELS,
+        CELL_SCORES,
+        1,
+        confidence=0.9,
+        sample_weight=counts,
+        repeat_counts=True,
     )
     np.testing.assert_allclose(np.hstack(weighted), np.hstack(rates))
     alone = rates_at(y, score, 1, confidence=0.9, groups=np.arange(len(y)))

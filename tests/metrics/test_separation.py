@@ -42,7 +42,7 @@ def test_separation_follows_its_definition(sample):
     found = separation_score(y, score, sample_weight=weight)
     assert found == pytest.approx(np.mean(sweep), abs=1e-9)
 
-    p, n = weight[y == 1].sum(), weight[y == 0].sum()
+    p, n = (w.sum() ** 2 / (w @ w) for w in (weight[y == 1], weight[y == 0]))
     silverman = 1.06 * 12**-0.5 * (4 * p * n / (p + n)) ** -0.2
     found = separation_score(y, score, sample_weight=weight, bandwidths="silverman")
     assert found == pytest.approx(slow_separation(*sample, silverman), abs=1e-9)
