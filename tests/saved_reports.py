@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 from saved_models import SAVED, rows
-from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.model_selection import LeaveOneGroupOut, RepeatedStratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
 from sklearn_aucmlp import ROCModelSelector, ROCReport
@@ -18,13 +18,16 @@ def reports():
     index = np.arange(len(y))
     marker = np.where(index % 9 > 0, -X[:, 0], np.nan)
     side = np.where(index % 2, "left", "right")
-    selector = ROCModelSelector(GaussianNB(), threshold=MinSensitivity(0.8), cv=2)
+    selector = ROCModelSelector(
+        GaussianNB(), threshold=MinSensitivity(0.8), cv=2, pos_label="well"
+    )
     repeated = RepeatedStratifiedKFold(n_splits=2, n_repeats=2, random_state=0)
     return {
         "scores": ROCReport.from_predictions(
             y,
             {"risk": (1 - X[:, 0]) / 2.5 + 0.1, "marker": marker},
             threshold={"risk": "youden"},
+            pos_label="well",
             sample_weight=index % 3,
             subgroups={"side": side},
             confidence=0.9,
@@ -37,7 +40,12 @@ def reports():
         "folds": ROCReport.from_cross_validation(
             selector, X, y, baselines={"marker": marker}, subgroups=side
         ),
-        "repeats": ROCReport.from_cross_validation(GaussianNB(), X, y, cv=repeated),
+        "repeats": ROCReport.from_cross_validation(
+            GaussianNB(), X, y, cv=repeated, pos_label="well"
+        ),
+        "sites": ROCReport.from_cross_validation(
+            GaussianNB(), X, y, cv=LeaveOneGroupOut(), groups=index % 3, pos_label="ill"
+        ),
     }
 
 

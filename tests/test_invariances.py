@@ -81,8 +81,10 @@ def tables(draw):
     return columns | {"risk": expit((score - 44) / 3), "patient": np.arange(N) // 2}
 
 
-def figures(y, score, risk, site, cut=44, prevalence=None, **options):
+def figures(y, score, risk, site, cut=44, prevalence=None, repeats=False, **options):
     """Return all figures of a report and of the metrics, but those that count rows."""
+    cut_off = find_threshold(y, score, **options)
+    options["repeat_counts"] = repeats
     report = ROCReport.from_predictions(
         y,
         {"risk": risk, "score": score},
@@ -98,7 +100,7 @@ def figures(y, score, risk, site, cut=44, prevalence=None, **options):
             auc_interval(y, score, **options),
             compare_auc(y, score, risk, **options),
             *rates_at(y, score, cut, prevalence=prevalence, **options),
-            find_threshold(y, score, **options)[1:],
+            cut_off[1:],
         ]
     )
 
@@ -110,6 +112,7 @@ def flat(report):
         report.operating_points_,
         report.net_benefit_leads_,
         report.net_benefit_,
+        report.heterogeneity_,
     )
     keys = "value", "difference", "lower", "upper", "pvalue", "net_benefit"
     return np.hstack([table[key] for table in tables for key in keys if key in table])
@@ -140,6 +143,7 @@ def test_containers_and_dtypes_of_a_report(rows, as_numbers, as_text, prevalence
         site,
         44,
         prevalence,
+        pos_label=LONG + "1",
         sample_weight=as_numbers(weight),
         groups=groups,
     )
@@ -201,13 +205,36 @@ def test_an_increasing_map_of_the_scores(rows, rise):
 
 @few
 @given(tables(), prevalences, st.booleans())
-def test_a_weight_is_a_repeated_row(rows, prevalence, by_patient):
+def test_a_repeat_count_is_a_repeated_row(rows, prevalence, by_patient):
     weight = rows["weight"] - (np.arange(N) > 100)  # with some of 0
     groups = np.arange(N) if by_patient else None
-    weighted = figures(*core(rows), 44, prevalence, sample_weight=weight, groups=groups)
+    weighted = figures(
+        *core(rows), 44, prevalence, True, sample_weight=weight, groups=groups
+    )
     repeated = [column.repeat(weight) for column in core(rows)]
     groups = groups.repeat(weight) if by_patient else None
     same(weighted, figures(*repeated, 44, prevalence, groups=groups))
+
+
+@few
+@given(tables(), prevalences, st.sampled_from([1e-6, 150]), st.booleans())
+def test_the_scale_of_sampling_weights(rows, prevalence, scale, by_patient):
+    def of(weight):
+        groups = rows["patient"] if by_patient else None
+        found = figures(
+            *core(rows), 44, prevalence, sample_weight=weight, groups=groups
+        )
+        return np.delete(found, range(-20, -16))  # the four counts are sums of weights
+
+    same(of(rows["weight"] * scale), of(rows["weight"]))
+
+
+@few
+@given(tables(), prevalences)
+def test_equal_weights_are_no_weights(rows, prevalence):
+    weighted = figures(*core(rows), 44, prevalence, sample_weight=np.full(N, 32))
+    weighted[-20:-16] /= 32
+    same(weighted, figures(*core(rows), 44, prevalence))
 
 
 @few

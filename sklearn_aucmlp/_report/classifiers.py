@@ -1,11 +1,11 @@
-"""Ask a fitted classifier of any kind for its scores and its calls."""
+"""Ask a fitted classifier of any kind for its scores, predictions and cut-off."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from .._cv.nested import last_step
+from .._cv.nested import last_step, own_values
 from .._table.target import Target, rows_of_class
 from ..metrics._rates import is_cut_off
 from ..metrics._response import get_response
@@ -38,7 +38,7 @@ def predict(model: Any, X: Any, target: Target, n_rows: int) -> Predictions:
     if len(score) != n_rows:
         raise ValueError(f"X has {len(score)} rows, but y has {n_rows}.")
     if is_probability := response.probabilities is not None:
-        score = response.probability(column)
+        score = response.probability(column).clip(0, 1)  # against rounding errors
     flagged = rows_of_class(
         model.predict(X), target.classes, target.pos_index, "predict"
     )
@@ -50,10 +50,23 @@ def predict(model: Any, X: Any, target: Target, n_rows: int) -> Predictions:
     return Predictions(score, ranking, is_probability, flagged, threshold)
 
 
-def has_rule_object(model: Any) -> bool:
-    """Tell whether a model's cut-off rule treats the two classes differently."""
+def cut_off_rule(model: Any) -> Any:
+    """Return the ``threshold`` parameter of a model or of one it wraps, or None."""
     rules = (getattr(part, "threshold", None) for part in _layers(model))
-    return any(is_rule(rule) and not isinstance(rule, str) for rule in rules)
+    return next((rule for rule in rules if is_rule(rule) or is_cut_off(rule)), None)
+
+
+def describe(models: dict[str, Any]) -> dict[str, str]:
+    """Return each model's parameters, and the first one's cut-off rule and seed."""
+    first = next(iter(models.values()))
+    rule, seeds = cut_off_rule(first), own_values(first, "random_state")
+    setup = {f"Model {name!r}": repr(model) for name, model in models.items()} | {
+        "Cut-off rule": "the model's own predict" if rule is None else repr(rule),
+        "Seed of the model": ", ".join(map(repr, seeds)) or "its default",
+    }
+    if hasattr(last_step(first), "best_estimator_"):
+        setup["Chosen by the search"] = repr(last_step(first).best_estimator_)
+    return setup
 
 
 def _positive_column(model: Any, target: Target) -> int:

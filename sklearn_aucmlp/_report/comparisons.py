@@ -1,4 +1,4 @@
-"""Differences in AUC: between models on the same rows, and between subgroups."""
+"""Compare AUCs: of models on the same rows, and of one model between subgroups."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -6,14 +6,14 @@ from itertools import combinations
 from typing import Any
 
 from .._utils.columns import Columns, as_columns
-from ..metrics._delong import Area, AUCComparison, paired_test, unpaired_test
+from ..metrics._delong import AUCComparison, MeasuredAUC, paired_test, unpaired_test
 from .evaluation import Evaluation, Grouping
 
 _COLUMNS = (
     *("model", "subgroup", "baseline", "baseline_subgroup"),
     *("n_rows", "difference", "lower", "upper", "pvalue", "auc", "baseline_auc"),
 )
-_ALL_PAIRS_UP_TO = 5
+_ALL_PAIRS_UP_TO = 5  # subgroups, whose ten pairs are as many as a reader takes in
 
 
 def compare_all(evaluation: Evaluation) -> Columns:
@@ -26,10 +26,12 @@ def compare_all(evaluation: Evaluation) -> Columns:
 
 def _with_baselines(evaluation: Evaluation) -> Iterator[tuple[Any, ...]]:
     (model, first), *baselines = evaluation.models.items()
-    for subgroup, members in evaluation.subgroups().items():
+    for subgroup, members in evaluation.subgroups(evaluation.usable()):
         for baseline, other in baselines:
             rows = members & evaluation.ranked(first, other)
-            a, b = evaluation.area(first, rows), evaluation.area(other, rows)
+            if not evaluation.can_show(rows, subgroup):
+                continue
+            a, b = evaluation.auc(first, rows), evaluation.auc(other, rows)
             if not math.isnan(a.value):
                 test = paired_test(a, b, evaluation.level(first, other))
                 names = model, subgroup, baseline, subgroup
@@ -41,16 +43,15 @@ def _between_subgroups(
 ) -> Iterator[tuple[Any, ...]]:
     model, first = next(iter(evaluation.models.items()))
     ranked, level = evaluation.ranked(first), evaluation.level(first)
-    areas, sizes, by_group = {}, {}, {}
-    for code, name in enumerate(grouping.names):
-        rows = ranked & (grouping.codes == code)
-        if not math.isnan((area := evaluation.area(first, rows)).value):
-            areas[name], sizes[name] = area, evaluation.n_rows(rows)
+    aucs, sizes, by_group = {}, {}, {}
+    for name, rows in evaluation.divide(ranked, grouping):
+        if not math.isnan((auc := evaluation.auc(first, rows)).value):
+            aucs[name], sizes[name] = auc, evaluation.n_rows(rows)
             groups = evaluation.target.groups
             if groups is not None and not evaluation.is_one_group(rows):
-                by_group[name] = area.by_group(groups.max() + 1)
+                by_group[name] = auc.by_group(groups.max() + 1)
     for name, other in _pairs(sizes):
-        a, b, shared = areas[name], areas[other], 0.0
+        a, b, shared = aucs[name], aucs[other], 0.0
         if name in by_group and other in by_group and a.variance + b.variance > 0:
             # A group with rows in both subgroups ties their AUCs together.
             covariance = float(by_group[name] @ by_group[other])
@@ -60,7 +61,11 @@ def _between_subgroups(
 
 
 def _record(
-    names: tuple[str, ...], n_rows: int, test: AUCComparison, a: Area, b: Area
+    names: tuple[str, ...],
+    n_rows: int,
+    test: AUCComparison,
+    a: MeasuredAUC,
+    b: MeasuredAUC,
 ) -> tuple[Any, ...]:
     return *names, n_rows, *test[:3], test.pvalue, a.value, b.value
 

@@ -1,96 +1,89 @@
 """Score each row by a fit of the whole procedure that did not see it."""
 
 import math
-from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from .._cv.clones import fit_clone
-from .._cv.data import Data, Split, split_data
+from .._cv.data import FitArguments, Split, split_data
 from .._cv.parallel import in_parallel
-from .._cv.splits import known_groups, make_splits, require_both_classes
+from .._utils.caller import unusual_values_expected
 from .._utils.progress import progress_bar
-from .._utils.spelling import listed
 from .._utils.typing import Array
 from .classifiers import predict
-from .evaluation import Evaluation, Grouping, Predictions
+from .evaluation import Evaluation, Predictions
+from .inputs import spell_label
 
 
-def choose_splits(cv: Any, data: Data, random_state: Any) -> list[Split]:
-    """Return the splits. Those of an integer are shuffled, since files come sorted."""
-    splits = make_splits(cv, data, 0 if random_state is None else random_state)
-    require_both_classes(splits, data.target, "train")
-    for number, (train, test) in enumerate(splits):
-        if np.isin(test, train).any():
-            raise ValueError(f"Split {number} of cv tests on rows that it trains on.")
-    if not any(data.target.take(test).has_both_classes for _, test in splits):
-        raise ValueError(
-            "Every test fold of cv has only one class, but only the rows of one fold "
-            "can be ranked against each other. Use a stratified cv or fewer folds."
-        )
-    return [split for split in splits if len(split.test)]
+def keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Array]:
+    """Give the evaluation one entry for each time that a row was tested.
 
-
-def keep_tested(evaluation: Evaluation, splits: list[Split]) -> Array:
-    """Leave an entry for each time that a row was tested, in the order of the rows.
-
-    Return where each entry stands among the test folds, laid end to end.
+    The entries are in the order of the rows. Return two arrays of shape (n_entries,):
+    each entry's position among the test folds laid end to end, and its row.
     """
-    evaluation.notes += _about_splits(evaluation, splits)
-    tests = [split.test for split in splits]
+    tests, n_splits = [split.test for split in splits], len(splits)
     order = np.argsort(np.concatenate(tests), kind="stable")
     tested = np.concatenate(tests)[order]
+    if untested := np.count_nonzero(np.delete(evaluation.usable(), tested)):
+        evaluation.remarks.append(f"{untested:,} rows are in no test fold.")
     target, times = evaluation.target.take(tested), np.bincount(tested)[tested]
-    n_splits = len(splits)
     evaluation.source = (
         f"{n_splits}-fold cross-validation" if n_splits > 1 else "one split"
     )
     if times.max() > 1:
-        # Testing a row again does not enlarge the sample.
+        # Testing a row again does not enlarge the sample, so its entries share its
+        # weight and form one group.
         groups = tested if target.groups is None else target.groups
         target = target._replace(weight=target.weight_or_ones / times, groups=groups)
         evaluation.source = f"cross-validation on {n_splits} splits"
     evaluation.target = target.at_prevalence(target.prevalence)
-    evaluation.rows = tested
+    evaluation.rows = evaluation.rows[tested]
+    evaluation.observations = evaluation.observations[tested]
     evaluation.folds = np.repeat(np.arange(n_splits), list(map(len, tests)))[order]
     evaluation.n_train = float(np.mean([len(split.train) for split in splits]))
     evaluation.groupings = [
-        Grouping(n, codes[tested]) for n, codes in evaluation.groupings
+        each._replace(codes=each.codes[tested]) for each in evaluation.groupings
     ]
-    return order
+    return order, tested
 
 
-def _about_splits(evaluation: Evaluation, splits: list[Split]) -> Iterator[str]:
-    target, tests = evaluation.target, [split.test for split in splits]
-    counted = evaluation.rows[evaluation.usable()]
-    if untested := len(np.setdiff1d(counted, np.concatenate(tests))):
-        # The fits' errors then do not average out to those of a fit on all rows.
-        yield (
-            f"{untested:,} rows are in no test fold, and left out. For a model fitted "
-            "on all rows, the sensitivity, specificity, share flagged, calibration "
-            "intercept and observed/expected ratio may lie outside their intervals."
-        )
-    lone = [k for k, test in enumerate(tests) if not target.take(test).has_both_classes]
-    if lone:
-        yield (
-            f"Test folds with only one class: {listed(lone, 10)}. Their rows are left "
-            "out of the AUC, the average precision and their curves."
-        )
-    known = np.concatenate([known_groups(split, target) for split in splits])
-    if len(known):
-        yield (
-            f"The groups overlap: {len(known) / sum(map(len, tests)):.0%} of the test "
-            "rows belong to a group that their fit was also trained on. The figures "
-            "hold for such a mix of returning and new groups, and may flatter a model "
-            "on new ones."
-        )
+def is_prospective(splits: list[Split]) -> bool:
+    """Tell whether each fold tests only on rows that no fit so far has met.
+
+    That is so for folds by time, and for a single split. Each fold is then a true test
+    set of its own model. Early models may differ much from a fit on all rows, so the
+    report is about the folds' own models, and its intervals need no widening.
+    """
+    seen = splits[0].train
+    for train, test in splits:
+        if np.isin(test, seen := np.union1d(seen, train)).any():
+            return False
+        seen = np.union1d(seen, test)
+    return True
+
+
+def site_names(evaluation: Evaluation, groups: Array) -> list[str]:
+    """Return each fold's site if the folds are by site, and else an empty list.
+
+    Sites are groups that hold both classes. One that is too small to show gets "".
+    """
+    if not evaluation.target.has_mixed_groups:
+        return []
+    folds = evaluation.by_fold(np.ones(len(evaluation.rows), dtype=bool))
+    labels = [set(groups[fold].tolist()) for fold in folds]
+    if {len(each) for each in labels} != {1} or len(set.union(*labels)) < len(folds):
+        return []
+    return [
+        spell_label(*label) if evaluation.can_show(fold & evaluation.usable()) else ""
+        for label, fold in zip(labels, folds, strict=True)
+    ]
 
 
 def fit_folds(
     models: dict[str, Any],
-    data: Data,
+    data: FitArguments,
     splits: list[Split],
     n_jobs: int | None,
     verbose: int,
@@ -111,7 +104,7 @@ def fit_folds(
     return {name: [next(in_order) for _ in splits] for name in models}
 
 
-def pool(folds: list[Predictions], order: Array) -> Predictions:
+def join_folds(folds: list[Predictions], order: Array) -> Predictions:
     """Join the predictions of a model's folds, and put their entries in `order`."""
     cuts = np.array([fold.threshold for fold in folds])
     is_probability = all(fold.is_probability for fold in folds)
@@ -124,15 +117,17 @@ def pool(folds: list[Predictions], order: Array) -> Predictions:
         flagged=np.concatenate([fold.flagged for fold in folds])[order],
         threshold=float(cuts[0]) if np.ptp(cuts) == 0 else math.nan,
         fold_thresholds=tuple(cuts.tolist()) if varies else (),
-        cross_validated=True,
     )
 
 
-def _fit_fold(name: str, estimator: Any, data: Data, split: Split) -> Predictions:
+def _fit_fold(
+    name: str, estimator: Any, data: FitArguments, split: Split
+) -> Predictions:
     try:
         training, X_test = split_data(estimator, data, split)
         model = fit_clone(estimator, training)
-        return predict(model, X_test, data.target, len(split.test))
+        with unusual_values_expected():
+            return predict(model, X_test, data.target, len(split.test))
     except ValueError as error:
         raise ValueError(
             f"{name!r} failed on a fold with {len(split.train)} training rows. {error}"
@@ -142,9 +137,10 @@ def _fit_fold(name: str, estimator: Any, data: Data, split: Split) -> Prediction
 def rank_in_folds(evaluation: Evaluation, predictions: Predictions) -> Predictions:
     """Rank each row by the share of its own fold that outranks it.
 
-    Different fits, like different sites, need not share a scale, but these shares do.
-    The classes are weighted to one balance in all folds, or a fold with many positives
-    would push some of them down.
+    The scores of different fits, or of different sites, need not be on one scale, but
+    these shares are. The classes are weighted to the same balance in every fold.
+    Otherwise the positives of a fold that has many would outrank each other, and so
+    rank below those of other folds.
     """
     target, usable = evaluation.target, evaluation.usable(predictions)
     balance = np.bincount(target.positive[usable], target.population_weight[usable], 2)
@@ -161,7 +157,7 @@ def rank_in_folds(evaluation: Evaluation, predictions: Predictions) -> Predictio
         middles[rows] = np.round(np.cumsum(mass) - mass / 2, 12)[step]
     if not ends:
         raise ValueError("A baseline has values for both classes in no test fold.")
-    # A grade holds a slightly different share in each fold. Its rows tie again once
-    # each is moved on to the next share at which any fold can be cut.
+    # With a coarse score, the rows of one grade get a slightly different share in each
+    # fold. Rounding up to the next share at which any fold can be cut ties them again.
     cuts = np.append(np.unique(np.concatenate(ends)), np.nan)
     return predictions._replace(ranking=1 - cuts[np.searchsorted(cuts, middles)])

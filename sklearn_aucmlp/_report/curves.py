@@ -106,14 +106,12 @@ def _spline(x: Array, knots: Array) -> Array:
 
 
 def net_benefits(evaluation: Evaluation) -> Columns:
-    """Return each probability's net benefit at each of `RISKS`."""
-    records = []
+    """Return each model's net benefit at each of `RISKS`, all on the same rows."""
+    records, rows = [], evaluation.with_all_risks()
     for model, predictions in evaluation.models.items():
-        if predictions.is_probability:
-            rows = evaluation.usable(predictions)
-            curves = decision_curve(
-                evaluation.take(rows), predictions.score[rows], RISKS
-            )
+        if predictions.is_probability and rows.any():
+            target, risk = evaluation.take(rows), predictions.score[rows]
+            curves = decision_curve(target, risk, RISKS)
             records += [(model, *each) for each in zip(RISKS, *curves, strict=True)]
     return as_columns(("model", "threshold", "net_benefit", "treat_all"), records)
 

@@ -1,54 +1,70 @@
-"""What a report is computed from: the rows, and what each model predicts for them."""
+"""Hold what a report is computed from: the rows, and each model's predictions.
+
+The arrays have one entry for each time that a row was tested. That is one for each
+row, except in a cross-validation that skips some rows or tests them several times.
+"""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .._table.target import Target
+from .._utils.columns import Columns
 from .._utils.typing import Array, Mask
-from ..metrics._delong import Area, measure_auc
+from ..metrics._delong import MeasuredAUC, measure_auc
 from ..metrics._intervals import Level, confidence_level
 
 ALL_ROWS = "all"
+# No subgroup, site or level with fewer rows is named or given figures, since those
+# would tell of single people. Health statistics commonly draw the line here.
+MIN_SHOWN_ROWS = 10
 
 
 class Predictions(NamedTuple):
-    """What one model or biomarker says of each row, toward the positive class."""
+    """What one model or measurement says of each entry, toward the positive class."""
 
-    score: Array  # as it was given, with NaN in gaps
-    ranking: Array  # the order that ROC curves use; NaN too in a fold of one class
+    score: Array  # (n_entries,) as it was given, with NaN where it is missing
+    ranking: Array  # (n_entries,) for ROC curves; NaN too in a fold of one class
     is_probability: bool = False
-    flagged: Mask | None = None
+    flagged: Mask | None = None  # (n_entries,), if there is a cut-off
     threshold: float = math.nan  # on the scale of `score`, where it is known
-    fold_thresholds: tuple[float, ...] = ()
-    cross_validated: bool = False  # fitted anew on each fold
+    fold_thresholds: tuple[float, ...] = ()  # if they differ between the folds
+    # Whether the folds' fits stand in for one fit on all rows, which widens intervals.
+    cross_validated: bool = False
+    near_chance: bool = False  # whether such fits' AUC cannot be told from 0.5
+    tuned_cut_off: bool = False  # whether a rule chose it by these rows' labels
 
 
 class Grouping(NamedTuple):
-    """One way to divide the rows into subgroups."""
+    """One way to divide the entries into subgroups."""
 
-    names: list[str]
-    codes: Array  # each row's place in `names`
+    names: list[str | None]  # None for a subgroup that is too small to be named
+    codes: Array  # (n_entries,) positions in `names`
+    title: str = "subgroup"
 
 
 @dataclass
 class Evaluation:
-    """Checked input of a report. The first model is the one that it is about."""
+    """The checked input of a report. The first model is the one that it is about."""
 
     target: Target
     models: dict[str, Predictions]
     groupings: list[Grouping]
     confidence: float
     source: str  # where the scores come from, in a few words
-    rows: Array  # each entry's position in the input
-    folds: Array | None = None
-    grouped: bool = False  # by the user: a repeated cv makes groups of its own
-    weighted: bool = False  # likewise
-    notes: list[str] = field(default_factory=list)  # what not to trust
-    remarks: list[str] = field(default_factory=list)  # how the input was understood
+    rows: Array  # (n_entries,) positions in the input
+    observations: Array  # (n_entries,) like `rows`, but copies of a row share a number
+    grouped: bool = False  # whether `target.groups` are the user's own
+    folds: Array | None = None  # (n_entries,)
     n_train: float = math.inf  # the mean number of training rows of a fold
+    sites: list[str] = field(default_factory=list)  # of each fold, if it has one
+    setup: dict[str, str] = field(default_factory=dict)  # the model, rule and seeds
+    columns: Columns = field(default_factory=dict)  # the description of X
+    notes: list[str] = field(default_factory=list)  # what looks like a mistake
+    remarks: list[str] = field(default_factory=list)  # how the input was understood
 
     def to_state(self) -> dict[str, Any]:
         """Return arrays and built-in values, which name no class of this package."""
@@ -74,6 +90,10 @@ class Evaluation:
             usable &= ~np.isnan(predictions.score)
         return usable
 
+    def with_all_risks(self) -> Mask:
+        """Mark the entries that net benefits are compared on: those with every risk."""
+        return self.usable(*(m for m in self.models.values() if m.is_probability))
+
     def ranked(self, *models: Predictions) -> Mask:
         """Mark the usable entries that all these models can rank."""
         ranked = self.usable()
@@ -83,17 +103,16 @@ class Evaluation:
 
     def take(self, entries: Mask) -> Target:
         """Return some entries' target. Within one group, rows count as independent."""
-        if entries.all() and self.target.groups is None:
-            return self.target
         target = self.target.take(entries)
         if self.is_one_group(entries):
-            return target._replace(groups=self.rows[entries])
+            units = None if target.repeat_counts else self.observations[entries]
+            return target._replace(groups=units)
         return target
 
     def is_one_group(self, entries: Mask) -> bool:
         return self.grouped and self.target.n_units(entries) == 1
 
-    def area(self, predictions: Predictions, entries: Mask) -> Area:
+    def auc(self, predictions: Predictions, entries: Mask) -> MeasuredAUC:
         """Return the AUC of some entries. Only those of one fold are compared."""
         folds = None if self.folds is None else self.folds[entries]
         return measure_auc(self.take(entries), predictions.ranking[entries], folds)
@@ -115,12 +134,36 @@ class Evaluation:
             return [entries]
         return [entries & (self.folds == k) for k in np.unique(self.folds[entries])]
 
-    def subgroups(self) -> dict[str, Mask]:
-        """Return the entries of each subgroup, with all rows first."""
-        masks = {ALL_ROWS: np.ones(len(self.rows), dtype=bool)}
-        for names, codes in self.groupings:
-            masks |= {name: codes == code for code, name in enumerate(names)}
-        return masks
+    def subgroups(self, entries: Mask) -> Iterator[tuple[str, Mask]]:
+        """Yield some entries as a whole, then each subgroup that may be shown."""
+        yield ALL_ROWS, entries
+        for grouping in self.groupings:
+            yield from self.divide(entries, grouping)
+
+    def divide(self, entries: Mask, grouping: Grouping) -> Iterator[tuple[str, Mask]]:
+        """Yield the parts of some entries that are large enough to be shown."""
+        for code, name in enumerate(grouping.names):
+            part = entries & (grouping.codes == code)
+            if name is not None and self.can_show(part):
+                yield name, part
+
+    def can_show(self, entries: Mask, subgroup: str = "") -> bool:
+        """Tell whether some entries of a subgroup are enough to be given figures."""
+        if subgroup == ALL_ROWS:
+            return bool(entries.any())
+        if self.target.repeat_counts:
+            n_rows = self.target.row_counts[entries].sum()
+        else:
+            n_rows = np.count_nonzero(np.bincount(self.observations[entries]))
+        return bool(n_rows >= MIN_SHOWN_ROWS)
+
+    def forget_small_subgroups(self) -> None:
+        """Blank the labels that may not be shown, so that they are not saved either."""
+        for grouping in self.groupings:
+            shown = dict(self.divide(self.usable(), grouping))
+            grouping.names[:] = [
+                name if name in shown else None for name in grouping.names
+            ]
 
     def n_rows(self, entries: Mask | slice) -> int:
         """Count the input's rows, which a repeated cv enters several times."""

@@ -1,6 +1,7 @@
-"""Widen intervals by what varies between the fits of a cross-validation.
+"""Widen intervals by how much the fits of a cross-validation differ.
 
-The folds' mean averages that away, but the model that is used is a single fit.
+The mean over the folds averages those differences away. But the model that is put to
+use is a single fit, and its rates and calibration slope are as variable as any fit's.
 """
 
 import math
@@ -12,44 +13,49 @@ from scipy.special import chdtrc
 
 from .._utils.typing import Mask
 from ..metrics._estimates import log_odds, mean_interval
-from ..metrics._intervals import Estimate, Level, wilson_interval
+from ..metrics._intervals import ONE_ERROR, Estimate, Level, wilson_interval
 from ..metrics._rates import Rates, confusion_rates, share_interval
 from .evaluation import Evaluation, Predictions
 
 RATES = Rates._fields[4:]
-_ONE_ERROR = Level(1.0)  # half of such an interval is a standard error
-# Under these, differences between folds widen an interval, and get a note.
-_EXCESS_PVALUE, _UNEVEN_PVALUE = 0.01, 0.001
+# Folds differ by more than chance if the p-value of their variance is under this. It is
+# strict, so that a stable model's intervals are seldom widened for nothing.
+_EXCESS_PVALUE = 0.01
+# A rule that chose a cut-off by these rows' labels flatters the rates at it. With this
+# factor on their standard errors, they keep their coverage in benchmarks/validity.py.
+_TUNED_WIDENING = 1.2
 
 
 def rates_of(evaluation: Evaluation, predictions: Predictions, rows: Mask) -> Rates:
-    """Return the rates, with how far the true ones vary from fit to fit.
-
-    Where each fit chose its cut-off, all rows are tried at each of those. Else it shows
-    in how much more the folds' own rates differ than chance explains.
-    """
-    assert predictions.flagged is not None
+    """Return the rates, with intervals that allow for how the cut-off came about."""
+    flagged = predictions.flagged
+    assert flagged is not None
     target, level = evaluation.take(rows), evaluation.level(predictions)
-    rates = confusion_rates(target, predictions.flagged[rows], level)
+    if predictions.tuned_cut_off:
+        level = level._replace(widening=_TUNED_WIDENING)
+    rates = confusion_rates(target, flagged[rows], level)
     if not predictions.cross_validated:
         return rates
+    # If each fit chose its own cut-off, trying every one on all rows shows how the fits
+    # differ, free of sampling noise. Otherwise only the folds' own rates can show it.
     score, cuts = predictions.score[rows], predictions.fold_thresholds
-    by_cut = [confusion_rates(target, score >= cut, _ONE_ERROR) for cut in cuts]
-    by_fit = by_cut or _rates_by_fold(evaluation, predictions, rows)
-    scale = _jackknife(evaluation) if by_cut else None
-    widened: dict[str, Any] = {
-        name: _widened(
-            getattr(rates, name), _margin(evaluation, _defined(by_fit, name), scale)
+    by_fit = [confusion_rates(target, score >= cut, ONE_ERROR) for cut in cuts] or [
+        confusion_rates(evaluation.target.take(fold), flagged[fold], ONE_ERROR)
+        for fold in evaluation.by_fold(rows)
+    ]
+    widened: dict[str, Any] = {}
+    for name in RATES:
+        estimates = [getattr(each, name) for each in by_fit]
+        widened[name] = _widened(
+            getattr(rates, name), estimates, evaluation, predictions
         )
-        for name in RATES
-    }
     return rates._replace(**widened)
 
 
 def flagged_share(
     evaluation: Evaluation, predictions: Predictions, rows: Mask
 ) -> Estimate:
-    """Return the share of rows that are flagged, with how far the fits differ in it."""
+    """Return the share of rows that are flagged, allowing for how the fits differ."""
 
     def measure(rows: Mask, level: Level) -> Estimate:
         assert predictions.flagged is not None
@@ -62,23 +68,18 @@ def flagged_share(
     share = measure(rows, evaluation.level(predictions))
     if not predictions.cross_validated:
         return share
-    by_fold = [measure(fold, _ONE_ERROR) for fold in evaluation.by_fold(rows)]
-    return _widened(share, _margin(evaluation, by_fold))
-
-
-def _margin(
-    evaluation: Evaluation, by_fit: list[Estimate], scale: float | None = None
-) -> float:
-    """Return the margin for `scale` times the fits' variance, or for its excess."""
-    seen, excess, _ = _heterogeneity(by_fit)
-    between_fits = excess if scale is None else scale * seen
-    return evaluation.level().quantile(len(by_fit) - 1) * math.sqrt(between_fits)
+    by_fold = [measure(fold, ONE_ERROR) for fold in evaluation.by_fold(rows)]
+    return _widened(share, by_fold, evaluation, predictions)
 
 
 def widened_slope(
     slope: Estimate, evaluation: Evaluation, predictions: Predictions, rows: Mask
 ) -> Estimate:
-    """Add to a calibration slope how far the spread of the log-odds varies by fit."""
+    """Widen a calibration slope's interval by how the fits differ in confidence.
+
+    A fit whose log-odds are twice as spread out has half the slope. So the logarithm of
+    that spread is compared between the folds, which is far less noisy than the slope.
+    """
     if not predictions.cross_validated:
         return slope
     spreads = []
@@ -91,7 +92,7 @@ def widened_slope(
             error = math.sqrt(share**2 @ relative**2) / 2
             value = math.log(share @ squares) / 2
             spreads.append(Estimate(value, value - error, value + error))
-    between_fits = _jackknife(evaluation) * _heterogeneity(spreads)[1]
+    between_fits = _jackknife(evaluation) * _excess_variance(spreads, predictions)
     factor = math.exp(min(evaluation.level().z * math.sqrt(between_fits), 9))
     value, lower, upper = slope
     down, up = sorted([value / factor, value * factor])
@@ -103,62 +104,54 @@ def widened_slope(
 
 
 def _jackknife(evaluation: Evaluation) -> float:
-    """Return the variance of a fit on new rows, over that between the folds' fits."""
+    """Return the variance of a fit on new rows, over that between the folds' fits.
+
+    The folds' fits share most of their rows, so they differ less than new fits would.
+    """
     assert evaluation.folds is not None
     n_folds = int(evaluation.folds.max()) + 1
     return evaluation.n_train / len(evaluation.folds) * (n_folds - 1)
 
 
-def uneven_rates(
-    evaluation: Evaluation, predictions: Predictions
-) -> dict[str, tuple[float, float]]:
-    """Return the range of each class's rate, if chance does not explain it."""
-    by_fold = _rates_by_fold(evaluation, predictions, evaluation.usable(predictions))
-    ranges = {}
-    for name in "sensitivity", "specificity":
-        rates = _defined(by_fold, name)
-        if _heterogeneity(rates)[2] < _UNEVEN_PVALUE:
-            ranges[name] = min(rates).value, max(rates).value
-    return ranges
+def _excess_variance(by_fold: list[Estimate], predictions: Predictions) -> float:
+    """Return the variance between the folds that is clearly more than sampling noise.
+
+    The limits of each estimate are one standard error away. Fits that have found no
+    clear signal differ too wildly for the test, so all of their variance counts.
+    """
+    if (freedom := len(by_fold) - 1) < 1:
+        return 0.0
+    seen = variance(each.value for each in by_fold)
+    if predictions.near_chance:
+        return seen
+    noise = fmean((each.upper - each.lower) ** 2 / 4 for each in by_fold)
+    is_clear = noise and chdtrc(freedom, freedom * seen / noise) < _EXCESS_PVALUE
+    return seen - noise if is_clear else 0.0
 
 
-def _rates_by_fold(
-    evaluation: Evaluation, predictions: Predictions, rows: Mask
-) -> list[Rates]:
-    if evaluation.folds is None or predictions.flagged is None:
-        return []
-    return [
-        confusion_rates(
-            evaluation.target.take(fold), predictions.flagged[fold], _ONE_ERROR
-        )
-        for fold in evaluation.by_fold(rows)
-    ]
+def _widened(
+    rate: Estimate,
+    by_fit: list[Estimate],
+    evaluation: Evaluation,
+    predictions: Predictions,
+) -> Estimate:
+    """Add the variance between fits to a Wilson interval, as if it had fewer rows."""
+    by_fit = [each for each in by_fit if not math.isnan(each.value)]
+    if predictions.fold_thresholds and len(by_fit) > 1:
+        between_fits = _jackknife(evaluation) * variance(each.value for each in by_fit)
+    else:
+        between_fits = _excess_variance(by_fit, predictions)
+    margin = evaluation.level().quantile(len(by_fit) - 1) * math.sqrt(between_fits)
 
-
-def _defined(rates: list[Rates], name: str) -> list[Estimate]:
-    found = (getattr(each, name) for each in rates)
-    return [rate for rate in found if not math.isnan(rate.value)]
-
-
-def _heterogeneity(estimates: list[Estimate]) -> tuple[float, float, float]:
-    """Return their variance, what of it is clearly beyond chance, and its p-value."""
-    if (freedom := len(estimates) - 1) < 1:
-        return 0.0, 0.0, 1.0
-    seen = variance(each.value for each in estimates)
-    chance = fmean((each.upper - each.lower) ** 2 / 4 for each in estimates)
-    pvalue = float(chdtrc(freedom, freedom * seen / chance)) if chance else 1.0
-    return seen, seen - chance if pvalue < _EXCESS_PVALUE else 0.0, pvalue
-
-
-def _widened(rate: Estimate, margin: float) -> Estimate:
-    """Add an independent error to a Wilson interval, as if it had fewer rows."""
     value, lower, upper = rate
+    if predictions.near_chance:  # a fit may flag no row, which Wilson's form rules out
+        lower, upper = max(lower - margin, 0.0), min(upper + margin, 1.0)
+        return Estimate(value, lower, upper)
     inner, centre = lower if value > 0.5 else upper, (lower + upper) / 2
     if margin == 0 or not 0 < inner < 1:
         return rate
     # Either limit solves (value - limit) ** 2 = limit * (1 - limit) * z ** 2 / n.
     per_row = (value - inner) ** 2 / (inner * (1 - inner))
-    wide = wilson_interval(
-        value, 1 / (per_row + margin**2 / (centre * (1 - centre))), 1
-    )
+    n = 1 / (per_row + margin**2 / (centre * (1 - centre)))
+    wide = wilson_interval(value, n, 1)
     return Estimate(value, min(lower, wide.lower), max(upper, wide.upper))

@@ -1,4 +1,4 @@
-"""Read the vectors that come with a report's labels: scores and subgroups."""
+"""Read the vectors that come with a report's labels: scores, risks and subgroups."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -19,7 +19,10 @@ from .._utils.typing import Array
 from ..metrics._auc import as_floats
 from .evaluation import ALL_ROWS, Grouping, Predictions
 
-MAX_SUBGROUPS = 100
+MAX_SUBGROUPS = 100  # more are no longer subgroups that a reader compares
+MISSING = "(missing)"  # names the rows without a subgroup's label
+# How far rounding, in float32 too, can push a computed risk below 0 or above 1.
+_RISK_ROUNDING = 1e-6
 
 
 def named(values: Any, argument: str) -> dict[str, Any] | None:
@@ -36,22 +39,6 @@ def named(values: Any, argument: str) -> dict[str, Any] | None:
     return {str(key): values[key] for key in keys}
 
 
-def warn_if_reordered(inputs: dict[str, Any]) -> None:
-    """Warn of pandas inputs that seem to hold the same rows in different orders."""
-    indexes = [(name, v.index) for name, v in inputs.items() if hasattr(v, "iloc")]
-    for name, index in indexes[1:]:
-        first_name, first = indexes[0]
-        comparable = len(index) == len(first) and index.nlevels == first.nlevels
-        differs = comparable and not index.equals(first)
-        if differs and index.isin(first).all() and first.isin(index).all():
-            warn_caller(
-                f"{first_name} and {name} have the same index in different orders. "
-                "Rows are matched by position, so sort them alike if the index names "
-                "the rows, and else pass arrays."
-            )
-            return
-
-
 def read_scores(values: Any, name: str, n_rows: int) -> Predictions:
     """Return a copy of some scores, as float64 with NaN in the gaps."""
     given = _check_length(as_scores(values, name), name, n_rows)
@@ -63,6 +50,26 @@ def read_scores(values: Any, name: str, n_rows: int) -> Predictions:
     return Predictions(score, score if is_narrow else as_floats(given))
 
 
+def with_risks(predictions: Predictions, probability: Any, name: str) -> Predictions:
+    """Mark scores as risks, if `probability` is True or is "auto" and they look so."""
+    known = predictions.score[~np.isnan(predictions.score)]
+    in_range = known.min() >= -_RISK_ROUNDING and known.max() <= 1 + _RISK_ROUNDING
+    if isinstance(probability, str) and probability == "auto":
+        # Scores of only 0 and 1 are a yes-or-no test, and tiny scores of both
+        # signs are on some other scale.
+        is_test = np.isin(known.clip(0, 1), (0, 1)).all()
+        probability = in_range and not is_test and -known.min() < known.max() / 1000
+    elif not isinstance(probability, bool | np.bool_):
+        raise ValueError(
+            f"probability must be 'auto', True or False; got {probability!r}."
+        )
+    if not probability:
+        return predictions
+    if not in_range:
+        raise ValueError(f"{name} has values outside [0, 1], so is no probability.")
+    return predictions._replace(score=predictions.score.clip(0, 1), is_probability=True)
+
+
 def read_subgroups(subgroups: Any, n_rows: int) -> list[Grouping]:
     """Return one grouping for a vector of labels, or one for each named vector."""
     if subgroups is None:
@@ -71,7 +78,9 @@ def read_subgroups(subgroups: Any, n_rows: int) -> list[Grouping]:
     if columns is None:
         return [_grouping(subgroups, "subgroups", "", n_rows)]
     return [
-        _grouping(values, f"subgroups[{name!r}]", f"{name}: ", n_rows)
+        _grouping(values, f"subgroups[{name!r}]", f"{name}: ", n_rows)._replace(
+            title=name
+        )
         for name, values in columns.items()
     ]
 
@@ -92,14 +101,14 @@ def _grouping(values: Any, name: str, prefix: str, n_rows: int) -> Grouping:
     order = np.argsort([place.get(plain(level), 0) for level in levels], kind="stable")
     codes = np.full(n_rows, len(levels), dtype=np.intp)
     codes[~missing] = np.argsort(order)[np.searchsorted(levels, vector[~missing])]
-    names = [prefix + _spell(level) for level in levels[order]]
-    unlabelled = prefix + "(missing)"
+    names = [prefix + spell_label(level) for level in levels[order]]
+    unlabelled = prefix + MISSING
     names = [repr(n) if n in (ALL_ROWS, unlabelled) else n for n in names]
-    return Grouping(names + [unlabelled] * bool(missing.any()), codes)
+    return Grouping([*names, *[unlabelled] * bool(missing.any())], codes)
 
 
-def _spell(level: Any) -> str:
-    # One gap turns a column of whole numbers into floats.
+def spell_label(level: Any) -> str:
+    """Write a label without the ".0" that one gap gives a column of whole numbers."""
     is_float = isinstance(level, float | np.floating)
     return str(level).removesuffix(".0") if is_float else str(level)
 

@@ -1,4 +1,4 @@
-"""A report's tables of metrics, counts, folds and predictions, as dicts of columns."""
+"""Compute a report's tables of metrics, counts, folds and predictions."""
 
 import math
 from collections.abc import Sequence
@@ -22,19 +22,23 @@ from .fold_variance import RATES, rates_of, widened_slope
 
 _METRICS = ("model", "subgroup", "metric", "value", "lower", "upper")
 _COUNTS = ("model", "subgroup", "n_rows", "n_positive", "threshold", *Rates._fields[:4])
-_FOLDS = ("model", "fold", "n_rows", "n_positive", "auc", "threshold", *RATES[:2])
+_FOLDS = (
+    "model",
+    "fold",
+    "n_rows",
+    "n_positive",
+    "auc",
+    "threshold",
+    *RATES[:2],
+    "site",
+)
 
 
 def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
     """Return the metrics and the counts of each model in each subgroup."""
     metrics, counts = [], []
-    subgroups = evaluation.subgroups()
     for model, predictions in evaluation.models.items():
-        usable = evaluation.usable(predictions)
-        for subgroup, members in subgroups.items():
-            rows = usable & members
-            if not rows.any():
-                continue
+        for subgroup, rows in evaluation.subgroups(evaluation.usable(predictions)):
             found, confusion = _measure(evaluation, predictions, rows)
             metrics += [
                 (model, subgroup, metric, *estimate)
@@ -66,7 +70,8 @@ def tabulate_folds(evaluation: Evaluation) -> Columns:
             sizes = len(target.positive), int(target.positive.sum())
             auc, _ = auc_and_errors(target, predictions.ranking[rows])
             cut = cuts[fold] if cuts else predictions.threshold
-            records.append((model, fold, *sizes, auc, cut, *rates))
+            site = evaluation.sites[fold] if evaluation.sites else ""
+            records.append((model, fold, *sizes, auc, cut, *rates, site))
     return as_columns(_FOLDS, records)
 
 
@@ -97,11 +102,12 @@ def _measure(
     evaluation: Evaluation, predictions: Predictions, rows: Mask
 ) -> tuple[dict[str, Estimate], Sequence[float]]:
     level, ranked = evaluation.level(predictions), rows & evaluation.ranked(predictions)
-    area = evaluation.area(predictions, ranked)
+    auc = evaluation.auc(predictions, ranked)
+    n_folds = len(evaluation.by_fold(ranked))
     found = {
-        "auc": area.interval(level),
+        "auc": auc.interval(level),
         "average_precision": average_precision(
-            area.target, predictions.ranking[ranked], level
+            auc.target, predictions.ranking[ranked], level, n_folds
         ),
     }
     confusion: Sequence[float] = [math.nan] * 4

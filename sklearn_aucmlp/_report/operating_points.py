@@ -1,7 +1,7 @@
-"""What follows from acting at a stated risk, or on a stated share of the rows."""
+"""Measure what follows from acting at a stated risk, or on a stated share of rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -21,7 +21,7 @@ _WHERE = ("model", "subgroup", "point")
 POINT_COLUMNS = (*_WHERE, "threshold", "metric", "value", "lower", "upper")
 LEAD_COLUMNS = (*_WHERE, "baseline", "difference", "lower", "upper")
 FLAG_ALL = "(flag all)"
-MAX_POINTS = 100
+MAX_POINTS = 100  # each takes a column of the page
 
 Point: TypeAlias = float | TopShare
 
@@ -61,13 +61,11 @@ def measure_points(evaluation: Evaluation, points: Sequence[Point]) -> Columns:
             for point in points
             if predictions.is_probability or isinstance(point, TopShare)
         }
-        for subgroup, members in evaluation.subgroups().items() if cuts else []:
-            rows = members & evaluation.usable(predictions)
+        for subgroup, rows in evaluation.subgroups(evaluation.usable(predictions)):
             records += [
                 (model, subgroup, str(point), cut.threshold, metric, *estimate)
                 for point, cut in cuts.items()
-                if rows.any()
-                for metric, estimate in _measure(evaluation, cut, rows, point).items()
+                for metric, estimate in _measure(evaluation, cut, point, subgroup, rows)
                 if not math.isnan(estimate.value)
             ]
     return as_columns(POINT_COLUMNS, records)
@@ -81,12 +79,13 @@ def measure_leads(evaluation: Evaluation, points: Sequence[Point]) -> Columns:
     (model, first), *baselines = evaluation.models.items()
     risks = [p for p in points if isinstance(p, float) and first.is_probability]
     records = []
-    for (subgroup, members), risk in product(evaluation.subgroups().items(), risks):
+    subgroups = evaluation.subgroups(evaluation.usable()) if risks else []
+    for (subgroup, members), risk in product(subgroups, risks):
         everyone = first._replace(is_probability=False, flagged=np.ones_like(members))
         for name, other in [*baselines, (FLAG_ALL, everyone)]:
             rows = members & evaluation.usable(first, other)
             theirs = other.score >= risk if other.is_probability else other.flagged
-            if theirs is not None and rows.any():
+            if theirs is not None and evaluation.can_show(rows, subgroup):
                 target, level = evaluation.take(rows), evaluation.level(first, other)
                 lead = net_benefit(
                     target, first.score[rows] >= risk, risk, level, theirs[rows]
@@ -100,10 +99,9 @@ def _cut_at(
 ) -> Predictions:
     """Flag the rows from a risk, or the top share of each fold."""
     score, weight = predictions.score, evaluation.target.population_weight
+    predictions = predictions._replace(fold_thresholds=(), tuned_cut_off=False)
     if isinstance(point, float):
-        return predictions._replace(
-            flagged=score >= point, threshold=point, fold_thresholds=()
-        )
+        return predictions._replace(flagged=score >= point, threshold=point)
     flagged, cuts = np.zeros(len(score), bool), []
     for rows in evaluation.by_fold(evaluation.usable(predictions)):
         distinct, step = np.unique(-score[rows], return_inverse=True)
@@ -112,20 +110,25 @@ def _cut_at(
         flagged[rows] = step < count
         cuts.append(cut_below(-distinct, count))
     threshold = cuts[0] if len(set(cuts)) == 1 else math.nan
+    # A cut-off for each fold is itself fitted, and gets the intervals of a fit.
     return predictions._replace(
-        flagged=flagged, threshold=threshold, fold_thresholds=()
+        flagged=flagged,
+        threshold=threshold,
+        cross_validated=predictions.cross_validated or len(cuts) > 1,
+        near_chance=False,
     )
 
 
 def _measure(
-    evaluation: Evaluation, cut: Predictions, rows: Mask, point: Point
-) -> dict[str, Estimate]:
+    evaluation: Evaluation, cut: Predictions, point: Point, subgroup: str, rows: Mask
+) -> Iterator[tuple[str, Estimate]]:
     assert cut.flagged is not None
-    target, level = evaluation.take(rows), evaluation.level(cut)
     rates = rates_of(evaluation, cut, rows)
-    share = flagged_share(evaluation, cut, rows)
-    found = {"flagged": share, **{name: getattr(rates, name) for name in RATES}}
-    found["positive_lr"], found["negative_lr"] = likelihood_ratios(*rates[4:6])
-    if isinstance(point, float):
-        found["net_benefit"] = net_benefit(target, cut.flagged[rows], point, level)
-    return found
+    yield "flagged", flagged_share(evaluation, cut, rows)
+    yield from ((name, getattr(rates, name)) for name in RATES)
+    ratios = likelihood_ratios(rates.sensitivity, rates.specificity)
+    yield from zip(("positive_lr", "negative_lr"), ratios, strict=True)
+    shared = rows & evaluation.with_all_risks()
+    if isinstance(point, float) and evaluation.can_show(shared, subgroup):
+        target, level = evaluation.take(shared), evaluation.level(cut)
+        yield "net_benefit", net_benefit(target, cut.flagged[shared], point, level)

@@ -1,4 +1,4 @@
-"""The public face of a report."""
+"""The report class, which computes its tables once and prints or draws them later."""
 
 import os
 from collections.abc import Sequence
@@ -7,12 +7,14 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from .._estimator.base import FORMAT_VERSION, migrated
+from .._estimator.base import FORMAT_VERSION, Migrations, migrated
+from .._utils.columns import as_columns
 from .._utils.parameters import check_running
-from . import sources
+from . import columns, sources
 from .comparisons import compare_all
 from .curves import net_benefits
 from .evaluation import Evaluation
+from .heterogeneity import pool_models
 from .metrics import list_predictions, measure_models, tabulate_folds
 from .notes import write_notes
 from .operating_points import Point, measure_leads, measure_points, read_points
@@ -21,7 +23,9 @@ from .render.methods import describe_methods
 from .render.plots import Plots
 from .render.tables import Tables
 from .render.text import write_text
-from .study import report_from_2
+from .study import report_from_2, report_from_3
+
+_MIGRATIONS: Migrations = {2: report_from_2, 3: report_from_3}
 
 
 class ROCReport:
@@ -53,7 +57,21 @@ class ROCReport:
         ``threshold`` is NaN if it is unknown or differs between folds.
     folds_ : dict of arrays
         ``model``, ``fold``, ``n_rows``, ``n_positive``, ``auc``, ``threshold``,
-        ``sensitivity`` and ``specificity``. It is empty without cross-validation.
+        ``sensitivity``, ``specificity`` and, if the folds are by site, the ``site``.
+        It is empty without cross-validation.
+    heterogeneity_ : dict of arrays
+        For each ``model``, the ``metric`` pooled by random effects: ``value``,
+        ``lower``, ``upper``, ``i_squared`` (from 0 to 1), and ``prediction_lower`` and
+        ``prediction_upper`` for a new site. The metrics are ``auc``,
+        ``calibration_slope`` and ``observed_expected``. ``by`` is ``"site"`` for folds
+        by site, and else the name of the subgroups, or ``"subgroup"`` if they have
+        none. It is empty with fewer than three sites or labels.
+    columns_ : dict of arrays
+        Each ``feature`` of ``X`` and its ``type``. ``negative`` and ``positive`` give,
+        as text, its median and quartiles or its commonest levels in that class.
+        ``missing`` is a share. ``auc`` is its AUC alone, in the better direction and on
+        the rows that have it. Free text and identifiers are not described. It is empty
+        without ``X``, or if that is sparse or cannot be read as a table.
     operating_points_ : dict of arrays
         ``model``, ``subgroup``, ``point`` (as text), ``threshold``, ``metric``,
         ``value``, ``lower`` and ``upper``. The metrics are ``flagged`` (a share),
@@ -71,9 +89,10 @@ class ROCReport:
         ``flagged``, which is 1, 0, or NaN without a cut-off.
     net_benefit_ : dict of arrays
         For each ``model`` with probabilities and each ``threshold`` from 0.01 to
-        0.99: its ``net_benefit``, and ``treat_all``, that of flagging every row.
+        0.99: its ``net_benefit``, and ``treat_all``, that of flagging every row. All
+        net benefits are measured on the rows for which every such model has a risk.
     notes_ : list of str
-        What is too small to trust, and what else to know before quoting a figure.
+        What was left out and why, and what looks like a mistake in the input.
 
     Examples
     --------
@@ -95,6 +114,7 @@ class ROCReport:
                 "Make a report with ROCReport.from_cross_validation, "
                 "ROCReport.from_estimator or ROCReport.from_predictions."
             )
+        evaluation.forget_small_subgroups()
         self._evaluation = evaluation
         rng = check_random_state(0 if random_state is None else random_state)
         self._seed = int(rng.randint(2**31 - 1))
@@ -105,9 +125,16 @@ class ROCReport:
         self.folds_ = tabulate_folds(evaluation)
         self.operating_points_ = measure_points(evaluation, points)
         self.net_benefit_leads_ = measure_leads(evaluation, points)
+        self.heterogeneity_ = pool_models(evaluation)
+        self.columns_ = evaluation.columns or as_columns(columns.COLUMNS, [])
         self.notes_ = write_notes(evaluation, self.metrics_)
-        # In words, so that a saved report keeps the methods that it was made by.
-        self._methods = describe_methods(evaluation, has_points=bool(points))
+        # The methods are stored as text, so that a saved report still describes the
+        # ones that it was made by after they have changed.
+        self._methods = describe_methods(
+            evaluation,
+            has_points=bool(points),
+            has_pooled=len(self.heterogeneity_["by"]) > 0,
+        )
 
     @classmethod
     def from_predictions(
@@ -119,6 +146,7 @@ class ROCReport:
         probability: Any = "auto",
         pos_label: Any = None,
         sample_weight: ArrayLike | None = None,
+        repeat_counts: bool = False,
         groups: ArrayLike | None = None,
         subgroups: Any = None,
         confidence: float = 0.95,
@@ -138,21 +166,27 @@ class ROCReport:
         threshold : float, rule or dict, default=None
             A row is flagged when its score is at least this. A dict gives each name
             its own. A rule of :func:`~sklearn_aucmlp.metrics.find_threshold` is
-            applied to these same rows, which flatters it. None leaves out the rates.
+            applied to these same rows, and the intervals of the rates allow for that.
+            None leaves out the rates.
         probability : "auto", bool or dict, default="auto"
             Whether the scores are probabilities of `pos_label`, and so have a
             calibration. "auto" takes them to be if they lie in [0, 1] and are not all
             0 or 1. A dict gives each name its own.
         pos_label : label, default=None
-            The positive class. None means the greater label.
+            The positive class. It is required unless the labels say which is positive,
+            as 0 and 1 or "no" and "yes" do.
         sample_weight : array-like of shape (n_samples,), default=None
-            Repeat counts. With `groups`, their scale does not matter.
+            Sampling weights. Each row is one observation, and their scale does not
+            matter.
+        repeat_counts : bool, default=False
+            If True, a weight of 3 stands for three rows.
         groups : array-like of shape (n_samples,), default=None
             Labels, such as patients, of rows that belong together. The intervals
             then take the groups as independent, not the rows.
         subgroups : array-like of shape (n_samples,), dict or data frame, default=None
             Labels, such as the sex, for each of which the figures are given again.
-            A dict or frame holds several such vectors, of up to 100 labels each.
+            A dict or frame holds several such vectors, of up to 100 labels each. A
+            label with under ten rows is left out.
         confidence : float, default=0.95
             The level of the intervals, in (0, 1).
         random_state : int, RandomState or None, default=None
@@ -170,12 +204,11 @@ class ROCReport:
         ROCReport
             The report.
         """
-        rows = sources.Arguments(
-            y_true, pos_label, sample_weight, groups, subgroups, confidence, prevalence
-        )
+        settings = pos_label, repeat_counts, confidence, prevalence
+        given = sources.Arguments(y_true, sample_weight, groups, subgroups, *settings)
         points = read_points(operating_points)
         return cls(
-            sources.from_scores(rows, y_score, threshold, probability),
+            sources.from_scores(given, y_score, threshold, probability),
             random_state,
             points,
         )
@@ -191,6 +224,7 @@ class ROCReport:
         name: str | None = None,
         pos_label: Any = None,
         sample_weight: ArrayLike | None = None,
+        repeat_counts: bool = False,
         groups: ArrayLike | None = None,
         subgroups: Any = None,
         confidence: float = 0.95,
@@ -206,19 +240,20 @@ class ROCReport:
             It needs ``decision_function`` or ``predict_proba``. Its ``predict`` says
             which rows are flagged.
         X : array-like, data frame or sparse matrix
-            The test rows.
+            The test rows. Without `groups`, the intervals count copies of a row once.
         y : array-like of shape (n_samples,)
             Their labels, of two classes.
         baselines : dict, default=None
             What to compare with, by name: fitted classifiers, or vectors of scores
             such as a biomarker. A vector is higher for the positive class and may
-            have missing values. It gets an AUC and an average precision only.
+            have missing values. One that lies in [0, 1] and is not all 0 or 1 is taken
+            for a risk score, and also gets its calibration and net benefit.
         name : str, default=None
             What to call the model. None means the name of its class.
         pos_label : label, default=None
             The positive class. None means the model's own ``pos_label``, or else the
-            greater label.
-        sample_weight, groups, subgroups, confidence, random_state
+            one that the labels say is positive.
+        sample_weight, repeat_counts, groups, subgroups, confidence, random_state
             As in :meth:`from_predictions`.
         prevalence, operating_points
             As in :meth:`from_predictions`.
@@ -228,12 +263,11 @@ class ROCReport:
         ROCReport
             The report.
         """
-        rows = sources.Arguments(
-            y, pos_label, sample_weight, groups, subgroups, confidence, prevalence
-        )
+        settings = pos_label, repeat_counts, confidence, prevalence
+        given = sources.Arguments(y, sample_weight, groups, subgroups, *settings)
         points = read_points(operating_points)
         return cls(
-            sources.from_fitted(rows, fitted, X, baselines, name), random_state, points
+            sources.from_fitted(given, fitted, X, baselines, name), random_state, points
         )
 
     @classmethod
@@ -250,6 +284,7 @@ class ROCReport:
         verbose: int = 0,
         pos_label: Any = None,
         sample_weight: ArrayLike | None = None,
+        repeat_counts: bool = False,
         groups: ArrayLike | None = None,
         subgroups: Any = None,
         confidence: float = 0.95,
@@ -261,7 +296,8 @@ class ROCReport:
 
         Each row is judged by its own fold's model and cut-off, so a search or a
         :class:`ROCModelSelector` is judged with its choices. The intervals are meant
-        for the model that the procedure gives on all rows.
+        for the model that the procedure gives on all rows. With folds by time, or a
+        single split, they are for the folds' own models.
 
         Parameters
         ----------
@@ -273,8 +309,9 @@ class ROCReport:
             Labels of two classes.
         cv : int, splitter or iterable of splits, default=5
             An integer means that many shuffled, stratified folds, which keep each group
-            whole. A splitter, such as one by site or by time, is taken as it is. A row
-            that is tested several times still counts once.
+            whole. A splitter, such as one by site or by time, is taken as it is, but
+            only one by time may split a group. No fit is tested on a copy of one of its
+            training rows. A row that is tested several times still counts once.
         baselines : dict, default=None
             As in :meth:`from_estimator`, but classifiers are fitted on the same folds.
         name : str, default=None
@@ -283,7 +320,7 @@ class ROCReport:
             The number of fits to run at once, on joblib's active backend.
         verbose : int, default=0
             1 shows a progress bar of the fits.
-        pos_label, subgroups, confidence
+        pos_label, repeat_counts, subgroups, confidence
             As in :meth:`from_estimator`.
         sample_weight, groups : array-like of shape (n_samples,), default=None
             As in :meth:`from_predictions`. They also go to each ``fit`` that takes
@@ -292,8 +329,9 @@ class ROCReport:
             Seeds the folds of an integer `cv` and the ROC curve's band. None means a
             fixed seed. The classifiers keep their own seeds.
         prevalence, operating_points
-            As in :meth:`from_predictions`. The fits are not given the prevalence: set
-            it on the classifier too. A ``TopShare`` is applied within each fold.
+            As in :meth:`from_predictions`. None means the classifier's own prevalence,
+            if it has one. The fits are not given the report's. A ``TopShare`` is
+            applied within each fold.
 
         Returns
         -------
@@ -301,12 +339,11 @@ class ROCReport:
             The report.
         """
         check_running(n_jobs, verbose)
-        rows = sources.Arguments(
-            y, pos_label, sample_weight, groups, subgroups, confidence, prevalence
-        )
+        settings = pos_label, repeat_counts, confidence, prevalence
+        given = sources.Arguments(y, sample_weight, groups, subgroups, *settings)
         points = read_points(operating_points)
         evaluation = sources.from_folds(
-            rows,
+            given,
             estimator,
             X,
             baselines,
@@ -349,8 +386,8 @@ class ROCReport:
         return vars(self) | {"_evaluation": plain, "_format_version": FORMAT_VERSION}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = {"_format_version": 2} | state  # which had no number
-        vars(self).update(migrated(state, "ROCReport", {2: report_from_2}))
+        state = {"_format_version": 2} | state  # format 2 did not record its number
+        vars(self).update(migrated(state, "ROCReport", _MIGRATIONS))
         self._evaluation = Evaluation.from_state(vars(self)["_evaluation"])
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""Where predictions come from: given scores, a fitted model, or cross-validation."""
+"""Build an `Evaluation` from scores, from fitted models or by cross-validation."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,93 +6,90 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from .._cv.data import check_data
+from .._cv.data import FitArguments, check_data
 from .._cv.fit_keywords import misses_weights
 from .._cv.nested import is_frozen, own_pos_label, own_values
-from .._table.target import Target, check_target
+from .._cv.splits import is_fold_count, known_groups, make_splits, refuse_split_groups
+from .._table.rows import check_same_index, filled_rows, take_rows
+from .._table.target import Target, check_target, positive_index, require_pos_label
 from .._utils.caller import warn_caller
 from .._utils.spelling import listed
 from .._utils.typing import Array
-from ..metrics._intervals import confidence_level
+from ..metrics._intervals import confidence_level, wilson_interval
 from ..metrics._rates import is_cut_off
 from ..metrics._roc import roc_points
-from ..metrics._rules import RULES_IN_WORDS, is_rule
+from ..metrics._rules import RULES_IN_WORDS, depends_on_pos_label, is_rule
 from ..metrics._threshold import operating_point
-from . import classifiers
-from .cross_validation import choose_splits, fit_folds, keep_tested, pool, rank_in_folds
+from . import classifiers, cross_validation
+from .columns import describe_columns
 from .evaluation import Evaluation, Predictions
-from .inputs import named, read_scores, read_subgroups, warn_if_reordered
-from .notes import describe_weights
+from .inputs import named, read_scores, read_subgroups, with_risks
+
+# Rows look sampled by class if their odds of being positive are over this many times
+# those of a model's own prevalence, by three standard errors.
+_ENRICHED_ODDS = 2.0
 
 
 class Arguments(NamedTuple):
-    """The arguments that all three ways take, as the user gave them."""
+    """The arguments that all three constructors take, as the user gave them."""
 
     y: Any
-    pos_label: Any
     sample_weight: Any
     groups: Any
     subgroups: Any
+    pos_label: Any
+    repeat_counts: bool
     confidence: float
     prevalence: float | None
 
 
 def from_scores(
-    rows: Arguments, y_score: Any, threshold: Any, probability: Any
+    given: Arguments, y_score: Any, threshold: Any, probability: Any
 ) -> Evaluation:
     """Evaluate scores that were made elsewhere."""
-    given = named(y_score, "y_score")
-    scores = {"model": y_score} if given is None else given
+    by_name = named(y_score, "y_score")
+    scores = {"model": y_score} if by_name is None else by_name
     if not scores:
         raise ValueError("y_score is empty: there are no scores to report on.")
-    labels = {n: "y_score" if given is None else f"y_score[{n!r}]" for n in scores}
-    evaluation, _ = _start(
-        rows, {labels[n]: v for n, v in scores.items()}, "given scores"
-    )
+    labels = {n: "y_score" if by_name is None else f"y_score[{n!r}]" for n in scores}
+    _check_order(given, {labels[name]: values for name, values in scores.items()})
+    evaluation = _new_evaluation(given, _target(given), "given scores")
     thresholds = _for_each(threshold, "threshold", scores, None)
     kinds = _for_each(probability, "probability", scores, "auto")
     for name, values in scores.items():
-        predictions = _marker(evaluation, values, labels[name])
+        predictions = _given_scores(evaluation, values, labels[name], kinds[name])
         if not evaluation.models and np.isnan(predictions.score).any():
             raise ValueError(
                 f"{labels[name]} contains NaN or a missing value. Only the scores that "
                 "the first one is compared with may have any."
             )
-        is_risk = _is_probability(predictions.score, kinds[name], labels[name])
-        predictions = predictions._replace(is_probability=is_risk)
         evaluation.models[name] = _cut(evaluation, name, predictions, thresholds[name])
-    risks = [name for name, each in evaluation.models.items() if each.is_probability]
-    if guessed := [name for name in risks if isinstance(kinds[name], str)]:
-        evaluation.remarks.append(
-            f"The scores of {listed(guessed, 10)} lie in [0, 1], and were taken for "
-            "risks. If they are not, pass probability=False."
-        )
+    guessed = [name for name in scores if isinstance(kinds[name], str)]
+    _remark_on_risks(evaluation, guessed, "pass probability=False")
     return evaluation
 
 
 def from_fitted(
-    rows: Arguments, fitted: Any, X: Any, baselines: Any, name: Any
+    given: Arguments, fitted: Any, X: Any, baselines: Any, name: Any
 ) -> Evaluation:
     """Evaluate fitted models on a test set."""
-    entries, evaluation, target = _start_with_models(rows, fitted, X, baselines, name)
-    evaluation.source = "test set"
-    for key, entry in entries.items():
-        if classifiers.is_model(entry):
-            try:
-                predictions = classifiers.predict(
-                    entry, X, target, len(evaluation.rows)
-                )
-            except ValueError as error:
-                error.args = (f"{key!r} cannot be tested. {error}",)
-                raise
-        else:
-            predictions = _marker(evaluation, entry, f"baselines[{key!r}]")
+    evaluation, models, data = _start(given, fitted, X, baselines, name)
+    if given.prevalence is None:
+        _refuse_enriched_rows(data.target, fitted)
+    for key, model in models.items():
+        try:
+            predictions = classifiers.predict(
+                model, data.X, data.target, len(evaluation.rows)
+            )
+        except ValueError as error:
+            error.args = (f"{key!r} cannot be tested. {error}",)
+            raise
         evaluation.models[key] = predictions
     return evaluation
 
 
 def from_folds(
-    rows: Arguments,
+    given: Arguments,
     estimator: Any,
     X: Any,
     baselines: Any,
@@ -104,73 +101,101 @@ def from_folds(
     verbose: int,
 ) -> Evaluation:
     """Evaluate models by fitting them anew on each fold."""
-    entries, evaluation, target = _start_with_models(
-        rows, estimator, X, baselines, name
-    )
-    models = {k: entry for k, entry in entries.items() if classifiers.is_model(entry)}
-    markers = {
-        k: _marker(evaluation, v, f"baselines[{k!r}]")
-        for k, v in entries.items()
-        if k not in models
-    }
-    data = check_data(X, target, rows.groups)
-    splits = choose_splits(cv, data, random_state)
-    left = [k for k in models if evaluation.weighted and misses_weights(models[k])]
-    if left:
+    if given.prevalence is None and (own := own_values(estimator, "prevalence")):
+        # The model's prevalence says how these very rows were sampled.
+        given = given._replace(prevalence=own[0])
+    evaluation, models, data = _start(given, estimator, X, baselines, name)
+    if frozen := [key for key, model in models.items() if is_frozen(model)]:
+        raise ValueError(
+            f"{frozen[0]!r} is frozen, so it cannot be fitted anew on each fold. If it "
+            "has not seen these rows, use from_estimator, or give its risks as a "
+            "baseline."
+        )
+    splits = make_splits(cv, data, random_state)
+    refuse_split_groups(splits, data.target)
+    if is_fold_count(cv):
+        evaluation.setup["Seed of the folds"] = repr(random_state or 0)
+    elif hasattr(cv, "split"):
+        evaluation.setup["Folds"] = repr(cv)
+    if returning := sum(len(known_groups(split, data.target)) for split in splits):
+        evaluation.remarks.append(
+            f"{returning:,} test rows belong to a group that was seen earlier. The "
+            "figures are for such a mix of returning and new groups."
+        )
+    unweighted = [key for key, model in models.items() if misses_weights(model)]
+    if unweighted and data.target.weight is not None:
         warn_caller(
-            f"{left} take no sample_weight. They are judged with the weights but "
+            f"{unweighted} take no sample_weight. They are judged with the weights but "
             "fitted without them."
         )
-    fits = fit_folds(models, data, splits, n_jobs, verbose)
+    fits = cross_validation.fit_folds(models, data, splits, n_jobs, verbose)
 
-    order = keep_tested(evaluation, splits)
-    for key, entry in entries.items():
+    order, tested = cross_validation.keep_tested(evaluation, splits)
+    if data.groups is not None:
+        evaluation.sites = cross_validation.site_names(evaluation, data.groups[tested])
+    if is_prospective := cross_validation.is_prospective(splits):
+        evaluation.remarks.append(
+            "Each fold tests on rows that no fit had met, so the figures are those of "
+            "the folds' own models, not of a fit on all rows."
+        )
+    for key, found in evaluation.models.items():
         if key in models:
-            predictions = pool(fits[key], order)
+            found = cross_validation.join_folds(fits[key], order)
+            found = found._replace(cross_validated=not is_prospective)
         else:
-            marker, tested = markers[key], evaluation.rows
-            predictions = Predictions(marker.score[tested], marker.ranking[tested])
-        evaluation.models[key] = rank_in_folds(evaluation, predictions)
-        if is_frozen(entry):
-            evaluation.notes.append(
-                f"{key!r} is frozen, so it was not fitted anew on each fold. If it was "
-                "fitted on these rows, all its figures are flattered."
+            found = found._replace(
+                score=found.score[tested], ranking=found.ranking[tested]
             )
+        found = cross_validation.rank_in_folds(evaluation, found)
+        if found.cross_validated:
+            auc = evaluation.auc(found, evaluation.ranked(found))
+            lowest = auc.interval(evaluation.level(found)).lower
+            found = found._replace(near_chance=lowest < 0.5)
+        evaluation.models[key] = found
     return evaluation
 
 
 def _start(
-    rows: Arguments, others: dict[str, Any], source: str
-) -> tuple[Evaluation, Target]:
-    confidence_level(rows.confidence)
-    advice = (
-        "make a report for each class against the rest: y == label, with its scores"
-    )
-    target = check_target(
-        rows.y, rows.pos_label, rows.sample_weight, rows.groups, if_multiclass=advice
-    )
-    n_rows = len(target.positive)
-    evaluation = Evaluation(
-        target=target.at_prevalence(rows.prevalence),
-        models={},
-        groupings=read_subgroups(rows.subgroups, n_rows),
-        confidence=rows.confidence,
-        source=source,
-        rows=np.arange(n_rows),
-        grouped=rows.groups is not None,
-        weighted=target.weight is not None,
-    )
-    evaluation.remarks += describe_weights(evaluation)
-    subgroups = named(rows.subgroups, "subgroups") or {}
-    columns = {f"subgroups[{name!r}]": v for name, v in subgroups.items()}
-    warn_if_reordered(rows._asdict() | others | columns)
-    return evaluation, target
+    given: Arguments, model: Any, X: Any, baselines: Any, name: Any
+) -> tuple[Evaluation, dict[str, Any], FitArguments]:
+    """Return an evaluation, the classifiers by name, and the data for them.
+
+    The evaluation has the predictions of the baselines that are vectors. Those of the
+    classifiers are empty, and only keep their places in the order.
+    """
+    entries = _named_entries(model, baselines, name)
+    models = {key: each for key, each in entries.items() if classifiers.is_model(each)}
+    vectors = {f"baselines[{k!r}]": v for k, v in entries.items() if k not in models}
+    _check_order(given, {"X": X, **vectors})
+    kept = filled_rows(X, given.y)
+    if kept is not None:
+        n_rows, X = len(X), take_rows(X, kept)
+        given = Arguments(**_keep(given._asdict(), kept, n_rows))
+        vectors = _keep(vectors, kept, n_rows)
+    if given.pos_label is None:
+        given = given._replace(pos_label=own_pos_label(model))
+
+    data = check_data(X, _target(given), given.groups)
+    evaluation = _new_evaluation(given, data.target, "test set", data.copies)
+    for key in entries:
+        if key in models:
+            _refuse_cut_for_other_class(key, models[key], data.target)
+            evaluation.models[key] = Predictions(np.empty(0), np.empty(0))
+        else:
+            label = f"baselines[{key!r}]"
+            evaluation.models[key] = _given_scores(evaluation, vectors[label], label)
+    _remark_on_risks(evaluation, list(entries), "multiply them by 100")
+    evaluation.setup = classifiers.describe(models)
+    # In a pipeline, column_types is about the columns that the earlier steps make.
+    types = [] if hasattr(model, "steps") else own_values(model, "column_types")
+    evaluation.columns = describe_columns(evaluation, data, types[0] if types else None)
+    if kept is not None:
+        evaluation.rows = kept
+    return evaluation, models, data
 
 
-def _start_with_models(
-    rows: Arguments, model: Any, X: Any, baselines: Any, name: Any
-) -> tuple[dict[str, Any], Evaluation, Target]:
-    """Return the model and the baselines by name, and the rows as they see them."""
+def _named_entries(model: Any, baselines: Any, name: Any) -> dict[str, Any]:
+    """Return the model and then the baselines, by their names in the report."""
     classifiers.check_model(model, "The model")
     others = {} if baselines is None else named(baselines, "baselines")
     if others is None:
@@ -186,49 +211,121 @@ def _start_with_models(
     for key, entry in others.items():
         if isinstance(entry, type):
             classifiers.check_model(entry, f"baselines[{key!r}]")
-    entries = {str(name): model, **others}
-
-    if rows.pos_label is None:
-        rows = rows._replace(pos_label=own_pos_label(model))
-    vectors = {f"baselines[{key!r}]": entry for key, entry in others.items()}
-    evaluation, target = _start(rows, {"X": X, **vectors}, "")
-    for key, entry in entries.items():
-        if classifiers.is_model(entry) and classifiers.has_rule_object(entry):
-            _warn_if_cut_for_other_class(evaluation, target, key, entry)
-        if classifiers.is_model(entry) and rows.prevalence is None:
-            _note_other_prevalence(evaluation, key, entry)
-    return entries, evaluation, target
+    return {str(name): model, **others}
 
 
-def _note_other_prevalence(evaluation: Evaluation, name: str, model: Any) -> None:
+def _keep(values: Any, kept: Array, n_rows: int) -> Any:
+    """Drop the empty rows from a vector, or from each vector of a dict."""
+    if isinstance(values, dict):
+        return {key: _keep(each, kept, n_rows) for key, each in values.items()}
+    # Anything of another length is left to its own check.
+    fits = np.shape(values)[:1] == (n_rows,)
+    return take_rows(values, kept) if fits else values
+
+
+def _check_order(given: Arguments, others: dict[str, Any]) -> None:
+    subgroups = named(given.subgroups, "subgroups") or {}
+    columns = {f"subgroups[{name!r}]": values for name, values in subgroups.items()}
+    check_same_index(**given._asdict() | others | columns)
+
+
+def _target(given: Arguments) -> Target:
+    advice = (
+        "make a report for each class against the rest: y == label, with its scores"
+    )
+    target = check_target(
+        given.y,
+        given.pos_label,
+        given.sample_weight,
+        given.groups,
+        if_multiclass=advice,
+    )
+    require_pos_label(target, given.pos_label, "a report")
+    return target
+
+
+def _new_evaluation(
+    given: Arguments, target: Target, source: str, copies: Array | None = None
+) -> Evaluation:
+    """Return an evaluation without models, with remarks on how its rows count."""
+    confidence_level(given.confidence)
+    rows, remarks = np.arange(len(target.positive)), []
+    if given.repeat_counts and given.groups is None:
+        # The user says that equal rows are separate observations.
+        target, copies = target._replace(groups=None), None
+    if copies is not None:
+        remarks.append(
+            f"{len(rows) - len(np.unique(copies)):,} rows are copies of others. The "
+            "intervals count copies once."
+        )
+    if target.weight is not None and given.repeat_counts:
+        remarks.append(
+            f"The weights count as repeats, {target.weight.sum():,.6g} rows."
+        )
+    elif target.weight is not None:
+        remarks.append(
+            "Rows have sampling weights, and each is one observation. If a weight of 3 "
+            "means three rows, pass repeat_counts=True."
+        )
+    target = target.for_intervals(given.repeat_counts).at_prevalence(given.prevalence)
+    if target.prevalence is not None:
+        remarks.append(
+            "The classes are weighted to a prevalence of "
+            f"{100 * target.prevalence:g}%. All figures but the counts are for that "
+            "population."
+        )
+    return Evaluation(
+        target=target,
+        models={},
+        groupings=read_subgroups(given.subgroups, len(rows)),
+        confidence=given.confidence,
+        source=source,
+        rows=rows,
+        observations=rows if copies is None else copies,
+        grouped=given.groups is not None,
+        remarks=remarks,
+    )
+
+
+def _refuse_enriched_rows(target: Target, model: Any) -> None:
+    """Ask for the prevalence if a model's own is far below the test rows' share."""
     if own := own_values(model, "prevalence"):
-        share = np.average(evaluation.target.positive, weights=evaluation.target.weight)
-        if abs(logit(share) - logit(own[0])) > math.log(2):
-            evaluation.notes.append(
-                f"{name!r} gives risks for a prevalence of {own[0]:g}, but {share:.1%} "
-                "of these rows are positive. If they were sampled by class, give the "
-                "report the prevalence too."
+        share = float(np.average(target.positive, weights=target.weight))
+        least = wilson_interval(share, target.n_units(), 3).lower
+        if logit(least) - logit(own[0]) > math.log(_ENRICHED_ODDS):
+            raise ValueError(
+                f"The model's risks are for a prevalence of {own[0]:g}, but these rows "
+                f"have {share:.3g}. Give the report a prevalence: the former if they "
+                "were sampled by class, or the latter if they were drawn at random."
             )
 
 
-def _warn_if_cut_for_other_class(
-    evaluation: Evaluation, target: Target, name: str, model: Any
-) -> None:
-    own = own_pos_label(model)
-    own = target.classes.tolist()[1] if own is None else own
-    if own != evaluation.target.pos_label:
-        evaluation.notes.append(
+def _refuse_cut_for_other_class(name: str, model: Any, target: Target) -> None:
+    rule, own = classifiers.cut_off_rule(model), own_pos_label(model)
+    if own is None:
+        own = target.classes.tolist()[positive_index(target.classes, None)]
+    if is_rule(rule) and depends_on_pos_label(rule) and own != target.pos_label:
+        raise ValueError(
             f"The cut-off rule of {name!r} takes {own!r} for the positive class, but "
             f"this report takes {target.pos_label!r}. Give both the same pos_label."
         )
-        warn_caller(evaluation.notes[-1])
 
 
-def _marker(evaluation: Evaluation, values: Any, label: str) -> Predictions:
+def _given_scores(
+    evaluation: Evaluation, values: Any, label: str, probability: Any = "auto"
+) -> Predictions:
     predictions = read_scores(values, label, len(evaluation.rows))
     if not evaluation.take(evaluation.usable(predictions)).has_both_classes:
         raise ValueError(f"{label} has values for only one of the two classes.")
-    return predictions
+    return with_risks(predictions, probability, label)
+
+
+def _remark_on_risks(evaluation: Evaluation, names: list[str], remedy: str) -> None:
+    if risks := [name for name in names if evaluation.models[name].is_probability]:
+        evaluation.remarks.append(
+            f"The scores of {listed(risks, 10)} lie in [0, 1], and were taken for "
+            f"risks. If they are not, {remedy}."
+        )
 
 
 def _for_each(
@@ -245,32 +342,22 @@ def _for_each(
     return {name: settings.get(name, default) for name in scores}
 
 
-def _is_probability(score: Array, setting: Any, label: str) -> bool:
-    known = score[~np.isnan(score)]
-    in_range = bool(known.min() >= 0 and known.max() <= 1)
-    if isinstance(setting, str) and setting == "auto":
-        return in_range and not np.isin(known, (0, 1)).all()  # not a yes-or-no test
-    if not isinstance(setting, bool | np.bool_):
-        raise ValueError(f"probability must be 'auto', True or False; got {setting!r}.")
-    if setting and not in_range:
-        raise ValueError(f"{label} has values outside [0, 1], so is no probability.")
-    return bool(setting)
-
-
 def _cut(
     evaluation: Evaluation, name: str, predictions: Predictions, threshold: Any
 ) -> Predictions:
+    """Flag the rows from a threshold, which may be a rule to apply to them."""
     if threshold is None:
         return predictions
+    evaluation.setup[f"Cut-off rule of {name!r}"] = str(threshold)
     if is_rule(threshold):
-        rows = evaluation.usable(predictions)
-        target = evaluation.target.take(rows)
-        roc = roc_points(target, predictions.score[rows])
-        evaluation.notes.append(
-            f"A cut-off by the rule {threshold!r} was chosen on these same rows, which "
-            "flatters the rates at it."
+        evaluation.remarks.append(
+            f"The cut-off of {name!r} was chosen on these rows, by {threshold!r}. The "
+            "intervals of its rates are widened for that."
         )
+        rows = evaluation.usable(predictions)
+        roc = roc_points(evaluation.target.take(rows), predictions.score[rows])
         threshold = operating_point(threshold, roc).threshold
+        predictions = predictions._replace(tuned_cut_off=True)
     elif not is_cut_off(threshold):
         raise ValueError(
             f"The threshold of {name!r} must be None, a number, {RULES_IN_WORDS}; got "

@@ -1,9 +1,14 @@
-"""Open a report of format 2, whose pickle names this module and these four classes."""
+"""Migrate saved reports of older formats.
+
+A pickle of format 2 names this module and the four classes below, so they stay here.
+"""
 
 from typing import Any, Self
 
 import numpy as np
 
+from .._utils.columns import as_columns
+from . import columns, heterogeneity
 from .evaluation import Evaluation
 from .metrics import tabulate_folds
 from .operating_points import measure_leads, measure_points
@@ -56,7 +61,7 @@ def report_from_2(state: dict[str, Any]) -> None:
     saved["groupings"] = saved.pop("partitions")
     # As many training rows as tested ones give the widening that its intervals have.
     saved |= {"target": target, "n_train": len(np.unique(saved["rows"]))}
-    evaluation = Evaluation.from_state(saved)
+    evaluation = Evaluation.from_state(_evaluation_from_3(saved))
     state.update(
         _evaluation=saved,
         _methods=_METHODS + _CROSS_VALIDATED * (evaluation.folds is not None),
@@ -64,3 +69,21 @@ def report_from_2(state: dict[str, Any]) -> None:
         operating_points_=measure_points(evaluation, []),
         net_benefit_leads_=measure_leads(evaluation, []),
     )
+
+
+def report_from_3(state: dict[str, Any]) -> None:
+    """Add the tables that format 3 lacked. They stay empty, so no figure changes."""
+    no_sites = np.full(len(state["folds_"]["fold"]), "", dtype=object)
+    state.update(
+        _evaluation=_evaluation_from_3(state["_evaluation"]),
+        folds_=state["folds_"] | {"site": no_sites},
+        columns_=as_columns(columns.COLUMNS, []),
+        heterogeneity_=as_columns(heterogeneity.COLUMNS, []),
+    )
+
+
+def _evaluation_from_3(saved: dict[str, Any]) -> dict[str, Any]:
+    """Weights without groups were repeat counts, and copies were not looked for."""
+    target = saved["target"] | {"repeat_counts": saved["target"]["groups"] is None}
+    kept = {key: value for key, value in saved.items() if key != "weighted"}
+    return kept | {"target": target, "observations": saved["rows"]}

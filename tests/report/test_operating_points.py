@@ -97,12 +97,14 @@ def test_cases_and_controls_give_the_populations_figures():
     assert "weighted to a prevalence" in str(sampled)
 
 
-def test_a_models_prevalence_that_the_report_lacks_is_told():
-    model = AUCMLPClassifier(blend=False, prevalence=0.01).fit(odds[:, None], y)
-    assert (
-        "prevalence of 0.01"
-        in ROCReport.from_estimator(model, odds[:, None], y).notes_[0]
-    )
+def test_a_models_prevalence_is_taken_for_its_own_rows_and_asked_for_on_others():
+    X, model = odds[:, None], AUCMLPClassifier(blend=False, prevalence=0.01)
+    folds = ROCReport.from_cross_validation(model, X, y, cv=2)
+    assert folds.metrics_["value"][-1] == pytest.approx(1, abs=0.15)
+    with pytest.raises(ValueError, match=r"prevalence of 0\.01, but these rows"):
+        ROCReport.from_estimator(model.fit(X, y), X, y)
+    rows = np.r_[np.flatnonzero(y)[:3], np.flatnonzero(~y)[:97]]  # 3% by chance
+    assert ROCReport.from_estimator(model, X[rows], y[rows]).counts_["n_rows"] == [100]
 
 
 @pytest.mark.parametrize("intercept", [-7.3, -1])

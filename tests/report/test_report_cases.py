@@ -107,13 +107,9 @@ def test_the_report_says_how_it_understood_scores_and_weights():
     for text in str(guessed), guessed._repr_html_():
         words = " ".join(text.split())
         assert "taken for risks" in words and "probability=False" in words
-        assert "Rows are weighted" in words and "count as repeats" in words
+        assert "sampling weights" in words and "repeat_counts=True" in words
     assert not guessed.notes_
     assert "taken for" not in str(ROCReport.from_predictions(y, risk, probability=True))
-    (note,) = ROCReport.from_predictions(
-        y, risk, sample_weight=np.where(y, 1, 9)
-    ).notes_
-    assert "sampling or class weights" in note
 
 
 def test_a_model_has_no_lead_over_its_own_marker_across_sites():
@@ -136,7 +132,6 @@ def test_a_model_has_no_lead_over_its_own_marker_across_sites():
     # Each site's interval comes from its own rows.
     alone = auc_interval(y[site == 2], marker[site == 2])
     assert figure(report, "auc", 1, "2") == pytest.approx(alone[:3])
-    assert any("Within a single group" in note for note in report.notes_)
 
 
 def test_a_sorted_file_gives_the_figures_of_a_shuffled_one(data_dir):
@@ -154,18 +149,6 @@ def test_a_sorted_file_gives_the_figures_of_a_shuffled_one(data_dir):
     assert figure(report, "auc")[0] == pytest.approx(0.727, abs=0.02)
 
 
-def test_the_selector_tells_of_a_sorted_file_unless_it_shuffles():
-    order = np.argsort(marker)
-    with pytest.warns(UserWarning, match="seem to be sorted.*random_state=0"):
-        ROCModelSelector(LogisticRegression()).fit(X[order], y[order])
-    selector = ROCModelSelector(LogisticRegression(), random_state=0).fit(
-        X[order], y[order]
-    )
-    assert auc_score(y[order], selector.oof_scores_) == pytest.approx(
-        auc_score(y, marker), abs=0.01
-    )
-
-
 @pytest.mark.parametrize("n_grades", [2, 5])
 def test_ties_stay_ties_across_folds(n_grades):
     grades = np.digitize(marker, np.linspace(-1, 2, n_grades + 1)[1:-1])
@@ -181,7 +164,7 @@ def test_customers_may_return_in_splits_by_time():
     report = ROCReport.from_cross_validation(GaussianNB(), X, y, cv=cv, groups=customer)
     assert report.folds_["n_rows"].tolist() == [250] * 3
     assert "in 300 groups" in str(report)
-    assert any("groups overlap" in note for note in report.notes_)
+    assert "belong to a group that was seen earlier" in str(report)
     selector = ROCModelSelector(GaussianNB(), cv=cv).fit(X, y, groups=customer)
     assert np.isnan(selector.oof_scores_).sum() == 250
 
@@ -195,7 +178,7 @@ def test_a_site_without_positives_counts_in_the_rates_but_not_in_the_ranking():
     assert figure(report, "auc")[0] == pytest.approx(
         np.nanmean(report.folds_["auc"]), abs=0.01
     )
-    assert any("only one class: 0" in note for note in report.notes_)
+    assert "Only one class is in 1 of the 5 test folds" in str(report)
     assert "<img" in report._repr_html_()
     with pytest.raises(ValueError, match="Every test fold of cv has only one class"):
         ROCReport.from_cross_validation(GaussianNB(), X[:40], y[:40], cv=LeaveOneOut())
@@ -217,7 +200,8 @@ def test_a_frozen_model_is_told():
     frozen = FrozenEstimator(DecisionTreeClassifier().fit(X, y))
     with pytest.warns(UserWarning, match="FrozenEstimator.*rows that it had seen"):
         ROCModelSelector([("old", frozen), ("new", GaussianNB())]).fit(X, y)
-    assert "is frozen" in ROCReport.from_cross_validation(frozen, X, y).notes_[0]
+    with pytest.raises(ValueError, match="is frozen"):
+        ROCReport.from_cross_validation(frozen, X, y)
 
 
 @pytest.mark.slow
@@ -236,7 +220,7 @@ def test_a_small_subgroup_raises_few_false_alarms():
 @pytest.mark.parametrize("by_weights", [True, False])
 def test_the_ppv_of_cases_and_controls_is_covered(by_weights):
     rng, labels = np.random.default_rng(1), np.arange(200) < 100
-    weights = {"sample_weight": np.where(labels, 0.02, 0.98), "groups": range(200)}
+    weights = {"sample_weight": np.where(labels, 0.02, 0.98)}
     options = weights if by_weights else {"prevalence": 0.02}
     truth = 0.02 * 0.6 / (0.02 * 0.6 + 0.98 * 0.01)
     calls = rng.random((1500, 200)) < np.where(labels, 0.6, 0.01)
@@ -256,13 +240,6 @@ def test_the_intercept_of_overconfident_risks_is_covered():
         )
         hits.append(covers(figure(report, "calibration_intercept"), 0))
     assert np.mean(hits) >= 0.92
-
-
-def test_the_average_precision_of_few_positives_is_told():
-    (note,) = ROCReport.from_predictions(
-        np.arange(2000) < 20, rng.normal(size=2000)
-    ).notes_
-    assert "average precision" in note
 
 
 def test_a_perfect_ranking_gets_the_same_answers_everywhere():

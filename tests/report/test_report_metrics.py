@@ -11,7 +11,7 @@ from scipy.stats import norm
 from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
 
 from sklearn_aucmlp import ROCReport
-from sklearn_aucmlp.metrics import MinSensitivity, auc_interval, compare_auc, rates_at
+from sklearn_aucmlp.metrics import auc_interval, compare_auc, rates_at
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -88,7 +88,10 @@ def test_figures_equal_procs(data_dir):
     table = pd.read_csv(data_dir / "reference/aSAH.csv")
     proc = json.loads((data_dir / "reference/aSAH_expected.json").read_text())
     report = ROCReport.from_predictions(
-        table["outcome"], table[["wfns", "s100b", "ndka"]], threshold="youden"
+        table["outcome"],
+        table[["wfns", "s100b", "ndka"]],
+        threshold="youden",
+        pos_label="Poor",
     )
     auc = figures(report, "wfns")["value"]["auc"]
     assert auc == pytest.approx(proc["auc"]["wfns"]["value"])
@@ -124,8 +127,10 @@ def test_interval_of_the_average_precision_agrees_with_the_jackknife():
     assert upper - lower == pytest.approx(2 * 1.96 * error, rel=0.03)
 
 
-def test_weights_are_repeats():
-    weighted = ROCReport.from_predictions(y, risk, threshold=0.3, sample_weight=weights)
+def test_repeat_counts_are_repeated_rows():
+    weighted = ROCReport.from_predictions(
+        y, risk, threshold=0.3, sample_weight=weights, repeat_counts=True
+    )
     repeated = ROCReport.from_predictions(
         y.repeat(weights), risk.repeat(weights), threshold=0.3
     )
@@ -201,9 +206,12 @@ def test_odd_subgroups_are_kept_and_named(library):
     table = library.frame({"ward": list(ward), "site": sites})
     report = ROCReport.from_predictions(y, risk, threshold=0.3, subgroups=table["ward"])
     assert list(report.counts_["subgroup"]) == ["all", "'all'", "rest", "(missing)"]
-    assert list(figures(report, subgroup="rest").index) == [*RATES[1:], "brier"]
+    assert list(figures(report, subgroup="rest").index) == [
+        *RATES[1:],
+        "brier",
+        "observed_expected",
+    ]
     assert "without both classes" in report.notes_[0]
-    assert "Too small to trust" in report.notes_[1]
 
     report = ROCReport.from_predictions(y, risk, subgroups=table)
     assert list(report.comparisons_["baseline_subgroup"]) == ["site: 0"] * 6
@@ -237,7 +245,6 @@ def test_a_perfect_ranking_of_few_rows_keeps_its_doubt():
     assert found.loc["auc"].tolist() == pytest.approx([1, 0.025**0.5, 1])
     assert found["lower"]["average_precision"] < 0.5
     assert "calibration_slope" not in found.index
-    assert "too few to trust" in report.notes_[0]
 
 
 @pytest.mark.parametrize(
@@ -245,7 +252,6 @@ def test_a_perfect_ranking_of_few_rows_keeps_its_doubt():
     [
         (-marker, None, "worse than chance"),
         (risk, 20, "flags no row"),
-        (risk, MinSensitivity(0.9), "chosen on these same rows"),
         (risk.round(1), None, "exactly 0 or 1"),
         (np.full(400, 0.4), 0.1, "flags every row"),
     ],
@@ -255,11 +261,11 @@ def test_notes_name_what_could_mislead(score, threshold, note):
     assert note in found
 
 
-def test_indexes_are_ignored_but_a_reordering_is_told():
+def test_indexes_are_ignored_but_a_reordering_is_refused():
     labels = pd.Series(y, index=np.arange(400)[::-1] + 1000)
     found = figures(ROCReport.from_predictions(labels, pd.Series(risk)))
     assert found["value"]["auc"] == pytest.approx(roc_auc_score(y, risk))
-    with pytest.warns(UserWarning, match="same index in different orders"):
+    with pytest.raises(ValueError, match="same index in different orders"):
         ROCReport.from_predictions(labels, pd.Series(risk, labels.index).sort_index())
 
 

@@ -64,7 +64,7 @@ def test_test_set_report_equals_that_of_the_predictions():
     model = FixedThresholdClassifier(LogisticRegression(), threshold=0.3)
     model.fit(X[:200], y[:200])
     ridge = RidgeClassifier().fit(X[:200], y[:200])
-    marker = 1 / (1 + np.exp(-X[200:, 0]))  # within [0, 1], but no probability
+    marker = 1 / (1 + np.exp(-X[200:, 0]))  # within [0, 1], so a known risk score
     report = ROCReport.from_estimator(
         model, X[200:], y[200:], baselines={"ridge": ridge, "marker": marker}, name="a"
     )
@@ -76,9 +76,8 @@ def test_test_set_report_equals_that_of_the_predictions():
             "marker": marker,
         },
         threshold={"a": 0.3, "ridge": 0},
-        probability={"marker": False},
     )
-    for name in "metrics_", "comparisons_", "counts_":
+    for name in "metrics_", "comparisons_", "counts_", "net_benefit_":
         tables = (pd.DataFrame(getattr(r, name)) for r in (report, expected))
         pd.testing.assert_frame_equal(*tables)
 
@@ -105,10 +104,8 @@ def test_the_models_own_positive_class_is_the_reports(model):
         assert values(report)["auc"] > 0.75
         assert values(report)["sensitivity"] > 0.85
         assert report.counts_["n_positive"] == [y.sum()]
-    with pytest.warns(UserWarning, match="takes 'dead' for the positive class"):
-        other = ROCReport.from_estimator(model, X, words, pos_label="well")
-    assert values(other)["specificity"] == recall_score(y, model.predict(X) == "dead")
-    assert values(other)["auc"] == pytest.approx(model.score(X, words))
+    with pytest.raises(ValueError, match="takes 'dead' for the positive class"):
+        ROCReport.from_estimator(model, X, words, pos_label="well")
 
 
 @pytest.mark.parametrize(
@@ -130,10 +127,10 @@ def test_rules_hold_on_new_rows_in_both_estimators(rule, metric, expected):
 def test_each_row_is_judged_by_its_own_folds_model_and_cut_off(library):
     table = library.frame({f"x{i}": column for i, column in enumerate(X.T)})
     model = ROCModelSelector(GaussianNB(), threshold=MinSensitivity(0.8))
-    report = ROCReport.from_cross_validation(
-        model, table, y, baselines={"x0": table["x0"]}
-    )
     cv = StratifiedKFold(shuffle=True, random_state=0)
+    report = ROCReport.from_cross_validation(
+        model, table, y, cv=cv, baselines={"x0": table["x0"]}
+    )
     risk = cross_val_predict(model, X, y, cv=cv, method="predict_proba")[:, 1]
     calls = cross_val_predict(model, X, y, cv=cv)
     mine = pd.DataFrame(report.predictions_)[:400]
@@ -154,14 +151,12 @@ def test_each_row_is_judged_by_its_own_folds_model_and_cut_off(library):
     assert width(report, "specificity") > width(fixed, "specificity") * 2**0.5
 
 
-def test_ordered_rows_widen_a_rate_within_its_bounds_and_are_told():
+def test_ordered_rows_widen_a_rate_within_its_bounds():
     order = np.argsort(np.where(y, GaussianNB().fit(X, y).predict(X), 0), kind="stable")
     in_order, shuffled = (
         ROCReport.from_cross_validation(GaussianNB(), X[order], y[order], cv=cv)
         for cv in (StratifiedKFold(), 5)
     )
-    assert "sensitivity of 'GaussianNB' runs from" in in_order.notes_[0]
-    assert not shuffled.notes_
     assert width(in_order, "sensitivity") > 2 * width(shuffled, "sensitivity")
     rates = pd.DataFrame(in_order.metrics_).set_index("metric")["sensitivity":"npv"]
     assert rates["lower"].min() > 0
@@ -205,7 +200,7 @@ def test_rows_that_are_never_tested_are_left_out_and_told():
     report = ROCReport.from_cross_validation(
         GaussianNB(), X, y, cv=TimeSeriesSplit(3), baselines={"x": X[:, 0]}
     )
-    assert "100 rows are in no test fold" in report.notes_[0]
+    assert "100 rows are in no test fold" in str(report)
     assert values(report, 1)["auc"] == pytest.approx(
         report.folds_["auc"][3:].mean(), abs=0.005
     )
@@ -254,8 +249,8 @@ def test_bad_models_are_named():
     with pytest.raises(NotFittedError, match="'other' cannot be tested"):
         ROCReport.from_estimator(model, X, y, baselines={"other": GaussianNB()})
     with pytest.raises(ValueError, match=r"fitted on the classes \[0, 1\]"):
-        ROCReport.from_estimator(model, X, words)
-    with pytest.raises(ValueError, match="X has 399 rows, but y has 400"):
+        ROCReport.from_estimator(model, X, words, pos_label="dead")
+    with pytest.raises(ValueError, match=r"numbers of samples: \[399, 400\]"):
         ROCReport.from_estimator(model, X[1:], y)
     with pytest.raises(ValueError, match="baselines must be a dict"):
         ROCReport.from_estimator(model, X, y, baselines=[model])

@@ -7,9 +7,11 @@ import sys
 from html import escape
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
-from scipy.special import expit
+from scipy.integrate import trapezoid
+from scipy.special import expit, logit
 from scipy.stats import norm
 
 from sklearn_aucmlp import ROCReport
@@ -81,10 +83,10 @@ def test_page_does_not_grow_with_the_rows():
     assert len(large._repr_html_()) < 300_000
 
 
-def test_only_the_plots_need_matplotlib_and_nothing_needs_pandas():
+def test_only_the_plots_need_matplotlib():
     script = """
 import sys
-sys.modules["matplotlib"] = sys.modules["pandas"] = None
+sys.modules["matplotlib"] = None
 from sklearn_aucmlp import ROCReport
 report = ROCReport.from_predictions([0, 1, 0, 1], [0.1, 0.3, 0.4, 0.8], threshold=0.5)
 print(report, report._repr_html_())
@@ -95,3 +97,43 @@ report.plot()
     )
     assert done.stdout.count("Sensitivity") == 2
     assert "Plots need matplotlib" in done.stderr
+
+
+def test_the_curves_and_dots_are_those_of_the_reports_figures():
+    weight = rng.integers(1, 5, 200)
+    scores = {name: risks[name][::10] for name in NAMES[:2]}
+    report = ROCReport.from_predictions(
+        y[::10], scores, threshold=0.4, sample_weight=weight, prevalence=0.2
+    )
+    roc, precision, _, benefit = report.plot().axes
+    table = pd.DataFrame(report.metrics_).set_index(["model", "metric"])["value"]
+    curves = pd.DataFrame(report.net_benefit_).groupby("model")
+    for k, name in enumerate(scores):
+        found = table[name]
+        fpr, tpr = roc.lines[k].get_data()
+        assert trapezoid(tpr, fpr) == pytest.approx(found["auc"])
+        recall, ppv = precision.lines[k].get_data()
+        assert np.diff(recall) @ ppv[1:] == pytest.approx(found["average_precision"])
+        # The dots are drawn from the last model, so that the first lies on top.
+        dots = np.ravel([ax.lines[3 - k].get_xydata() for ax in (roc, precision)])
+        rates = found[["sensitivity", "sensitivity", "ppv"]]
+        assert dots == pytest.approx([1 - found["specificity"], *rates])
+        cuts, drawn = benefit.lines[k].get_data()
+        expected = curves.get_group(name).query("threshold <= 0.5")
+        assert np.interp(expected["threshold"], cuts, drawn) == pytest.approx(
+            expected["net_benefit"], abs=0.01
+        )
+    cuts, drawn = benefit.lines[2].get_data()
+    assert drawn == pytest.approx(0.2 - 0.8 * cuts / (1 - cuts))
+
+
+def test_the_calibration_curve_has_the_reports_slope():
+    odds = rng.normal(0, 1.5, 20_000)
+    report = ROCReport.from_predictions(
+        rng.random(20_000) < expit(odds), expit(2 * odds)
+    )
+    predicted, observed = report.plot().axes[2].lines[0].get_data()
+    slope = report.metrics_["value"][report.metrics_["metric"] == "calibration_slope"]
+    assert np.polyfit(logit(predicted), logit(observed), 1)[0] == pytest.approx(
+        slope[0], abs=0.03
+    )

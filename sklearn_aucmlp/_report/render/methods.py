@@ -1,4 +1,4 @@
-"""What a report says of its rows and its methods."""
+"""Write what a report says about its rows and its methods."""
 
 from ..._version import __version__
 from ..evaluation import Evaluation
@@ -11,17 +11,21 @@ _CROSS_VALIDATION = (
     "The whole procedure was repeated on each training fold, and each row was scored "
     "and flagged by a fit that did not see it. Rows were ranked only within their own "
     "fold, for models and measurements alike, so a cut-off's dot can lie off its "
-    "curve. Standard errors of fitted models were widened for the overlap of the "
-    "training folds (Nadeau and Bengio, 2003), and those of the rates and the "
-    "calibration slope also for the variation between fits."
+    "curve."
+)
+_WIDENING = (
+    "Standard errors of fitted models were widened for the overlap of the training "
+    "folds (Nadeau and Bengio, 2003), and those of the rates and the calibration slope "
+    "also for the variation between fits."
 )
 _RANKING = (
     "Discrimination was measured by the area under the ROC curve (AUC), the chance "
     "that a positive row outranks a negative one. Its interval, on the logit scale, "
-    "and the paired tests follow DeLong, DeLong and Clarke-Pearson (1988). P-values "
-    "are two-sided and not adjusted for their number. The average precision has a "
-    "delta-method interval on the logit scale, and the ROC curve a pointwise Bayesian "
-    "bootstrap band."
+    "and the paired tests follow DeLong, DeLong and Clarke-Pearson (1988). With under "
+    "50 rows in a class, the interval also takes in Newcombe's (2006), and with under "
+    "30 the tests use Student's distribution. P-values are two-sided and not adjusted "
+    "for their number. The average precision has a delta-method interval on the logit "
+    "scale, and the ROC curve a pointwise Bayesian bootstrap band."
 )
 _SUBGROUPS = (
     "Differences in AUC between subgroups were tested by recovering the variances from "
@@ -51,7 +55,16 @@ _CALIBRATION = (
 )
 _GROUPS = (
     "The groups were taken as independent, not the rows (Obuchowski, 1997; Bell and "
-    "McCaffrey, 2002)."
+    "McCaffrey, 2002). Figures within a single group take its rows as independent, and "
+    "hold for that group alone."
+)
+_POOLING = (
+    "The logit of the AUC, the calibration slope and the log of observed/expected "
+    "were pooled by random effects (Debray and others, 2017), with restricted maximum "
+    "likelihood and Hartung and Knapp's interval. I² is the share of their variance "
+    "that is not sampling error. The prediction interval, for a new site or subgroup, "
+    "has a flat prior on the standard deviation between them. The forest plots' dotted "
+    "lines mark the pooled AUC, and else 1."
 )
 _PREVALENCE = (
     "The classes were weighted to the stated prevalence, which was taken as known. The "
@@ -77,7 +90,9 @@ def headline(evaluation: Evaluation) -> str:
     )
 
 
-def describe_methods(evaluation: Evaluation, *, has_points: bool) -> list[str]:
+def describe_methods(
+    evaluation: Evaluation, *, has_points: bool, has_pooled: bool
+) -> list[str]:
     """Say how the figures came about, in paragraphs that a paper could quote."""
     models = evaluation.models.values()
     has_cut_off = has_points or any(each.flagged is not None for each in models)
@@ -85,11 +100,13 @@ def describe_methods(evaluation: Evaluation, *, has_points: bool) -> list[str]:
     paragraphs = {
         _TEST_SET: evaluation.folds is None,
         _CROSS_VALIDATION: evaluation.folds is not None,
+        _WIDENING: any(each.cross_validated for each in models),
         _RANKING: True,
         _SUBGROUPS: bool(evaluation.groupings),
         _RATES: has_cut_off,
         _POINTS: has_points,
         _CALIBRATION: has_risks,
+        _POOLING: has_pooled,
         _GROUPS: evaluation.grouped,
         _PREVALENCE: evaluation.target.prevalence is not None,
         f"The analysis was made with sklearn-aucmlp {__version__}.": True,

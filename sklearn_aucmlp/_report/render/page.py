@@ -1,8 +1,9 @@
-"""A report as HTML that needs no other file and runs no script."""
+"""Write a report as HTML that needs no other file and runs no script."""
 
 import base64
 import io
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from html import escape
@@ -12,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ..evaluation import Evaluation
+from ..heterogeneity import site_groupings
+from .forest import write_forests
 from .methods import headline
 from .plots import Plots
 from .tables import AT_CUT_OFF, CALIBRATION, CONFUSION, RANKING, SIZES, Grid, Tables
@@ -37,14 +40,21 @@ def write_fragment(
         _section("At the cut-off", tables.by_model(AT_CUT_OFF)),
         _section("Calibration", tables.by_model(CALIBRATION)),
         _plots(evaluation, seed),
+        *_across_sites(evaluation, tables),
         *(
-            _section(f"Operating points: {name}", tables.at_points(name).turned())
+            _section(f"Operating points: {name}", tables.at_points(name).transposed())
             for name in tables.models
         ),
         _section(f"Folds: {tables.models[0]}", tables.by_fold()),
         _section("Counts", tables.by_model(SIZES + CONFUSION)),
         *_subgroups(tables),
-        "<h2>Methods</h2>",
+        _section(*tables.by_column()),
+        "<h2>Methods</h2><dl>",
+        *(
+            f"<dt>{escape(k)}</dt><dd>{escape(v)}</dd>"
+            for k, v in evaluation.setup.items()
+        ),
+        "</dl>",
         *(f"<p>{escape(paragraph)}</p>" for paragraph in methods),
         "</div>",
     ]
@@ -77,6 +87,13 @@ def save_document(document: str, path: str | os.PathLike[str]) -> None:
         draft.unlink(missing_ok=True)
 
 
+def _across_sites(evaluation: Evaluation, tables: Tables) -> Iterator[str]:
+    for grouping in site_groupings(evaluation):
+        yield _section(f"Pooled by {grouping.title}", tables.pooled(grouping.title))
+        if plots := "".join(write_forests(evaluation, tables.heterogeneity, grouping)):
+            yield f'<div class="forests">{plots}</div>'
+
+
 def _subgroups(tables: Tables) -> Iterator[str]:
     if not tables.subgroups:
         return
@@ -90,7 +107,7 @@ def _subgroups(tables: Tables) -> Iterator[str]:
     yield _section("Differences between subgroups", tables.between_subgroups())
     for name in tables.subgroups:
         yield _section(
-            f"Operating points in {name}", tables.at_points(first, name).turned()
+            f"Operating points in {name}", tables.at_points(first, name).transposed()
         )
     for name in baselines:
         yield f"<h2>Subgroups: {escape(name)}</h2>{topics(name)}"
@@ -117,12 +134,13 @@ def _table(grid: Grid) -> str:
 
 
 def _cell(title: str, text: str) -> str:
-    value, bracket, limits = escape(text).partition(" (")
-    rest = f" <span>({limits}</span>" if bracket else ""
+    """Write a figure on one line with its interval in grey, or other text as it is."""
+    text = escape(text)
+    if figure := re.fullmatch(r"([^(,]*) (\([^(]* to [^(]*\)|\(by fold\))", text):
+        text = f"{figure[1].replace(' ', '&nbsp;')} <span>{figure[2]}</span>"
     # On a phone, each cell stands on a line of its own, after its title.
     title = title.lower() if title[1:].islower() else title
-    value = value.replace(" ", "&nbsp;")
-    return f'<td data-title="{escape(title)}">{value}{rest}</td>'
+    return f'<td data-title="{escape(title)}">{text}</td>'
 
 
 def _plots(evaluation: Evaluation, seed: int) -> str:

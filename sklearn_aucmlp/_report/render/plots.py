@@ -1,4 +1,4 @@
-"""The four plots of a report. Each draws on the axes that it is given."""
+"""Draw the four plots of a report: ROC, precision, calibration and net benefit."""
 
 import textwrap
 from collections.abc import Callable, Iterator
@@ -23,7 +23,7 @@ COLOURS = (
 )
 DASHES = ("solid", "dashed", "dotted")
 _GUIDE = {"color": "0.55", "linewidth": 0.9, "linestyle": ":", "zorder": 1}
-_UNIT = (-0.02, 1.02)
+_UNIT = (-0.02, 1.02)  # the limits of an axis from 0 to 1
 _RARE = 0.05  # under this prevalence, calibration is drawn on log scales
 
 
@@ -56,7 +56,9 @@ class Plots:
         plots: dict[str, Callable[[Any], None]]
         plots = {"ROC curve": self._roc, "Precision and recall": self._precision}
         if self._risks:
-            plots |= {"Calibration": self._calibration, "Net benefit": self._benefit}
+            plots["Calibration"] = self._calibration
+        if self._risks and self._evaluation.with_all_risks().any():
+            plots["Net benefit"] = self._benefit
         return plots
 
     def figure(self) -> Any:
@@ -65,11 +67,10 @@ class Plots:
         names = [textwrap.fill(line.name, 45) for line in self.lines]
         n_columns = 4 if max(map(len, names)) <= 20 else 2
         legend_lines = sum(name.count("\n") + 1 for name in names) / n_columns
-        n_rows = len(plots) // 2
+        n_rows = (len(plots) + 1) // 2
         figure = new_figure(8.6, 4 * n_rows + 0.2 * legend_lines + 0.3)
-        axes = figure.subplots(n_rows, 2).flat
-        for ax, (title, draw) in zip(axes, plots.items(), strict=True):
-            draw(ax)
+        for number, (title, draw) in enumerate(plots.items(), start=1):
+            draw(ax := figure.add_subplot(n_rows, 2, number))
             ax.set_title(title)
         key = figure.add_axes((0, 0, 1, 1))  # only to hold the legend's lines
         for line, name in zip(self.lines, names, strict=True):
@@ -129,36 +130,14 @@ class Plots:
             )
         ax.plot([0, 1], [0, 1], label="perfect", **_GUIDE)
 
+        # Both axes span the curves, on log scales if the outcome is rare.
         values = np.concatenate([np.append(x, y) for x, y in drawn])
         low, high, scale = 0.0, min(1.1 * values.max(), 1) or 1, "linear"
         edges = np.linspace(low, high, 41)
         if first.roc.prevalence < _RARE and values.max() > 0:
             low = max(values.min(), min(first.roc.prevalence, high) / 100) / 1.5
             scale, edges = "log", np.geomspace(low, high, 41)
-        # Under the curve, each class's risks: the positive above a line, the others
-        # below.
-        strip = ax.get_xaxis_transform()
-        for rows, sign, label in (
-            (first.target.positive, 1, "positive"),
-            (~first.target.positive, -1, "negative"),
-        ):
-            mass, _ = np.histogram(
-                first.risk[rows].clip(low, high),
-                edges,
-                weights=first.target.weight_or_ones[rows],
-            )
-            heights = 0.08 + sign * 0.07 * np.append(mass, 0) / mass.max()
-            colour = "0.35" if sign > 0 else "0.75"
-            ax.fill_between(
-                edges,
-                0.08,
-                heights,
-                step="post",
-                transform=strip,
-                color=colour,
-                linewidth=0,
-                label=f"{label} rows",
-            )
+        _draw_histograms(ax, first, edges)
         _finish(ax, "Predicted risk", "Observed share of positives", "upper left")
         if scale == "log":
             ax.set(xlim=(low, high), ylim=(low * (low / high) ** 0.22, high))
@@ -173,20 +152,19 @@ class Plots:
             )
 
     def _benefit(self, ax: Any) -> None:
-        first = self._risks[0]
-        most = max(line.roc.prevalence for line in self._risks)
+        rows = self._evaluation.with_all_risks()
+        target = self._evaluation.take(rows)
+        most = np.average(target.positive, weights=target.population_weight) or 0.01
         # Beyond the risks of nearly all positive rows, there is nothing to gain.
         reach = max(
             np.quantile(line.risk[line.target.positive], 0.9) for line in self._risks
         )
         cuts = np.linspace(0, min(max(1.2 * reach, 3 * most), 0.99), 101)
         for line in self._risks:
-            benefit, treat_all = curves.decision_curve(line.target, line.risk, cuts)
+            risk = line.predictions.score[rows]
+            benefit, treat_all = curves.decision_curve(target, risk, cuts)
             ax.plot(cuts, benefit, **line.style)
-            if line is first:
-                ax.plot(
-                    cuts, treat_all, label="act on all", **_GUIDE | {"linestyle": "--"}
-                )
+        ax.plot(cuts, treat_all, label="act on all", **_GUIDE | {"linestyle": "--"})
         ax.axhline(0, label="act on none", **_GUIDE)
         _finish(ax, "Risk at which one would act", "Net benefit", "upper right")
         ax.set(xlim=np.multiply(_UNIT, cuts[-1]), ylim=(-0.15 * most, 1.1 * most))
@@ -227,6 +205,19 @@ def _lines(evaluation: Evaluation) -> Iterator[Line]:
         roc = roc_points(evaluation.take(ranked), predictions.ranking[ranked])
         level = evaluation.level(predictions)
         yield Line(name, predictions, rows, evaluation.take(rows), roc, level, style)
+
+
+def _draw_histograms(ax: Any, line: Line, edges: Array) -> None:
+    """Draw each class's risks at the foot of a plot, the positives' pointing up."""
+    style = {"step": "post", "transform": ax.get_xaxis_transform(), "linewidth": 0}
+    risk, weight = line.risk.clip(edges[0], edges[-1]), line.target.weight_or_ones
+    for rows, reach, colour, label in (
+        (line.target.positive, 0.07, "0.35", "positive rows"),
+        (~line.target.positive, -0.07, "0.75", "negative rows"),
+    ):
+        mass, _ = np.histogram(risk[rows], edges, weights=weight[rows])
+        heights = 0.08 + reach * np.append(mass, 0) / mass.max()  # shares of the axis
+        ax.fill_between(edges, 0.08, heights, color=colour, label=label, **style)
 
 
 def _finish(ax: Any, xlabel: str, ylabel: str, legend_place: str) -> None:

@@ -1,4 +1,4 @@
-"""A report's figures as tables of text, for both the printout and the page."""
+"""Lay a report's figures out as tables of text, for the printout and the page."""
 
 import math
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..._utils.columns import Columns, as_records
-from ..evaluation import ALL_ROWS, Evaluation
+from ..evaluation import ALL_ROWS, MIN_SHOWN_ROWS, Evaluation
 from ..fold_variance import RATES
 from ..operating_points import FLAG_ALL
 
@@ -33,6 +33,7 @@ _COUNTS = {
     "tn": "True negatives",
 }
 _SHARED = "Both AUCs on shared rows"
+_MAX_COLUMNS = 100  # of X are on the page; ``columns_`` has all
 
 
 class Grid(NamedTuple):
@@ -41,7 +42,7 @@ class Grid(NamedTuple):
     header: list[str]
     lines: list[list[str]]
 
-    def turned(self) -> "Grid":
+    def transposed(self) -> "Grid":
         header, *lines = map(list, zip(self.header, *self.lines, strict=True))
         return Grid(header, lines)
 
@@ -52,7 +53,10 @@ class Tables:
     def __init__(self, evaluation: Evaluation, tables: Mapping[str, Columns]) -> None:
         """`tables` holds a report's tables, by the names of its attributes."""
         self.models = list(evaluation.models)
-        self.subgroups = list(evaluation.subgroups())[1:]
+        self.subgroups = list(dict.fromkeys(tables["counts_"]["subgroup"]))[1:]
+        self.heterogeneity = tables["heterogeneity_"]
+        self._columns = as_records(tables["columns_"])
+        # The cells of each model and subgroup, by their titles.
         self._text: dict[tuple[str, str], dict[str, str]] = {}
         for record in as_records(tables["counts_"]):
             cuts = evaluation.models[record["model"]].fold_thresholds
@@ -114,7 +118,7 @@ class Tables:
         """Return the first model's figures in each fold."""
         lines = [
             [
-                f"Fold {r['fold']}",
+                r["site"] or f"Fold {r['fold']}",
                 *(_count(r["n_rows"]), _count(r["n_positive"]), _rate(r["auc"])),
                 *(
                     _cut_off(r["threshold"], ()),
@@ -122,9 +126,37 @@ class Tables:
                 ),
             ]
             for r in self._folds
-            if r["model"] == self.models[0]
+            if r["model"] == self.models[0] and r["n_rows"] >= MIN_SHOWN_ROWS
         ]
         return Grid(["", *SIZES, "AUC", *AT_CUT_OFF[:3]], lines)
+
+    def pooled(self, by: str) -> Grid:
+        """Return the figures that were pooled over one kind of site or subgroup."""
+        lines = [
+            [
+                TITLES[r["metric"]] + f" of {r['model']}" * (len(self.models) > 1),
+                _interval(r, "value", ""),
+                f"{r['i_squared']:.0%}",
+                "{prediction_lower:z.3f} to {prediction_upper:z.3f}".format(**r),
+            ]
+            for r in as_records(self.heterogeneity)
+            if r["by"] == by
+        ]
+        return Grid(["", f"Pooled by {by}", "I²", "Prediction interval"], lines)
+
+    def by_column(self) -> tuple[str, Grid]:
+        """Return a title, and the description of the columns of X."""
+        lines = [
+            [
+                *(str(r["feature"]), r["type"], r["negative"], r["positive"]),
+                *(f"{r['missing']:.1%}", _rate(r["auc"])),
+            ]
+            for r in self._columns[:_MAX_COLUMNS]
+        ]
+        which = "" if len(lines) == len(self._columns) else f"first {_MAX_COLUMNS} "
+        titles = "Read as", "Negative rows", "Positive rows", "Missing", "AUC alone"
+        title = f"The {which}columns: median (quartiles) or commonest levels"
+        return title, Grid(["", *titles], lines)
 
     def between_subgroups(self) -> Grid:
         return Grid(["", "Difference in AUC", "p-value"], self._between_subgroups)

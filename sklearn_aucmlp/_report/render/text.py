@@ -1,4 +1,4 @@
-"""A report as plain text."""
+"""Write a report as plain text."""
 
 import textwrap
 
@@ -11,13 +11,15 @@ _WIDTH = 100
 
 def write_text(evaluation: Evaluation, tables: Tables, notes: list[str]) -> str:
     """Return the headline, the main figures and the notes."""
-    overall = tables.by_model([*RANKING, *AT_CUT_OFF, *CALIBRATION]).turned()
+    overall = tables.by_model([*RANKING, *AT_CUT_OFF, *CALIBRATION]).transposed()
     opening = (
         textwrap.fill(line, _WIDTH)
         for line in (headline(evaluation), *evaluation.remarks)
     )
     blocks = ["\n".join(opening), *_blocks(overall)]
-    blocks += _blocks(tables.at_points(tables.models[0]).turned())
+    blocks += _blocks(tables.at_points(tables.models[0]).transposed())
+    for by in dict.fromkeys(tables.heterogeneity["by"]):
+        blocks += _blocks(tables.pooled(by))
     if tables.subgroups:
         titles = "Rows", "AUC", "Sensitivity", "Specificity"
         grid = tables.by_subgroup(titles, tables.models[0])

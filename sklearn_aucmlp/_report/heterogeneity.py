@@ -1,0 +1,167 @@
+"""Pool a model's figures over sites or subgroups, by a random-effects meta-analysis.
+
+Figures on all rows together can hide that a model works at one site and fails at the
+next. As Debray and others (2017) advise, each site's figure is taken as a draw from a
+normal distribution, on a scale where that is plausible, plus its own sampling error.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq, minimize_scalar
+from scipy.special import expit, logit, ndtr, softmax
+
+from .._utils.columns import Columns, as_columns
+from .._utils.typing import Array, Mask
+from ..metrics._estimates import calibration_slope, observed_expected
+from ..metrics._intervals import ONE_ERROR, Estimate, Level
+from .evaluation import Evaluation, Grouping, Predictions
+from .inputs import MISSING
+
+COLUMNS = (
+    *("model", "by", "metric", "value", "lower", "upper"),
+    *("i_squared", "prediction_lower", "prediction_upper"),
+)
+MIN_SITES = 3  # fewer say nothing about the spread of sites
+# The scale on which each metric is pooled, and the way back from it.
+_SCALES: dict[str, Any] = {
+    "auc": (logit, expit),
+    "calibration_slope": (np.positive, np.positive),
+    "observed_expected": (np.log, np.exp),
+}
+# A site without events, or without a misranked pair, counts as having half of one. The
+# logarithm of a count has a variance of about 1 / count.
+_HALF_EVENT_VARIANCE = 2.0
+
+
+def pool_models(evaluation: Evaluation) -> Columns:
+    """Return the report's ``heterogeneity_``."""
+    records = []
+    for model, predictions in evaluation.models.items():
+        level = evaluation.level(predictions)
+        for grouping in site_groupings(evaluation):
+            for metric, (_, back) in _SCALES.items():
+                sites = _sites(evaluation, predictions, grouping)
+                found = [
+                    _on_scale(evaluation, predictions, r, metric) for _, r in sites
+                ]
+                found = [pair for pair in found if 0 < pair[1] < math.inf]
+                if len(found) >= MIN_SITES:
+                    values, variances = np.transpose(found)
+                    mean, i_squared, new = random_effects(values, variances, level)
+                    with np.errstate(over="ignore"):
+                        figures = *back(mean), i_squared, *back(new)
+                    records.append((model, grouping.title, metric, *figures))
+    return as_columns(COLUMNS, records)
+
+
+def site_groupings(evaluation: Evaluation) -> list[Grouping]:
+    """Return the folds if they are sites, and the subgroups that do not repeat them."""
+    folds = evaluation.folds
+    if folds is None or not evaluation.sites:
+        return evaluation.groupings
+    others = [g for g in evaluation.groupings if not np.array_equal(g.codes, folds)]
+    is_taken = any(each.title == "site" for each in others)
+    return [
+        Grouping([*evaluation.sites], folds, "fold" if is_taken else "site"),
+        *others,
+    ]
+
+
+def site_estimates(
+    evaluation: Evaluation, predictions: Predictions, grouping: Grouping, metric: str
+) -> dict[str, Estimate]:
+    """Return a metric in each site that has it, with the interval of a test set."""
+    estimates = {
+        name: _estimate(evaluation, predictions, rows, metric, evaluation.level())
+        for name, rows in _sites(evaluation, predictions, grouping)
+    }
+    return {name: e for name, e in estimates.items() if not math.isnan(e.value)}
+
+
+def random_effects(
+    values: Array, variances: Array, level: Level
+) -> tuple[Estimate, float, tuple[float, float]]:
+    """Return the sites' mean, Higgins's I², and the limits for a new site.
+
+    `values` and their sampling `variances` have the shape (n_sites,). Below, tau is the
+    standard deviation of the sites' true values.
+    """
+
+    def fit(tau: Any) -> tuple[Array, Array, Array, Array]:
+        """Return the mean, its variance, Cochran's Q and the restricted likelihood."""
+        weight = 1 / np.add.outer(tau**2, variances)
+        total = weight.sum(axis=-1)
+        mean = weight @ values / total
+        q = (weight * np.subtract.outer(mean, values) ** 2).sum(axis=-1)
+        return mean, 1 / total, q, (np.log(weight).sum(-1) - np.log(total) - q) / 2
+
+    # The grid runs from far under any site's standard error to far over their range.
+    errors, freedom = np.sqrt(variances), len(values) - 1
+    taus = np.geomspace(errors.min() / 1e3, 1e3 * (np.ptp(values) + errors.max()), 500)
+    means, mean_variances, _, log_likelihood = fit(taus)
+    near = taus[np.clip(log_likelihood.argmax() + np.array([-1, 1]), 0, len(taus) - 1)]
+    mean, variance, q, _ = fit(minimize_scalar(lambda t: -fit(t)[3], bounds=near).x)
+
+    # Hartung and Knapp's interval allows for an unknown tau. When the sites agree by
+    # chance it is too narrow, so it is at least that for identical sites. Only that
+    # one is widened for overlapping training folds, whose errors all sites share.
+    _, common_variance, common_q, _ = fit(0.0)
+    margin = max(
+        Level(level.z).quantile(freedom) * math.sqrt(variance * q / freedom),
+        level.quantile() * math.sqrt(common_variance),
+    )
+    i_squared = 1 - freedom / max(float(common_q), freedom)
+
+    # The usual prediction interval takes the estimated tau for the true one, and misses
+    # too often when that is 0. This one averages over tau, with a flat prior.
+    posterior = softmax(log_likelihood + np.log(taus))  # the grid's steps grow with tau
+    spreads = np.sqrt(taus**2 + mean_variances)
+
+    def limit(z: float) -> float:
+        ends = (means + z * spreads).min() - 1, (means + z * spreads).max() + 1
+        return brentq(
+            lambda x: posterior @ ndtr((x - means) / spreads) - ndtr(z), *ends
+        )
+
+    lower, upper = float(mean - margin), float(mean + margin)
+    new_site = min(limit(-level.z), lower), max(limit(level.z), upper)
+    return Estimate(float(mean), lower, upper), i_squared, new_site
+
+
+def _sites(
+    evaluation: Evaluation, predictions: Predictions, grouping: Grouping
+) -> Iterator[tuple[str, Mask]]:
+    for name, rows in evaluation.divide(evaluation.usable(predictions), grouping):
+        if not name.endswith(MISSING):
+            yield name, rows
+
+
+def _estimate(
+    evaluation: Evaluation,
+    predictions: Predictions,
+    rows: Mask,
+    metric: str,
+    level: Level,
+) -> Estimate:
+    if metric == "auc":
+        auc = evaluation.auc(predictions, rows & evaluation.ranked(predictions))
+        return auc.interval(level, add_newcombe=level != ONE_ERROR)
+    measure = calibration_slope if metric == "calibration_slope" else observed_expected
+    return measure(evaluation.take(rows), predictions.score[rows], level)
+
+
+def _on_scale(
+    evaluation: Evaluation, predictions: Predictions, rows: Mask, metric: str
+) -> tuple[float, float]:
+    """Return a site's figure and its variance, on the scale of the pooling."""
+    if metric != "auc" and not predictions.is_probability:
+        return math.nan, math.nan
+    found = _estimate(evaluation, predictions, rows, metric, ONE_ERROR)
+    with np.errstate(divide="ignore"):
+        value, lower, upper = _SCALES[metric][0](found).tolist()
+    if math.isinf(value):
+        return _SCALES[metric][0]((found.lower + found.upper) / 2), _HALF_EVENT_VARIANCE
+    return value, ((upper - lower) / 2) ** 2
