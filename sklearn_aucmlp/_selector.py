@@ -17,35 +17,29 @@ from ._cv.data import FitArguments, check_data, input_tag
 from ._cv.nested import templates
 from ._cv.parallel import off_the_cluster
 from ._cv.scores import Failure
-from ._cv.splits import (
-    is_fold_count,
-    make_splits,
-    refuse_split_groups,
-    require_both_classes,
-)
+from ._cv.splits import renumber_splits
+from ._ensemble.threshold import TRIED_ROWS
 from ._estimator.base import DurableEstimator, fitted_auc
 from ._estimator.decision import (
     check_threshold,
     resolve_threshold,
     warn_if_threshold_fails,
 )
-from ._selection import comparison, results, winner
+from ._selection import candidate_params, comparison, migration, results, winner
 from ._selection.blend import BlendedClassifier, blend_candidates
-from ._selection.candidate_params import (
-    settle_pos_label,
-    warn_if_constraints_are_reversed,
-    warn_if_threshold_is_dropped,
-)
 from ._selection.candidates import (
+    Candidate,
     list_candidates,
-    warn_if_ungrouped,
+    refuse_ungrouped,
     warn_if_unweighted,
 )
 from ._selection.criterion import Criterion, check_criterion, criterion_column
-from ._selection.migration import selector_from_1, selector_from_2
-from ._selection.pool import CandidatePool, Portfolio
+from ._selection.portfolio import PortfolioSearch, list_portfolio
+from ._selection.search import Search
 from ._selection.summary import Evaluator, Summary
-from ._table.target import Target, check_new_target, check_target
+from ._table.rows import filled_rows, take_rows, usable_rows
+from ._table.target import Target, check_new_target, check_target, require_pos_label
+from ._utils.caller import unusual_values_expected
 from ._utils.parameters import (
     as_seed,
     check_flag,
@@ -55,10 +49,13 @@ from ._utils.parameters import (
 )
 from ._utils.typing import Array
 from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
-from .metrics._rules import Rule
+from .metrics._rules import Rule, depends_on_pos_label
+from .metrics._scorers import MEASURES
 
 
 def _winner_has(method: str) -> Callable[["ROCModelSelector"], bool]:
+    """Offer a method if the winner has it or, before fit, if the winner might."""
+
     def check(selector: "ROCModelSelector") -> bool:
         if hasattr(selector, "best_estimator_"):
             return hasattr(selector.best_estimator_, method)
@@ -85,17 +82,17 @@ class ROCModelSelector(ClassifierMixin, MetaEstimatorMixin, DurableEstimator):
     estimator : classifier, list of (str, classifier) or "auto", default="auto"
         One classifier, to vary by `param_grid`, or named classifiers of any kind.
         Each needs ``decision_function`` or ``predict_proba``. "auto" is the portfolio:
-        :class:`AUCMLPClassifier`, logistic regression, extra trees and boosting. It
-        takes any table that the first of these takes.
+        :class:`AUCMLPClassifier`, extra trees and boosting. It takes any table that the
+        first of these takes.
     param_grid : dict or list of dict, default=None
         The settings to try, as in :class:`~sklearn.model_selection.GridSearchCV`.
         With a list of classifiers, ``{name: grid}`` for any of their names.
     criterion : {"separation", "youden", "auc", "average_precision"} or callable, \
 default="separation"
-        What the winner has most of, averaged over folds. Of equals, the first wins.
+        The metric whose mean over folds picks the winner. Of equals, the first wins.
         A function gets ``(y_true, y_score)``: 1 for `pos_label` and 0 for the other
-        class, and the probability of `pos_label` or else its decision score. It also
-        gets ``sample_weight`` if it has that parameter.
+        class, and the probability of `pos_label` or else its decision score. With
+        weights or a `prevalence`, it must also take ``sample_weight``.
     threshold : float, {"kde", "youden"} or a rule object, default="kde"
         The cut-off, or a rule of :func:`~sklearn_aucmlp.metrics.find_threshold`:
         ``MinSensitivity`` or ``MinSpecificity``, with or without a ``confidence``,
@@ -103,9 +100,9 @@ default="separation"
         used. ``fit`` raises an error if the winner cannot meet the rule, and warns if
         the cut-off flags all rows or none.
     cv : int, splitter or iterable of splits, default=5
-        Every fold must hold both classes. An integer means
-        ``StratifiedKFold``, or ``StratifiedGroupKFold`` with ``groups``, with fewer
-        folds if the smaller class cannot fill that many.
+        An integer means shuffled, stratified folds that keep groups and copies of a row
+        whole, and fewer of them if the smaller class cannot fill that many. With a
+        splitter, the copies of a test row are left out of the training side.
     bandwidths : float, sequence of float or "silverman", \
 default=(0.4, 0.2, 0.1, 0.05, 0.025)
         Those of :func:`~sklearn_aucmlp.metrics.separation_score`. The "kde" cut-off
@@ -115,10 +112,11 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         criterion before choosing.
     pos_label : label, default=None
         The class that `threshold` refers to. None means the one that the candidates
-        name as their ``pos_label``, or else the greater label.
+        name. If they name none, the labels must say which is positive, as 0 and 1 or
+        "no" and "yes" do, unless no setting depends on it.
     memory : str, path or joblib.Memory, default=None
         Where to keep the scores of finished fits, so that a search can resume.
-        Candidates that involve your own functions or classes are not kept.
+        The portfolio, and candidates that involve your own code, are not kept.
     n_jobs : int, default=None
         The number of fits to run at once. None leaves it to
         :class:`joblib.parallel_config`, which means 1 outside such a block.
@@ -128,16 +126,20 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         Average the candidates' calibrated log-odds, in place of choosing one. The
         weights minimise the out-of-fold Brier score. "auto" blends only the portfolio.
     random_state : int, RandomState or None, default=None
-        Shuffles the folds of an integer `cv`, and seeds the portfolio, whose folds are
-        always shuffled. For your own candidates, None keeps the folds of
-        ``GridSearchCV``, and warns if the order of the rows makes them unlike.
+        Seeds the folds of an integer `cv`, and the portfolio's models. None gives the
+        same folds every time.
+    prevalence : float, default=None
+        The share of `pos_label` in the population, if the classes were sampled apart.
+        The probabilities, the criterion and the cut-off rule are then for that
+        population. None means the one that the candidates name, if any.
 
     Attributes
     ----------
     best_estimator_ : classifier
-        The winner, refitted on all rows. Its own ``predict`` ignores `threshold_`.
-        With `blend` it is the fitted blend, and the other ``best_*`` attributes and
-        `comparison_` describe the best single candidate.
+        The winner, refitted on all rows. Its own ``predict`` ignores `threshold_`, and
+        another library's model ignores `prevalence`. With `blend` it is the fitted
+        blend, and the other ``best_*`` attributes and `comparison_` describe the best
+        single candidate.
     blend_weights_ : ndarray of shape (n_candidates,)
         The share of each row of `cv_results_`. Without `blend`, the winner has it all.
     best_index_ : int
@@ -150,7 +152,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         The columns of ``GridSearchCV`` for the metrics ``auc``, ``youden``,
         ``separation`` and ``neg_error``, plus ``var_delta``, the variance of the error
         across folds. Other criteria add ``average_precision``, or ``score`` for a
-        function. A candidate that failed on any fold has NaN.
+        function. A candidate that failed on any fold has NaN. So has a test fold with
+        one class, which the means leave out.
     comparison_ : dict or None
         The winner's lead over the ``runner_up``, which is in row ``runner_up_index``.
         For the ``criterion``, it has the mean ``difference``, its 95% limits ``lower``
@@ -165,9 +168,11 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         The winner's out-of-fold score of each row, on the scale of `threshold_`. The
         mean for a row that was in several test folds, and NaN for one in none. None
         in a selector that was saved without them. A blend's come from weights that
-        were fitted without the row.
+        were fitted without the row. They are saved with the selector.
     feature_importances_ : ndarray of shape (n_features,)
         The winner's, if it has them.
+    columns_, recalibration_ : dict
+        As in :class:`AUCMLPClassifier`, if the winner or the blend has them.
     classes_ : ndarray of shape (2,)
         The sorted labels.
     n_splits_ : int
@@ -175,7 +180,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     n_features_in_ : int
         The winner's, if it has one.
     feature_names_in_ : ndarray of str
-        The winner's, if it has them.
+        The column names of `X`, if it had any and all were strings. The columns of a
+        later data frame are matched to those of fit by name.
 
     See Also
     --------
@@ -195,10 +201,14 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
 
     best_estimator_: Any
     classes_: Array
+    oof_scores_: Array
     _pos_index: int
-    _curves: dict[int, dict[str, Array]]
+    _curves: dict[int, dict[str, Array]]  # for the plots, by row of cv_results_
+    _cuts_probability: bool  # or else threshold_ is a decision score
+    _log_odds_shift: float  # suits the winner's probabilities to the prevalence
+    _column_names: list[str] | None  # None if the winner matches them itself
 
-    # The selector has a use for them whatever its candidates are.
+    # With metadata routing on, the selector needs these whatever its candidates ask.
     __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True}
     __metadata_request__score: ClassVar = {"sample_weight": True}
 
@@ -218,6 +228,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         verbose: int = 0,
         blend: bool | Literal["auto"] = "auto",
         random_state: int | np.random.RandomState | None = None,
+        prevalence: float | None = None,
     ) -> None:
         self.estimator = estimator
         self.param_grid = param_grid
@@ -232,6 +243,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self.verbose = verbose
         self.blend = blend
         self.random_state = random_state
+        self.prevalence = prevalence
 
     def fit(
         self,
@@ -246,7 +258,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         Parameters
         ----------
         X : array-like, data frame, sparse matrix or list
-            Whatever the candidates take. Its rows reach them unconverted.
+            Whatever the candidates take. Its rows reach them unconverted, but for any
+            that are empty in both `X` and `y`, which are dropped.
         y : array-like of shape (n_samples,)
             Labels of two classes.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -263,23 +276,14 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             The fitted selector.
         """
         with self._all_or_nothing():
-            self._check_parameters(weighted=sample_weight is not None)
-            data, pool = self._make_pool(X, y, sample_weight, groups)
-            require_both_classes(pool.splits, data.target, "train", "test")
-            refuse_split_groups(pool.splits, data.target)
-            evaluator = Evaluator(
-                data,
-                pool.splits,
-                criterion=self.criterion,
-                threshold=self.threshold,
-                bandwidths=self.bandwidths,
-            )
-            summaries = self._evaluate(pool, evaluator)
-            fit_best = self._blend if self._blends() else self._choose
-            held_out = fit_best(pool, summaries, evaluator)
-            results.warn_if_frozen(pool.candidates, self.blend_weights_)
-            self._adopt(data)
-            self._try_cut_off(data, evaluator.tested, held_out)
+            self._check_parameters()
+            inputs = usable_rows(X=X, y=y, sample_weight=sample_weight, groups=groups)
+            if (kept := filled_rows(X, y)) is None:
+                self._fit(self.cv, *inputs)
+            else:  # the splits and oof_scores_ go by the user's own row numbers
+                self._fit(renumber_splits(self.cv, kept, len(X)), *inputs)
+                scores, self.oof_scores_ = self.oof_scores_, np.full(len(X), np.nan)
+                self.oof_scores_[kept] = scores
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -296,15 +300,13 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             Above 0 exactly where `predict` gives ``classes_[1]``. In log-odds if
             `threshold_` is a probability, and else in the winner's decision scores.
         """
-        check_is_fitted(self)
-        winner.warn_of_other_names(X, self._unchecked_names)
+        score = self._positive_scores(X)
         scale = self._pos_index, self._cuts_probability
-        score = winner.cut_scores(self.best_estimator_, X, *scale)
         return winner.distance(score, self.threshold_, *scale)
 
     @available_if(_winner_has("predict_proba"))
     def predict_proba(self, X: Any) -> Array:
-        """Return the winner's probabilities, if it has any.
+        """Return the winner's probabilities, if it has any, for the `prevalence`.
 
         Parameters
         ----------
@@ -316,9 +318,12 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         ndarray of shape (n_samples, 2)
             The probabilities, in the order of `classes_`.
         """
-        check_is_fitted(self)
-        winner.warn_of_other_names(X, self._unchecked_names)
-        return self.best_estimator_.predict_proba(X)
+        X = self._select_columns(X)
+        both = self.best_estimator_.predict_proba(X)
+        if not self._log_odds_shift:
+            return both
+        risk = winner.shift_log_odds(both[:, self._pos_index], self._log_odds_shift)
+        return winner.both_classes(risk, self._pos_index)
 
     def predict(self, X: Any) -> Array:
         """Give `pos_label` to the rows whose score is at least `threshold_`.
@@ -372,8 +377,9 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             ``values, base_value, feature_names``. A row's values and the base value
             add up to the log-odds of the selector's positive class.
         """
-        check_is_fitted(self)
-        return winner.explain(self.best_estimator_, X, self.classes_, self._pos_index)
+        X, model = self._select_columns(X), self.best_estimator_
+        shift = self._log_odds_shift
+        return winner.explain(model, X, self.classes_, self._pos_index, shift)
 
     @available_if(_winner_has("recalibrate"))
     def recalibrate(
@@ -387,8 +393,9 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     ) -> Self:
         """Recalibrate the winner or the blend, and apply `threshold` to the new rows.
 
-        If it fails, the selector stays as it was. `oof_scores_`, `cv_results_` and the
-        displays stay those of `fit`.
+        It works in place, so copy the selector first to keep the original. If it fails,
+        nothing changes. `oof_scores_`, `cv_results_` and the displays stay those of
+        `fit`.
 
         Parameters
         ----------
@@ -400,17 +407,20 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self : ROCModelSelector
             The selector.
         """
-        check_is_fitted(self)
         check_threshold(self.threshold)
+        X, y, sample_weight, groups = usable_rows(
+            X=self._select_columns(X), y=y, sample_weight=sample_weight, groups=groups
+        )
         model = copy.deepcopy(self.best_estimator_)
         model.recalibrate(X, y, sample_weight, groups=groups, slope=slope)
         target = check_new_target(
             y, self.classes_, self._pos_index, sample_weight, groups
         )
-        risk = winner.cut_scores(model, X, self._pos_index, probability=True)
+        risk = winner.positive_scores(model, X, self._pos_index, probability=True)
         cut = resolve_threshold(self.threshold, target, risk)
         warn_if_threshold_fails(self.threshold, cut, risk, default=None)
         self.best_estimator_, self.threshold_, self._cuts_probability = model, cut, True
+        self._log_odds_shift = 0.0
         return self
 
     @available_if(_winner_has("input_shift"))
@@ -427,23 +437,25 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         dict of arrays
             As from :meth:`AUCMLPClassifier.input_shift`.
         """
-        check_is_fitted(self)
+        X = self._select_columns(X)
         return self.best_estimator_.input_shift(X)
 
     def __getattr__(self, name: str) -> Any:
-        """Say why a blend lacks a method. Python calls this only for what is absent."""
-        is_blend = isinstance(vars(self).get("best_estimator_"), BlendedClassifier)
+        """Pass on some of the winner's attributes, and say why a blend lacks others.
+
+        Python calls this only for attributes that the selector itself does not have.
+        """
+        best = vars(self).get("best_estimator_")
+        is_blend = isinstance(best, BlendedClassifier)
         if is_blend and name in ("explain", "feature_importances_"):
             raise AttributeError(
                 f"A blend of candidates has no {name}. Explain an AUCMLPClassifier, or "
                 "use sklearn.inspection.permutation_importance."
             )
+        if name in ("feature_importances_", "columns_", "recalibration_"):
+            check_is_fitted(self)  # its error is an AttributeError too
+            return getattr(best, name)
         return object.__getattribute__(self, name)
-
-    @property
-    def feature_importances_(self) -> Array:
-        check_is_fitted(self)  # its error is an AttributeError too
-        return self.best_estimator_.feature_importances_
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, including those of a single `estimator`."""
@@ -460,118 +472,149 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         return is_auto(self.estimator) if is_auto(self.blend) else bool(self.blend)
 
     def _templates(self) -> list[Any]:
-        return (
-            [AUCMLPClassifier()]
-            if is_auto(self.estimator)
-            else templates(self.estimator)
-        )
+        """Return the unfitted classifiers that say what the selector can take."""
+        is_portfolio = is_auto(self.estimator)
+        return templates(AUCMLPClassifier() if is_portfolio else self.estimator)
 
-    def _check_parameters(self, weighted: bool) -> None:
+    def _select_columns(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return winner.select_columns(X, self._column_names)
+
+    def _positive_scores(self, X: Any) -> Array:
+        """Return the scores of the positive class, on the scale of `threshold_`."""
+        X, probability = self._select_columns(X), self._cuts_probability
+        score = winner.positive_scores(
+            self.best_estimator_, X, self._pos_index, probability
+        )
+        return winner.shift_log_odds(score, self._log_odds_shift * probability)
+
+    def _check_parameters(self) -> None:
         if not is_auto(self.blend):
             check_flag('blend, unless it is "auto",', self.blend)
         if is_auto(self.estimator) and self.param_grid is not None:
-            raise ValueError(
-                "param_grid needs an estimator: the portfolio has no grid."
-            )
-        check_criterion(self.criterion, weighted=weighted)
+            raise ValueError("param_grid needs an estimator: the portfolio has none.")
         check_bandwidths(self.bandwidths)
         check_number("stability", self.stability, 0)
         check_running(self.n_jobs, self.verbose)
 
-    def _make_pool(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> tuple[FitArguments, CandidatePool]:
-        if is_auto(self.estimator):
-            check_threshold(self.threshold)
-            target = check_target(y, self.pos_label, sample_weight, groups)
-            data, seed = (
-                FitArguments(X, target, target.groups),
-                as_seed(self.random_state),
-            )
-            if not is_fold_count(self.cv):
-                data = check_data(X, target, groups)
-            networks = AUCMLPClassifier(
-                pos_label=self.pos_label, n_jobs=self.n_jobs, random_state=seed
-            )
-            return data, Portfolio(networks, data, self.cv, seed)
+    def _fit(self, cv: Any, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
+        if is_portfolio := is_auto(self.estimator):
+            seed = as_seed(self.random_state)
+            networks = AUCMLPClassifier(n_jobs=self.n_jobs, random_state=seed)
+            candidates = list_portfolio(networks)
+        else:
+            candidates = list_candidates(self.estimator, self.param_grid)
+        data = self._check_inputs(candidates, X, y, sample_weight, groups)
+        kind = PortfolioSearch if is_portfolio else Search
+        search = kind(candidates, data, cv, self.random_state)
+        evaluator = Evaluator(
+            data.target,
+            search.splits,
+            criterion=self.criterion,
+            threshold=self.threshold,
+            bandwidths=self.bandwidths,
+        )
+        summaries = self._cross_validate(search, evaluator)
+        fit_best = self._blend if self._blends() else self._choose
+        pooled = fit_best(search, summaries, evaluator)
+        results.warn_if_frozen(candidates, self.blend_weights_)
+        self._describe_inputs(search)
+        self._try_cut_off(data, evaluator.tested, pooled)
 
-        candidates = list_candidates(self.estimator, self.param_grid)
-        # A number has to suit whichever candidate wins.
+    def _check_inputs(
+        self,
+        candidates: list[Candidate],
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+    ) -> FitArguments:
+        """Check the data and the settings, which the candidates then share."""
+        pos_label, prevalence = (
+            candidate_params.shared_setting(name, getattr(self, name), candidates)
+            for name in ("pos_label", "prevalence")
+        )
+        target = check_target(y, pos_label, sample_weight, groups)
+        # A number as the cut-off has to suit whichever candidate wins.
         probability = any(hasattr(c.estimator, "predict_proba") for c in candidates)
         check_threshold(self.threshold, probability=probability or self._blends())
-        target = check_target(y, self.pos_label, sample_weight, groups)
-        target = settle_pos_label(self.pos_label, candidates, target)
-        warn_if_constraints_are_reversed(candidates, target)
-        data = check_data(X, target, groups)
-        splits = make_splits(self.cv, data, self.random_state)
-        warn_if_threshold_is_dropped(self.threshold, candidates)
-        if target.weight is not None:
+        weighted = sample_weight is not None or prevalence is not None
+        check_criterion(self.criterion, weighted=weighted)
+        if depends_on_pos_label(self.threshold):
+            require_pos_label(target, pos_label, f"threshold={self.threshold!r}")
+        if self.criterion not in MEASURES:
+            require_pos_label(target, pos_label, "the criterion")
+        if prevalence is not None:
+            require_pos_label(target, pos_label, "prevalence")
+        data = check_data(X, target.at_prevalence(prevalence), groups)
+
+        candidate_params.refuse_unused_thresholds(self.threshold, candidates)
+        columns = list(map(str, winner.column_labels(X) or ()))
+        candidate_params.check_constraints(candidates, target, columns, self._blends())
+        candidate_params.pass_settings_down(
+            candidates, pos_label=pos_label, prevalence=prevalence
+        )
+        if sample_weight is not None:
             warn_if_unweighted(candidates)
         if groups is not None:
-            warn_if_ungrouped(candidates)
-        return data, CandidatePool(candidates, data, splits)
+            refuse_ungrouped(candidates)
+        return data
 
-    def _evaluate(
-        self, pool: CandidatePool, evaluator: Evaluator
+    def _cross_validate(
+        self, search: Search, evaluator: Evaluator
     ) -> list[Summary | Failure]:
-        search = pool.cross_fit(
-            memory=self.memory, n_jobs=self.n_jobs, verbose=self.verbose
-        )
-        with closing(search):  # stops the workers on Ctrl-C
-            summaries = ((i, evaluator.summarise(outcomes)) for i, outcomes in search)
-            return results.collect(
-                summaries, None if self._blends() else self._best_first
+        knows_prevalence = list(map(candidate_params.takes_settings, search.candidates))
+        finished = search.cross_validate(self.memory, self.n_jobs, self.verbose)
+        with closing(finished):  # which stops the workers on Ctrl-C
+            summaries = (
+                (index, evaluator.summarise(outcomes, knows_prevalence[index]))
+                for index, outcomes in finished
             )
+            order = None if self._blends() else self._best_first
+            return results.collect(summaries, order)
 
     def _best_first(self, finished: dict[int, Summary]) -> dict[int, Summary]:
         column = criterion_column(self.criterion)
         return results.best_first(finished, column, self.stability)
 
     def _choose(
-        self,
-        pool: CandidatePool,
-        summaries: list[Summary | Failure],
-        evaluator: Evaluator,
+        self, search: Search, summaries: list[Summary | Failure], evaluator: Evaluator
     ) -> Array:
         """Refit the best candidate, and return the scores that gave its cut-off."""
-        ranked = self._tabulate(pool, summaries)
-        results.check_rule_is_met(pool.candidates, ranked)
+        ranked = self._tabulate(search, summaries, evaluator)
+        results.check_rule_is_met(search.candidates, ranked)
         best = ranked[self.best_index_]
         assert best.pooled is not None  # the leader keeps its scores
-        self.best_estimator_ = pool.refit(self.best_index_)
+        pooled = winner.shift_log_odds(best.pooled, best.shift * best.cuts_probability)
+        self.best_estimator_ = search.refit(self.best_index_)
         self.blend_weights_ = 1.0 * (np.arange(len(summaries)) == self.best_index_)
-        self.oof_scores_ = evaluator.by_row(best.pooled)
+        self.oof_scores_, self._log_odds_shift = evaluator.by_row(pooled), best.shift
         self.threshold_, self._cuts_probability = best.threshold, best.cuts_probability
         if best.rankings_differ:
-            results.warn_of_two_rankings(
-                pool.candidates[self.best_index_], best.cuts_probability
-            )
-        return best.pooled
+            candidate = search.candidates[self.best_index_]
+            results.warn_of_two_rankings(candidate, best.cuts_probability)
+        return pooled
 
     def _blend(
-        self,
-        pool: CandidatePool,
-        summaries: list[Summary | Failure],
-        evaluator: Evaluator,
+        self, search: Search, summaries: list[Summary | Failure], evaluator: Evaluator
     ) -> Array:
-        """Blend the candidates, and return the scores that the cut-off came from."""
-        fitted = blend_candidates(pool, summaries, evaluator)
+        """Blend the candidates, and return the scores that gave the cut-off."""
+        fitted = blend_candidates(search, summaries, evaluator)
         self.best_estimator_, self.blend_weights_, self.oof_scores_ = fitted
-        self._tabulate(pool, summaries)
+        self._tabulate(search, summaries, evaluator)
         pooled = self.oof_scores_[evaluator.rows]
-        self.threshold_, self._cuts_probability = evaluator.cut(pooled, True), True
-        # The plots draw it first, in the place after the last row of cv_results_.
-        self._curves = {
-            len(summaries): evaluator.curves_of(pooled, self.threshold_),
-            **self._curves,
-        }
+        self.threshold_ = evaluator.find_cut_off(pooled, probability=True)
+        self._cuts_probability, self._log_odds_shift = True, 0.0
+        # The plots draw the blend first, under the index after the last candidate's.
+        own_curves = evaluator.curves(pooled, self.threshold_)
+        self._curves = {len(summaries): own_curves, **self._curves}
         return pooled
 
     def _tabulate(
-        self, pool: CandidatePool, summaries: list[Summary | Failure]
+        self, search: Search, summaries: list[Summary | Failure], evaluator: Evaluator
     ) -> dict[int, Summary]:
         """Set what describes the single candidates, and return them from the best."""
-        candidates, splits = pool.candidates, pool.splits
+        candidates, splits = search.candidates, search.splits
         results.report_failures(candidates, summaries)
         ranked = self._best_first(
             {i: s for i, s in enumerate(summaries) if isinstance(s, Summary)}
@@ -581,7 +624,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
 
         self.n_splits_ = len(splits)
         self.cv_results_ = results.results_table(
-            candidates, summaries, len(splits), column
+            candidates, summaries, len(splits), evaluator.ranked_folds, column
         )
         self.comparison_ = None
         if others:
@@ -592,39 +635,51 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self.best_index_ = best
         self.best_params_ = candidates[best].params
         self.best_score_ = float(self.cv_results_[f"mean_test_{column}"][best])
-        # What the plots draw, by row of cv_results_ and with the winner first.
         self._curves = {index: summary.curves for index, summary in ranked.items()}
         return ranked
 
-    def _adopt(self, data: FitArguments) -> None:
-        """Take over the classes and the columns of the refitted model."""
-        model = self.best_estimator_
-        self.classes_, self._pos_index = data.target.classes, data.target.pos_index
+    def _describe_inputs(self, search: Search) -> None:
+        """Note the classes and the columns of fit."""
+        X, target = search.data.X, search.data.target
+        self.classes_, self._pos_index = target.classes, target.pos_index
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
-            if hasattr(model, name):
-                setattr(self, name, getattr(model, name))
-        is_checked = is_auto(self.estimator)
-        self._unchecked_names = (
-            None if is_checked else winner.unchecked_names(model, data.X)
-        )
+        if hasattr(self.best_estimator_, "n_features_in_"):
+            self.n_features_in_ = self.best_estimator_.n_features_in_
+        labels = winner.column_labels(X)
+        if labels and all(isinstance(label, str) for label in labels):
+            self.feature_names_in_ = np.array(labels, dtype=object)
+        # The classifier matches columns itself, and can do without those it ignores.
+        is_ours = isinstance(self.best_estimator_, AUCMLPClassifier)
+        matches_itself = is_ours or is_auto(self.estimator) or labels is None
+        self._column_names = None if matches_itself else list(map(str, labels or ()))
 
-    def _try_cut_off(self, data: FitArguments, tested: Target, held_out: Array) -> None:
-        """Warn if the final model's scores of all rows cast doubt on the cut-off."""
-        target, scale = data.target, (self._pos_index, self._cuts_probability)
-        with off_the_cluster():
-            score = winner.cut_scores(self.best_estimator_, data.X, *scale)
-        counted, was_counted = target.weight_or_ones > 0, tested.weight_or_ones > 0
+    def _try_cut_off(self, data: FitArguments, tested: Target, pooled: Array) -> None:
+        """Warn if the final model's scores of its rows cast doubt on the cut-off."""
+        counted = np.flatnonzero(data.target.weight_or_ones)
+        rows = np.sort(np.random.default_rng(0).permutation(counted)[:TRIED_ROWS])
+        X = (
+            data.X
+            if len(rows) == len(data.target.positive)
+            else take_rows(data.X, rows)
+        )
+        with off_the_cluster(), unusual_values_expected():
+            score = self._positive_scores(X)
+        was_counted = tested.weight_or_ones > 0
         warn_if_threshold_fails(
             self.threshold,
             self.threshold_,
-            score[counted],
-            positive=target.positive[counted],
-            held_out=(tested.positive[was_counted], held_out[was_counted]),
+            score,
+            positive=data.target.positive[rows],
+            held_out=(tested.positive[was_counted], pooled[was_counted]),
             default=None,
         )
 
-    _migrations: ClassVar = {1: selector_from_1, 2: selector_from_2}
+    _migrations: ClassVar = {
+        1: migration.selector_from_1,
+        2: migration.selector_from_2,
+        3: migration.selector_from_3,
+    }
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
+    PredefinedSplit,
     StratifiedKFold,
     StratifiedShuffleSplit,
     cross_val_predict,
@@ -38,13 +39,17 @@ from sklearn_aucmlp.metrics import (
 X, y = make_classification(200, 6, weights=[0.7], flip_y=0.2, random_state=0)
 WEIGHT = np.random.default_rng(0).integers(0, 4, len(y))
 TREE = DecisionTreeClassifier(random_state=0)
+CV = StratifiedKFold()
 GRID = [{"max_depth": [1, 3, None]}, {"min_samples_leaf": [5, 20]}]
 
 
 def expected_failures(selector):
-    if selector.threshold == 0.5:
-        return {}
-    return {"check_classifiers_train": "predict cuts at threshold_, not at 0.5"}
+    reason = "the check's test folds are copies of its training rows"
+    kinds = "dense", "sparse"
+    failures = {f"check_sample_weight_equivalence_on_{k}_data": reason for k in kinds}
+    if selector.threshold != 0.5:
+        failures["check_classifiers_train"] = "predict cuts at threshold_, not at 0.5"
+    return failures
 
 
 @parametrize_with_checks(
@@ -62,9 +67,11 @@ def test_estimator_checks(estimator, check):
 @pytest.mark.parametrize("weight", [None, WEIGHT])
 @pytest.mark.parametrize("criterion", ["separation", "youden", "auc"])
 def test_selector_agrees_with_grid_search(criterion, weight):
-    search = GridSearchCV(TREE, GRID, scoring=roc_scorer, refit=criterion)
+    search = GridSearchCV(TREE, GRID, scoring=roc_scorer, refit=criterion, cv=CV)
     search.fit(X, y, sample_weight=weight)
-    selector = ROCModelSelector(TREE, GRID, criterion=criterion).fit(X, y, weight)
+    selector = ROCModelSelector(TREE, GRID, criterion=criterion, cv=CV).fit(
+        X, y, weight
+    )
 
     assert selector.best_index_ == search.best_index_
     assert selector.best_params_ == search.best_params_
@@ -76,6 +83,15 @@ def test_selector_agrees_with_grid_search(criterion, weight):
     pd.testing.assert_frame_equal(ours[untimed], theirs[untimed])
     errors = theirs.filter(regex=r"split\d_test_neg_error")
     np.testing.assert_allclose(ours["var_delta"], errors.var(axis=1, ddof=0))
+
+
+def test_a_whole_number_weight_is_a_repeated_row():
+    rows, folds = np.arange(len(y)).repeat(WEIGHT), np.arange(len(y)) % 3
+    selector = ROCModelSelector(GaussianNB(), threshold="youden", criterion="auc")
+    weighted = clone(selector).set_params(cv=PredefinedSplit(folds)).fit(X, y, WEIGHT)
+    selector.set_params(cv=PredefinedSplit(folds[rows])).fit(X[rows], y[rows])
+    assert weighted.best_score_ == pytest.approx(selector.best_score_)
+    assert weighted.threshold_ == pytest.approx(selector.threshold_)
 
 
 def test_each_candidate_is_fitted_once_per_fold(monkeypatch):
@@ -101,7 +117,7 @@ def test_cut_off_comes_from_the_winners_out_of_fold_scores(rule, model, pos_labe
         return output if pos_label == "well" else -output
 
     candidates = [("stump", DecisionTreeClassifier(min_samples_leaf=99)), ("m", model)]
-    selector = ROCModelSelector(candidates, threshold=rule, pos_label=pos_label)
+    selector = ROCModelSelector(candidates, threshold=rule, pos_label=pos_label, cv=CV)
     selector.fit(X, labels)
     assert selector.best_params_ == {"estimator": "m"}
     assert hasattr(selector, "predict_proba") == has_proba

@@ -49,9 +49,6 @@ class FitArguments(NamedTuple):
     copies: Array | None = None
 
 
-Data = FitArguments
-
-
 def check_data(X: Any, target: Target, groups: Any) -> FitArguments:
     """Require a row of `X` for each label, and find the rows that are copies."""
     # A Series or a list of dicts may be just what a candidate takes.

@@ -47,6 +47,7 @@ def templates(estimator: Any) -> list[Any]:
 
 
 def is_named(entry: Any) -> bool:
+    """Tell whether an entry of a list is a (name, classifier) pair."""
     is_pair = isinstance(entry, list | tuple) and len(entry) == 2
     return is_pair and isinstance(entry[0], str)
 
@@ -58,7 +59,10 @@ def own_pos_label(estimator: Any) -> Any:
 
 
 def own_values(model: Any, name: str) -> list[Any]:
-    """Return the outermost settings of a parameter that are not its default."""
+    """Return the values that a model, or else those it wraps, gives a parameter.
+
+    Defaults are left out. There may be several values, since a search tries several.
+    """
     model = last_step(model)
     if _is_set(model, name, value := getattr(model, name, None)):
         return [value]
@@ -81,5 +85,8 @@ def _is_set(model: Any, name: str, value: Any) -> bool:
     """Tell whether a model has a parameter, and the value is not its default."""
     parameter = inspect.signature(type(model).__init__).parameters.get(name)
     if parameter is None or value is None:
+        return False
+    # Without a positive class, as in SelfTrainingClassifier, a threshold is no cut-off.
+    if name == "threshold" and not hasattr(model, "pos_label"):
         return False
     return repr(value) != repr(parameter.default)

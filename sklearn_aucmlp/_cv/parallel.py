@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 
 def in_parallel(
-    function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], n_jobs: int | None
+    function: Callable[..., T],
+    tasks: Iterable[tuple[Any, ...]],
+    n_jobs: int | None,
+    prefer: str | None = None,
 ) -> Generator[tuple[int, T], None, None]:
     """Yield the number of each task and ``function(*task)``, as they finish.
 
@@ -22,9 +25,9 @@ def in_parallel(
     calls = (delayed(_run)(number, function, task) for number, task in enumerate(tasks))
     with _lost_tasks_reported():
         try:
-            parallel = Parallel(n_jobs, return_as="generator_unordered")
+            parallel = Parallel(n_jobs, prefer=prefer, return_as="generator_unordered")
         except ValueError:  # some backends can only return all results at once
-            parallel = Parallel(n_jobs)
+            parallel = Parallel(n_jobs, prefer=prefer)
         yield from parallel(calls)
 
 

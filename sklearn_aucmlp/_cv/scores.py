@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._table.vectors import check_lengths
+from .._utils.caller import unusual_values_expected
 from .._utils.typing import Array
 from ..metrics._response import Response, get_response
 from .clones import fit_clone
@@ -33,10 +34,11 @@ def fit_fold(estimator: Any, data: FitArguments, split: Split) -> FoldScores | F
     try:
         training, X_test = split_data(estimator, data, split)
         started = time.perf_counter()
-        model = fit_clone(estimator, training)
-        fitted = time.perf_counter()
-        _check_classes(model, data.target.classes)
-        response = get_response(model, X_test)
+        with unusual_values_expected():
+            model = fit_clone(estimator, training)
+            fitted = time.perf_counter()
+            _check_classes(model, data.target.classes)
+            response = get_response(model, X_test)
         check_lengths("The scores and the test fold", response.ranking(1), split.test)
         return FoldScores(response, fitted - started, time.perf_counter() - fitted)
     except Exception:

@@ -6,12 +6,11 @@ a copy of a row that it was trained on.
 """
 
 import warnings
-from itertools import product
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import PredefinedSplit, check_cv
 
 from .._ensemble.folds import deal_folds
 from .._table.target import Target
@@ -52,7 +51,7 @@ def make_splits(cv: Any, data: FitArguments, random_state: Any = None) -> list[S
         if not target.take(splits[number].train).has_both_classes:
             raise ValueError(
                 f"The training fold of split {number} has only one class, or none"
-                f"{cause}, but a fit needs both. Use an integer cv."
+                f"{cause}, but a fit needs both. Use fewer folds, or an integer cv."
             )
     if not any(target.take(test).has_both_classes for _, test in splits):
         raise ValueError(
@@ -62,14 +61,13 @@ def make_splits(cv: Any, data: FitArguments, random_state: Any = None) -> list[S
     return [split for split in splits if len(split.test)]
 
 
-def require_both_classes(splits: list[Split], target: Target, *sides: str) -> None:
-    for (number, split), side in product(enumerate(splits), sides):
-        if not target.take(getattr(split, side)).has_both_classes:
-            side = side.replace("train", "training")
-            raise ValueError(
-                f"The {side} fold of split {number} has only one class, or none, "
-                "but a ROC curve needs both. Use a stratified cv or fewer folds."
-            )
+def renumber_splits(cv: Any, kept: Array, n_rows: int) -> Any:
+    """Return `cv` for the `kept` rows alone. Only splits that list rows must change."""
+    pairs = cv.split() if isinstance(cv, PredefinedSplit) else cv
+    if is_fold_count(cv) or hasattr(pairs, "split"):
+        return cv
+    rows = np.arange(n_rows)
+    return [[np.isin(kept, rows[side]) for side in pair] for pair in pairs]
 
 
 def known_groups(split: Split, target: Target) -> Array:

@@ -1,7 +1,12 @@
-"""A blend of any classifiers, made as that of the classifier's members is."""
+"""Blend any classifiers, in the way that AUCMLPClassifier blends its members.
 
+Each candidate's out-of-fold scores are calibrated to log-odds. Their weighted mean is
+calibrated once more, since a mean is less extreme than its parts.
+"""
+
+import math
 import traceback
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -16,6 +21,7 @@ from .._ensemble.calibration import (
     fit_bend,
     fit_calibration,
     fit_recalibration,
+    refuse_other_prevalence,
 )
 from .._ensemble.folds import deal_folds
 from .._ensemble.weights import blend_weights
@@ -25,12 +31,17 @@ from .._table.vectors import check_lengths
 from .._utils.columns import Columns
 from .._utils.parameters import check_flag
 from .._utils.typing import Array, Mask
-from .pool import CandidatePool
+from .migration import blend_from_3
 from .results import report_failures
+from .search import Search
 from .summary import Evaluator, Summary
-from .winner import cut_scores
+from .winner import positive_scores
 
-CROSS_FITS = 5
+# The folds on which the blend's own weights are cross-fitted: scikit-learn's default.
+N_STACKING_FOLDS = 5
+# Trees give probabilities of 0 and 1. Before the logit, each is moved inward by this
+# fraction of the rarer class's share, which is small beside any risk that matters.
+PROBABILITY_FLOOR = 1 / 50
 
 
 class BlendedClassifier(ClassifierMixin, DurableEstimator):
@@ -40,10 +51,13 @@ class BlendedClassifier(ClassifierMixin, DurableEstimator):
     it predicts at a probability of 0.5, and not at the selector's cut-off.
     """
 
-    estimators_: list[Any]  # those with a weight
-    _stack: dict[str, Any]  # the fields of a `Stack` of those
-    _recalibration: Array
-    _reader: Any = None  # a fitted classifier that knows the training columns
+    estimators_: list[Any]  # the fitted candidates that have a weight
+    _stack: dict[str, Any]  # the fields of their `Stack`
+    _recalibration: Array  # a slope and an intercept, for a new site
+    _prevalence: float | None
+    _reader: Any = None  # a candidate that has input_shift and columns_
+
+    _migrations: ClassVar = {3: blend_from_3}
 
     def fit(self, X: Any, y: Any) -> Self:
         raise ValueError(
@@ -70,11 +84,12 @@ class BlendedClassifier(ClassifierMixin, DurableEstimator):
         groups: Any = None,
         slope: bool = True,
     ) -> Self:
-        """Do as `AUCMLPClassifier.recalibrate` does."""
+        """Recalibrate in place, as `AUCMLPClassifier.recalibrate` does."""
         check_flag("slope", slope)
         target = check_new_target(
             y, self.classes_, self._pos_index, sample_weight, groups
         )
+        refuse_other_prevalence(self._prevalence, target)
         odds, counted = self._log_odds(X), target.weight_or_ones > 0
         check_lengths("X and y", odds, counted)
         self._recalibration = fit_recalibration(
@@ -84,13 +99,22 @@ class BlendedClassifier(ClassifierMixin, DurableEstimator):
 
     @available_if(lambda blend: blend._reader is not None)
     def input_shift(self, X: Any) -> Columns:
-        """Do as `AUCMLPClassifier.input_shift` does."""
+        """Compare new rows with those of fit, as `AUCMLPClassifier` does."""
         return self._reader.input_shift(X)
+
+    @property
+    def columns_(self) -> Columns:
+        return self._reader.columns_
+
+    @property
+    def recalibration_(self) -> dict[str, float]:
+        slope, intercept = self._recalibration.tolist()
+        return {"intercept": intercept, "slope": slope}
 
     def _log_odds(self, X: Any) -> Array:
         stack = Stack(**self._stack)
         scores = [
-            cut_scores(model, X, self._pos_index, is_probability)
+            positive_scores(model, X, self._pos_index, is_probability)
             for model, is_probability in zip(
                 self.estimators_, stack.is_probability, strict=True
             )
@@ -99,11 +123,25 @@ class BlendedClassifier(ClassifierMixin, DurableEstimator):
 
 
 class Stack(NamedTuple):
-    """The map from the parts' scores (parts, rows) to the blend's log-odds."""
+    """The map from the parts' scores, of shape (n_parts, n_rows), to log-odds.
+
+    Attributes
+    ----------
+    is_probability : ndarray of shape (n_parts,)
+        Which parts give probabilities. The others give decision scores.
+    floor : float
+        What is added to a probability and its complement before the logit.
+    lines : ndarray of shape (n_parts, 2)
+        The slope and the intercept that calibrate each part.
+    weights : ndarray of shape (n_parts,)
+        Each part's share of the mean.
+    line, bend : ndarray of shapes (2,) and (3,)
+        The calibration of the mean, as in the classifier.
+    """
 
     is_probability: Mask
-    floor: float  # added to probabilities, since trees give some of 0 and 1
-    lines: Array  # (parts, 2): each one's calibration
+    floor: float
+    lines: Array
     weights: Array
     line: Array
     bend: Array
@@ -113,6 +151,8 @@ class Stack(NamedTuple):
         return bent(self.line[0] * mean + self.line[1], self.bend)
 
     def calibrated(self, scores: Array) -> Array:
+        """Return each part's own log-odds, in the shape of `scores`."""
+        # Infinite decision scores arrive as the largest float, whose square overflows.
         odds, risk = np.clip(scores, -1e100, 1e100), scores[self.is_probability]
         odds[self.is_probability] = np.log(
             (risk + self.floor) / (1 - risk + self.floor)
@@ -132,13 +172,12 @@ def fit_stack(
 ) -> Stack:
     """Calibrate each part's out-of-fold scores, weigh them, and calibrate the mean.
 
-    The `prior` weights count in rows.
+    The sum of the `prior` weights is how many rows of evidence they count as.
     """
     share = np.average(target.positive, weights=target.weight)
     lines = np.tile(IDENTITY, (len(scores), 1))
-    stack = Stack(
-        is_probability, min(share, 1 - share) / 50, lines, prior, IDENTITY, STRAIGHT
-    )
+    floor = PROBABILITY_FLOOR * min(share, 1 - share)
+    stack = Stack(is_probability, floor, lines, prior, IDENTITY, STRAIGHT)
     lines = np.array(
         [fit_calibration(odds, target) for odds in stack.calibrated(scores)]
     )
@@ -146,6 +185,11 @@ def fit_stack(
     weights = blend_weights(log_odds, target, prior / prior.sum(), prior.sum())
     mean = weights @ log_odds
     line, bend = fit_bend(mean, target, fit_calibration(mean, target))
+    # So far the risks suit the rows as they were sampled. The knot of the bend is on
+    # the scale of the line, so it moves with the intercept.
+    if (factors := target.at_prevalence(target.prevalence).class_weight) is not None:
+        shift = math.log(factors[1] / factors[0])
+        line, bend = line + np.array([0, shift]), bend + np.array([0, shift, 0])
     return stack._replace(lines=lines, weights=weights, line=line, bend=bend)
 
 
@@ -154,7 +198,7 @@ def cross_fit_stack(
 ) -> Array:
     """Return each row's log-odds by a stack that did not see its label."""
     rng = np.random.default_rng(0)
-    folds = deal_folds(target.positive, target.groups, CROSS_FITS, rng)
+    folds = deal_folds(target.positive, target.groups, N_STACKING_FOLDS, rng)
     if folds is None:  # one class is a single row or group
         return fit_stack(scores, is_probability, target, prior).log_odds(scores)
     odds = np.empty(len(folds))
@@ -168,44 +212,44 @@ def cross_fit_stack(
 def make_blend(
     stack: Stack, models: dict[int, Any], target: Target
 ) -> BlendedClassifier:
-    """Join the fitted `models`, by their places in the stack."""
+    """Join the fitted `models`, whose keys are their places in the stack."""
     blend, parts = BlendedClassifier(), np.flatnonzero(stack.weights)
     blend.estimators_ = [models[part] for part in parts.tolist()]
     blend._stack = stack.take(parts)._asdict()
-    blend._recalibration = IDENTITY.copy()
+    blend._recalibration, blend._prevalence = IDENTITY.copy(), target.prevalence
     blend.classes_, blend._pos_index = target.classes, target.pos_index
     blend._reader = next(
         (m for m in models.values() if hasattr(m, "input_shift")), None
     )
-    for name in "n_features_in_", "feature_names_in_":
-        if known := [getattr(m, name) for m in models.values() if hasattr(m, name)]:
-            setattr(blend, name, known[0])
+    for model in models.values():
+        if hasattr(model, "n_features_in_"):
+            blend.n_features_in_ = model.n_features_in_
     return blend
 
 
 def blend_candidates(
-    pool: CandidatePool, summaries: list[Summary | Failure], evaluator: Evaluator
+    search: Search, summaries: list[Summary | Failure], evaluator: Evaluator
 ) -> tuple[BlendedClassifier, Array, Array]:
     """Return the blend, each candidate's weight, and each row's out-of-fold risk.
 
     A candidate that fails on all rows drops out, and its summary becomes a `Failure`.
     """
-    target = pool.data.target
-    while True:
+    target = search.data.target
+    while True:  # until every candidate that has a weight could be refitted
         alive = {i: s for i, s in enumerate(summaries) if isinstance(s, Summary)}
         if not alive:
-            report_failures(pool.candidates, summaries)
+            report_failures(search.candidates, summaries)
         scores = np.array([evaluator.by_row(s.pooled) for s in alive.values()])
         rows = ~np.isnan(scores[0]) & (target.weight_or_ones > 0)
         is_probability = np.array([s.cuts_probability for s in alive.values()])
-        prior = pool.prior[list(alive)]
-        prior *= pool.prior.sum() / prior.sum()
+        prior = search.prior[list(alive)]
+        prior *= search.prior.sum() / prior.sum()
         arguments = scores[:, rows], is_probability, target.take(rows), prior
         stack, models = fit_stack(*arguments), {}
         for place, index in enumerate(alive):
             try:
-                if stack.weights[place] or index in pool.fitted:
-                    models[place] = pool.refit(index)
+                if stack.weights[place] or index in search.fitted:
+                    models[place] = search.refit(index)
             except Exception:
                 summaries[index] = Failure(traceback.format_exc())
                 break

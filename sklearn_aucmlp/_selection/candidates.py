@@ -1,4 +1,4 @@
-"""From ``estimator`` and ``param_grid`` to a list of unfitted classifiers."""
+"""Turn `estimator` and `param_grid` into a checked list of unfitted classifiers."""
 
 import copy
 from collections.abc import Mapping
@@ -62,16 +62,16 @@ def warn_if_unweighted(candidates: list[Candidate]) -> None:
         )
 
 
-def warn_if_ungrouped(candidates: list[Candidate]) -> None:
-    """Warn about candidates whose inner folds will split the groups."""
-    ungrouped = [c for c in candidates if misses_groups(c.estimator)]
-    if ungrouped:
-        warn_caller(
-            f"{len(ungrouped)} of the candidates, such as {ungrouped[0]}, cannot pass "
-            "groups on to an estimator inside them. Its own folds may split a group, "
-            "which makes it overconfident. Use it as a candidate by itself or at the "
-            "end of a pipeline. Most other wrappers need metadata routing."
-        )
+def refuse_ungrouped(candidates: list[Candidate]) -> None:
+    """Refuse a candidate whose inner folds would split the groups."""
+    for candidate in candidates:
+        if misses_groups(candidate.estimator):
+            raise ValueError(
+                f"The candidate {candidate} cannot pass groups on to an estimator "
+                "inside it, whose own folds would split them and make it "
+                "overconfident. Use that estimator as a candidate by itself or at the "
+                "end of a pipeline. Most other wrappers need metadata routing."
+            )
 
 
 def _from_list(entries: Any, grids: Any) -> list[Candidate]:
@@ -94,13 +94,13 @@ def _from_list(entries: Any, grids: Any) -> list[Candidate]:
             f"of the names {list(models)}, as {{name: grid}}; got {grids!r}."
         )
     return [
-        Candidate({"estimator": name, **_apart_from_the_name(params)}, estimator)
+        Candidate({"estimator": name, **_rename_estimator_key(params)}, estimator)
         for name, model in models.items()
         for params, estimator in _from_grid(model, (grids or {}).get(name, {}))
     ]
 
 
-def _apart_from_the_name(params: dict[str, Any]) -> dict[str, Any]:
+def _rename_estimator_key(params: dict[str, Any]) -> dict[str, Any]:
     """Rename a meta-estimator's own ``estimator``, since that key holds the name."""
     return {
         "estimator__estimator" if key == "estimator" else key: value
@@ -132,11 +132,13 @@ def _from_grid(estimator: Any, param_grid: Any) -> list[Candidate]:
 
 
 def _own_copy(value: Any) -> Any:
+    """Return a copy on which parameters can be set without touching the user's."""
     try:
         copied = clone(value, safe=False)
     except Exception:  # its fits will fail with this error, and the others go on
         return copy.deepcopy(value)
-    return copy.copy(value) if copied is value else copied  # a FrozenEstimator
+    # The clone of a FrozenEstimator is itself.
+    return copy.copy(value) if copied is value else copied
 
 
 def _may_score_once_fitted(model: Any) -> bool:

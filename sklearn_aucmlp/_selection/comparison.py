@@ -1,4 +1,4 @@
-"""The winner's lead over the runner-up: ``comparison_``."""
+"""Test whether the winner is really ahead of the runner-up, for ``comparison_``."""
 
 import math
 from typing import Any
@@ -40,9 +40,11 @@ def compare(
 def fold_differences(
     results: dict[str, Any], winner: int, runner_up: int, name: str
 ) -> Array:
+    """Return the winner's lead in one metric on each fold that holds both classes."""
     n_splits = sum(k.startswith("split") and k.endswith("_test_auc") for k in results)
     table = np.array([results[f"split{fold}_test_{name}"] for fold in range(n_splits)])
-    return table[:, winner] - table[:, runner_up]
+    leads = table[:, winner] - table[:, runner_up]
+    return leads[~np.isnan(leads)]
 
 
 def _corrected_t_test(leads: Array, overlap: float) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""What the winner has most of: a measure of the ROC curve, or a metric of scores."""
+"""The `criterion` by which candidates are ranked: a named metric, or a function."""
 
 import inspect
 import math
@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 from .._table.target import Target
-from .._utils.caller import warn_caller
 from .._utils.typing import Array
+from ..metrics._scorers import MEASURES
 
 Criterion: TypeAlias = str | Callable[..., float]
 
@@ -18,7 +18,7 @@ _NAMES = ("separation", "youden", "auc", "average_precision")
 
 
 def check_criterion(criterion: Any, *, weighted: bool) -> None:
-    """Require a name or a metric, and warn if the metric cannot take the weights."""
+    """Require a known name, or a function that can take what it will be given."""
     if isinstance(criterion, str) and criterion in _NAMES:
         return
     # A scorer, which takes (estimator, X, y), is the likely mistake.
@@ -27,55 +27,44 @@ def check_criterion(criterion: Any, *, weighted: bool) -> None:
             f"criterion must be one of {', '.join(map(repr, _NAMES))}, or a function "
             f"of (y_true, y_score); got {criterion!r}."
         )
-    if weighted and not _takes_weights(criterion):
-        warn_caller(
-            f"The criterion {criterion_name(criterion)} takes no sample_weight, so the "
-            "candidates are compared without the weights."
+    if weighted and not _can_take(criterion, None, None, sample_weight=None):
+        raise ValueError(
+            f"The criterion {criterion_name(criterion)} takes no sample_weight, so it "
+            "would ignore the weights or the prevalence. Give it that parameter."
         )
 
 
 def criterion_name(criterion: Criterion) -> str:
-    """Return what to call a criterion."""
+    """Return the name of a criterion in messages and in ``comparison_``."""
     function = getattr(criterion, "func", criterion)  # that of a partial
     return getattr(function, "__name__", str(function))
 
 
 def criterion_column(criterion: Criterion) -> str:
-    """Return its name in ``cv_results_``; "score" for a function, as in a search."""
+    """Return its name in ``cv_results_``, which for a function is "score"."""
     return criterion if isinstance(criterion, str) else "score"
 
 
 def extra_measure(
     criterion: Criterion, target: Target, score: Array
 ) -> dict[str, float]:
-    """Return a fold's criterion, unless it is one of the measures of every search."""
-    positive, weight = target.positive, target.weight
-    if criterion == "average_precision":
-        criterion_of = average_precision_score
-    elif callable(criterion):
-        criterion_of = criterion
-    else:
+    """Return a fold's criterion, unless it is one that every search measures."""
+    if criterion in MEASURES:
         return {}
-    weighted = weight is not None and _takes_weights(criterion_of)
-    keywords = {"sample_weight": weight} if weighted else {}
-    value = float(criterion_of(positive.astype(np.intp), score.copy(), **keywords))
+    metric = criterion if callable(criterion) else average_precision_score
+    weighted = target.weight is not None or target.prevalence is not None
+    keywords = {"sample_weight": target.population_weight} if weighted else {}
+    value = float(metric(target.positive.astype(np.intp), score.copy(), **keywords))
     if not math.isfinite(value):
         raise ValueError(f"The criterion gave {value}, but must give a finite number.")
     return {criterion_column(criterion): value}
 
 
-def _takes_weights(function: Callable[..., Any]) -> bool:
+def _can_take(function: Callable[..., Any], *args: Any, **keywords: Any) -> bool:
     try:
-        return "sample_weight" in inspect.signature(function).parameters
-    except ValueError:  # compiled, without a signature
-        return False
-
-
-def _can_take(function: Callable[..., Any], *arguments: Any) -> bool:
-    try:
-        inspect.signature(function).bind(*arguments)
+        inspect.signature(function).bind(*args, **keywords)
     except TypeError:
         return False
-    except ValueError:  # compiled, without a signature
+    except ValueError:  # a compiled function may have no signature
         pass
     return True

@@ -1,10 +1,14 @@
-"""Bring a saved selector's state from each format to the next, in place."""
+"""Bring saved selectors and blends from each format to the next, in place."""
 
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import sparse, stats
+from sklearn.base import TransformerMixin
 
+from .._estimator.base import DurableEstimator
+from .._table.readers.base import Ignored
+from .._utils.typing import Array
 from .comparison import compare, fold_differences
 
 
@@ -23,6 +27,54 @@ def selector_from_2(state: dict[str, Any]) -> None:
     if "best_estimator_" in state:
         rows = np.arange(len(state["cv_results_"]["params"]))
         state["blend_weights_"] = 1.0 * (rows == state["best_index_"])
+
+
+def selector_from_3(state: dict[str, Any]) -> None:
+    state["prevalence"] = None
+    if "best_estimator_" in state:
+        state["_log_odds_shift"] = 0.0
+        # The names were kept only for a winner that had none of its own to check.
+        state["_column_names"] = state.pop("_unchecked_names")
+
+
+def blend_from_3(state: dict[str, Any]) -> None:
+    state["_prevalence"] = None
+
+
+class TableMatrix(TransformerMixin, DurableEstimator):
+    """The inputs of the scikit-learn models in a portfolio that was saved in format 3.
+
+    Their trees cut these very columns, so it cannot be turned into today's inputs.
+    Numbers are centred and scaled, with a flag for gaps. A category has a flag for each
+    of its 20 commonest levels, and their frequency if it has more.
+    """
+
+    networks: Any
+
+    def fit(self, X: Any, y: Any = None) -> None:
+        raise ValueError("This step cannot be fitted anew. Fit the ROCModelSelector.")
+
+    def transform(self, X: Any) -> Array:
+        schema = self.networks._schema
+        numbers, levels = schema.read(X)
+        # Format 3 kept a column of gaps for each column that was empty in fit.
+        empty = [j for j, each in schema.readers.items() if isinstance(each, Ignored)]
+        if empty:
+            places = [schema.first_number(j) for j in sorted(empty)]
+            numbers = np.insert(numbers, places, np.nan, axis=1)
+        numbers = numbers[:, self.columns_]
+        numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
+        with np.errstate(over="ignore"):
+            scaled = (numbers.astype(np.float64) / 2 - self.centres_) / self.scales_
+        parts = [
+            np.nan_to_num(scaled.clip(-1e30, 1e30)),
+            np.isnan(numbers[:, self.gaps_]),
+        ]
+        for column, known in zip(levels.T, self.levels_, strict=True):
+            parts.append(column[:, None] == known[: 1 if len(known) == 2 else 20])
+            if len(known) > 20:
+                parts.append(np.log1p(self.counts_[column, None]))
+        return np.hstack(parts, dtype=np.float32)
 
 
 def _upgrade_comparison(state: dict[str, Any]) -> dict[str, Any]:

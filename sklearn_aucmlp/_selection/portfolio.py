@@ -1,125 +1,150 @@
-"""The built-in candidates: our classifier, and three of scikit-learn's.
+"""The search behind ``ROCModelSelector()``: the classifier, extra trees and boosting.
 
-The others get one matrix, made from the table as the classifier has read it.
+The classifier is fitted first. The trees then train on the table that it made of `X`,
+so they get its dates, word scores and found columns. They must not read the training
+rows again: only in that table does a row's word score come from a fit without the row.
 """
 
-from typing import Any, Self
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from itertools import product
+from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import TransformerMixin
-from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from scipy.special import expit
+from sklearn.base import clone
 
-from .._estimator.base import DurableEstimator
-from .._table.table import Table
-from .._table.target import Target
+from .._cv.data import FitArguments, Split, split_data
+from .._cv.parallel import in_parallel, off_the_cluster
+from .._cv.scores import FoldScores
+from .._cv.splits import is_fold_count, make_splits
+from .._utils.caller import unusual_values_expected
+from .._utils.progress import progress_bar
 from .._utils.typing import Array
+from ..metrics._response import Response, get_response
 from .candidates import Candidate
+from .migration import TableMatrix  # noqa: F401  (format 3 saved it under this module)
+from .search import Search
+from .trees import AveragedTrees, fit_trees
+from .winner import both_classes
 
-# On few rows the networks are best, yet their held-out scores are of single networks
-# and understate them. So the weights keep close to these, as if from so many rows.
-PORTFOLIO_ROWS = 150
-PRIOR = {
-    "networks": 0.62,
-    "logistic regression": 0.08,
-    "extra trees": 0.2,
-    "boosting": 0.1,
-}
-MOST_LEVELS = 20  # of a column get a flag each; all get their frequency
-MOST_COLUMNS = 1000  # of a sparse table, the fullest, are made dense
-SAMPLED_ROWS = 20_000  # that medians are taken of
-SMALL, LARGE = 2000, 10_000  # rows
+# The weights that the blend is drawn toward, and how many rows of evidence they count
+# as. Both were tuned on the tuning tables of the benchmarks. A strong prior helps,
+# since out-of-fold scores come from single folds' models and understate their mean.
+PRIOR_WEIGHTS = {"networks": 0.57, "extra trees": 0.33, "boosting": 0.1}
+PRIOR_ROWS = 300
+# On fewer rows, trees spend their time in Python, where threads only hinder each other.
+MIN_PARALLEL_ROWS = 5000
+
+_NO_COLUMN_TYPES = (
+    "For the portfolio, convert such columns, as with pandas.to_datetime."
+)
 
 
-def list_portfolio(networks: Any, target: Target, seed: int) -> list[Candidate]:
-    """Return the candidates, which follow the size of the table."""
-    n_rows = len(target.positive)
-    n_rarer = int(np.bincount(target.positive).min())
-    boosting = HistGradientBoostingClassifier(
-        learning_rate=0.05,
-        max_features=0.3,
-        l2_regularization=5,
-        max_leaf_nodes=8,
-        early_stopping=False,
-        random_state=seed,
-    )
-    if n_rows >= SMALL and n_rarer >= SMALL / 10:
-        boosting.set_params(
-            max_iter=1000, max_leaf_nodes=31, early_stopping=True, n_iter_no_change=20
-        )
-    trees = ExtraTreesClassifier(
-        min_samples_leaf=3,
-        max_features=0.3,
-        bootstrap=n_rows > 2 * LARGE,
-        max_samples=LARGE if n_rows > 2 * LARGE else None,
-        random_state=seed,
-    )
-    logistic = LogisticRegression()  # scikit-learn 1.10 replaces C by its inverse
-    logistic.set_params(**{"alpha": 10.0} if hasattr(logistic, "alpha") else {"C": 0.1})
-    linear = make_pipeline(StandardScaler(), logistic)
-    models = networks, linear, trees, boosting
-    return [
-        Candidate({"estimator": name}, model)
-        for name, model in zip(PRIOR, models, strict=True)
+def list_portfolio(networks: Any) -> list[Candidate]:
+    """Return the candidates. All three are grown from the classifier `networks`."""
+    return [Candidate({"estimator": name}, networks) for name in PRIOR_WEIGHTS]
+
+
+class PortfolioSearch(Search):
+    """A search in which one fit of the three models gives their out-of-fold scores.
+
+    That holds for an integer `cv`. With a splitter, the whole portfolio is fitted anew
+    on each training side, so that nothing learnt from a test fold can reach it.
+    """
+
+    def __init__(
+        self, candidates: list[Candidate], data: FitArguments, cv: Any, seed: Any
+    ) -> None:
+        super().__init__(candidates, data, cv, seed)
+        self.prior = PRIOR_ROWS * np.array(list(PRIOR_WEIGHTS.values()))
+        self._has_splitter = not is_fold_count(cv)
+        if not self._has_splitter:
+            self.splits = _without_weightless_rows(self.splits, data)
+
+    def cross_validate(
+        self, memory: Any, n_jobs: int | None, verbose: int
+    ) -> Generator[tuple[int, Sequence[FoldScores]], None, None]:
+        """Yield each candidate's index and scores. Nothing is kept in `memory`."""
+        networks = self.candidates[0].estimator
+        splits = _inner_splits(self.data) if self._has_splitter else self.splits
+        models, scores = _fit_portfolio(networks, self.data, splits, verbose)
+        self.fitted = dict(enumerate(models))
+        if self._has_splitter:
+            by_split = [self._fit_and_score(split, verbose) for split in self.splits]
+            scores = list(map(list, zip(*by_split, strict=True)))
+        yield from enumerate(scores)
+
+    def _fit_and_score(self, split: Split, verbose: int) -> list[FoldScores]:
+        """Fit the portfolio on a splitter's training side, and score its test side."""
+        networks, scores = self.candidates[0].estimator, []
+        data, X_test = split_data(networks, self.data, split)
+        with unusual_values_expected():
+            fitted = _fit_portfolio(networks, data, _inner_splits(data), verbose)
+            for model, folds in zip(*fitted, strict=True):
+                fit_time, started = sum(f.fit_time for f in folds), time.perf_counter()
+                response = get_response(model, X_test, ["predict_proba"])
+                score_time = time.perf_counter() - started
+                scores.append(FoldScores(response, fit_time, score_time))
+        return scores
+
+
+def _fit_portfolio(
+    networks: Any, data: FitArguments, splits: list[Split], verbose: int
+) -> tuple[list[Any], list[list[FoldScores]]]:
+    """Return the three fitted models, and the scores of each on each test fold."""
+    networks, target, started = clone(networks), data.target, time.perf_counter()
+    try:
+        with off_the_cluster():
+            rows, odds = networks._fit(
+                data.X, target.labels, target.weight, data.groups
+            )
+    except ValueError as error:
+        if "column_types" in str(error):
+            error.args = (f"{error}\n{_NO_COLUMN_TYPES}",)
+        raise
+    seconds = (time.perf_counter() - started) / len(splits)
+
+    # The classifier's table leaves out the rows without weight.
+    place = np.cumsum(target.weight_or_ones > 0) - 1
+    splits = [Split(place[train], place[test]) for train, test in splits]
+    tasks = [
+        (is_boosting, networks, rows, splits, k)
+        for is_boosting, k in product([False, True], range(len(splits)))
     ]
+    n_jobs = networks.n_jobs if len(odds) >= MIN_PARALLEL_ROWS else 1
+    finished = {}
+    with (
+        progress_bar(verbose, len(tasks), "Growing trees", "fit") as advance,
+        closing(in_parallel(fit_trees, tasks, n_jobs, prefer="threads")) as fits,
+    ):
+        for number, fit in fits:
+            finished[number] = fit
+            advance("")
+
+    def fold_scores(risk: Array, seconds: float) -> FoldScores:
+        response = Response(None, both_classes(risk, target.pos_index))
+        return FoldScores(response, seconds, 0.0)
+
+    models = [networks]
+    scores = [[fold_scores(expit(odds[test]), seconds) for _, test in splits]]
+    for first in (0, len(splits)):  # the extra trees, then boosting
+        folds = [finished[first + k] for k in range(len(splits))]
+        models.append(AveragedTrees.of(networks, [model for model, *_ in folds]))
+        scores.append([fold_scores(risk, seconds) for _, risk, seconds in folds])
+    return models, scores
 
 
-class TableMatrix(TransformerMixin, DurableEstimator):
-    """Turns what a fitted classifier takes into a dense matrix without gaps."""
+def _inner_splits(data: FitArguments) -> list[Split]:
+    """Return the folds that the trees are averaged over, if `cv` is a splitter."""
+    try:
+        splits = make_splits(None, data)
+    except ValueError:  # a class has a single row or group, so nothing can be held out
+        splits = [Split(*[np.arange(len(data.target.positive))] * 2)]
+    return _without_weightless_rows(splits, data)
 
-    def __init__(self, networks: Any) -> None:
-        self.networks = networks
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        return self.fit_table(self.networks._schema.read(X))
-
-    def fit_table(self, table: Table) -> Self:
-        numbers = table.numbers
-        self.columns_ = np.arange(numbers.shape[1])
-        if sparse.issparse(numbers):
-            filled = np.bincount(numbers.indices, minlength=numbers.shape[1])
-            self.columns_ = np.sort(np.argsort(-filled, kind="stable")[:MOST_COLUMNS])
-        sample = self._dense(numbers[:: numbers.shape[0] // SAMPLED_ROWS + 1])
-        self.gaps_ = np.flatnonzero(np.isnan(sample).any(axis=0))
-        sample = np.where(np.isnan(sample).all(axis=0), 0, sample)
-        # Trees compute in float32, so each column is brought near 0 and 1 first.
-        self.centres_ = np.nanmedian(sample / 2, axis=0)
-        distances = np.abs(sample / 2 - self.centres_) / len(sample)  # no overflow
-        self.scales_ = np.nanmean(distances, axis=0) * len(sample)
-        self.scales_[self.scales_ == 0] = 1
-        n_levels = sum(self.networks._schema.level_counts)
-        self.counts_ = np.bincount(table.levels.ravel(), minlength=n_levels)
-        distinct = [np.unique(column) for column in table.levels.T]
-        self.levels_ = [
-            own[np.argsort(-self.counts_[own], kind="stable")] for own in distinct
-        ]
-        return self
-
-    @property
-    def n_features_in_(self) -> int:
-        return self.networks.n_features_in_
-
-    @property
-    def feature_names_in_(self) -> Array:
-        return self.networks.feature_names_in_
-
-    def transform(self, X: Any) -> Array:
-        table = self.networks._schema.read(X)
-        numbers = self._dense(table.numbers)
-        with np.errstate(over="ignore"):
-            scaled = np.clip((numbers / 2 - self.centres_) / self.scales_, -1e30, 1e30)
-        parts = [np.nan_to_num(scaled), np.isnan(numbers[:, self.gaps_])]
-        for column, levels in zip(table.levels.T, self.levels_, strict=True):
-            n_flags = 1 if len(levels) == 2 else MOST_LEVELS
-            parts.append(column[:, None] == levels[:n_flags])
-            if len(levels) > MOST_LEVELS:
-                parts.append(np.log1p(self.counts_[column, None]))
-        return np.hstack(parts, dtype=np.float32)
-
-    def _dense(self, numbers: Any) -> Array:
-        kept = numbers[:, self.columns_]
-        dense = kept.toarray() if sparse.issparse(kept) else kept
-        return dense.astype(np.float64, copy=False)
+def _without_weightless_rows(splits: list[Split], data: FitArguments) -> list[Split]:
+    counted = data.target.weight_or_ones > 0
+    return [Split(*(rows[counted[rows]] for rows in split)) for split in splits]

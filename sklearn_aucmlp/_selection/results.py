@@ -1,4 +1,4 @@
-"""From held-out scores to ``cv_results_`` and the winner."""
+"""Rank the candidates, lay out ``cv_results_``, and tell of those that failed."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -26,7 +26,11 @@ def collect(
     finished: Iterable[tuple[int, Summary | Failure]],
     order: Callable[[dict[int, Summary]], dict[int, Summary]] | None,
 ) -> list[Summary | Failure]:
-    """List summaries by index. Given an `order`, only the best keeps its scores."""
+    """List the summaries by candidate, as they finish in any order.
+
+    Given an `order`, only the best so far keeps its scores, so that a long search needs
+    little memory.
+    """
     summaries: dict[int, Summary | Failure] = {}
     leader: dict[int, Summary] = {}
     for index, summary in finished:
@@ -66,21 +70,17 @@ def report_failures(
     )
 
 
-def _fold_table(summaries: list[Summary | Failure], name: str, n_splits: int) -> Array:
-    """Return one quantity with a row for each candidate and a column for each fold."""
-    missing = np.full(n_splits, np.nan)
-    return np.array(
-        [missing if isinstance(s, Failure) else s.by_fold[name] for s in summaries]
-    )
-
-
 def results_table(
     candidates: list[Candidate],
     summaries: list[Summary | Failure],
     n_splits: int,
+    ranked_folds: list[int],
     column: str,
 ) -> dict[str, Any]:
-    """Return ``cv_results_``, with the columns of a multi-metric ``GridSearchCV``."""
+    """Return ``cv_results_``, with the columns of a multi-metric ``GridSearchCV``.
+
+    The means leave out the test folds that have one class, and so no metrics.
+    """
     results: dict[str, Any] = {}
     for name in ("fit_time", "score_time"):
         table = _fold_table(summaries, name, n_splits)
@@ -96,6 +96,7 @@ def results_table(
         table = _fold_table(summaries, name, n_splits)
         for fold in range(n_splits):
             results[f"split{fold}_test_{name}"] = table[:, fold]
+        table = table.take(ranked_folds, axis=1)
         mean = table.mean(axis=1)
         results[f"mean_test_{name}"] = mean
         results[f"std_test_{name}"] = table.std(axis=1)
@@ -112,6 +113,7 @@ def best_first(
 
     def merit(index: int) -> float:
         values = finished[index].by_fold[column]
+        values = values[~np.isnan(values)]
         if len(values) == 1:
             return values[0]
         return values.mean() - stability * values.std(ddof=1) / math.sqrt(len(values))
@@ -125,17 +127,18 @@ def check_rule_is_met(
 ) -> None:
     """Raise if the winner, which comes first, cannot meet the cut-off rule."""
     winner = next(iter(finished))
-    if finished[winner].unmet is None:
+    if finished[winner].rule_error is None:
         return
-    able = [index for index, summary in finished.items() if summary.unmet is None]
+    able = [index for index, each in finished.items() if each.rule_error is None]
     others = f"{candidates[able[0]]} can" if able else "no other candidate can"
     raise ValueError(
         f"The winner, {candidates[winner]}, cannot meet the threshold on its "
-        f"out-of-fold scores; {others}. {finished[winner].unmet}"
+        f"out-of-fold scores; {others}. {finished[winner].rule_error}"
     )
 
 
 def warn_of_two_rankings(winner: Candidate, cuts_probability: bool) -> None:
+    """Say which of the winner's two kinds of score `threshold_` applies to."""
     outcome = (
         "It was judged and cut by predict_proba."
         if cuts_probability
@@ -158,6 +161,14 @@ def warn_if_frozen(candidates: list[Candidate], weights: Array) -> None:
             "FrozenEstimator, which is not fitted anew on each fold. If it was fitted "
             "on these rows, it won on rows that it had seen."
         )
+
+
+def _fold_table(summaries: list[Summary | Failure], name: str, n_splits: int) -> Array:
+    """Return one metric or time as an array of shape (n_candidates, n_splits)."""
+    missing = np.full(n_splits, np.nan)
+    return np.array(
+        [missing if isinstance(s, Failure) else s.by_fold[name] for s in summaries]
+    )
 
 
 def _parameter_column(params: list[dict[str, Any]], name: str) -> Array:

@@ -1,71 +1,92 @@
-"""Run every fit of a search, or find it in the cache."""
+"""A search among the user's candidates: fit each on every fold, and refit the best."""
 
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from itertools import product
 from typing import Any, TypeAlias
 
-from .._cv.data import FitArguments, Split
+import numpy as np
+
+from .._cv.clones import fit_clone
+from .._cv.data import FitArguments
 from .._cv.parallel import in_parallel
 from .._cv.scores import Failure, FoldScores, fit_fold
+from .._cv.splits import make_splits, refuse_split_groups
+from .._ensemble.weights import PRIOR_ROWS
 from .._utils.progress import progress_bar
 from .cache import FitCache
 from .candidates import Candidate
 
 Outcome: TypeAlias = FoldScores | Failure
-Finished: TypeAlias = tuple[int, int, Outcome]  # after the candidate and the fold
 
 
-def cross_fit(
-    candidates: list[Candidate],
-    data: FitArguments,
-    splits: list[Split],
-    *,
-    memory: Any,
-    n_jobs: int | None,
-    verbose: int,
-) -> Generator[tuple[int, list[Outcome]], None, None]:
-    """Yield each candidate's index and outcomes as soon as all its folds are done.
+class Search:
+    """Candidates, with the data and the splits that they are judged on.
 
-    The caller can then let the scores go, so a long search holds few at a time.
+    Attributes
+    ----------
+    prior : ndarray of shape (n_candidates,)
+        The weights that a blend is drawn toward. Their sum is how many rows of evidence
+        they count as.
+    fitted : dict
+        The candidates that have been fitted on all rows, by index.
     """
-    cache = FitCache(memory, candidates, data, splits)
-    done: defaultdict[int, dict[int, Outcome]] = defaultdict(dict)
-    n_fits = len(candidates) * len(splits)
-    with (
-        progress_bar(verbose, n_fits, "Selecting", "fit") as advance,
-        closing(_finished_fits(candidates, data, splits, cache, n_jobs)) as fits,
-    ):
-        for index, fold, outcome in fits:
-            advance("")
-            done[index][fold] = outcome
-            if len(done[index]) == len(splits):
-                by_fold = done.pop(index)
-                yield index, [by_fold[fold] for fold in range(len(splits))]
 
+    def __init__(
+        self, candidates: list[Candidate], data: FitArguments, cv: Any, seed: Any
+    ) -> None:
+        self.candidates, self.data = candidates, data
+        self.splits = make_splits(cv, data, seed)
+        refuse_split_groups(self.splits, data.target)
+        self.prior = np.full(len(candidates), PRIOR_ROWS / len(candidates))
+        self.fitted: dict[int, Any] = {}
 
-def _finished_fits(
-    candidates: list[Candidate],
-    data: FitArguments,
-    splits: list[Split],
-    cache: FitCache,
-    n_jobs: int | None,
-) -> Generator[Finished, None, None]:
-    """Yield the stored fits, then the others as they finish."""
-    left = []
-    for index, fold in product(range(len(candidates)), range(len(splits))):
-        if (stored := cache.load(index, fold)) is None:
-            left.append((index, fold))
-        else:
-            yield index, fold, stored
-    if not left:
-        return
+    def cross_validate(
+        self, memory: Any, n_jobs: int | None, verbose: int
+    ) -> Generator[tuple[int, Sequence[Outcome]], None, None]:
+        """Yield each candidate's index and outcomes as soon as its folds are done.
 
-    tasks = ((candidates[index].estimator, data, splits[fold]) for index, fold in left)
-    with closing(in_parallel(fit_fold, tasks, n_jobs)) as outcomes:
-        for number, outcome in outcomes:
-            index, fold = left[number]
-            if isinstance(outcome, FoldScores):
-                cache.save(index, fold, outcome)
-            yield index, fold, outcome
+        The caller can then let the scores go, so a long search holds few at a time.
+        """
+        n_splits = len(self.splits)
+        n_fits = len(self.candidates) * n_splits
+        done: defaultdict[int, dict[int, Outcome]] = defaultdict(dict)
+        with (
+            progress_bar(verbose, n_fits, "Selecting", "fit") as advance,
+            closing(self._finished_fits(memory, n_jobs)) as fits,
+        ):
+            for index, fold, outcome in fits:
+                advance("")
+                done[index][fold] = outcome
+                if len(done[index]) == n_splits:
+                    by_fold = done.pop(index)
+                    yield index, [by_fold[fold] for fold in range(n_splits)]
+
+    def refit(self, index: int) -> Any:
+        """Return a candidate that is fitted on all rows."""
+        if index not in self.fitted:
+            self.fitted[index] = fit_clone(self.candidates[index].estimator, self.data)
+        return self.fitted[index]
+
+    def _finished_fits(
+        self, memory: Any, n_jobs: int | None
+    ) -> Generator[tuple[int, int, Outcome], None, None]:
+        """Yield the candidate, fold and outcome of the stored fits, then the others."""
+        candidates, data, splits = self.candidates, self.data, self.splits
+        cache, left = FitCache(memory, candidates, data, splits), []
+        for index, fold in product(range(len(candidates)), range(len(splits))):
+            if (stored := cache.load(index, fold)) is None:
+                left.append((index, fold))
+            else:
+                yield index, fold, stored
+        if not left:
+            return
+
+        tasks = ((candidates[i].estimator, data, splits[fold]) for i, fold in left)
+        with closing(in_parallel(fit_fold, tasks, n_jobs)) as outcomes:
+            for number, outcome in outcomes:
+                index, fold = left[number]
+                if isinstance(outcome, FoldScores):
+                    cache.save(index, fold, outcome)
+                yield index, fold, outcome

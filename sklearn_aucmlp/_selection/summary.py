@@ -1,46 +1,84 @@
-"""Boil one candidate's held-out scores down to its measures, cut-off and curve."""
+"""Turn one candidate's out-of-fold scores into its metrics, cut-off and ROC curve."""
 
 import math
 import traceback
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._cv.data import FitArguments, Split
+from .._cv.data import Split
 from .._cv.scores import Failure, FoldScores
 from .._estimator.decision import resolve_threshold
 from .._table.target import Target
 from .._utils.typing import Array
 from ..metrics import auc_score
+from ..metrics._estimates import matching_shift
 from ..metrics._kde import Bandwidths, grid_differences
 from ..metrics._roc import curve_and_point, roc_points
 from ..metrics._rules import Rule
 from ..metrics._scorers import measure
 from .criterion import Criterion, extra_measure
+from .winner import finite_logit, shift_log_odds
 
-# Two kinds of score are one ranking while their mean AUCs are this close. A few sure
-# rows whose probabilities round to 1 make less of a difference.
-_SAME_AUC = 0.01
+# Decision scores and probabilities count as one ranking while their mean AUCs are this
+# close. A few sure rows whose probabilities round to 1 make less of a difference.
+SAME_AUC_TOLERANCE = 0.01
+# A model that gives mostly 0 and 1 may not reach the prevalence by any shift of its
+# log-odds. Up to this one, its other probabilities stay apart in float64.
+MAX_SHIFT = 20.0
 
 
 class Summary(NamedTuple):
-    """What a search keeps of a candidate."""
+    """What a search keeps of a candidate.
+
+    Attributes
+    ----------
+    by_fold : dict of ndarray of shape (n_splits,)
+        Each metric and time. The metrics of a test fold with one class are NaN.
+    threshold : float
+        The cut-off, or NaN if the candidate cannot meet the rule.
+    rule_error : str or None
+        Why it cannot meet the rule.
+    cuts_probability : bool
+        Whether the cut-off is a probability, and not a decision score.
+    rankings_differ : bool
+        Whether ``decision_function`` and ``predict_proba`` rank the rows differently.
+    shift : float
+        What to add to its log-odds so that they suit the prevalence.
+    curves : dict of ndarray
+        What the plots draw.
+    pooled : ndarray of shape (n_tested,) or None
+        The scores of all test folds, end to end, before the shift.
+    """
 
     by_fold: dict[str, Array]
-    threshold: float  # NaN if the rule cannot be met
-    unmet: str | None  # and then, why not
+    threshold: float
+    rule_error: str | None
     cuts_probability: bool
-    rankings_differ: bool  # those of decision_function and predict_proba
-    curves: dict[str, Array]  # for the plots
-    pooled: Array | None  # the scores that were cut, fold after fold
+    rankings_differ: bool
+    shift: float
+    curves: dict[str, Array]
+    pooled: Array | None
 
 
 class Evaluator:
-    """Applies one search's criterion and cut-off rule to each of its candidates."""
+    """Applies one search's criterion and cut-off rule to each of its candidates.
+
+    Attributes
+    ----------
+    rows : ndarray of shape (n_tested,)
+        The row numbers of all test folds, end to end. "Pooled" scores follow them.
+    tested : Target
+        The labels and weights of those rows.
+    ranked_folds : list of int
+        The test folds that hold both classes. The others have no metrics, but their
+        rows count toward the cut-off.
+    """
 
     def __init__(
         self,
-        data: FitArguments,
+        target: Target,
         splits: list[Split],
         *,
         criterion: Criterion,
@@ -48,118 +86,119 @@ class Evaluator:
         bandwidths: Bandwidths,
     ) -> None:
         self.criterion, self.threshold = criterion, threshold
-        self.bandwidths = bandwidths
-        self.target = data.target
+        self.target, self.bandwidths = target, bandwidths
         self.tests = [split.test for split in splits]
+        self.ranked_folds = [
+            k for k, test in enumerate(self.tests) if target.take(test).has_both_classes
+        ]
         self.rows = rows = np.concatenate(self.tests)
-        tested = data.target.take(rows)
         # A repeated cv scores a row several times, which does not enlarge the sample.
-        weight = 1 / np.bincount(rows)[rows] * tested.weight_or_ones
-        self.tested = tested._replace(weight=weight)
+        weight = target.weight_or_ones[rows] / np.bincount(rows)[rows]
+        tested = target.take(rows)._replace(weight=weight)
+        self.tested = tested.at_prevalence(target.prevalence)
         # If even perfect scores cannot meet the rule, say so before any fit.
-        self.cut(self.tested.positive.astype(np.float64), probability=True)
+        self.find_cut_off(self.tested.positive.astype(np.float64), probability=True)
 
-    def summarise(self, outcomes: list[FoldScores | Failure]) -> Summary | Failure:
-        """Return a candidate's summary, or its first failure."""
-        folds = []
-        for outcome in outcomes:
-            if isinstance(outcome, Failure):
-                return outcome
-            folds.append(outcome)
+    def summarise(
+        self, outcomes: Sequence[FoldScores | Failure], knows_prevalence: bool
+    ) -> Summary | Failure:
+        """Return the summary of a candidate's folds, or its first failure."""
+        folds = [each for each in outcomes if isinstance(each, FoldScores)]
+        if len(folds) < len(outcomes):
+            return next(each for each in outcomes if isinstance(each, Failure))
         try:
-            return self._summary(folds)
+            return self._summary(folds, knows_prevalence)
         except Exception:  # a user's criterion may refuse one candidate's scores
             return Failure(traceback.format_exc())
 
-    def curves_of(self, pooled: Array, threshold: float) -> dict[str, Array]:
-        """Return what the plots draw of some pooled scores for `pos_label`."""
-        toward_second = pooled if self.target.pos_index == 1 else -pooled
-        by_fold = np.split(toward_second, np.cumsum(list(map(len, self.tests)))[:-1])
-        differences = [
-            grid_differences(roc_points(*fold)) for fold in self._by_fold(by_fold, 1)
-        ]
+    def find_cut_off(self, pooled: Array, probability: bool) -> float:
+        """Apply the cut-off rule to pooled scores of the positive class."""
+        return resolve_threshold(
+            self.threshold, self.tested, pooled, probability=probability, rows=self.rows
+        )
+
+    def curves(self, pooled: Array, threshold: float) -> dict[str, Array]:
+        """Return what the plots draw of pooled scores of the positive class."""
+        by_fold = self._folds(self._for_second_class(pooled), 1)
+        differences = [grid_differences(roc_points(*fold)) for fold in by_fold]
         curve = curve_and_point(roc_points(self.tested, pooled), threshold)
         return {**curve, "fold_differences": np.array(differences)}
 
     def by_row(self, pooled: Any) -> Array:
-        """Return each row's mean pooled score; NaN if it was in no test fold."""
+        """Return each row's mean pooled score, or NaN if it was in no test fold."""
         counts = np.bincount(self.rows, minlength=len(self.target.positive))
         mean = np.bincount(self.rows, pooled / counts[self.rows], len(counts))
         return np.where(counts > 0, mean, np.nan)
 
-    def _summary(self, folds: list[FoldScores]) -> Summary:
-        decisions = _if_all([fold.response.decision for fold in folds])
-        probabilities = _if_all([fold.response.probabilities for fold in folds])
+    def _summary(self, folds: list[FoldScores], knows_prevalence: bool) -> Summary:
         pos_index = self.target.pos_index
+        decision = _pool([fold.response.decision for fold in folds])
+        both = _pool([fold.response.probabilities for fold in folds])
 
-        # As the scorers do, measure the scores for classes_[1], decision scores first:
-        # equal rounding makes the choice among equals the same as a grid search's.
-        measured_scores = decisions or [both[:, 1] for both in probabilities]
-        cut = [both[:, pos_index] for both in probabilities]
-        toward_second = [score if pos_index == 1 else -score for score in cut]
-        differ = bool(cut) and self._ranks_apart(measured_scores, toward_second)
-        # A number, or a user's metric, may mean nothing for a decision score.
-        any_scale = isinstance(self.threshold, Rule) and not callable(self.criterion)
-        probability = bool(cut) and not (differ and decisions and any_scale)
-        if not probability:
-            cut = [fold.response.ranking(pos_index) for fold in folds]
-        elif differ:
-            measured_scores = toward_second
+        # Measure what the scorers would: the scores for classes_[1], and decision
+        # scores if there are any. Ties are then broken as in a grid search.
+        measured = both[:, 1] if decision is None else decision
+        pooled = self._for_second_class(measured)
+        probability, differ, shift = False, False, 0.0
+        if both is not None:
+            risk = both[:, pos_index]
+            if self.target.prevalence is not None and not knows_prevalence:
+                shift = matching_shift(finite_logit(risk), self.tested)
+                shift = float(np.clip(shift, -MAX_SHIFT, MAX_SHIFT))
+            lost_auc = self._auc(measured) - self._auc(self._for_second_class(risk))
+            differ = abs(lost_auc) > SAME_AUC_TOLERANCE
+            # A number as the cut-off, or a user's metric, may need probabilities.
+            is_rule = isinstance(self.threshold, Rule) and not callable(self.criterion)
+            probability = not (differ and decision is not None and is_rule)
+            if probability:
+                pooled = risk
+                measured = self._for_second_class(risk) if differ else measured
+        scores = shift_log_odds(pooled, shift) if probability else pooled
 
-        by_fold, differences = self._measure(measured_scores, cut)
+        by_fold = self._measure(measured, scores)
         by_fold["fit_time"] = np.array([fold.fit_time for fold in folds])
         by_fold["score_time"] = np.array([fold.score_time for fold in folds])
-        pooled = np.concatenate(cut)
         try:
-            threshold, unmet = self.cut(pooled, probability), None
+            cut, rule_error = self.find_cut_off(scores, probability), None
         except ValueError as error:  # it matters only if this candidate wins
-            threshold, unmet = math.nan, str(error)
-        roc = roc_points(self.tested, pooled)
-        curves = {**curve_and_point(roc, threshold), "fold_differences": differences}
-        differ = differ and bool(decisions)
-        return Summary(by_fold, threshold, unmet, probability, differ, curves, pooled)
-
-    def _by_fold(
-        self, scores: list[Array], pos_index: int
-    ) -> list[tuple[Target, Array]]:
-        targets = map(self.target.toward(pos_index).take, self.tests)
-        return list(zip(targets, scores, strict=True))
-
-    def _ranks_apart(self, first: list[Array], second: list[Array]) -> bool:
-        aucs = [
-            [
-                auc_score(t.positive, s, sample_weight=t.weight)
-                for t, s in self._by_fold(scores, 1)
-            ]
-            for scores in (first, second)
-        ]
-        return bool(np.ptp(np.mean(aucs, axis=1)) > _SAME_AUC)
-
-    def _measure(
-        self, measured_scores: list[Array], cut: list[Array]
-    ) -> tuple[dict[str, Array], Array]:
-        measured, differences = [], []
-        for_pos_label = self._by_fold(cut, self.target.pos_index)
-        for second, fold in zip(
-            self._by_fold(measured_scores, 1), for_pos_label, strict=True
-        ):
-            roc = roc_points(*second)
-            extra = extra_measure(self.criterion, *fold)
-            measured.append(measure(*second, roc, self.bandwidths) | extra)
-            differences.append(grid_differences(roc))
-        by_fold = {name: np.array([m[name] for m in measured]) for name in measured[0]}
-        return by_fold, np.array(differences)
-
-    def cut(self, pooled: Array, probability: bool) -> float:
-        return resolve_threshold(
-            self.threshold,
-            self.tested,
-            pooled,
-            probability=probability,
-            rows=self.rows,
+            cut, rule_error = math.nan, str(error)
+        differ, curves = differ and decision is not None, self.curves(scores, cut)
+        return Summary(
+            by_fold, cut, rule_error, probability, differ, shift, curves, pooled
         )
 
+    def _measure(self, measured: Array, scores: Array) -> dict[str, Array]:
+        """Return the ROC metrics of `measured`, and any other criterion of `scores`."""
+        by_fold: dict[str, Array] = {}
+        for k, (target, score), for_criterion in zip(
+            self.ranked_folds,
+            self._folds(measured, 1),
+            self._folds(scores, self.target.pos_index),
+            strict=True,
+        ):
+            metrics = measure(target, score, roc_points(target, score), self.bandwidths)
+            metrics |= extra_measure(self.criterion, *for_criterion)
+            for name, value in metrics.items():
+                by_fold.setdefault(name, np.full(len(self.tests), np.nan))[k] = value
+        return by_fold
 
-def _if_all(by_fold: list[Any]) -> list[Array]:
-    """Return one kind of score if every fold's fit has it, and else nothing."""
-    return [] if any(score is None for score in by_fold) else by_fold
+    def _auc(self, pooled: Array) -> float:
+        """Return the mean AUC over folds of scores for ``classes_[1]``."""
+        folds = self._folds(pooled, 1)
+        aucs = [auc_score(t.positive, s, sample_weight=t.weight) for t, s in folds]
+        return float(np.mean(aucs))
+
+    def _folds(self, pooled: Array, pos_index: int) -> list[tuple[Target, Array]]:
+        """Return the labels, for either class, and the scores of each ranked fold."""
+        target = self.target.toward(pos_index)
+        scores = np.split(pooled, np.cumsum([len(test) for test in self.tests])[:-1])
+        return [(target.take(self.tests[k]), scores[k]) for k in self.ranked_folds]
+
+    def _for_second_class(self, score: Array) -> Array:
+        """Turn a ranking for the positive class into one for classes_[1], or back."""
+        return score if self.target.pos_index == 1 else -score
+
+
+def _pool(by_fold: list[Any]) -> Any:
+    """Join one kind of score over the folds, or return None if any fit lacks it."""
+    return None if any(each is None for each in by_fold) else np.concatenate(by_fold)

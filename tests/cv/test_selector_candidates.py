@@ -1,6 +1,5 @@
 """Other people's estimators as candidates: their weights, groups and own settings."""
 
-import warnings
 from contextlib import nullcontext
 from typing import NamedTuple
 
@@ -28,6 +27,7 @@ from sklearn.model_selection import (
     FixedThresholdClassifier,
     GridSearchCV,
     GroupKFold,
+    StratifiedKFold,
     TunedThresholdClassifierCV,
     cross_validate,
 )
@@ -36,9 +36,11 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
+from sklearn_aucmlp.losses import PartialAUC
 from sklearn_aucmlp.metrics import MinSensitivity, auc_scorer
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -165,7 +167,8 @@ def test_requests_are_met_as_in_grid_search(routed, wrap, scaler_asks, model_ask
         StandardScaler().set_fit_request(sample_weight=scaler_asks),
     )
     expected = search(model).fit(X, y, sample_weight=WEIGHT)
-    found = ROCModelSelector(model, criterion="auc", cv=2).fit(X, y, WEIGHT)
+    found = ROCModelSelector(model, criterion="auc", cv=StratifiedKFold(2))
+    found.fit(X, y, WEIGHT)
     assert found.best_score_ == pytest.approx(expected.best_score_)
     assert_allclose(found.predict_proba(X), expected.predict_proba(X))
 
@@ -211,11 +214,10 @@ def test_a_scaler_gets_weights_that_its_classifier_cannot_take(routed):
         CalibratedClassifierCV(network(), cv=2),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Column .* outside its range")  # the groups'
 def test_groups_reach_what_takes_them_and_nothing_else(model, routing):
     selector = ROCModelSelector(model, criterion="auc", cv=2)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Column .* outside its range")  # the groups'
-        assert selector.fit(np.c_[X, GROUPS], y, groups=GROUPS).best_score_ > 0.6
+    assert selector.fit(np.c_[X, GROUPS], y, groups=GROUPS).best_score_ > 0.6
 
 
 @pytest.mark.parametrize(
@@ -228,10 +230,12 @@ def test_groups_reach_what_takes_them_and_nothing_else(model, routing):
         (step_search(network()), False),
     ],
 )
-def test_groups_that_cannot_reach_inner_folds_are_told(model, routing_helps, routing):
+def test_groups_that_cannot_reach_inner_folds_are_refused(
+    model, routing_helps, routing
+):
     selector = ROCModelSelector(model, criterion="auc", cv=2)
-    told = pytest.warns(UserWarning, match="cannot pass groups on")
-    with nullcontext() if routing and routing_helps else told:
+    refused = pytest.raises(ValueError, match="cannot pass groups on")
+    with nullcontext() if routing and routing_helps else refused:
         assert selector.fit(X, y, groups=GROUPS).best_score_ > 0.6
 
 
@@ -334,17 +338,17 @@ def test_settings_in_the_grid_of_a_nested_search_are_seen():
     grid = {"model__pos_label": ["dead"], "keep__threshold": [0.01]}
     selector = ROCModelSelector(search(model, grid), cv=2).fit(X, OUTCOME)
     assert roc_auc_score(OUTCOME == "dead", selector.oof_scores_) > 0.7
-    with pytest.warns(UserWarning, match="has threshold=0.4"):
+    with pytest.raises(ValueError, match=r"has threshold=0.4"):
         winner(search(model, {"model__threshold": [0.4]}))
 
 
-def test_a_pos_label_that_is_not_used_is_told():
+def test_two_positive_classes_are_refused():
     model = FixedThresholdClassifier(BAYES, pos_label="dead")
     for selector in (
         ROCModelSelector(model, pos_label="well"),
         ROCModelSelector(model, {"pos_label": ["dead", "well"]}),
     ):
-        with pytest.warns(UserWarning, match="pos_label='dead'.*cut-off is for 'well'"):
+        with pytest.raises(ValueError, match=r"pos_label='\w+', but .* pos_label='"):
             selector.fit(X, OUTCOME)
 
 
@@ -354,11 +358,42 @@ def test_a_pos_label_among_recoded_labels_is_not_adopted():
     assert roc_auc_score(y, selector.fit(X, y + 1).oof_scores_) > 0.7
 
 
-def test_a_candidates_threshold_is_told_unless_it_is_the_selectors():
+def test_a_candidates_threshold_is_refused_unless_the_selector_has_one():
     model = scaled(FixedThresholdClassifier(BAYES, threshold=0.2))
-    with pytest.warns(UserWarning, match="threshold=0.2, but .* threshold='kde'"):
+    with pytest.raises(ValueError, match=r"threshold=0.2, but .* threshold='kde'"):
         ROCModelSelector(model).fit(X, y)
-    assert ROCModelSelector(model, threshold=0.2).fit(X, y).threshold_ == 0.2
+    assert ROCModelSelector(model, threshold=0.3).fit(X, y).threshold_ == 0.3
+    no_cut_off = SelfTrainingClassifier(BAYES, threshold=0.9)
+    with pytest.warns(UserWarning, match="no unlabeled samples"):
+        assert ROCModelSelector(no_cut_off).fit(X, y).score(X, y) > 0.7
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"threshold": MinSensitivity(0.9)},
+        {"threshold": 0.2},
+        {"prevalence": 0.1},
+        {"criterion": "average_precision"},
+    ],
+)
+@pytest.mark.parametrize("estimator", ["auto", BAYES])
+def test_a_one_sided_setting_needs_pos_label(estimator, params):
+    with pytest.raises(ValueError, match="Pass pos_label='dead' or pos_label='well'"):
+        ROCModelSelector(estimator, **params).fit(X, OUTCOME)
+
+
+def test_labels_that_name_the_positive_class_need_no_pos_label():
+    selector = ROCModelSelector(BAYES, threshold=MinSensitivity(0.9))
+    found = selector.fit(X, np.where(y, "Yes", "no")).predict(X)
+    assert_array_equal(found == "Yes", selector.fit(X, y).predict(X))
+
+
+def test_the_selectors_pos_label_reaches_a_copy_of_our_own_classifier():
+    model = scaled(network(loss=PartialAUC(0.3)))
+    selector = ROCModelSelector(model, pos_label="dead", cv=2).fit(X, OUTCOME)
+    assert selector.best_estimator_[-1].pos_label == "dead"
+    assert model[-1].pos_label is None
 
 
 class Reasons(NamedTuple):
@@ -385,10 +420,10 @@ class Explains(ClassifierMixin, BaseEstimator):
         return Reasons(sign * X * model.coef_, sign * model.intercept_[0], list("abcd"))
 
 
-@pytest.mark.parametrize("own", [None, "dead", "well"])
+@pytest.mark.parametrize("is_named", [False, True])
 @pytest.mark.parametrize("pos_label", ["dead", "well"])
-def test_explanation_is_for_the_selectors_positive_class(own, pos_label):
-    warnings.filterwarnings("ignore", "The candidate.*pos_label")
+def test_explanation_is_for_the_selectors_positive_class(is_named, pos_label):
+    own = pos_label if is_named else None
     selector = ROCModelSelector(Explains(own), pos_label=pos_label, cv=2)
     values, base_value, names = selector.fit(X, OUTCOME).explain(X)
     log_odds = LogisticRegression().fit(X, pos_label == OUTCOME).decision_function(X)
@@ -396,16 +431,16 @@ def test_explanation_is_for_the_selectors_positive_class(own, pos_label):
     assert names == list("abcd")
 
 
-@pytest.mark.parametrize("own", [None, "dead"])
 @pytest.mark.parametrize("pos_label", ["dead", "well"])
-def test_a_network_is_explained_through_the_selector(own, pos_label):
-    warnings.filterwarnings("ignore", "The candidate.*pos_label")
-    selector = ROCModelSelector(network(pos_label=own), pos_label=pos_label, cv=2)
+def test_a_network_is_explained_through_the_selector(pos_label):
+    selector = ROCModelSelector(network(), pos_label=pos_label, cv=2)
     values, base_value, _ = selector.fit(X, OUTCOME).explain(X)
     risk = selector.predict_proba(X)[:, int(pos_label == "well")]
     assert_allclose(expit(values.sum(axis=1) + base_value), risk, atol=1e-5)
     importances = selector.best_estimator_.feature_importances_
     assert_array_equal(selector.feature_importances_, importances)
+    assert selector.columns_["type"].tolist() == ["number"] * 4
+    assert selector.recalibration_ == {"intercept": 0, "slope": 1}
 
 
 def test_explanations_and_importances_are_the_winners_or_absent():

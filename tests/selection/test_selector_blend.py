@@ -1,23 +1,19 @@
 """Blends of any candidates, and the built-in portfolio."""
 
-import io
 import pickle
-import re
-import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
-from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
+from numpy.testing import assert_allclose
 from scipy.special import expit
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import log_loss, recall_score
-from sklearn.model_selection import TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -47,7 +43,7 @@ def blend(candidates=CANDIDATES, **params):
 
 
 def expected_failures(selector):
-    reason = "a weight and a repeated row fall into different folds"
+    reason = "the check's test folds are copies of its training rows"
     kinds = "dense", "sparse"
     return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in kinds}
 
@@ -151,46 +147,30 @@ def test_the_displays_draw_the_blend_first_and_explain_says_why_not():
         selector.explain(X)
 
 
-def test_the_portfolio_takes_a_sorted_file_as_it_comes(library):
-    frame = (
-        pd.DataFrame(ALL[:1600])
-        .add_prefix("x")
-        .assign(
-            shop=rng.choice([*"abcdefghijklmnopqrstuvwxyz", None], 1600), empty=np.nan
-        )
-    )
-    frame.loc[::7, "x0"], frame["x3"] = np.nan, frame["x3"] * 1e300
-    order = np.r_[np.lexsort((ALL[:600, 0], LABELS[:600])), 600:1600]
-    table, labels = (
-        library.read_csv(frame.iloc[order].to_csv(index=False)),
-        LABELS[order],
-    )
-    with warnings.catch_warnings(action="error"):
-        selector = ROCModelSelector(random_state=0).fit(table[:600], labels[:600])
-    assert len(selector.blend_weights_) == len(selector.cv_results_["params"]) == 4
-    assert selector.score(table[600:], labels[600:]) > 0.7
-    assert selector.input_shift(table[600:])["feature"].tolist() == list(frame)
-    assert selector.feature_names_in_.tolist() == list(frame)
-    # A saved portfolio names these modules, so they must stay importable.
-    modules = set(
-        re.findall(r"sklearn_aucmlp\._selection\.\w+", str(pickle.dumps(selector, 2)))
-    )
-    assert modules == {f"sklearn_aucmlp._selection.{m}" for m in ("blend", "portfolio")}
+def boosting(constraints):
+    return HistGradientBoostingClassifier(max_iter=20, monotonic_cst=constraints)
 
 
-def test_the_portfolio_gives_the_classifiers_messages():
-    table = pd.read_csv(io.StringIO("day,x\n" + "2020-01-31,1\n2020-02-01,2\n" * 9))
-    with pytest.raises(ValueError, match=r"^Column 'day' of X holds dates"):
-        ROCModelSelector().fit(table, table["x"])
-    with pytest.raises(ValueError, match="param_grid needs an estimator"):
-        ROCModelSelector(param_grid={"C": [1]}).fit(X, y)
+def lightgbm(constraints):
+    module = pytest.importorskip("lightgbm")
+    return module.LGBMClassifier(monotone_constraints=constraints, n_jobs=1, verbose=-1)
 
 
-def test_the_portfolio_can_choose_one_on_splits_by_time_of_sparse_rows():
-    thin = sparse.csr_array(ALL * (ALL > -0.5))
-    selector = ROCModelSelector(blend=False, cv=TimeSeriesSplit(2), random_state=0).fit(
-        thin[:600], y[:600]
-    )
-    assert_array_equal(np.isnan(selector.oof_scores_), np.arange(600) < 200)
-    assert sorted(selector.blend_weights_) == [0, 0, 0, 1]
-    assert selector.score(thin[1000:], y_new) > 0.7
+@pytest.mark.parametrize("make_other", [boosting, lightgbm])
+def test_a_blend_keeps_its_candidates_constraints_or_is_refused(make_other):
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    ours = AUCMLPClassifier(4, n_networks=2, monotonic_cst={"b": 1}, random_state=0)
+    for other in (RidgeClassifier(), make_other(None), make_other([0, -1, 0, 0])):
+        with pytest.raises(ValueError, match="different monotonic constraints"):
+            blend([("ours", make_pipeline(ours)), ("other", other)]).fit(frame, y)
+    selector = blend([("ours", ours), ("other", make_other([0, 1, 0, 0]))], cv=2)
+    selector.fit(frame, y)
+    risks = [selector.predict_proba(frame.assign(b=b))[:, 1] for b in (-2, -1, 0, 1, 2)]
+    assert (np.diff(risks, axis=0) >= 0).all()
+
+
+@pytest.mark.parametrize("make_model", [boosting, lightgbm])
+def test_a_constraint_on_the_other_class_is_refused(make_model):
+    selector = ROCModelSelector(make_model([1, 0, 0, 0]))
+    with pytest.raises(ValueError, match=r"probability of 'no', not .* y == 'Yes'"):
+        selector.fit(X, np.where(y, "Yes", "no"))

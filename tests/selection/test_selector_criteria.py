@@ -15,6 +15,7 @@ from sklearn.metrics import average_precision_score, brier_score_loss, make_scor
 from sklearn.model_selection import (
     GridSearchCV,
     KFold,
+    StratifiedKFold,
     TimeSeriesSplit,
     cross_val_predict,
 )
@@ -26,6 +27,7 @@ from sklearn_aucmlp import ROCModelSelector
 X, y = make_classification(200, 6, weights=[0.7], flip_y=0.2, random_state=0)
 LABELS = np.array(["well", "ill"])[y]
 WEIGHT = np.random.default_rng(0).integers(0, 4, len(y))
+CV = StratifiedKFold()
 TREE = DecisionTreeClassifier(max_depth=2, random_state=0)
 
 
@@ -45,9 +47,9 @@ def test_average_precision_agrees_with_grid_search(model, grid, pos_label, weigh
         response_method=("decision_function", "predict_proba"),
         pos_label=pos_label,
     )
-    search = GridSearchCV(model, grid, scoring=scorer, cv=2)
+    search = GridSearchCV(model, grid, scoring=scorer, cv=CV)
     selector = ROCModelSelector(
-        model, grid, criterion="average_precision", pos_label=pos_label, cv=2
+        model, grid, criterion="average_precision", pos_label=pos_label, cv=CV
     ).fit(X, LABELS, weight)
     expected = search.fit(X, LABELS, sample_weight=weight).cv_results_
     found = selector.cv_results_["mean_test_average_precision"]
@@ -59,12 +61,14 @@ def test_a_function_gets_probabilities_and_weights():
     model, grid = LogisticRegression(), {"fit_intercept": [False, True]}
     search = GridSearchCV(model, grid, scoring="neg_brier_score")
     search.fit(X, y, sample_weight=WEIGHT)
-    selector = ROCModelSelector(model, grid, criterion=neg_brier, pos_label="ill")
+    selector = ROCModelSelector(
+        model, grid, criterion=neg_brier, pos_label="ill", cv=CV
+    )
     found = selector.fit(X, LABELS, WEIGHT).cv_results_["mean_test_score"]
     assert_allclose(found, search.cv_results_["mean_test_score"])
     assert selector.best_score_ == found.max()
     assert selector.comparison_["criterion"] == "neg_brier"
-    with pytest.warns(UserWarning, match="criterion <lambda> takes no sample_weight"):
+    with pytest.raises(ValueError, match="criterion <lambda> takes no sample_weight"):
         selector.set_params(criterion=lambda y, s: s[y == 1].mean())
         selector.fit(X, LABELS, WEIGHT)
 
@@ -83,14 +87,14 @@ def test_each_named_candidate_may_have_a_grid():
     bag = BaggingClassifier(n_estimators=2, random_state=0)
     candidates = [("tree", TREE), ("bayes", GaussianNB()), ("bag", bag)]
     grids = {"bag": {"estimator": [TREE]}, "tree": [{"max_depth": [1, 3]}]}
-    results = ROCModelSelector(candidates, grids).fit(X, y).cv_results_
+    results = ROCModelSelector(candidates, grids, cv=CV).fit(X, y).cv_results_
     assert results["params"] == [
         {"estimator": "tree", "max_depth": 1},
         {"estimator": "tree", "max_depth": 3},
         {"estimator": "bayes"},
         {"estimator": "bag", "estimator__estimator": TREE},
     ]
-    alone = ROCModelSelector(candidates[:1], {"tree": grids["tree"]}).fit(X, y)
+    alone = ROCModelSelector(candidates[:1], {"tree": grids["tree"]}, cv=CV).fit(X, y)
     search = GridSearchCV(TREE, grids["tree"], scoring="roc_auc").fit(X, y)
     assert_allclose(results["mean_test_auc"][:2], search.cv_results_["mean_test_score"])
     assert (
@@ -119,7 +123,8 @@ def test_out_of_fold_scores_are_the_winners_by_row(order):
 def test_a_selector_of_format_1_gets_the_whole_comparison(name):
     old = pickle.loads((SAVED / "format_1" / f"{name}.pkl").read_bytes())
     lead, results = old.comparison_, old.cv_results_
-    assert lead.keys() == clone(old).fit(*rows(name)).comparison_.keys()
+    new = clone(old).set_params(pos_label="ill").fit(*rows(name))
+    assert lead.keys() == new.comparison_.keys()
     aucs = np.array([results[f"split{fold}_test_auc"] for fold in (0, 1)])
     leads = aucs[:, old.best_index_] - aucs[:, lead["runner_up_index"]]
     reach = 12.7062 * leads.std(ddof=1) * np.sqrt(1 / 2 + 1)  # two equal folds

@@ -1,10 +1,9 @@
 """The data, folds and parameters that ROCModelSelector takes or refuses."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.datasets import make_classification
@@ -15,7 +14,7 @@ from sklearn.model_selection import (
     GroupKFold,
     KFold,
     LeaveOneOut,
-    StratifiedGroupKFold,
+    PredefinedSplit,
     StratifiedKFold,
     TimeSeriesSplit,
 )
@@ -79,25 +78,80 @@ def test_feature_names_follow_the_latest_fit():
     assert not hasattr(selector.fit(X, y), "feature_names_in_")
 
 
-def test_swapped_columns_are_told_whether_or_not_the_winner_checks(library):
-    selector = ROCModelSelector(GaussianNB(), cv=2)
-    frame = library.frame({"a": X[:, 0], "b": X[:, 1]})
-    selector.fit(frame, y)
-    with (
-        warnings.catch_warnings(action="error"),
-        pytest.raises((ValueError, UserWarning), match="feature names should match"),
-    ):
-        selector.predict(frame[["b", "a"]])
+def lightgbm():
+    module = pytest.importorskip("lightgbm")
+    return module.LGBMClassifier(
+        n_estimators=20, n_jobs=1, min_child_samples=5, verbose=-1
+    )
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("method", ["predict", "predict_proba"])
-def test_names_that_are_numbers_are_checked(method):
-    frame = pd.DataFrame(X[:, :3])
-    ask = getattr(ROCModelSelector(GaussianNB(), cv=2).fit(frame, y), method)
-    assert (ask(frame) == ask(X[:, :3])).all()
-    with pytest.warns(UserWarning, match="has '2', '1' in the place of '1', '2'"):
-        ask(frame[[0, 2, 1]])
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("blend", [False, True])
+@pytest.mark.parametrize(
+    ("make_frame", "make_model"),
+    [
+        (pd.DataFrame, lightgbm),
+        (pd.DataFrame, GaussianNB),
+        (pl.DataFrame, GaussianNB),
+        (pa.table, GaussianNB),
+        (lambda columns: pd.DataFrame(columns).rename(columns=len), GaussianNB),
+    ],
+    ids=["lightgbm", "pandas", "polars", "arrow", "integer names"],
+)
+def test_later_columns_are_matched_by_name(make_frame, make_model, blend):
+    columns = dict(zip(["a", "bb", "c c", "dddd"], X.T, strict=True))
+    frame = make_frame(columns)
+    later = make_frame({"loan_id": np.arange(90), **dict(reversed(columns.items()))})
+    selector = ROCModelSelector(make_model(), cv=2, blend=blend).fit(frame, y)
+    for method in (selector.predict_proba, selector.decision_function):
+        np.testing.assert_array_equal(method(later), method(frame))
+    assert selector.score(later, y) > 0.8
+    if blend:
+        expected = selector.recalibrate(frame, y).recalibration_
+        assert selector.recalibrate(later, y).recalibration_ == expected
+    del columns["bb"]
+    with pytest.raises(ValueError, match=r"lacks or repeats '(bb|2)'"):
+        selector.predict(make_frame({**columns, "other": X[:, 1]}))
+
+
+def test_the_names_are_the_users_own_and_not_the_winners():
+    frame = pd.DataFrame(X, columns=["a b", "c", "d", "e"])
+    selector = ROCModelSelector(lightgbm(), cv=2).fit(frame, y)
+    assert selector.feature_names_in_.tolist() == list(frame)
+
+
+@pytest.mark.parametrize("name", ["y", "sample_weight", "groups"])
+def test_an_index_in_another_order_is_refused(name):
+    frame = pd.DataFrame(X)
+    vectors = {"y": y, "sample_weight": 1.0 + y, "groups": GROUPS}
+    vectors = {key: pd.Series(values) for key, values in vectors.items()}
+    selector = ROCModelSelector(GaussianNB(), blend=True).fit(frame, **vectors)
+    vectors[name] = vectors[name][::-1]
+    for method in (selector.fit, selector.recalibrate):
+        with pytest.raises(ValueError, match=f"X and {name} have the same index"):
+            method(frame, **vectors)
+
+
+@pytest.mark.parametrize(
+    "make_cv",
+    [
+        lambda folds: 3,
+        lambda folds: StratifiedKFold(3),
+        PredefinedSplit,
+        lambda folds: list(PredefinedSplit(folds).split()),
+        lambda folds: [(folds != k, folds == k) for k in range(3)],
+    ],
+)
+@pytest.mark.parametrize("make_frame", [pd.DataFrame, pl.DataFrame, np.array])
+def test_rows_that_are_empty_in_x_and_y_are_dropped(make_frame, make_cv):
+    places, folds = [0, 40, 90], np.arange(90) % 3
+    gappy, labels = (np.insert(1.0 * v, places, np.nan, axis=0) for v in (X, y))
+    found = ROCModelSelector(GaussianNB(), cv=make_cv(np.insert(folds, places, 0)))
+    found.fit(make_frame(gappy), labels, np.insert(1.0 + y, places, np.nan))
+    expected = ROCModelSelector(GaussianNB(), cv=make_cv(folds)).fit(X, y, 1.0 + y)
+    assert found.threshold_ == pytest.approx(expected.threshold_)
+    by_row = np.insert(expected.oof_scores_, places, np.nan)
+    np.testing.assert_allclose(found.oof_scores_, by_row)
 
 
 @pytest.mark.parametrize(
@@ -124,14 +178,6 @@ def test_groups_never_straddle_a_split(cv):
     assert len(trains) == 3
     for train, test in zip(trains, tests, strict=True):
         assert not set(train[:, -1]) & set(test[:, -1])
-
-
-def test_integer_cv_with_groups_is_stratified_group_k_fold():
-    found, expected = (
-        ROCModelSelector(GaussianNB(), cv=cv).fit(X, y, groups=GROUPS).best_score_
-        for cv in (4, StratifiedGroupKFold(4))
-    )
-    assert found == expected
 
 
 @pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
@@ -193,8 +239,10 @@ def test_two_rows_of_each_class_are_enough():
         ({"verbose": -1}, "verbose"),
         ({"memory": 3}, "memory"),
         ({"cv": 1}, "cv must be an integer of at least 2"),
+        ({"cv": [(range(90), range(45))]}, "tests on rows that it trains on"),
+        ({"prevalence": 1}, "prevalence must be a number"),
         ({"cv": []}, "cv gave no splits"),
-        ({"cv": LeaveOneOut()}, "test fold of split 0 has only one class"),
+        ({"cv": LeaveOneOut()}, "Every test fold of cv has only one class"),
     ],
 )
 def test_bad_parameter_is_named_before_any_fit(params, message):
@@ -207,7 +255,7 @@ def test_bad_parameter_is_named_before_any_fit(params, message):
 @pytest.mark.parametrize(
     ("cv", "data", "message"),
     [
-        (KFold(2), {"y": GROUPS > 10}, "fold of split 0 has only one class"),
+        (KFold(2), {"y": GROUPS > 10}, "training fold of split 1 has only one class"),
         (KFold(4), {"groups": GROUPS}, "groups on both sides"),
         (5, {"groups": GROUPS[1:]}, "groups has 89 entries"),
         (5, {"groups": [None, *GROUPS[1:]]}, "groups contains a missing"),

@@ -1,0 +1,162 @@
+"""The portfolio's tree models: extra trees and boosting, each a mean over folds.
+
+Like a member of the classifier, each is one model for each fold, trained without that
+fold. That gives out-of-fold scores which respect groups and copies, and no refit on all
+rows is needed.
+
+The settings were tuned for the AUC of the blend, on the tuning tables of the
+benchmarks. The limits on rows and columns keep the cost within a few times that of the
+classifier at any size.
+"""
+
+import math
+import time
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from threadpoolctl import ThreadpoolController
+
+from .._cv.data import Split
+from .._estimator.base import DurableEstimator
+from .._table.table import Table
+from .._utils.typing import Array
+from .tree_inputs import MAX_COLUMNS, TreeInputs, fit_tree_inputs
+from .winner import both_classes, shift_log_odds
+
+# The extra trees of all folds together. A long table gets fewer, so that trees times
+# rows stays within its limit, and a saved model within about 100 MB.
+MAX_EXTRA_TREES, MAX_TREES_TIMES_ROWS = 200, 1_600_000
+MAX_EXTRA_TREES_ROWS = 16_000  # for one fold
+MAX_TRIED_COLUMNS = 16  # at a node of an extra tree
+MAX_BOOSTING_ROWS, MAX_BOOSTING_CELLS = 50_000, 2_000_000  # for one fold
+SMALL_TABLE_ROWS = 1500  # below this, boosting has fewer leaves and bins
+# A few fully grown trees often vote 0 or 1, which as log-odds is mostly noise. So their
+# vote is moved this far toward the overall share of positives.
+VOTE_SHRINKAGE = 0.3
+CHUNK_ROWS = 10_000  # that are made dense at a time for prediction
+
+# Finding the loaded libraries takes milliseconds, so it is done once.
+_thread_pools = cache(ThreadpoolController)
+
+
+class FoldModel(NamedTuple):
+    """Trees that were trained without one fold. Saved portfolios hold these fields.
+
+    Its risk is ``slope * p + intercept`` for the estimator's probability p. The `shift`
+    of the log-odds then undoes any undersampling of the training rows.
+    """
+
+    inputs: TreeInputs
+    estimator: Any
+    slope: float
+    intercept: float
+    shift: float
+
+    def risk(self, table: Table) -> Array:
+        """Return each row's probability of the positive class."""
+        parts = []
+        for start in range(0, len(table.levels), CHUNK_ROWS):
+            matrix = self.inputs.transform(table.take(slice(start, start + CHUNK_ROWS)))
+            parts.append(self.estimator.predict_proba(matrix)[:, 1])
+        risk = self.slope * np.concatenate(parts) + self.intercept
+        return shift_log_odds(risk, self.shift)
+
+
+class AveragedTrees(ClassifierMixin, DurableEstimator):
+    """The mean of the folds' models, on rows that the portfolio's classifier reads.
+
+    It is made by `ROCModelSelector`, and cannot be fitted by itself.
+    """
+
+    _networks: Any
+    _models: list[FoldModel]
+
+    @classmethod
+    def of(cls, networks: Any, models: list[FoldModel]) -> Self:
+        self = cls()
+        self._networks, self._models = networks, models
+        self.classes_, self.n_features_in_ = networks.classes_, networks.n_features_in_
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        table = self._networks._schema.read(X)
+        risk = np.mean([model.risk(table) for model in self._models], axis=0)
+        return both_classes(risk, self._networks._pos_index)
+
+    def predict(self, X: Any) -> Array:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def fit_trees(
+    is_boosting: bool, networks: Any, rows: Any, splits: list[Split], fold: int
+) -> tuple[FoldModel, Array, float]:
+    """Train extra trees or boosting on one fold of the `rows` that `networks` read.
+
+    Return the model, its risks of the test rows, and the seconds that it took.
+    """
+    started, split, (table, target) = time.perf_counter(), splits[fold], rows
+    rng = np.random.default_rng([networks.random_state, fold, is_boosting])
+    width = sum(min(part.shape[1], MAX_COLUMNS) for part in table)
+    max_rows = MAX_EXTRA_TREES_ROWS
+    if is_boosting:
+        max_rows = min(MAX_BOOSTING_ROWS, MAX_BOOSTING_CELLS // max(width, 1))
+    # The rarer class keeps all its rows, up to half of those allowed.
+    counts = np.bincount(target.positive[split.train])
+    rates = np.minimum(1, max(max_rows // 2, max_rows - counts.min()) / counts)
+    is_kept = rng.random(len(target.positive)) < rates[target.positive.astype(np.intp)]
+    train, test = (side[is_kept[side]] for side in split)
+    level_counts = networks._schema.level_counts
+    inputs = fit_tree_inputs(table.take(train), target.positive[train], level_counts)
+
+    def arguments(rows: Array) -> tuple[Array, Array, Array | None]:
+        weight = target.weight_or_ones[rows]
+        # Like the classifier, the trees are not to mind the scale of the weights.
+        scaled = weight / weight.mean() if np.ptp(weight) else None
+        return inputs.transform(table.take(rows)), target.positive[rows], scaled
+
+    X, y, weight = arguments(train)
+    random_state = int(rng.integers(2**31))
+    # Threads are for n_jobs to give, and boosting would take every core.
+    with _thread_pools().limit(limits=1, user_api="openmp"):
+        if is_boosting:
+            X_val, y_val, weight_val = arguments(test)
+            estimator = _boosting(len(X), random_state).fit(
+                X, y, weight, X_val=X_val, y_val=y_val, sample_weight_val=weight_val
+            )
+            line = 1.0, 0.0
+        else:
+            estimator = _extra_trees(X, len(splits), random_state)
+            estimator.fit(X, y, weight)
+            line = 1 - VOTE_SHRINKAGE, VOTE_SHRINKAGE * np.average(y, weights=weight)
+        model = FoldModel(inputs, estimator, *line, math.log(rates[0] / rates[1]))
+        return model, model.risk(table.take(split.test)), time.perf_counter() - started
+
+
+def _extra_trees(X: Array, n_splits: int, seed: int) -> ExtraTreesClassifier:
+    n_rows, n_columns = X.shape
+    # Alone, fully grown trees rank worse than trees with larger leaves. But they are
+    # the least like the networks, and so add the most to the blend.
+    return ExtraTreesClassifier(
+        math.ceil(min(MAX_EXTRA_TREES, MAX_TREES_TIMES_ROWS / n_rows) / n_splits),
+        criterion="entropy",
+        max_features=min(math.ceil(0.3 * n_columns), MAX_TRIED_COLUMNS),
+        random_state=seed,
+    )
+
+
+def _boosting(n_rows: int, seed: int) -> HistGradientBoostingClassifier:
+    is_small = n_rows < SMALL_TABLE_ROWS
+    return HistGradientBoostingClassifier(
+        learning_rate=0.1,
+        max_iter=100 if is_small else 200,
+        max_leaf_nodes=8 if is_small else 20,
+        max_bins=63 if is_small else 255,
+        max_features=0.3,
+        l2_regularization=5,
+        early_stopping=True,
+        n_iter_no_change=10,
+        random_state=seed,
+    )
