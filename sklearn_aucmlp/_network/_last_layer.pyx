@@ -1,4 +1,9 @@
-"""The output layer. With only one or two neurons, BLAS has nothing to offer it."""
+"""The forward and backward passes of an output layer that follows a hidden layer.
+
+The layer has only one or two neurons, and BLAS is slow on such narrow matrices. It is
+stored at the end of each network's weights, as (n_outputs, width + 1) with the bias
+last. All arrays are float32, or all are float64. Nothing here checks their shapes.
+"""
 
 from cython cimport floating
 
@@ -17,13 +22,18 @@ cdef struct Shape:
     Py_ssize_t n_rows
     Py_ssize_t width
     Py_ssize_t n_outputs
-    Py_ssize_t start  # of the layer, in a network's weights
+    Py_ssize_t start  # where the layer begins in a network's weights
 
 ACTIVATIONS = {"relu": RELU, "tanh": TANH, "logistic": LOGISTIC}
 
 
 def read_out(hidden, weights, outputs):
-    """Fill `outputs` (outputs, networks, rows) from the layer that ends `weights`."""
+    """Compute the output layer's sums.
+
+    hidden : (n_networks, n_rows, width), the last hidden layer's activations
+    weights : (n_networks, n_weights)
+    outputs : (n_outputs, n_networks, n_rows), which is filled
+    """
     cdef Shape shape = measure(hidden, weights, outputs)
     cdef size_t size = weights.itemsize
     cdef Strided units = by_network(hidden, size), layer = by_network(weights, size)
@@ -36,18 +46,25 @@ def read_out(hidden, weights, outputs):
 
 
 def read_back(hidden, weights, signal, activation, gradient, delta):
-    """Add the layer's gradient, and fill `delta` with that of the sums of `hidden`."""
+    """Back-propagate through the output layer and the activation below it.
+
+    hidden, weights : as in `read_out`
+    signal : (n_outputs, n_networks, n_rows), the gradient of the outputs
+    activation : the name of the hidden layer's function
+    gradient : (n_networks, n_weights), to which the output layer's gradient is added
+    delta : (n_networks, n_rows, width), filled with the gradient of the hidden sums
+    """
     cdef Shape shape = measure(hidden, weights, signal)
     cdef Activation kind = ACTIVATIONS[activation]
     cdef size_t size = weights.itemsize
     cdef Strided units = by_network(hidden, size), layer = by_network(weights, size)
     cdef Strided total = by_network(gradient, size), below = by_network(delta, size)
-    cdef void* push = by_network(signal, size).start
+    cdef void* error = by_network(signal, size).start
     with nogil:
         if size == 4:
-            backward(shape, units, layer, <float*>push, kind, total, below)
+            backward(shape, units, layer, <float*>error, kind, total, below)
         else:
-            backward(shape, units, layer, <double*>push, kind, total, below)
+            backward(shape, units, layer, <double*>error, kind, total, below)
 
 
 cdef Shape measure(hidden, weights, outputs) except *:
@@ -116,21 +133,22 @@ cdef inline void back_rows(
     floating* gradient,
     floating* delta,
 ) noexcept nogil:
+    """Back-propagate one output of one network. Later outputs `accumulate` in `delta`."""
     cdef Py_ssize_t i, u, width = shape.width
-    cdef floating push, total = 0
+    cdef floating error, total = 0
     for i in range(shape.n_rows):
-        push = signal[i]
-        total += push
-        add_scaled(gradient, push, row, width)
+        error = signal[i]
+        total += error
+        add_scaled(gradient, error, row, width)
         if accumulate:
             for u in range(width):
-                delta[u] += through(push * weights[u], row[u], kind)
-        elif kind == RELU:  # the usual case gets a loop without a branch
+                delta[u] += through(error * weights[u], row[u], kind)
+        elif kind == RELU:  # The usual case gets a loop of its own, which vectorises.
             for u in range(width):
-                delta[u] = push * weights[u] if row[u] > 0 else 0
+                delta[u] = error * weights[u] if row[u] > 0 else 0
         else:
             for u in range(width):
-                delta[u] = through(push * weights[u], row[u], kind)
+                delta[u] = through(error * weights[u], row[u], kind)
         row += width
         delta += width
     gradient[width] += total

@@ -10,13 +10,13 @@ class Scaling:
         scale_unit: float,
     ) -> None: ...
     def forward(
-        self, parameters: Array, first: int, kept: Array | None, weights: Array
+        self, parameters: Array, first: int, mask: Array | None, weights: Array
     ) -> None: ...
     def backward(
         self,
         parameters: Array,
         first: int,
-        kept: Array | None,
+        mask: Array | None,
         slopes: Array,
         gradient: Array,
     ) -> None: ...

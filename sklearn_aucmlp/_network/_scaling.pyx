@@ -1,7 +1,9 @@
-"""Column scales, column dropout and centring, as passes over the first layer's weights.
+"""Apply column scales, column dropout and centring to the first layer's weights.
 
-A network's *parameters* are its weights, followed by one number for each column if it
-has column scales. Its first layer is (inputs + 1, width), with the bias last.
+Changing the weights has the same effect as changing the inputs, and takes one pass over
+the layer instead of one over the rows. A network's *parameters* are its weights,
+followed by one number for each column if it has column scales. Its first layer has the
+shape (n_inputs + 1, width), with the bias last.
 """
 
 cimport cython
@@ -21,20 +23,22 @@ cdef struct Layout:
     double scale_unit
     Py_ssize_t n_networks
     const float* shift
-    const float* kept
+    const float* mask
 
 
 @cython.final
 cdef class Scaling:
-    """Turns parameters into weights, and the weights' gradient into the parameters'.
+    """Turn parameters into weights, and the weights' gradient into the parameters'.
 
-    `column` gives each input's column. A column's scale is `scale_unit` times its
-    parameter, or 1 if `scale_unit` is 0. Each network subtracts its row of `shift`
-    from the inputs.
+    column : (n_inputs,), the column that each input comes from
+    shift : (n_networks, n_inputs), what each network subtracts from the inputs
+    width : the units of the first layer
+    n_weights : the weights of one network
+    scale_unit : a column's scale is this multiple of its parameter; 0 for no scales
     """
 
     cdef Layout layout
-    cdef tuple arrays
+    cdef tuple arrays  # keeps alive what `layout` points into
 
     def __init__(
         self,
@@ -49,11 +53,16 @@ cdef class Scaling:
             len(column), width, n_weights, &column[0], scale_unit, len(shift), &shift[0, 0], NULL
         )
 
-    def forward(self, parameters, Py_ssize_t first, kept, weights):
-        """Fill `weights`. The networks count from `first`; `kept` is a dropout mask."""
+    def forward(self, parameters, Py_ssize_t first, mask, weights):
+        """Fill `weights` for a part of the networks, which starts at number `first`.
+
+        parameters : (n_part, n_parameters)
+        mask : (n_networks, n_columns), the dropout factors in float32, or None
+        weights : (n_part, n_weights)
+        """
         cdef size_t size = parameters.itemsize
         cdef Strided source = by_network(parameters, size), out = by_network(weights, size)
-        cdef Strided masks = Strided(NULL, 0) if kept is None else by_network(kept, 4)
+        cdef Strided masks = Strided(NULL, 0) if mask is None else by_network(mask, 4)
         cdef Py_ssize_t k, n_networks = len(parameters)
         cdef Layout layout
         with nogil:
@@ -64,27 +73,31 @@ cdef class Scaling:
                 else:
                     scale(layout, <double*>at(source, k), <double*>at(out, k))
 
-    def backward(self, parameters, Py_ssize_t first, kept, slopes, gradient):
-        """Add to `gradient` what the weights' `slopes` imply. It overwrites `slopes`."""
+    def backward(self, parameters, Py_ssize_t first, mask, slopes, gradient):
+        """Apply the chain rule of `forward`.
+
+        slopes : (n_part, n_weights), the gradient of the weights, which is overwritten
+        gradient : (n_part, n_parameters), to which the result is added
+        """
         cdef size_t size = parameters.itemsize
         cdef Strided source = by_network(parameters, size), out = by_network(gradient, size)
         cdef Strided given = by_network(slopes, size)
-        cdef Strided masks = Strided(NULL, 0) if kept is None else by_network(kept, 4)
+        cdef Strided masks = Strided(NULL, 0) if mask is None else by_network(mask, 4)
         cdef Py_ssize_t k, n_networks = len(parameters)
         cdef Layout layout
         with nogil:
             for k in range(n_networks):
                 layout = of_network(self.layout, first + k, masks)
                 if size == 4:
-                    unscale(layout, <float*>at(source, k), <float*>at(given, k), <float*>at(out, k))
+                    scale_backward(layout, <float*>at(source, k), <float*>at(given, k), <float*>at(out, k))
                 else:
-                    unscale(layout, <double*>at(source, k), <double*>at(given, k), <double*>at(out, k))
+                    scale_backward(layout, <double*>at(source, k), <double*>at(given, k), <double*>at(out, k))
 
 
 cdef inline Layout of_network(Layout layout, Py_ssize_t k, Strided masks) noexcept nogil:
-    k %= layout.n_networks  # a population repeats the networks
+    k %= layout.n_networks  # In a population, the networks repeat in a cycle.
     layout.shift += k * layout.n_inputs
-    layout.kept = <const float*>at(masks, k) if masks.start else NULL
+    layout.mask = <const float*>at(masks, k) if masks.start else NULL
     return layout
 
 
@@ -93,7 +106,7 @@ cdef wide scale(Layout layout, const floating* parameters, floating* weights) no
     cdef floating factor
     memcpy(weights + start, parameters + start, (layout.n_weights - start) * sizeof(floating))
     for i in range(layout.n_inputs):
-        factor = layout.kept[layout.column[i]] if layout.kept else 1
+        factor = layout.mask[layout.column[i]] if layout.mask else 1
         if layout.scale_unit:
             factor *= <floating>layout.scale_unit * parameters[layout.n_weights + layout.column[i]]
         set_scaled(weights + i * layout.width, factor, parameters + i * layout.width, layout.width)
@@ -101,7 +114,7 @@ cdef wide scale(Layout layout, const floating* parameters, floating* weights) no
             add_scaled(weights + start, <floating>-layout.shift[i], weights + i * layout.width, layout.width)
 
 
-cdef wide unscale(
+cdef wide scale_backward(
     Layout layout, const floating* parameters, floating* slopes, floating* gradient
 ) noexcept nogil:
     cdef Py_ssize_t i, place, start = layout.n_inputs * layout.width
@@ -109,7 +122,7 @@ cdef wide unscale(
     cdef floating factor
     add_scaled(gradient + start, <floating>1, slopes + start, layout.n_weights - start)
     for i in range(layout.n_inputs):
-        factor = layout.kept[layout.column[i]] if layout.kept else 1
+        factor = layout.mask[layout.column[i]] if layout.mask else 1
         if not factor:
             continue
         slope = slopes + i * layout.width

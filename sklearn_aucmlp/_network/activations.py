@@ -1,6 +1,6 @@
-"""The functions of the hidden units.
+"""The activation functions of the hidden units.
 
-The output layer's kernel, `_last_layer.pyx`, has each one's derivative too.
+The output layer's kernel, `_last_layer.pyx`, has its own copy of each derivative.
 """
 
 from collections.abc import Callable
@@ -9,29 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.typing import Array
+from ..losses._base import logistic
 
 
 class Activation(NamedTuple):
-    """An increasing function, as monotonic constraints need."""
+    """An activation function. It must be increasing, for monotonic constraints."""
 
-    apply: Callable[[Array], Array]  # in place
-    derivative: Callable[[Array], Array]  # from the function's value
-    onnx_operator: str  # one that ONNX Runtime has in float64
-
-
-def _logistic(sums: Array) -> Array:
-    """Go through tanh, which is fast and cannot overflow."""
-    sums *= 0.5
-    np.tanh(sums, out=sums)
-    sums *= 0.5
-    sums += 0.5
-    return sums
+    apply: Callable[[Array], Array]  # It may overwrite its argument.
+    derivative: Callable[[Array], Array]  # It takes the function's output, not input.
+    onnx_operator: str  # ONNX Runtime must have it in float64.
 
 
 ACTIVATIONS = {
-    "logistic": Activation(_logistic, lambda h: (1 - h) * h, "Sigmoid"),
-    "tanh": Activation(
-        lambda x: np.tanh(x, out=x), lambda h: (1 - h) * (1 + h), "Tanh"
-    ),
+    "logistic": Activation(logistic, lambda h: (1 - h) * h, "Sigmoid"),
+    "tanh": Activation(np.tanh, lambda h: (1 - h) * (1 + h), "Tanh"),
     "relu": Activation(lambda x: np.maximum(x, 0, out=x), lambda h: h > 0, "Relu"),
 }

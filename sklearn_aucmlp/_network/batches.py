@@ -1,4 +1,10 @@
-"""How an epoch's rows are dealt into batches."""
+"""Split the rows of an epoch into mini-batches.
+
+A batch is an array of row numbers. Its shape is (1, n_batch_rows) if all networks take
+the same rows, and (n_networks, n_batch_rows) if each takes its own. In the second case
+every network has the same class in the same position, because a loss takes one vector
+of labels.
+"""
 
 import math
 
@@ -7,49 +13,80 @@ import numpy as np
 from .._encoding.inputs import Inputs
 from .._utils.typing import Array, Mask
 
-SMALL = 1500  # rows; below this, a step on all of them costs little more than a batch
-SHARE = 12_500  # rows of an epoch that are enough for one network
+# The sizes below were tuned together with the other defaults, in _ensemble/defaults.py.
+
+# With fewer rows, a step on all of them costs little more than a step on a batch.
+SMALL = 1500
+MIN_BATCH_ROWS, MAX_BATCH_ROWS, STEPS_PER_EPOCH = 256, 2048, 64
+# A step updates every weight, but a sparse row touches only a few. So a batch of sparse
+# rows is made large enough to touch each input about this many times.
+TOUCHES_PER_INPUT = 4
+# One network needs no more rows than this in an epoch. On a larger table the networks
+# take different subsets of the rows, and others in the next epoch.
+ROWS_PER_NETWORK = 12_500
 
 
 def auto_batch_size(n_rows: int, inputs: Inputs) -> int | None:
+    """Return the rows of a batch for ``batch_size="auto"``. None means all rows."""
     if n_rows < SMALL:
         return None
-    # A step updates every weight, so sparse rows must come in numbers to be worth it.
-    rows_worth_a_step = int(4 * inputs.n_inputs / (inputs.terms_per_row + 1))
-    return max(256, min(n_rows // 64, 2048), rows_worth_a_step)
+    if_sparse = int(TOUCHES_PER_INPUT * inputs.n_inputs / (inputs.terms_per_row + 1))
+    if_dense = min(n_rows // STEPS_PER_EPOCH, MAX_BATCH_ROWS)
+    return max(MIN_BATCH_ROWS, if_dense, if_sparse)
 
 
-def auto_shares(n_rows: int, n_networks: int) -> int:
-    """Return among how many networks the rows of an epoch are shared out."""
-    return max(min(n_rows // SHARE, n_networks), 1)
+def count_subsets(n_rows: int, n_networks: int) -> int:
+    """Return into how many subsets, for different networks, an epoch's rows are cut."""
+    return max(min(n_rows // ROWS_PER_NETWORK, n_networks), 1)
 
 
-def deal_shares(decks: list[Array], n_steps: int, n_shares: int) -> list[Array]:
-    """Deal each class into equal hands, one for each step and share."""
-    n_hands = n_steps * n_shares
-    # `resize` fills the last hands with a few rows from the top of the deck.
-    hands = [
-        np.resize(deck, (math.ceil(len(deck) / n_hands), n_hands)) for deck in decks
+def stratified_batches(
+    by_class: list[Array], n_batches: int, n_subsets: int, n_networks: int
+) -> list[Array]:
+    """Split the shuffled rows of each class into batches that all hold both classes.
+
+    With several subsets, network ``k`` takes subset ``k % n_subsets``. Each step then
+    uses that many batches at once, so the epoch has fewer steps.
+    """
+    if not 1 < n_subsets <= n_batches:
+        # Taking every n-th row of one class after the other stratifies the batches.
+        rows = np.concatenate(by_class)
+        return [rows[None, i::n_batches].copy() for i in range(n_batches)]
+    count = n_batches // n_subsets * n_subsets
+    # These batches must be equally long, so `resize` repeats a few rows at the end.
+    parts = [
+        np.resize(rows, (math.ceil(len(rows) / count), count)) for rows in by_class
     ]
-    return list(np.ascontiguousarray(np.vstack(hands).T).reshape(n_steps, n_shares, -1))
+    steps = np.vstack(parts).T.reshape(count // n_subsets, n_subsets, -1)
+    return list(steps.take(range(n_networks), axis=1, mode="wrap"))
 
 
 class Undersampler:
-    """Shows each network all of the rarer class, and its own draw of the common one.
+    """Give each network the whole rare class, and its own sample of the common class.
 
-    Every epoch draws afresh, so all rows are used at the cost of a few.
+    Every epoch samples anew, so training sees all rows although an epoch has few.
+
+    Parameters
+    ----------
+    positive : ndarray of shape (n_samples,)
+        Whether each row is positive.
+    n_rows : int
+        The rows of an epoch, of both classes together.
+    rng : numpy.random.Generator
+        Shuffles the common class.
     """
 
     def __init__(self, positive: Mask, n_rows: int, rng: np.random.Generator) -> None:
-        self.n_rows = n_rows  # of an epoch
+        self.n_rows = n_rows
         self._is_common = positive == (positive.mean() > 0.5)
         self._rare = np.flatnonzero(~self._is_common)
         self._common = rng.permutation(np.flatnonzero(self._is_common))
 
     def weights(self, weight: Array) -> Array:
-        """Return weights under which the common class loses no more than its surplus.
+        """Return the sample weights to train with, of shape (n_samples,).
 
-        A user's class weights may have taken that away already.
+        Sampling already favours the rare class. If the user's weights favour it too,
+        raise those of the common class, so that it is not lowered twice.
         """
         drawn = (self.n_rows - len(self._rare)) / len(self._common)
         ratio = weight[self._rare].mean() / weight[self._common].mean()
@@ -58,19 +95,14 @@ class Undersampler:
     def batches(
         self, size: int | None, n_networks: int, rng: np.random.Generator
     ) -> list[Array]:
-        """Return an epoch's batches, each of the shape (networks, rows)."""
-        n_rare = len(self._rare)
-        n_shares = auto_shares(self.n_rows, n_networks)
-        n_steps = math.ceil(min(self.n_rows / (size or self.n_rows), n_rare) / n_shares)
-        decks = (
-            (rng.permutation(self._rare), n_rare),
-            (self._common, self.n_rows - n_rare),
-        )
-        hands = []
-        for deck, count in decks:
-            places = np.arange(n_steps * math.ceil(count / n_shares / n_steps))
-            starts = rng.integers(len(deck), size=(n_networks, 1))
-            hands.append(
-                deck.take(places.reshape(n_steps, 1, -1) + starts, mode="wrap")
-            )
-        return list(np.concatenate(hands, axis=2))
+        """Return an epoch's batches, each of shape (n_networks, n_batch_rows)."""
+        n_rare, n_subsets = len(self._rare), count_subsets(self.n_rows, n_networks)
+        n_batches = min(self.n_rows / (size or self.n_rows), n_rare)
+        n_steps = math.ceil(n_batches / n_subsets)
+        by_class, parts = (rng.permutation(self._rare), self._common), []
+        for rows, count in zip(by_class, (n_rare, self.n_rows - n_rare), strict=True):
+            # Each network reads the shuffled rows from a random start of its own.
+            run = np.arange(n_steps * math.ceil(count / n_subsets / n_steps))
+            starts = rng.integers(len(rows), size=(n_networks, 1))
+            parts.append(rows.take(run.reshape(n_steps, 1, -1) + starts, mode="wrap"))
+        return list(np.concatenate(parts, axis=2))

@@ -1,4 +1,4 @@
-"""Monotonic constraints: fix the sign of every path from a column to the score."""
+"""Enforce monotonic constraints, by fixing the signs of weights."""
 
 import numpy as np
 
@@ -19,8 +19,13 @@ def check_keeps_order(loss: Loss) -> None:
 def weight_signs(network: Network, input_directions: Array) -> Array:
     """Return the sign that each weight must have, or 0 if it is free.
 
-    Every other unit raises the score, and the rest lower it. A weight between two
-    units of a kind is positive. All activations rise, so each path keeps its sign.
+    In each layer, the even units raise the score and the odd ones lower it. A weight is
+    positive if it joins two units of the same kind, and negative otherwise. Since all
+    activations increase, every path from an input to the score then has the input's
+    direction.
+
+    `input_directions` holds 1, -1 or 0, in the shape (n_inputs,). The result has the
+    shape (n_weights,).
     """
     signs = np.zeros((1, network.n_weights), np.float32)
     below = input_directions

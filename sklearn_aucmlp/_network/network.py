@@ -1,6 +1,6 @@
-"""Several multilayer perceptrons of one shape, computed together."""
+"""Run the forward and backward passes of several perceptrons of one shape at once."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,38 +10,48 @@ from .._utils.typing import Array
 from ._last_layer import read_back, read_out
 from .activations import ACTIVATIONS
 
-MAX_WEIGHTS = 2**27  # training keeps about ten float32 copies: 5 GiB
-MAX_ACTIVATIONS = 2**22  # held at a time; more rows are taken in chunks
+MAX_WEIGHTS = 2**27  # Training keeps about ten copies in float32, which makes 5 GiB.
+MAX_ACTIVATIONS = 2**22  # 16 MiB in float32. More rows than fill it are run in chunks.
+MIN_CHUNK_ROWS = 16  # however wide the networks are
+# A random first layer is noise that training has to undo, so it starts at this multiple
+# of Glorot's scale.
+FIRST_LAYER_SCALE = 0.5
 
 
-class Trace(NamedTuple):
-    """What a forward pass leaves for the backward pass."""
+class ForwardPass(NamedTuple):
+    """The outputs of a forward pass, and all that the backward pass needs of it."""
 
-    hidden: list[Array]  # each (networks, rows, units)
-    outputs: Array  # (outputs, networks, rows)
+    weights: Array  # (n_networks, n_weights)
+    rows: Array  # (1, n_rows) or (n_networks, n_rows)
+    hidden: list[Array]  # for each hidden layer, (n_networks, n_rows, n_units)
+    outputs: Array  # (n_outputs, n_networks, n_rows), before any activation
 
 
 class Network:
-    """The shape of the networks. Their weights are always passed in.
+    """The architecture that some networks share. It holds no weights.
 
-    Weights have the shape (networks, weights per network), one layer after another. A
-    layer is stored as (inputs + 1, outputs) with the bias last. An output layer that
-    follows a hidden one is stored transposed, which suits its kernel.
+    Weights are passed in the shape (n_networks, n_weights), one layer after another. A
+    layer is stored as (n_inputs + 1, n_outputs), with the bias last. An output layer
+    that follows a hidden one is stored transposed, which suits its kernel.
+
+    Parameters
+    ----------
+    sizes : list of int
+        The number of inputs, of units in each hidden layer, and of outputs.
+    activation : str
+        The hidden units' key in `ACTIVATIONS`.
     """
 
     def __init__(self, sizes: list[int], activation: str) -> None:
-        self.sizes = sizes
-        self.activation = activation
+        self.sizes, self.activation = sizes, activation
         self._activate, self._derivative, _ = ACTIVATIONS[activation]
-        self.bounds = [0]
-        for n_inputs, n_outputs in pairwise(sizes):
-            self.bounds.append(self.bounds[-1] + (n_inputs + 1) * n_outputs)
-        self.n_weights = self.bounds[-1]
-        self.n_units = sum(sizes[1:])
+        # Layer i takes the weights from offsets[i] up to offsets[i + 1].
+        self.offsets = [0, *accumulate((m + 1) * n for m, n in pairwise(sizes))]
+        self.n_weights, self.n_units = self.offsets[-1], sum(sizes[1:])
 
     def layer(self, weights: Array, index: int) -> Array:
-        """Return a view of one layer: (networks, inputs + 1, outputs), bias last."""
-        flat = weights[:, self.bounds[index] : self.bounds[index + 1]]
+        """Return a view of one layer: (n_networks, n_inputs + 1, n_outputs)."""
+        flat = weights[:, self.offsets[index] : self.offsets[index + 1]]
         n_outputs = self.sizes[index + 1]
         if 0 < index == len(self.sizes) - 2:
             return flat.reshape(len(flat), n_outputs, -1).transpose(0, 2, 1)
@@ -53,10 +63,8 @@ class Network:
     def join(self, coefs: list[Array], intercepts: list[Array], dtype: type) -> Array:
         """Return flat weights from the layers' coefficients and intercepts."""
         weights: Array = np.empty((len(coefs[0]), self.n_weights), dtype)
-        for layer, coef, bias in zip(
-            self.layers(weights), coefs, intercepts, strict=True
-        ):
-            layer[:, :-1], layer[:, -1] = coef, bias
+        for i, layer in enumerate(self.layers(weights)):
+            layer[:, :-1], layer[:, -1] = coefs[i], intercepts[i]
         return weights
 
     def check_size(self, n_networks: int) -> None:
@@ -74,41 +82,33 @@ class Network:
         for layer in self.layers(weights):
             layer *= np.sqrt(6 / sum(layer.shape[1:]))
             layer[:, -1] = 0
-        # A random start in the first layer is noise that training has to undo.
-        self.layer(weights, 0)[:] *= 0.5
+        self.layer(weights, 0)[:] *= FIRST_LAYER_SCALE
         return weights
 
-    def decay_rates(self, rate: float) -> Array:
-        """Return each weight's rate of decay. Biases do not decay."""
-        rates = np.full((1, self.n_weights), rate, np.float32)
-        for layer in self.layers(rates):
-            layer[:, -1] = 0
-        return rates[0]
-
-    def rows_at_a_time(self, n_networks: int) -> int:
-        """Return for how many rows the activations fit in little memory."""
-        return max(MAX_ACTIVATIONS // (n_networks * self.n_units), 16)
-
-    def chunks(self, n_networks: int, n_rows: int) -> list[slice]:
-        size = self.rows_at_a_time(n_networks)
-        return [slice(start, start + size) for start in range(0, n_rows, size)]
+    def rows_per_chunk(self, n_networks: int) -> int:
+        """Return for how many rows the activations fit in `MAX_ACTIVATIONS`."""
+        return max(MAX_ACTIVATIONS // (n_networks * self.n_units), MIN_CHUNK_ROWS)
 
     def outputs(self, weights: Array, inputs: Inputs, rows: Array) -> Array:
-        """Return the outputs for any number of rows."""
-        parts = [
-            self.forward(weights, inputs, np.ascontiguousarray(rows[:, chunk])).outputs
-            for chunk in self.chunks(len(weights), rows.shape[1])
-        ]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2)
+        """Return the outputs of `forward` for any number of rows, in bounded memory."""
+        size = self.rows_per_chunk(len(weights))
+        chunks = (rows[:, i : i + size].copy() for i in range(0, rows.shape[1], size))
+        parts = [self.forward(weights, inputs, chunk).outputs for chunk in chunks]
+        return np.concatenate(parts, axis=2)
 
     def forward(
         self, weights: Array, inputs: Inputs, rows: Array, tables: Array | None = None
-    ) -> Trace:
-        """Run the networks. `rows` holds one list for all of them, or one for each."""
+    ) -> ForwardPass:
+        """Run the networks on some rows of `inputs`.
+
+        `rows` has the shape (1, n_rows), or (n_networks, n_rows) if each network takes
+        its own. `tables` are the first layer's lookup tables, if already made.
+        """
+        # The first layer's kernel can apply ReLU as it goes, which saves a pass.
         rectify = self.activation == "relu" and len(self.sizes) > 2
         sums = inputs.project(weights, rows, self.sizes[1], rectify, tables)
         if len(self.sizes) == 2:
-            return Trace([], np.ascontiguousarray(sums.transpose(2, 0, 1)))
+            return ForwardPass(weights, rows, [], sums.transpose(2, 0, 1).copy())
         hidden = [sums if rectify else self._activate(sums)]
         for index in range(1, len(self.sizes) - 2):
             layer = self.layer(weights, index)
@@ -117,28 +117,27 @@ class Network:
             hidden.append(self._activate(sums))
         outputs = np.empty((self.sizes[-1], *sums.shape[:2]), weights.dtype)
         read_out(hidden[-1], weights, outputs)
-        return Trace(hidden, outputs)
+        return ForwardPass(weights, rows, hidden, outputs)
 
     def backward(
-        self,
-        weights: Array,
-        inputs: Inputs,
-        rows: Array,
-        trace: Trace,
-        signal: Array,
-        gradient: Array,
+        self, run: ForwardPass, inputs: Inputs, signal: Array, gradient: Array
     ) -> None:
-        """Back-propagate a signal on the outputs, and add the result to `gradient`."""
+        """Back-propagate `signal`, and add the result to `gradient`.
+
+        `signal` is the gradient with respect to the outputs, in their shape. `gradient`
+        has the shape of the weights.
+        """
+        weights, rows, hidden, _ = run
         signal = np.ascontiguousarray(signal, weights.dtype)
-        if trace.hidden:
-            delta = np.empty_like(trace.hidden[-1])
-            read_back(
-                trace.hidden[-1], weights, signal, self.activation, gradient, delta
-            )
+        # `delta` is the gradient with respect to the sums of the current layer, of
+        # shape (n_networks, n_rows, n_units).
+        if hidden:
+            delta = np.empty_like(hidden[-1])
+            read_back(hidden[-1], weights, signal, self.activation, gradient, delta)
         else:
             delta = np.ascontiguousarray(signal.transpose(1, 2, 0))
-        for index in range(len(trace.hidden) - 1, 0, -1):
-            below, layer = trace.hidden[index - 1], self.layer(gradient, index)
+        for index in range(len(hidden) - 1, 0, -1):
+            below, layer = hidden[index - 1], self.layer(gradient, index)
             layer[:, :-1] += below.transpose(0, 2, 1) @ delta
             layer[:, -1] += np.ones(rows.shape[1], delta.dtype) @ delta
             delta = delta @ self.layer(weights, index)[:, :-1].transpose(0, 2, 1)

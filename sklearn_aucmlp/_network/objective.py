@@ -1,26 +1,38 @@
-"""Networks, loss, data and regularisers, as the one object that a solver sees."""
+"""Join the networks, the loss, the rows and the penalties into a solver's objective.
+
+A solver moves *parameters*, of shape (n_networks, n_parameters). `Parametrisation`
+turns them into the networks' weights. The work is divided in two ways: the networks
+into *parts*, which threads can share, and the rows into *blocks*, which bound the
+memory.
+"""
 
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from .._encoding.inputs import Inputs
 from .._utils.typing import Array, Mask
 from ..losses import Loss
-from ..losses._base import check_result
+from ..losses._base import as_float, check_result
 from ..solvers._base import BatchSize
-from .batches import Undersampler, auto_batch_size, auto_shares, deal_shares
+from .batches import Undersampler, auto_batch_size, count_subsets, stratified_batches
 from .folds import Folds
-from .network import Network, Trace
+from .network import ForwardPass, Network
 from .parametrisation import Parametrisation
 
-# Multiplications that make some of the networks worth a call, and a thread, of its own.
-THREAD_WORK = 2**22
-DROPOUT_BLOCKS = 8
+# A part must take about this many multiplications to repay handing it to a thread. At
+# the default sizes, that starts at about 20,000 rows of 100 columns.
+MIN_WORK_PER_THREAD = 2**22
+# A rough cost, in multiplications, of what a unit does besides adding up its inputs.
+WORK_PER_UNIT = 8
+N_DROPOUT_MASKS = 8  # for solvers without batches; see `whole_objective`
+
+# A slice of an objective's rows, and their dropout mask (n_networks, n_columns) if any.
+Block = tuple[slice, Array | None]
 
 
 @dataclass(frozen=True)
@@ -31,225 +43,194 @@ class Problem:
     parametrisation: Parametrisation
     loss: Loss
     inputs: Inputs
-    positive: Mask
-    weight: Array
+    positive: Mask  # (n_samples,)
+    weight: Array  # (n_samples,): the sample weights
     folds: Folds
-    decay: Array
+    decay: Array  # (n_parameters,): the L2 penalty on each parameter
     undersampler: Undersampler | None
     map: Callable[..., Iterable[Any]]  # the built-in map, or a thread pool's
-
-
-class _Block(NamedTuple):
-    """Rows that go through the networks together."""
-
-    place: slice  # among the objective's rows
-    kept: Array | None  # their dropout mask
 
 
 def whole_objective(problem: Problem, rng: np.random.Generator) -> "NetworkObjective":
     """Return the objective of all rows.
 
-    Each batch drops other columns. A solver that takes no batches needs a function
-    that stays the same, so here blocks of rows drop their own columns for good.
+    With column dropout, each batch draws a new mask. But a solver that takes no batches
+    needs a function that stays the same. So here the rows are split at random among a
+    few masks, which hold for the whole fit.
     """
     n_rows, parametrisation = len(problem.positive), problem.parametrisation
     if not parametrisation.dropout:
         return NetworkObjective(problem, np.arange(n_rows)[None], [None])
-    masks = [parametrisation.draw_kept(rng) for _ in range(DROPOUT_BLOCKS)]
+    masks = [parametrisation.draw_dropout_mask(rng) for _ in range(N_DROPOUT_MASKS)]
     return NetworkObjective(problem, rng.permutation(n_rows)[None], masks)
 
 
+@dataclass(eq=False)
 class NetworkObjective:
-    """The `solvers.Objective` of some rows.
+    """The :class:`~sklearn_aucmlp.solvers.Objective` of some rows.
 
-    `rows` holds one list for all networks, or one for each. Lists have the same
-    class in the same place, since a loss takes one vector of labels.
+    Attributes
+    ----------
+    problem : Problem
+        The networks and the data.
+    rows : ndarray of shape (1, n_rows) or (n_networks, n_rows)
+        The row numbers, laid out as a batch of the module `batches`.
+    masks : list of ndarray of shape (n_networks, n_columns), or [None]
+        The dropout masks. Each applies to an equal stretch of the rows.
     """
 
-    def __init__(
-        self, problem: Problem, rows: Array, masks: list[Array | None]
-    ) -> None:
-        self._problem = problem
-        self._rows = rows
-        self._masks = masks
-        self._latest: tuple[Array, Array, Trace] | None = None
+    problem: Problem
+    rows: Array
+    masks: list[Array | None]
+    # The training loop asks for the value of the very parameters at which a solver
+    # without batches next takes the gradient. Keeping that forward pass, by the bytes
+    # of its parameters, saves one in each epoch of a small table.
+    _last_pass: tuple[bytes, ForwardPass] | None = None
 
     def value(self, weights: Array) -> Array:
-        flat, loss = self._checked(weights), self._problem.loss
+        parameters, method = self._flatten(weights).copy(), self.problem.loss.value
 
-        def part_value(part: slice) -> Array:
-            outputs = self._outputs(flat[part], part)
-            value = loss.value(outputs, self._y, _select(self._weight, part))
-            return check_result(loss.value, value, outputs.shape[1:2])
+        def value_of(part: slice) -> Array:
+            first, outputs = self._run(parameters, part)
+            if first.outputs.shape[1:] == (len(parameters), len(self._y)):
+                self._last_pass = parameters.tobytes(), first
+            value = method(outputs, self._y, _take_part(self._sample_weight, part))
+            return check_result(method, value, outputs.shape[1:2])
 
-        values = np.concatenate(self._in_threads(part_value, len(flat)))
-        penalty = 0.5 * (np.square(flat) @ self._problem.decay)
+        values = np.concatenate(self._map_parts(value_of, len(parameters)))
+        penalty = 0.5 * (np.square(parameters) @ self.problem.decay)
         return (values + penalty).reshape(weights.shape[:-1])
 
     def gradient(self, weights: Array) -> Array:
-        flat = self._checked(weights)
-        gradient = self._problem.decay * flat
-        self._in_threads(
-            lambda part: self._add_gradient(flat[part], part, gradient[part]), len(flat)
-        )
+        parameters = self._flatten(weights)
+        gradient = self.problem.decay * parameters
+        task = partial(self._add_gradient, parameters, gradient)
+        self._map_parts(task, len(parameters))
         return gradient.reshape(weights.shape)
 
     def batches(
         self, size: BatchSize, rng: np.random.Generator
     ) -> list["NetworkObjective"]:
-        problem = self._problem
-        if sampler := problem.undersampler:
-            size = auto_batch_size(sampler.n_rows, problem.inputs)
-            lists = sampler.batches(size, problem.folds.n_networks, rng)
-        elif not (lists := self._deal(size, rng)):
-            return [self._with_new_mask(rng)]
-        draw = problem.parametrisation.draw_kept
-        return [NetworkObjective(problem, rows, [draw(rng)]) for rows in lists]
+        problem, draw = self.problem, self.problem.parametrisation.draw_dropout_mask
+        if batches := self._split(size, rng):
+            return [NetworkObjective(problem, rows, [draw(rng)]) for rows in batches]
+        if not problem.parametrisation.dropout:
+            return [self]  # By this, Adam knows that its gradient has no noise.
+        batch = NetworkObjective(problem, self.rows, [draw(rng)])
+        batch._y, batch._sample_weight = self._y, self._sample_weight  # to save time
+        return [batch]
 
     def sample(self, size: int, rng: np.random.Generator) -> "NetworkObjective":
         """Return the objective of about `size` of the rows, without dropout."""
-        count = min(math.ceil(self._rows.shape[1] / size), *map(len, self._classes))
-        if count == 1 and self._masks[0] is None:
+        step = self._count_batches(size)
+        if step == 1 and self.masks[0] is None:
             return self
-        rows = np.concatenate([rng.permutation(rows) for rows in self._classes])
-        return NetworkObjective(self._problem, rows[None, ::count].copy(), [None])
+        rows = np.concatenate([rng.permutation(rows) for rows in self._rows_by_class])
+        return NetworkObjective(self.problem, rows[None, ::step].copy(), [None])
 
-    def _deal(self, size: BatchSize, rng: np.random.Generator) -> list[Array]:
-        """Return the rows of each batch, or nothing if one takes them all."""
-        n_rows, n_networks = self._rows.shape[1], self._problem.folds.n_networks
-        n_shares = 1
+    def _split(self, size: BatchSize, rng: np.random.Generator) -> list[Array]:
+        """Return the rows of each batch, or an empty list if one batch takes all."""
+        inputs, n_networks = self.problem.inputs, self.problem.folds.n_networks
+        if sampler := self.problem.undersampler:
+            size = auto_batch_size(sampler.n_rows, inputs)
+            return sampler.batches(size, n_networks, rng)
+        n_rows, n_subsets = self.rows.shape[1], 1
         if size == "auto":
-            size = auto_batch_size(n_rows, self._problem.inputs)
-            n_shares = auto_shares(n_rows, n_networks)
-        if size is None or size >= n_rows or len(self._rows) > 1:
+            size = auto_batch_size(n_rows, inputs)
+            n_subsets = count_subsets(n_rows, n_networks)
+        if size is None or size >= n_rows or len(self.rows) > 1:
             return []
-        count = min(math.ceil(n_rows / size), *map(len, self._classes))
-        decks = [rng.permutation(rows) for rows in self._classes]
-        if 1 < n_shares <= count:
-            lists = deal_shares(decks, count // n_shares, n_shares)
-            return [_select(rows, slice(0, n_networks)) for rows in lists]
-        # Dealing each shuffled class out in turn stratifies the batches.
-        deck = np.concatenate(decks)
-        return [deck[None, i::count].copy() for i in range(count)]
+        shuffled = [rng.permutation(rows) for rows in self._rows_by_class]
+        n_batches = self._count_batches(size)
+        return stratified_batches(shuffled, n_batches, n_subsets, n_networks)
 
-    def _with_new_mask(self, rng: np.random.Generator) -> "NetworkObjective":
-        if (kept := self._problem.parametrisation.draw_kept(rng)) is None:
-            return self
-        twin = NetworkObjective(self._problem, self._rows, [kept])
-        twin._y, twin._weight = self._y, self._weight
-        return twin
+    def _count_batches(self, size: int) -> int:
+        """Return the number of batches, each of which needs a row of either class."""
+        return min(math.ceil(self.rows.shape[1] / size), *map(len, self._rows_by_class))
 
     @cached_property
     def _y(self) -> Mask:
-        return self._problem.positive[self._rows[0]]
+        return self.problem.positive[self.rows[0]]
 
     @cached_property
-    def _classes(self) -> tuple[Array, Array]:
-        return self._rows[0, self._y], self._rows[0, ~self._y]
+    def _rows_by_class(self) -> tuple[Array, Array]:
+        return self.rows[0, self._y], self.rows[0, ~self._y]
 
     @cached_property
-    def _weight(self) -> Array:
-        problem, rows = self._problem, self._rows
-        weight: Array = problem.folds.trains_on(rows) * problem.weight[rows]
-        weight /= np.maximum(weight.sum(axis=1, keepdims=True), 1e-300)
-        return weight
+    def _sample_weight(self) -> Array:
+        """The weights that a loss gets, of shape (n_networks, n_rows)."""
+        problem, rows = self.problem, self.rows
+        weight = problem.folds.trains_on(rows) * problem.weight[rows]
+        return weight / np.maximum(weight.sum(axis=1, keepdims=True), 1e-300)
 
-    def _checked(self, weights: Array) -> Array:
-        problem = self._problem
-        shape = problem.folds.n_networks, problem.parametrisation.n_parameters
+    def _flatten(self, weights: Array) -> Array:
+        """Check a solver's array, and stack the members of a population as networks."""
+        shape = self.problem.folds.n_networks, self.problem.parametrisation.n_parameters
         if weights.shape[-2:] != shape:
             raise ValueError(
                 f"The solver passed weights of shape {weights.shape}; expected {shape}."
             )
-        dtype = np.float32 if weights.dtype == np.float32 else np.float64
-        return np.ascontiguousarray(weights, dtype).reshape(-1, shape[1])
+        return np.ascontiguousarray(as_float(weights)).reshape(-1, shape[1])
 
-    def _in_threads(self, task: Callable[[slice], Any], n_networks: int) -> list[Any]:
-        """Run a task on parts of the networks. The parts never depend on `n_jobs`."""
-        problem = self._problem
-        work = (
-            self._rows.shape[1]
-            * problem.network.n_units
-            * (problem.inputs.terms_per_row + 8)
-        )
-        size = math.ceil(THREAD_WORK / work)
-        if n_networks < 2 * size:
+    def _map_parts(self, task: Callable[[slice], Any], n_networks: int) -> list[Any]:
+        """Run a task on each part of the networks.
+
+        The parts do not depend on ``n_jobs``, and so neither does the rounding.
+        """
+        per_unit = self.problem.inputs.terms_per_row + WORK_PER_UNIT
+        work = self.rows.shape[1] * self.problem.network.n_units * per_unit
+        n_parts = n_networks // math.ceil(MIN_WORK_PER_THREAD / work)
+        if n_parts < 2:
             return [task(slice(0, n_networks))]
-        count = n_networks // size
-        ends = [n_networks * i // count for i in range(count + 1)]
-        return list(problem.map(task, map(slice, ends, ends[1:])))
+        ends = [n_networks * i // n_parts for i in range(n_parts + 1)]
+        return list(self.problem.map(task, map(slice, ends, ends[1:])))
 
-    def _blocks(self, n_networks: int) -> list[_Block]:
-        n_rows, masks = self._rows.shape[1], self._masks
-        most = self._problem.network.rows_at_a_time(n_networks)
-        if len(masks) == 1 and n_rows <= most:
-            return [_Block(slice(None), masks[0])]
+    def _blocks(self, part: slice) -> list[Block]:
+        """Cut the rows into blocks that each have one mask and fit in little memory."""
+        n_rows, masks = self.rows.shape[1], self.masks
+        size = self.problem.network.rows_per_chunk(part.stop - part.start)
         ends = [n_rows * i // len(masks) for i in range(len(masks) + 1)]
         return [
-            _Block(slice(at, min(at + most, stop)), kept)
-            for start, stop, kept in zip(ends, ends[1:], masks, strict=False)
-            for at in range(start, stop, most)
+            (slice(first, min(first + size, stop)), mask)
+            for start, stop, mask in zip(ends, ends[1:], masks, strict=False)
+            for first in range(start, stop, size)
         ]
 
-    def _block_rows(self, part: slice, block: _Block) -> Array:
-        rows = self._rows if len(self._rows) == 1 else _select(self._rows, part)
-        return np.ascontiguousarray(rows[:, block.place])
+    def _forward(self, parameters: Array, part: slice, block: Block) -> ForwardPass:
+        problem, (span, mask) = self.problem, block
+        weights = problem.parametrisation.weights(parameters[part], part.start, mask)
+        rows = self.rows if len(self.rows) == 1 else _take_part(self.rows, part)
+        rows = np.ascontiguousarray(rows[:, span])
+        return problem.network.forward(weights, problem.inputs, rows)
 
-    def _run(
-        self, parameters: Array, part: slice, block: _Block
-    ) -> tuple[Array, Trace]:
-        """Return the weights that a block of rows meets, and their forward pass."""
-        problem = self._problem
-        weights = problem.parametrisation.weights(parameters, part.start, block.kept)
-        rows = self._block_rows(part, block)
-        return weights, problem.network.forward(weights, problem.inputs, rows)
+    def _run(self, parameters: Array, part: slice) -> tuple[ForwardPass, Array]:
+        """Return the forward pass of the first block, and the outputs of all."""
+        if self._last_pass and self._last_pass[0] == parameters.tobytes():
+            return self._last_pass[1], self._last_pass[1].outputs
+        runs = (self._forward(parameters, part, block) for block in self._blocks(part))
+        first = next(runs)
+        outputs = [first.outputs, *(run.outputs for run in runs)]
+        return first, np.concatenate(outputs, axis=2)
 
-    def _outputs(self, parameters: Array, part: slice) -> Array:
-        blocks = self._blocks(len(parameters))
-        if len(blocks) > 1:
-            parts = [self._run(parameters, part, each)[1].outputs for each in blocks]
-            return np.concatenate(parts, axis=2)
-        # The training loop asks for the value of the very parameters at which a
-        # full-batch solver next takes the gradient, so keep the pass.
-        parameters = parameters.copy()
-        weights, trace = self._run(parameters, part, blocks[0])
-        if len(parameters) == len(self._weight) and part.start == 0:
-            self._latest = parameters, weights, trace
-        return trace.outputs
-
-    def _recall(self, parameters: Array, part: slice) -> tuple[Array, Trace] | None:
-        if part.start == 0 and (latest := self._latest):
-            seen, weights, trace = latest
-            if seen.dtype == parameters.dtype and np.array_equal(seen, parameters):
-                return weights, trace
-        return None
-
-    def _signal(self, outputs: Array, part: slice) -> Array:
-        method = self._problem.loss.gradient
-        signal = method(outputs, self._y, _select(self._weight, part))
-        return check_result(method, signal, outputs.shape)  # the kernels trust it
-
-    def _add_gradient(self, parameters: Array, part: slice, gradient: Array) -> None:
-        problem, blocks = self._problem, self._blocks(len(parameters))
-        # A loss needs all outputs at once. Running twice spares holding every trace.
-        only = None
-        if len(blocks) == 1:
-            only = self._recall(parameters, part)
-            only = only or self._run(parameters, part, blocks[0])
-        outputs = only[1].outputs if only else self._outputs(parameters, part)
-        signal = self._signal(outputs, part)
-        for block in blocks:
-            weights, trace = only or self._run(parameters, part, block)
-            rows, own = self._block_rows(part, block), signal[..., block.place]
-            slopes = problem.parametrisation.slopes_for(gradient)
-            problem.network.backward(weights, problem.inputs, rows, trace, own, slopes)
-            problem.parametrisation.pull_back(
-                parameters, part.start, block.kept, slopes, gradient
-            )
+    def _add_gradient(self, parameters: Array, gradient: Array, part: slice) -> None:
+        """Add the gradient of a part's loss to that part's rows of `gradient`."""
+        # A loss needs the outputs of all rows at once, but all hidden units may not fit
+        # in memory. So every block but the first is run twice. Usually there is one.
+        first, outputs = self._run(parameters, part)
+        problem, total = self.problem, gradient[part]
+        method, parametrisation = problem.loss.gradient, problem.parametrisation
+        signal = method(outputs, self._y, _take_part(self._sample_weight, part))
+        # The kernels check no bounds, so a wrong shape must not reach them.
+        signal = check_result(method, signal, outputs.shape)
+        for i, (span, mask) in enumerate(self._blocks(part)):
+            run = self._forward(parameters, part, (span, mask)) if i else first
+            buffer = parametrisation.gradient_buffer(total)
+            problem.network.backward(run, problem.inputs, signal[..., span], buffer)
+            parametrisation.backward(parameters[part], part.start, mask, buffer, total)
 
 
-def _select(by_network: Array, part: slice) -> Array:
+def _take_part(by_network: Array, part: slice) -> Array:
+    """Return a part's entries. In a population, the networks repeat in a cycle."""
     if part.stop <= len(by_network):
         return by_network[part]
-    # A population repeats the networks.
     return by_network.take(range(part.start, part.stop), axis=0, mode="wrap")

@@ -1,7 +1,8 @@
-"""From the parameters that a solver moves to the weights of plain networks.
+"""Turn the parameters that a solver moves into the weights of plain networks.
 
-Column scales, column dropout, each network's own centring and monotonic constraints
-all happen on this way. So every solver gets them, and prediction needs none of them.
+This step applies the column scales, the column dropout, each network's centring of the
+inputs and the monotonic constraints. So they work with every solver, and prediction
+needs none of them.
 """
 
 import numpy as np
@@ -10,18 +11,32 @@ from .._utils.typing import Array
 from ._scaling import Scaling
 from .network import Network
 
-# A column's scale is this many times its parameter, so it moves that much faster.
+# A column's scale is this multiple of its parameter. Adam moves all parameters by steps
+# of about the same size, so the scales learn this much faster than the weights.
 SCALE_UNIT = 3.0
+MIN_SCALE = 1e-6  # A warm start divides by the scales.
 
 
 class Parametrisation:
-    """Parameters have the shape (networks, weights + column scales).
+    """The map from parameters to weights, and its gradient.
+
+    Parameters have the shape (n_networks, n_weights + n_scales): the unscaled weights,
+    and then one entry for each column if the columns have scales.
 
     Parameters
     ----------
-    columns : for each input, the column of `X` that it comes from
-    shift : (networks, inputs), what each network subtracts from the inputs
-    signs : for each weight the sign that it must have, or 0; None if all are free
+    network : Network
+        The architecture.
+    columns : ndarray of shape (n_inputs,)
+        The column that each input comes from. Its inputs are scaled or dropped as one.
+    shift : ndarray of shape (n_networks, n_inputs)
+        What each network subtracts from the inputs.
+    column_decay : float or None
+        The penalty on the scales, relative to that on weights. None means no scales.
+    dropout : float
+        The chance that a column is left out of a batch.
+    signs : ndarray of shape (n_weights,) or None
+        The sign that each weight must have, or 0 if it is free. None if all are free.
     """
 
     def __init__(
@@ -40,69 +55,75 @@ class Parametrisation:
         self.n_columns = len(used)
         self.n_scales = 0 if column_decay is None else self.n_columns
         self.n_parameters = network.n_weights + self.n_scales
-        if signs is not None:  # a negative scale would turn a curve over
-            signs = np.append(signs, np.isin(used, columns[_signed(network, signs)]))
+        if signs is not None:
+            # A constrained column's scale must be positive, or it would flip the curve.
+            is_constrained = network.layer(signs[None], 0)[0, :-1, 0] != 0
+            signs = np.append(signs, np.isin(used, columns[is_constrained]))
             signs = signs[: self.n_parameters].astype(np.float32)
         self.signs = signs
         self._scaling = None
         if len(columns) and (self.n_scales or dropout or shift.any()):
-            self._scaling = Scaling(
-                self.column,
-                shift,
-                network.sizes[1],
-                network.n_weights,
-                SCALE_UNIT if self.n_scales else 0.0,
-            )
+            width, unit = network.sizes[1], SCALE_UNIT if self.n_scales else 0.0
+            self._scaling = Scaling(self.column, shift, width, network.n_weights, unit)
 
     def weights(
-        self, parameters: Array, first: int = 0, kept: Array | None = None
+        self, parameters: Array, first: int = 0, mask: Array | None = None
     ) -> Array:
-        """Return the weights of some networks, of which `first` numbers the first."""
+        """Return the weights of the networks that start at number `first`.
+
+        `mask` is one that `draw_dropout_mask` drew, for all networks.
+        """
         parameters = self._with_signs(parameters)
         if self._scaling is None:
             return parameters
         weights = np.empty((len(parameters), self.network.n_weights), parameters.dtype)
-        self._scaling.forward(parameters, first, kept, weights)
+        self._scaling.forward(parameters, first, mask, weights)
         return weights
 
-    def slopes_for(self, gradient: Array) -> Array:
-        """Return an array to which the weights' gradient can be added."""
+    def gradient_buffer(self, gradient: Array) -> Array:
+        """Return an array in which to add up the gradient of the weights.
+
+        If the parameters are the weights, this is their own `gradient`, and `backward`
+        has nothing left to do.
+        """
         if self._scaling is None and self.signs is None:
             return gradient
         return np.zeros((len(gradient), self.network.n_weights), gradient.dtype)
 
-    def pull_back(
+    def backward(
         self,
         parameters: Array,
         first: int,
-        kept: Array | None,
-        slopes: Array,
+        mask: Array | None,
+        buffer: Array,
         gradient: Array,
     ) -> None:
-        """Add to the parameters' `gradient`, given what `slopes_for` has collected."""
-        if self.signs is None:
-            if self._scaling is not None:
-                self._scaling.backward(parameters, first, kept, slopes, gradient)
-            return
-        signed, pulled = self._with_signs(parameters), slopes
+        """Apply the chain rule to a filled `gradient_buffer`, and add to `gradient`."""
+        signed, result = self._with_signs(parameters), buffer
         if self._scaling is not None:
-            pulled = np.zeros_like(gradient)
-            self._scaling.backward(signed, first, kept, slopes, pulled)
-        gradient += np.where(signed == parameters, pulled, -pulled)
+            result = gradient if self.signs is None else np.zeros_like(gradient)
+            self._scaling.backward(signed, first, mask, buffer, result)
+        if self.signs is not None:
+            gradient += np.where(signed == parameters, result, -result)
 
-    def draw_kept(self, rng: np.random.Generator) -> Array | None:
-        """Draw each network's factor on each column: 0, or enough to make up for it."""
+    def draw_dropout_mask(self, rng: np.random.Generator) -> Array | None:
+        """Draw a factor on each column, of shape (n_networks, n_columns).
+
+        It is 0 for a dropped column. The others are raised so that the mean stays 1.
+        """
         if not self.dropout:
             return None
         is_kept = rng.random((len(self.shift), self.n_columns)) >= self.dropout
         return is_kept * np.float32(1 / (1 - self.dropout))
 
     def decay_rates(self, rate: float) -> Array:
-        """Return each parameter's rate of decay."""
+        """Return the L2 penalty on each parameter, of shape (n_parameters,)."""
+        rates = np.full((1, self.n_parameters), rate, np.float32)
+        for layer in self.network.layers(rates):
+            layer[:, -1] = 0  # Biases do not decay.
         on_scales = rate * (self.column_decay or 0) * SCALE_UNIT**2
-        rates = np.full(self.n_parameters, on_scales, np.float32)
-        rates[: self.network.n_weights] = self.network.decay_rates(rate)
-        return rates
+        rates[:, self.network.n_weights :] = on_scales
+        return rates[0]
 
     def start(self, weights: Array) -> Array:
         """Return parameters for untrained weights, with scales of 1."""
@@ -110,26 +131,22 @@ class Parametrisation:
         return np.hstack([weights, scales])
 
     def scales(self, parameters: Array) -> Array:
-        """Return each network's column scales, if it has any."""
+        """Return the column scales, of shape (n_networks, n_scales)."""
         return SCALE_UNIT * self._with_signs(parameters)[:, self.network.n_weights :]
 
     def resume(self, weights: Array, scales: Array) -> Array:
-        """Return the parameters that give trained weights, with their old scales."""
+        """Invert `weights` for a warm start, given the scales that the weights hold."""
         parameters = self.start(weights)
         layer = self.network.layer(parameters, 0)
         layer[:, -1:] += self.shift[:, None] @ layer[:, :-1]
         if self.n_scales and scales.size:
-            scales = np.where(np.abs(scales) > 1e-6, scales, 1e-6)
+            scales = np.where(np.abs(scales) > MIN_SCALE, scales, MIN_SCALE)
             parameters[:, self.network.n_weights :] = scales / SCALE_UNIT
             layer[:, :-1] /= scales[:, self.column, None]
         return parameters
 
     def _with_signs(self, parameters: Array) -> Array:
+        """Flip the parameters that have the wrong sign. Solvers see no constraint."""
         if self.signs is None:
             return parameters
         return np.where(self.signs * parameters < 0, -parameters, parameters)
-
-
-def _signed(network: Network, signs: Array) -> Array:
-    """Tell which inputs have constrained weights."""
-    return network.layer(signs[None], 0)[0, :-1, 0] != 0

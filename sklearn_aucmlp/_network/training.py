@@ -1,4 +1,4 @@
-"""The one training loop: stopping, best weights, history, progress and divergence."""
+"""Run a solver epoch by epoch, keep its best weights, and decide when to stop."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,29 +10,45 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._utils.caller import warn_caller
 from .._utils.typing import Array
+from ..losses._base import as_float
 
-# Far above any useful weight, yet low enough that float32 has not overflowed.
-DIVERGED = 1e7
+# Training has diverged if a weight passes this. It is far above any useful weight, yet
+# low enough that float32 has not overflowed.
+MAX_ABS_WEIGHT = 1e7
+
+_DIVERGED = (
+    "Training diverged in epoch {next}{which}: the weights or the loss blew up. The "
+    "best weights from before the divergence are kept. Lower the solver's learning "
+    "rate or step."
+)
+_REACHED_MAX_ITER = (
+    "Training reached max_iter={done} while it may still have been improving{which}. "
+    "Raise max_iter to train for longer."
+)
 
 
 @dataclass(frozen=True)
 class Stopping:
+    """When to stop. An epoch's *result* is its validation score, or minus its loss."""
+
     max_iter: int
-    tol: float
-    on_validation: bool
-    patience: int = 10
+    tol: float  # A result must improve by more than this to count as a gain.
+    on_validation: bool  # whether the result is the validation score
+    patience: int = 10  # the epochs without a gain after which training stops
     min_iter: int = 0
-    margin: float = 0.0  # results this close to the best count as equal to it
+    margin: float = 0.0  # Results this close to the best count as equal to it.
 
 
 @dataclass
 class History:
-    best_weights: Array
-    best_epoch: int = 0
+    """What happened in training. The lists have an entry for each epoch."""
+
+    best_weights: Array  # (n_networks, n_parameters)
+    best_epoch: int = 0  # counted from 1
     losses: list[float] = field(default_factory=list)
     validation_scores: list[float] = field(default_factory=list)
     diverged: bool = False
-    ran_out: bool = False  # of epochs
+    reached_max_iter: bool = False
 
 
 def train(
@@ -45,16 +61,23 @@ def train(
 ) -> History:
     """Draw weights from a solver until they stop getting better.
 
-    A validation score of minus infinity marks an epoch that was not looked at.
+    `epochs` yields weights in the shape of `start`. `loss_of` may be None if stopping
+    does not follow the loss. `validation_score_of` returns minus infinity for an epoch
+    that it skips. `advance` moves the progress bar, and takes a note to show.
     """
     history = History(start)
     best = to_beat = -math.inf
     last_gain = 0
-    with np.errstate(over="ignore", invalid="ignore"):  # reported below, as divergence
+    with np.errstate(over="ignore", invalid="ignore"):  # It is caught as divergence.
         for epoch, weights in enumerate(islice(epochs, stopping.max_iter), start=1):
-            weights = _checked_copy(weights, start)
+            if np.shape(weights) != start.shape:
+                raise ValueError(
+                    f"The solver yielded shape {np.shape(weights)}; the weights have "
+                    f"the shape {start.shape}."
+                )
+            weights = as_float(weights).copy()  # The solver may change its own array.
             loss = loss_of(weights) if loss_of else 0.0
-            if not (math.isfinite(loss) and np.abs(weights).max() < DIVERGED):
+            if not (math.isfinite(loss) and np.abs(weights).max() < MAX_ABS_WEIGHT):
                 history.diverged = True
                 return history
 
@@ -67,7 +90,7 @@ def train(
                 result = score if stopping.on_validation else result
             advance(note)
 
-            # Of equal results the later is better: it has had more training.
+            # Among equal results keep the latest, which has had the most training.
             best = max(best, result)
             if result >= best - stopping.margin:
                 history.best_weights, history.best_epoch = weights, epoch
@@ -76,7 +99,7 @@ def train(
             elif epoch - last_gain >= stopping.patience and epoch >= stopping.min_iter:
                 break
         else:
-            history.ran_out = len(history.losses) == stopping.max_iter
+            history.reached_max_iter = len(history.losses) == stopping.max_iter
 
     if not history.losses:
         raise ValueError("The solver's iterate yielded no weights.")
@@ -87,36 +110,13 @@ def train(
 
 def warn_if_unfinished(histories: list[History]) -> None:
     """Give one warning of each kind, however many members it concerns."""
-    if members := [i for i, history in enumerate(histories) if history.diverged]:
-        n_epochs, which = _first_of(members, histories)
-        warn_caller(
-            f"Training diverged in epoch {n_epochs + 1}{which}: the weights or the "
-            "loss blew up. The best weights from before the divergence are kept. Lower "
-            "the solver's learning rate or step.",
-            ConvergenceWarning,
-        )
-    if members := [i for i, history in enumerate(histories) if history.ran_out]:
-        n_epochs, which = _first_of(members, histories)
-        warn_caller(
-            f"Training reached max_iter={n_epochs} while it may still have been "
-            f"improving{which}. Raise max_iter to train for longer.",
-            ConvergenceWarning,
-        )
-
-
-def _checked_copy(weights: Array, start: Array) -> Array:
-    """Copy what a solver yielded, since it may go on to change it in place."""
-    if np.shape(weights) != start.shape:
-        raise ValueError(
-            f"The solver yielded shape {np.shape(weights)}; the weights have the shape "
-            f"{start.shape}."
-        )
-    dtype = np.float32 if np.asarray(weights).dtype == np.float32 else np.float64
-    return np.array(weights, dtype, order="C")
-
-
-def _first_of(members: list[int], histories: list[History]) -> tuple[int, str]:
-    """Return the epochs that the first of some members completed, and name them all."""
-    numbers = ", ".join(str(index + 1) for index in members)
-    which = f" (member {numbers} of {len(histories)})" if len(histories) > 1 else ""
-    return len(histories[members[0]].losses), which
+    diverged = [i for i, each in enumerate(histories) if each.diverged]
+    unfinished = [i for i, each in enumerate(histories) if each.reached_max_iter]
+    for members, message in (diverged, _DIVERGED), (unfinished, _REACHED_MAX_ITER):
+        if members:
+            numbers = ", ".join(str(i + 1) for i in members)
+            total = len(histories)
+            which = f" (member {numbers} of {total})" if total > 1 else ""
+            done = len(histories[members[0]].losses)
+            text = message.format(done=done, next=done + 1, which=which)
+            warn_caller(text, ConvergenceWarning)

@@ -1,4 +1,8 @@
-"""Score the networks on validation rows: a set of their own, or held-out folds."""
+"""Score the networks on validation rows: a separate set, or their held-out folds.
+
+Early stopping follows a validator's `result`, which takes the weights of all networks
+in the shape (n_networks, n_weights).
+"""
 
 import numpy as np
 
@@ -9,90 +13,95 @@ from ..losses import Loss
 from ..losses._base import check_result, checked_score
 from .objective import Problem
 
-OFFSET_ROWS = 500  # enough to compare the networks' mean scores
-WATCHED_ROWS = 20_000  # of each class; more would not change when training stops
+# These limits only save time. The first is enough to compare the networks' mean scores.
+# More rows of each class than the second would not change when training stops.
+MAX_SHARED_ROWS = 500
+MAX_MONITORED_ROWS = 20_000
 
 
 class SetValidator:
-    """Validates the mean of the networks on one set of rows."""
+    """Validate the networks' mean score on a separate set of rows."""
 
     def __init__(self, problem: Problem, inputs: Inputs, target: Target) -> None:
-        self.problem = problem
-        self.inputs = inputs
+        self.problem, self.inputs = problem, inputs
         self.labels = target.positive[None], target.weight_or_ones[None]
 
     def result(self, weights: Array) -> float:
-        network, loss, inputs = self.problem.network, self.problem.loss, self.inputs
-        rows = np.arange(inputs.n_rows)[None]
-        parts = [
-            checked_score(loss, network.outputs(weights, inputs, rows[:, chunk])).mean(
-                0
-            )
-            for chunk in network.chunks(len(weights), inputs.n_rows)
-        ]
-        return _mean_result(loss, np.concatenate(parts)[None], self.labels)
+        rows = np.arange(self.inputs.n_rows)[None]
+        score = _scores(self.problem, weights, self.inputs, rows)
+        return _mean_result(self.problem.loss, score.mean(axis=0)[None], *self.labels)
 
 
 class FoldValidator:
-    """Validates each network on the fold that it does not train on."""
+    """Validate each network on the fold that it does not train on."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.rows, is_real = problem.folds.held_out_rows(_watched_rows(problem))
-        weight = problem.weight[self.rows] * is_real
-        self.labels = problem.positive[self.rows], weight
+        self.rows, is_real = problem.folds.held_out_rows(_monitored_rows(problem))
+        self.labels = problem.positive[self.rows], problem.weight[self.rows] * is_real
 
     def result(self, weights: Array) -> float:
-        score = self._scores(weights, self.rows)
-        return _mean_result(self.problem.loss, score, self.labels)
+        score = _scores(self.problem, weights, self.problem.inputs, self.rows)
+        return _mean_result(self.problem.loss, score, *self.labels)
 
     def scores(self, weights: Array) -> tuple[Array, Array]:
-        """Return each row's held-out score or NaN, and all networks' of some rows."""
-        n_rows = self.problem.inputs.n_rows
+        """Return the out-of-fold scores, which weigh and calibrate the blend.
+
+        Returns
+        -------
+        held_out : ndarray of shape (n_samples,)
+            Each row's mean score from the networks that held it out; NaN if none did.
+        shared : ndarray of shape (n_networks, n_shared_rows)
+            Every network's scores of the same few rows.
+        """
+        inputs, n_rows = self.problem.inputs, self.problem.inputs.n_rows
         rows, is_real = self.problem.folds.held_out_rows(np.arange(n_rows))
-        by_network = self._common_scores(weights)
-        # Each network's typical score, which a pairwise loss leaves free.
-        offsets = by_network.mean(axis=1, keepdims=True)
-        score = self._scores(weights, rows) - (offsets - offsets.mean())
+        shared = _scores(self.problem, weights, *_shared_rows(inputs))
+        # A pairwise loss is blind to a constant added to a network's scores. So level
+        # the networks before their folds are pooled.
+        offsets = shared.mean(axis=1, keepdims=True)
+        offsets -= offsets.mean()
+        score = _scores(self.problem, weights, inputs, rows) - offsets
         total = np.bincount(rows[is_real], score[is_real], n_rows)
         count = np.bincount(rows[is_real], minlength=n_rows)
-        return np.where(count, total, np.nan) / np.maximum(count, 1), by_network
-
-    def _common_scores(self, weights: Array) -> Array:
-        """Return every network's scores of the same few rows."""
-        network, inputs = self.problem.network, self.problem.inputs
-        n_rows = inputs.n_rows
-        if inputs.n_inputs < n_rows:
-            common = np.arange(0, n_rows, n_rows // OFFSET_ROWS + 1)[None]
-            return self._scores(weights, common)
-        # Rows learnt by heart score far out. New rows stay near the mean row's score.
-        mean_row = DenseInputs(input_means(inputs, np.full((1, n_rows), 1 / n_rows)))
-        outputs = network.outputs(weights, mean_row, np.zeros((1, 1), np.intp))
-        return checked_score(self.problem.loss, outputs)
-
-    def _scores(self, weights: Array, rows: Array) -> Array:
-        problem = self.problem
-        outputs = problem.network.outputs(weights, problem.inputs, rows)
-        return checked_score(problem.loss, outputs)
+        return np.where(count, total, np.nan) / np.maximum(count, 1), shared
 
 
-def _watched_rows(problem: Problem) -> Array:
-    """Thin out each class evenly, so that every fold keeps its share of both."""
-    most = WATCHED_ROWS
-    if problem.undersampler:  # or watching would cost more than training
-        most = min(most, 2 * problem.undersampler.n_rows)
-    if len(problem.positive) <= most:
+def _scores(problem: Problem, weights: Array, inputs: Inputs, rows: Array) -> Array:
+    """Return the scores of some rows, of shape (n_networks, n_rows)."""
+    return checked_score(problem.loss, problem.network.outputs(weights, inputs, rows))
+
+
+def _shared_rows(inputs: Inputs) -> tuple[Inputs, Array]:
+    """Return inputs, and a few rows of them, on which to compare the networks."""
+    n_rows = inputs.n_rows
+    if inputs.n_inputs < n_rows:
+        return inputs, np.arange(0, n_rows, n_rows // MAX_SHARED_ROWS + 1)[None]
+    # With more inputs than rows, a network memorises its training rows and gives them
+    # extreme scores. New rows score close to the mean row, so use that instead.
+    mean_row = input_means(inputs, np.full((1, n_rows), 1 / n_rows))
+    return DenseInputs(mean_row), np.zeros((1, 1), np.intp)
+
+
+def _monitored_rows(problem: Problem) -> Array:
+    """Return the rows that early stopping scores in each epoch.
+
+    Each class is thinned out evenly, so that every fold keeps its share of both.
+    """
+    limit, folds, parts = MAX_MONITORED_ROWS, problem.folds, []
+    if problem.undersampler:  # Otherwise validation would cost more than training.
+        limit = min(limit, 2 * problem.undersampler.n_rows)
+    if len(problem.positive) <= limit:
         return np.arange(len(problem.positive))
-    folds, parts = problem.folds, []
     for in_class in (problem.positive, ~problem.positive):
-        step = np.count_nonzero(in_class) // most + 1
+        step = np.count_nonzero(in_class) // limit + 1
         for fold in range(folds.n_folds):
             parts.append(np.flatnonzero(in_class & (folds.of_row == fold))[::step])
     return np.sort(np.concatenate(parts))
 
 
-def _mean_result(loss: Loss, score: Array, labels: tuple[Mask, Array]) -> float:
-    results = loss.validation_score(score, *labels)
-    if np.shape(results) != (1,):  # one result for all networks will do
+def _mean_result(loss: Loss, score: Array, y: Mask, weight: Array) -> float:
+    results = loss.validation_score(score, y, weight)
+    if np.shape(results) != (1,):  # A loss may also give one result for all networks.
         check_result(loss.validation_score, results, score.shape[:1])
     return float(np.sum(results)) / len(results)

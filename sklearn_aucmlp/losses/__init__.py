@@ -1,4 +1,4 @@
-"""Losses: what a network's outputs mean, how wrong they are, and how to mend them."""
+"""The losses that the networks can minimise, and the base class for your own."""
 
 from ._base import Loss
 from ._log_loss import LogLoss

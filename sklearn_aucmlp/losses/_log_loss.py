@@ -1,4 +1,4 @@
-"""The log loss."""
+"""The log loss, which all members of the default blend but the first minimise."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The pairwise logistic loss on a grid, in O(rows + nodes^2).
+"""Compute the pairwise logistic loss on a grid of scores, in O(n_rows + n_nodes^2).
 
 Each row's weight is shared between the two nodes around its score. The nodes are
 multiples of a power of two, so they do not move with the scores, and the gradient is
@@ -14,9 +14,9 @@ from libc.string cimport memset
 from .._utils._wide cimport wide
 
 cdef enum:
-    FINEST = 4  # nodes per unit of score, unless the scores span too much for that
-    MAX_NODES = 160
-    REACH = 40 * FINEST  # beyond 40, the softplus is linear or 0 to double precision
+    MAX_DENSITY = 4  # nodes per unit of score, unless the scores span too much for that
+    MAX_NODES = 160  # which bounds the quadratic part of the cost
+    TABLE_SIZE = 40 * MAX_DENSITY  # beyond 40, the softplus is linear or 0 to double precision
 
 cdef struct Grid:
     double density  # nodes per unit of score
@@ -26,9 +26,9 @@ cdef struct Grid:
     double mass[2][MAX_NODES]
     double loss[2][MAX_NODES]
 
-cdef double SOFTPLUS[REACH]
-for node in range(REACH):
-    SOFTPLUS[node] = log1p(exp(-<double>node / FINEST))
+cdef double SOFTPLUS[TABLE_SIZE]
+for node in range(TABLE_SIZE):
+    SOFTPLUS[node] = log1p(exp(-<double>node / MAX_DENSITY))
 
 
 def pairwise_logistic(
@@ -38,9 +38,13 @@ def pairwise_logistic(
     double[::1] value,
     floating[:, ::1] gradient,
 ):
-    """Fill `value` and, unless it is None, `gradient`, for each row of `score`.
+    """Fill `value` and, unless it is None, `gradient`, for each network.
 
-    Both are 0 if a class has no weight, and NaN if a score is not finite.
+    score, weight, gradient : (n_networks, n_rows)
+    positive : (n_rows,)
+    value : (n_networks,)
+
+    Both results are 0 if a class has no weight, and NaN if a score is not finite.
     """
     cdef bint with_gradient = gradient is not None
     cdef Grid grid
@@ -53,20 +57,21 @@ def pairwise_logistic(
                     gradient[k, :] = NAN
                 continue
             spread_rows(&grid, score[k], positive, weight[k])
-            pair_up(&grid, with_gradient, &value[k])
+            node_losses(&grid, with_gradient, &value[k])
             if with_gradient:
                 read_slopes(&grid, score[k], positive, weight[k], gradient[k])
 
 
 cdef bint span_grid(Grid* grid, const floating[::1] score) noexcept nogil:
+    """Lay the grid over the scores. Return False if they are not all finite."""
     cdef floating low = score[0], high = score[0], total = 0
     cdef Py_ssize_t i
     for i in range(score.shape[0]):
         low, high = min(low, score[i]), max(high, score[i])
         total += score[i]
-    if not (isfinite(total) and isfinite(FINEST * (<double>high - low + abs(low)))):
+    if not (isfinite(total) and isfinite(MAX_DENSITY * (<double>high - low + abs(low)))):
         return False
-    grid.density = FINEST
+    grid.density = MAX_DENSITY
     while (<double>high - low) * grid.density > MAX_NODES - 4:
         grid.density /= 2
     grid.first = floor(low * grid.density)
@@ -80,6 +85,7 @@ cdef wide spread_rows(
     const uint8_t[::1] positive,
     const double[::1] weight,
 ) noexcept nogil:
+    """Share each row's weight between its two nodes, in proportion to nearness."""
     cdef double density = grid.density, first = grid.first, position, upper
     cdef double* mass
     cdef Py_ssize_t i
@@ -94,8 +100,8 @@ cdef wide spread_rows(
         mass[node + 1] += upper
 
 
-cdef wide pair_up(Grid* grid, bint both_classes, double* value) noexcept nogil:
-    """Find the loss of a negative at each node and, if asked, of a positive."""
+cdef wide node_losses(Grid* grid, bint both_classes, double* value) noexcept nogil:
+    """Set `value`, and the loss of a negative (and if asked, a positive) at each node."""
     cdef int size = grid.size, i
     cdef double negatives = 0.0, positives = 0.0
     for i in range(size):
@@ -108,8 +114,8 @@ cdef wide pair_up(Grid* grid, bint both_classes, double* value) noexcept nogil:
     cdef double falling[2 * MAX_NODES]
     cdef double spacing = 1 / grid.density, index, tail
     for i in range(size):
-        index = i * spacing * FINEST
-        tail = scale * SOFTPLUS[<int>index] if index < REACH else 0.0
+        index = i * spacing * MAX_DENSITY
+        tail = scale * SOFTPLUS[<int>index] if index < TABLE_SIZE else 0.0
         rising[size - i] = falling[size + i] = tail
         rising[size + i] = falling[size - i] = tail + scale * spacing * i
     convolve(grid.mass[1], rising + size, size, grid.loss[0])
@@ -138,6 +144,7 @@ cdef wide read_slopes(
     const double[::1] weight,
     floating[::1] gradient,
 ) noexcept nogil:
+    """Give each row the slope of its class's loss between its two nodes."""
     cdef double density = grid.density, first = grid.first
     cdef const double* loss
     cdef Py_ssize_t i

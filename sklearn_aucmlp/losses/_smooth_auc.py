@@ -1,4 +1,4 @@
-"""Differentiable stand-ins for the AUC and the partial AUC."""
+"""Pairwise logistic losses: smooth surrogates for the AUC and the partial AUC."""
 
 import numpy as np
 
@@ -14,9 +14,9 @@ class SmoothAUC(Loss):
     """The pairwise logistic loss: ``loss="smooth_auc"``.
 
     It is the mean of ``log(1 + exp(negative - positive))`` over all pairs of a
-    positive and a negative score, so a row's gradient is its AUC error with a sigmoid
-    in place of the step. The scores are spread linearly over a grid, so the cost grows
-    with the number of rows, not of pairs.
+    positive and a negative score. A row's gradient is the share of its pairs that are
+    ranked wrongly, with a sigmoid in place of the step. The scores are interpolated on
+    a grid, so the cost grows with the number of rows, not of pairs.
     """
 
     def value(self, outputs: Array, y: Mask, weight: Array) -> Array:
@@ -32,6 +32,7 @@ class SmoothAUC(Loss):
     def _evaluate(
         self, score: Array, y: Mask, weight: Array, gradient: Array | None
     ) -> Array:
+        """Return the value for scores (n_networks, n_rows), and fill any `gradient`."""
         if weight.shape != score.shape or y.shape != score.shape[1:]:
             raise ValueError("outputs, y and weight must describe the same rows.")
         value = np.empty(len(score))
@@ -53,7 +54,7 @@ class PartialAUC(SmoothAUC):
 
     The loss counts the highest ``sqrt(max_fpr)`` of the negatives. Counting only
     `max_fpr` of them ranks worse: they outscore so many positives that the loss is
-    least when all scores are alike.
+    least when all scores are alike. The square root was chosen on eight tables.
 
     Parameters
     ----------
@@ -73,6 +74,8 @@ class PartialAUC(SmoothAUC):
         self, score: Array, y: Mask, weight: Array, gradient: Array | None
     ) -> Array:
         check_number("max_fpr", self.max_fpr, 0, 1, brackets="(]")
+        # Walk down each network's negatives from the highest score, and take away the
+        # weight of those beyond the share that counts.
         negatives = np.flatnonzero(~y)
         descending = negatives[np.argsort(-score[:, negatives], axis=1)]
         running = np.take_along_axis(weight, descending, axis=1).cumsum(axis=1)

@@ -1,4 +1,8 @@
-"""The losses of Ramos-Pollán et al., whose equation numbers the comments use."""
+"""The RMS error and the AUC error of Ramos-Pollán and others.
+
+Equation numbers refer to their paper. ``neurons`` are the two outputs after the
+logistic function, of shape (2, n_networks, n_rows).
+"""
 
 import numpy as np
 
@@ -24,7 +28,7 @@ class RMSError(_TwoNeuronLoss):
     It is the baseline that the paper compares its AUC error with.
     """
 
-    alpha_scale = 0.25  # the logistic function's greatest slope
+    alpha_scale = 0.25  # The logistic function's slope is at most this.
 
     def value(self, outputs: Array, y: Mask, weight: Array) -> Array:
         """Return the mean over rows of each row's RMS error (eq. 4)."""
@@ -34,7 +38,7 @@ class RMSError(_TwoNeuronLoss):
     def gradient(self, outputs: Array, y: Mask, weight: Array) -> Array:
         """Return the signal of eq. 5, which is not the derivative of :meth:`value`."""
         neurons = logistic(outputs)
-        return _uphill(_distances(neurons, y), neurons, weight)
+        return _through_logistic(_distances(neurons, y), neurons, weight)
 
 
 class AUCError(_TwoNeuronLoss):
@@ -48,7 +52,8 @@ class AUCError(_TwoNeuronLoss):
         toward that class until the outputs saturate.
     """
 
-    alpha_scale = 0.025  # the signal also shrinks with the AUC error
+    # A tenth of RMSError's, because this gradient is also multiplied by the AUC error.
+    alpha_scale = 0.025
 
     def __init__(self, balanced: bool = True) -> None:
         self.balanced = balanced
@@ -66,13 +71,14 @@ class AUCError(_TwoNeuronLoss):
         batch_auc(_score(neurons), y, weight, self.auc_tol, errors)
         errors *= weight
         if self.balanced:
-            # Each class's errors sum to its share of the weight times 1 - AUC.
+            # A class's errors sum to its share of the weight times 1 - AUC. Dividing by
+            # that share gives both classes the same total.
             share = (weight @ y)[:, None]
             errors /= np.maximum(2 * np.where(y, share, 1 - share), 1e-15)
         distances = _distances(neurons, y)
         # The two distances have opposite signs. Where both are 0, so is the signal.
         total = np.maximum(np.abs(distances[0] - distances[1]), 1e-30)
-        return _uphill(distances, neurons, errors / total)
+        return _through_logistic(distances, neurons, errors / total)
 
 
 def _score(neurons: Array) -> Array:
@@ -84,6 +90,6 @@ def _distances(neurons: Array, y: Mask) -> Array:
     return np.array([y, ~y])[:, None] - neurons
 
 
-def _uphill(distances: Array, neurons: Array, factor: Array) -> Array:
-    """Take the neurons' errors back through the logistic function."""
+def _through_logistic(distances: Array, neurons: Array, factor: Array) -> Array:
+    """Return the gradient of the outputs, with each row's multiplied by `factor`."""
     return distances * neurons * (neurons - 1) * factor

@@ -1,4 +1,4 @@
-"""Solvers: rules that improve weights, blind to the network and to the loss."""
+"""The solvers that train the networks, and the base class for your own."""
 
 from ._adam import Adam
 from ._annealing import SimulatedAnnealing

@@ -1,4 +1,4 @@
-"""Adam."""
+"""The default solver: Adam, with a running average of the weights."""
 
 import math
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ._adam_step import adam_step
-from ._base import BatchSize, Objective, Solver, Weights, require_between, require_count
+from ._base import BatchSize, Objective, Solver, Weights
 
 
 class Adam(Solver):
@@ -25,9 +25,9 @@ class Adam(Solver):
     batch_size : int, "auto" or None, default="auto"
         Rows in each step. None takes all rows; "auto" does so on small tables.
     averaging : float in [0, 1), default=0.75
-        With several batches or column dropout, an epoch yields a running mean of the
-        weights, which removes their noise. This is the share of that mean that outlasts
-        an epoch. 0 yields the latest weights.
+        With several batches or column dropout, an epoch yields an exponential moving
+        average of the weights, which removes their noise. This is the factor by which
+        that average decays in one epoch. 0 yields the latest weights.
     """
 
     def __init__(
@@ -51,22 +51,24 @@ class Adam(Solver):
         self, objective: Objective, weights: Weights, rng: np.random.Generator
     ) -> Iterator[Weights]:
         """Yield the weights after each pass over the rows."""
-        require_between(self, "learning_rate", 0)
-        require_between(self, "epsilon", 0)
+        self._check_number("learning_rate", 0)
+        self._check_number("epsilon", 0)
         for name in ("beta_1", "beta_2", "averaging"):
-            require_between(self, name, 0, 1, "[)")
-        require_count(self, "batch_size", 1, "auto", None)
+            self._check_number(name, 0, 1, "[)")
+        self._check_integer("batch_size", 1, "auto", None)
 
         weights = np.array(weights, order="C")
         mean, square, average = np.zeros((3, *weights.shape), weights.dtype)
         n_steps = 0
         while True:
             batches = list(objective.batches(self.batch_size, rng))
+            # A lone batch that is not the objective itself has a new dropout mask.
             is_noisy = len(batches) > 1 or batches[0] is not objective
-            memory = self.averaging ** (1 / len(batches)) if is_noisy else 0.0
+            decay = self.averaging ** (1 / len(batches)) if is_noisy else 0.0
             for batch in batches:
                 n_steps += 1
-                # The running means start at 0; these factors undo that bias.
+                # All three averages start at 0. Dividing by 1 - factor**n_steps
+                # corrects that bias, and is folded into the arguments.
                 root = math.sqrt(1 - self.beta_2**n_steps)
                 adam_step(
                     weights,
@@ -78,6 +80,6 @@ class Adam(Solver):
                     self.beta_1,
                     self.beta_2,
                     self.epsilon * root,
-                    (1 - memory) / (1 - memory**n_steps),
+                    (1 - decay) / (1 - decay**n_steps),
                 )
             yield average.copy()

@@ -1,22 +1,18 @@
-"""Simulated annealing."""
+"""Train by simulated annealing, a random search that needs no gradient."""
 
 from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
 
-from ._base import (
-    Objective,
-    Solver,
-    Weights,
-    largest_move,
-    require_between,
-    require_count,
-)
+from ._base import Objective, Solver, Weights, resolve_max_step
+
+# The length of a move under max_step="auto", tuned together with the other defaults.
+AUTO_MOVE_LENGTH = 0.5
 
 
 class SimulatedAnnealing(Solver):
-    """The paper's simulated annealing: ``solver="sa"``.
+    """Simulated annealing as in Ramos-Pollán and others: ``solver="sa"``.
 
     An epoch is one cooling run. The temperature falls geometrically over its cycles.
     In each cycle every weight moves at random, in proportion to the temperature, and a
@@ -32,7 +28,7 @@ class SimulatedAnnealing(Solver):
         Moves tried in each epoch.
     max_step : float or "auto", default="auto"
         The largest move of a weight at the start temperature. "auto" is about
-        ``0.9 / sqrt(weights per network)``. The paper's toolkit used 0.5.
+        ``0.9 / sqrt(n_weights)``. The paper's toolkit used 0.5.
     """
 
     def __init__(
@@ -52,17 +48,17 @@ class SimulatedAnnealing(Solver):
         self, objective: Objective, weights: Weights, rng: np.random.Generator
     ) -> Iterator[Weights]:
         """Yield the weights after each cooling run."""
-        require_between(self, "start_temperature", 0)
-        require_between(self, "end_temperature", 0, self.start_temperature, "(]")
-        require_count(self, "n_cycles", 1)
-        step = largest_move(self, weights, length=0.5)
+        self._check_number("start_temperature", 0)
+        self._check_number("end_temperature", 0, self.start_temperature, "(]")
+        self._check_integer("n_cycles", 1)
+        step = resolve_max_step(self, weights, AUTO_MOVE_LENGTH)
 
         cooling = self.end_temperature / self.start_temperature
-        reaches = (step * np.geomspace(1, cooling, self.n_cycles)).tolist()
+        limits = (step * np.geomspace(1, cooling, self.n_cycles)).tolist()
         error = objective.value(weights)
         while True:
-            for reach in reaches:
-                move = rng.uniform(-reach, reach, weights.shape).astype(weights.dtype)
+            for limit in limits:
+                move = rng.uniform(-limit, limit, weights.shape).astype(weights.dtype)
                 candidate = weights + move
                 candidate_error = objective.value(candidate)
                 better = candidate_error < error

@@ -1,10 +1,10 @@
-"""Gradient descent with momentum."""
+"""Train by gradient descent with momentum."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from ._base import BatchSize, Objective, Solver, Weights, require_between, require_count
+from ._base import BatchSize, Objective, Solver, Weights
 
 
 class Backprop(Solver):
@@ -39,9 +39,9 @@ class Backprop(Solver):
         self, objective: Objective, weights: Weights, rng: np.random.Generator
     ) -> Iterator[Weights]:
         """Yield the weights after each pass over the rows."""
-        require_between(self, "learning_rate", 0)
-        require_between(self, "momentum", 0, 1, "[)")
-        require_count(self, "batch_size", 1, "auto", None)
+        self._check_number("learning_rate", 0)
+        self._check_number("momentum", 0, 1, "[)")
+        self._check_integer("batch_size", 1, "auto", None)
 
         step = np.zeros_like(weights)
         while True:

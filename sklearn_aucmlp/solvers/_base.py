@@ -1,4 +1,4 @@
-"""The seam between a solver and what it minimises."""
+"""The contract between a solver and the objective that it minimises."""
 
 import math
 from abc import ABC, abstractmethod
@@ -18,21 +18,21 @@ BatchSize: TypeAlias = int | Literal["auto"] | None
 class Objective(Protocol):
     """What a solver sees: networks, loss, data and regularisers in one object.
 
-    Weights have the shape (networks, weights per network), and include any column
-    scales. The networks are independent of each other. Results have the precision of
-    the weights passed in.
+    Weights have the shape (n_networks, n_weights), and include any column scales. The
+    networks are independent of each other. The work is done in float32 if the weights
+    are float32, and otherwise in float64.
     """
 
     def value(self, weights: Weights) -> NDArray[np.float64]:
         """Return each network's error. Lower is better.
 
         `weights` may have a leading axis, so that a population of the shape
-        (members, networks, weights per network) takes one call. The result has the
+        (n_members, n_networks, n_weights) takes one call. The result has the
         shape ``weights.shape[:-1]``.
         """
 
     def gradient(self, weights: Weights) -> Weights:
-        """Return the uphill direction, as a new array of the shape of `weights`.
+        """Return the gradient, as a new array of the shape of `weights`.
 
         For the losses "auc" and "rms" this is the back-propagated error signal of the
         paper, which is not the derivative of :meth:`value`.
@@ -63,41 +63,43 @@ class Solver(BaseEstimator, ABC):
         """Yield the weights after each epoch.
 
         The classifier decides when to stop and keeps the best weights, so the
-        generator may run for ever, and may change `weights` in place.
+        generator may run for ever, and may change `weights` in place. It must yield at
+        least once, and always in the shape of `weights`; otherwise ``fit`` raises a
+        ValueError. Weights that are not finite end the training, with a warning.
+
+        Keep all state in local variables, since one solver may serve several members
+        of a blend.
 
         Parameters
         ----------
         objective : Objective
             What to minimise.
-        weights : ndarray of shape (networks, weights per network)
+        weights : ndarray of shape (n_networks, n_weights)
             Where to start.
         rng : numpy.random.Generator
             The only source of randomness that a solver may use.
         """
 
+    def _check_number(
+        self, name: str, low: float, high: float = math.inf, ends: str = "()"
+    ) -> None:
+        """Require a parameter to lie in an interval, which is open by default."""
+        label = f"{name} of {type(self).__name__}"
+        check_number(label, getattr(self, name), low, high, brackets=ends)
 
-def require_between(
-    solver: Solver, name: str, low: float, high: float = math.inf, ends: str = "()"
-) -> None:
-    """Require a parameter to lie in an interval, whose `ends` are open by default."""
-    check_number(_label(solver, name), getattr(solver, name), low, high, brackets=ends)
+    def _check_integer(self, name: str, low: int, *others: str | None) -> None:
+        """Require a parameter to be an integer of at least `low`, or in `others`."""
+        label = f"{name} of {type(self).__name__}"
+        check_integer(label, getattr(self, name), low, others=others)
 
 
-def require_count(solver: Solver, name: str, low: int, *others: str | None) -> None:
-    """Require a parameter to be an integer of at least `low`, or one of `others`."""
-    check_integer(_label(solver, name), getattr(solver, name), low, others=others)
+def resolve_max_step(solver: Solver, weights: Weights, length: float) -> float:
+    """Return the `max_step` of a random search as a number.
 
-
-def largest_move(solver: Solver, weights: Weights, length: float) -> float:
-    """Resolve a solver's `max_step`. "auto" gives a random move a fixed `length`.
-
-    A fixed step would make moves longer as networks grow, until none is ever kept.
+    "auto" is the step at which a uniform move of all weights has about the Euclidean
+    `length`. With a fixed step, moves would grow with the network until none was kept.
     """
     if is_auto(solver.max_step):
         return length * math.sqrt(3 / weights.shape[-1])
-    require_between(solver, "max_step", 0)
+    solver._check_number("max_step", 0)
     return float(solver.max_step)
-
-
-def _label(solver: Solver, name: str) -> str:
-    return f"{name} of {type(solver).__name__}"

@@ -1,24 +1,20 @@
-"""The genetic algorithm."""
+"""Train by a genetic algorithm, a random search that needs no gradient."""
 
 from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
 
-from ._base import (
-    Objective,
-    Solver,
-    Weights,
-    largest_move,
-    require_between,
-    require_count,
-)
+from .._utils.typing import Array
+from ._base import Objective, Solver, Weights, resolve_max_step
 
 MAX_POPULATION_WEIGHTS = 2**29  # 2 GiB in float32
+# The length of a mutation under max_step="auto", tuned with the other defaults.
+AUTO_MOVE_LENGTH = 0.3
 
 
 class GeneticAlgorithm(Solver):
-    """The paper's genetic algorithm: ``solver="ga"``.
+    """The genetic algorithm of Ramos-Pollán and others: ``solver="ga"``.
 
     Each network has a population of its own, which starts as its initial weights and
     mutants of them. In a generation, each of the best members mates with a random one
@@ -36,7 +32,7 @@ class GeneticAlgorithm(Solver):
         Share of the members that are mothers: the paper's *percent-to-mate-with*.
     max_step : float or "auto", default="auto"
         The largest move of a weight in a mutation. "auto" is about
-        ``0.5 / sqrt(weights per network)``. The paper's toolkit used 4.
+        ``0.5 / sqrt(n_weights)``. The paper's toolkit used 4.
     n_generations : int, default=5
         Generations in each epoch. The paper's epoch is one generation.
     """
@@ -60,8 +56,20 @@ class GeneticAlgorithm(Solver):
         self, objective: Objective, weights: Weights, rng: np.random.Generator
     ) -> Iterator[Weights]:
         """Yield the best member of each population after each epoch."""
-        self._check_parameters(weights.size)
-        step = largest_move(self, weights, length=0.3)
+        self._check_integer("population_size", 3)
+        self._check_number("mutation_rate", 0, 1, "[]")
+        self._check_number("mating_rate", 0, 0.5)
+        self._check_integer("n_generations", 1)
+        if int(self.population_size) * weights.size > MAX_POPULATION_WEIGHTS:
+            raise ValueError(
+                f"A population of {self.population_size:,} times {weights.size:,} "
+                f"weights exceeds the limit of {MAX_POPULATION_WEIGHTS:,}. Lower "
+                "population_size, hidden_layer_sizes or n_networks."
+            )
+        step = resolve_max_step(self, weights, AUTO_MOVE_LENGTH)
+
+        # The population has the shape (population_size, n_networks, n_weights), and the
+        # errors and the ranking the shape (population_size, n_networks).
         population = np.repeat(weights[None], self.population_size, axis=0)
         for member in population[1:]:
             _mutate(member, step, rng)
@@ -77,25 +85,10 @@ class GeneticAlgorithm(Solver):
             # Unlike argmin, argsort puts NaN last.
             yield population[np.argsort(errors, axis=0, kind="stable")[0], networks]
 
-    def _check_parameters(self, n_weights: int) -> None:
-        require_count(self, "population_size", 3)
-        require_between(self, "mutation_rate", 0, 1, "[]")
-        require_between(self, "mating_rate", 0, 0.5)
-        require_count(self, "n_generations", 1)
-        if int(self.population_size) * n_weights > MAX_POPULATION_WEIGHTS:
-            raise ValueError(
-                f"A population of {self.population_size:,} times {n_weights:,} weights "
-                f"exceeds the limit of {MAX_POPULATION_WEIGHTS:,}. Lower "
-                "population_size, hidden_layer_sizes or n_networks."
-            )
-
     def _breed(
-        self,
-        population: Weights,
-        ranking: np.ndarray,
-        step: float,
-        rng: np.random.Generator,
+        self, population: Weights, ranking: Array, step: float, rng: np.random.Generator
     ) -> Weights:
+        """Return the children, of shape (2 * n_mothers, n_networks, n_weights)."""
         size, n_networks, n_weights = population.shape
         n_mothers = max(1, int(self.mating_rate * size))
         networks = np.arange(n_networks)
@@ -105,9 +98,8 @@ class GeneticAlgorithm(Solver):
 
         third = n_weights // 3
         children = np.stack([mothers, fathers])
-        for pair, start in enumerate(
-            rng.integers(n_weights - third + 1, size=n_mothers)
-        ):
+        starts = rng.integers(n_weights - third + 1, size=n_mothers)
+        for pair, start in enumerate(starts):
             cut = slice(start, start + third)
             children[0, pair, :, cut] = fathers[pair, :, cut]
             children[1, pair, :, cut] = mothers[pair, :, cut]

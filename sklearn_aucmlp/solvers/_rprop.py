@@ -1,10 +1,10 @@
-"""Resilient propagation."""
+"""Train by resilient propagation, which uses only the signs of the gradient."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from ._base import Objective, Solver, Weights, require_between
+from ._base import Objective, Solver, Weights
 
 
 class Rprop(Solver):
@@ -47,11 +47,11 @@ class Rprop(Solver):
         self, objective: Objective, weights: Weights, rng: np.random.Generator
     ) -> Iterator[Weights]:
         """Yield the weights after each step."""
-        require_between(self, "initial_step", 0)
-        require_between(self, "max_step", 0)
-        require_between(self, "min_step", 0, self.max_step, "[]")
-        require_between(self, "growth", 1)
-        require_between(self, "shrinkage", 0, 1)
+        self._check_number("initial_step", 0)
+        self._check_number("max_step", 0)
+        self._check_number("min_step", 0, self.max_step, "[]")
+        self._check_number("growth", 1)
+        self._check_number("shrinkage", 0, 1)
 
         step = np.full_like(weights, self.initial_step)
         previous = np.zeros_like(weights)
@@ -59,9 +59,8 @@ class Rprop(Solver):
             sign = np.sign(objective.gradient(weights))
             held, flipped = sign * previous > 0, sign * previous < 0
             step = np.where(held, np.minimum(step * self.growth, self.max_step), step)
-            step = np.where(
-                flipped, np.maximum(step * self.shrinkage, self.min_step), step
-            )
+            shrunk = np.maximum(step * self.shrinkage, self.min_step)
+            step = np.where(flipped, shrunk, step)
             previous = sign * ~flipped
             weights = weights - step * previous
             yield weights

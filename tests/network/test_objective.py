@@ -113,11 +113,12 @@ def test_a_population_takes_one_call(loss, params):
 
 
 @pytest.mark.parametrize("params", [{}, COLUMNS])
-def test_chunks_and_teams_change_nothing(monkeypatch, params):
+def test_chunks_of_rows_and_parts_of_networks_change_nothing(monkeypatch, params):
     target, weights = capture(FRAME, loss="smooth_auc", n_networks=5, **params)
     expected = target.value(weights), target.gradient(weights)
     monkeypatch.setattr(network, "MAX_ACTIVATIONS", 100)
-    monkeypatch.setattr(objective, "THREAD_WORK", 100)
+    monkeypatch.setattr(objective, "MIN_WORK_PER_THREAD", 100)
+    target, _ = capture(FRAME, loss="smooth_auc", n_networks=5, **params)
     assert_allclose(target.value(weights), expected[0])
     assert_allclose(target.gradient(weights), expected[1], atol=1e-12)
 
@@ -125,8 +126,10 @@ def test_chunks_and_teams_change_nothing(monkeypatch, params):
 def test_weights_changed_in_place_are_seen():
     target, weights = capture(FRAME)
     fresh, _ = capture(FRAME)
-    target.value(weights)  # whose forward pass the next gradient may use again
+    target.value(weights)  # The next gradient may reuse this forward pass.
+    before = weights.copy()
     weights *= 2
+    assert_allclose(target.gradient(before), fresh.gradient(before))
     assert_allclose(target.gradient(weights), fresh.gradient(weights))
     assert_allclose(target.value(weights), fresh.value(weights))
 
@@ -135,7 +138,7 @@ def test_batches_share_out_the_rows_and_hold_both_classes():
     target, _ = capture(FRAME)
     for size, count in [(20, 4), (1, Y.sum()), (None, 1)]:
         rows = [
-            batch._rows[0] for batch in target.batches(size, np.random.default_rng(0))
+            batch.rows[0] for batch in target.batches(size, np.random.default_rng(0))
         ]
         assert len(rows) == count
         assert sorted(np.concatenate(rows)) == list(range(80))

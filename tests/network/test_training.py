@@ -204,7 +204,7 @@ def test_warm_start_refuses_another_shape(cancer, change):
 
 
 def test_n_jobs_does_not_change_the_result(monkeypatch):
-    monkeypatch.setattr(objective, "THREAD_WORK", 2**16)
+    monkeypatch.setattr(objective, "MIN_WORK_PER_THREAD", 2**16)
     X, y = make_classification(6000, random_state=0)
     serial, threaded = (
         AUCMLPClassifier(max_iter=3, n_jobs=n_jobs, random_state=0).fit(X, y)
