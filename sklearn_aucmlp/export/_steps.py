@@ -17,21 +17,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn import feature_selection
+from sklearn import feature_selection, preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import (
-    FunctionTransformer,
-    MaxAbsScaler,
-    MinMaxScaler,
-    OneHotEncoder,
-    OrdinalEncoder,
-    RobustScaler,
-    StandardScaler,
-    TargetEncoder,
-)
 
 from .._utils.typing import Array
 from ._graph import Graph
@@ -79,7 +69,7 @@ def _column_transformer(
         yield from made
 
 
-def _identity(graph: Graph, step: FunctionTransformer, columns: Sources) -> Sources:
+def _identity(graph: Graph, step: Any, columns: Sources) -> Sources:
     if step.func is not None:
         raise ValueError("Its func is Python code.")
     _refuse_non_finite(graph, step, columns)
@@ -99,7 +89,7 @@ def _scale(graph: Graph, step: Any, columns: Sources) -> Sources:
     """
     _refuse_non_finite(graph, step, columns)
     X, limits = join(graph, columns), (-1, 1)
-    if type(step) is MinMaxScaler:
+    if type(step) is preprocessing.MinMaxScaler:
         X = graph.op("Sum", graph.op("Mul", X, step.scale_), step.min_)
         limits = step.feature_range
     else:
@@ -128,7 +118,7 @@ def _project(graph: Graph, step: Any, columns: Sources) -> Sources:
     if type(step) is PCA:
         X = graph.op("Sum", X, -step.mean_)
         if step.whiten:
-            spread = np.sqrt(step.explained_variance_)
+            spread = np.sqrt(step.explained_variance_)  # PCA gives it a floor too.
             weights = weights / np.maximum(spread, np.finfo(spread.dtype).eps)
     return split(graph.op("MatMul", X, weights), weights.shape[1])
 
@@ -184,7 +174,7 @@ def _encode_as_number(graph: Graph, step: Any, columns: Sources) -> Sources:
     return made
 
 
-def _encode_one_hot(graph: Graph, step: OneHotEncoder, columns: Sources) -> Sources:
+def _encode_one_hot(graph: Graph, step: Any, columns: Sources) -> Sources:
     made: Sources = []
     for j, source in enumerate(columns):
         width = len(step.categories_[j])
@@ -242,9 +232,8 @@ def _read_level(graph: Graph, step: Any, j: int, source: Source) -> tuple[str, A
         graph.refuse(graph.op("Equal", level, len(known)))
         rows[-1] = rows[0]
         outputs = _try_transform(step, rows)
-    return level, sparse.csr_array(
-        outputs if sparse.issparse(outputs) else np.asarray(outputs, float)
-    )
+    outputs = outputs if sparse.issparse(outputs) else np.asarray(outputs, float)
+    return level, sparse.csr_array(outputs)
 
 
 def _refuse_non_finite(graph: Graph, step: Any, columns: Sources) -> None:
@@ -270,17 +259,17 @@ def _try_transform(step: Any, rows: Array) -> Any:
 
 
 STEPS: dict[type, Callable[[Graph, Any, Sources], Sources]] = {
-    FunctionTransformer: _identity,
-    StandardScaler: _scale,
-    RobustScaler: _scale,
-    MinMaxScaler: _scale,
-    MaxAbsScaler: _scale,
+    preprocessing.FunctionTransformer: _identity,
+    preprocessing.StandardScaler: _scale,
+    preprocessing.RobustScaler: _scale,
+    preprocessing.MinMaxScaler: _scale,
+    preprocessing.MaxAbsScaler: _scale,
     PCA: _project,
     TruncatedSVD: _project,
     SimpleImputer: _impute,
-    OneHotEncoder: _encode_one_hot,
-    OrdinalEncoder: _encode_as_number,
-    TargetEncoder: _encode_as_number,
+    preprocessing.OneHotEncoder: _encode_one_hot,
+    preprocessing.OrdinalEncoder: _encode_as_number,
+    preprocessing.TargetEncoder: _encode_as_number,
     feature_selection.VarianceThreshold: _select,
     feature_selection.SelectKBest: _select,
     feature_selection.SelectPercentile: _select,

@@ -170,22 +170,18 @@ def _effect(name: str, cells: pd.Series, contributions: Array) -> Effect:
     if cells.dtype != "category":
         return Effect(name, cells.to_numpy(), contributions)
     codes = np.where(cells.isna(), np.nan, cells.cat.codes)
-    return Effect(
-        name, codes, contributions, [*cells.cat.categories], cells.cat.ordered
-    )
+    levels = list(cells.cat.categories)
+    return Effect(name, codes, contributions, levels, cells.cat.ordered)
 
 
 def _new_axes(n_effects: int) -> list[Any]:
-    n_across = 2 if n_effects == 4 else min(n_effects, PANELS_PER_ROW)
-    n_down = math.ceil(n_effects / n_across) if n_effects else 1
+    """Return a tall axes for the bars, and to its right a grid of panels."""
+    n_down = max(math.ceil(n_effects / PANELS_PER_ROW), 1)
+    n_across = math.ceil(n_effects / n_down)
     figure = new_figure(4.2 + 3.1 * n_across, max(3 * n_down, 4))
-    if not n_effects:
-        return [figure.subplots()]
-    left, right = figure.add_gridspec(1, 2, width_ratios=[0.9, n_across])
-    grid = right.subgridspec(n_down, n_across)
-    return [
-        figure.add_subplot(at) for at in [left, *(grid[i] for i in range(n_effects))]
-    ]
+    grid = figure.add_gridspec(n_down, 1 + n_across)
+    panels = [grid[i // n_across, 1 + i % n_across] for i in range(n_effects)]
+    return [figure.add_subplot(area) for area in (grid[:, 0], *panels)]
 
 
 def _dots(ax: Any, x: Array, y: Array, n_rows: int, **style: Any) -> None:
@@ -213,6 +209,7 @@ def _draw_numbers(ax: Any, effect: Effect) -> None:
     _dots(ax, x[near], y[near], len(x), color="C0")
     if len(distinct) <= 2:
         ax.set_xticks(distinct)
+    # Each margin has its place, as a share of the width of the axes, and its style.
     margins = [
         ("missing", np.isnan(x), 0.03, "o", "C1"),
         ("far below", x < low, 0.07, "<", "C2"),
@@ -239,10 +236,8 @@ def _draw_levels(ax: Any, effect: Effect) -> None:
     if not effect.ordered:
         lines.sort(key=lambda line: -y[line[1]].mean())
     others = ~np.isin(x, common) & ~np.isnan(x)
-    lines += [
-        (f"({len(places) - len(common)} more)", others),
-        ("(missing)", np.isnan(x)),
-    ]
+    lines.append((f"({len(places) - len(common)} more)", others))
+    lines.append(("(missing)", np.isnan(x)))
     lines = [(label, rows) for label, rows in lines if rows.any()]
     rng = np.random.default_rng(0)
     for place, (_, rows) in enumerate(lines):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from scipy.stats import norm
 
 from .._utils.plotting import draw_legend, new_figure
 from .._utils.typing import Array
@@ -12,7 +13,7 @@ from ._common import check_sweep, line_styles, ranked_curves
 
 _STEP_CENTRES = (GRID[1:] + GRID[:-1]) / 2
 _RUG_QUANTILES = (np.arange(40) + 0.5) / 40  # A tick stands for a fortieth of a class.
-_RUG_HEIGHT = 0.035  # as a share of the height of the axes
+_RUG_HEIGHT = 0.035  # as a share of the height of the curves
 _Q_LABEL = "q = (TPR + FPR) / 2"
 
 
@@ -84,9 +85,8 @@ class ROCDifferencesDisplay:
             # The differences are stored for classes_[1]. The other class has the same
             # values, in the order of 1 - q.
             differences = differences[:, ::-1]
-        display = cls(
-            names=names, differences=differences, bandwidths=check_sweep(bandwidths)
-        )
+        sweep = check_sweep(bandwidths)
+        display = cls(names=names, differences=differences, bandwidths=sweep)
         return display.plot(ax, n_highlighted=n_highlighted)
 
     def plot(self, ax: Any = None, *, n_highlighted: int = 3) -> Self:
@@ -152,11 +152,11 @@ def _draw_classes(
         tpr, fpr = GRID + curve / 2, GRID - curve / 2
         for rate, dashes in (tpr, "-"), (fpr, "--"):
             ax.plot(_STEP_CENTRES, smooth_steps(rate, h) * N_STEPS, dashes, **style)
-            if rank < n_rugs:
-                ticks = np.interp(_RUG_QUANTILES, rate, GRID)
-                _draw_rug(ax, ticks, rank, style["color"], above=rate is tpr)
-    margin = _rug_margin(2.0, n_rugs, n_sides=2)  # The two densities add up to 2.
-    ax.set(xlabel=_Q_LABEL, xlim=(0, 1), ylim=(-margin, 2 + margin), yticks=[0, 1, 2])
+        if rank < n_rugs:
+            # The two densities add up to 2. The rugs lie above and below that range.
+            _draw_rug(ax, np.interp(_RUG_QUANTILES, tpr, GRID), rank, 2, 2)
+            _draw_rug(ax, np.interp(_RUG_QUANTILES, fpr, GRID), rank, 0, -2)
+    ax.set(xlabel=_Q_LABEL, xlim=(0, 1), yticks=[0, 1, 2])
 
 
 def _draw_smoothed(
@@ -176,33 +176,22 @@ def _draw_values(
 ) -> None:
     """Draw the bottom row: a Gaussian kernel density of the values of D."""
     values = np.linspace(differences.min() - 2 * h, differences.max() + 2 * h, 200)
-    peaks = []
-    for rank, (curve, style) in enumerate(zip(differences, styles, strict=True)):
-        kernels = np.exp(-0.5 * ((values[:, None] - curve) / h) ** 2)
-        density = kernels.mean(axis=1) / (h * np.sqrt(2 * np.pi))
-        ax.plot(values, density, **style)
-        peaks.append(density.max())
-        if rank < n_rugs:
-            _draw_rug(ax, curve, rank, style["color"], above=False)
+    densities = norm.pdf(values[:, None], differences[:, None], h).mean(axis=2)
     # A candidate at chance level has a spike at 0, which must not set the scale.
-    height = 1.05 * min(max(peaks), 3 * max(peaks[:n_rugs]))
-    ax.set(xlabel="D = TPR - FPR", xlim=values[[0, -1]], ylim=(0, height))
-    ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= height])
-    ax.set_ylim(-_rug_margin(height, n_rugs, n_sides=1), height)
+    height = 1.05 * min(densities.max(), 3 * densities[:n_rugs].max())
+    for rank, style in enumerate(styles):
+        ax.plot(values, densities[rank], **style)
+        if rank < n_rugs:
+            _draw_rug(ax, differences[rank], rank, 0, -height)
+    ax.set_yticks([tick for tick in ax.get_yticks() if tick >= 0])
+    bottom = -(n_rugs + 1) * _RUG_HEIGHT * height
+    ax.set(xlabel="D = TPR - FPR", xlim=values[[0, -1]], ylim=(bottom, height))
 
 
-def _draw_rug(ax: Any, ticks: Array, rank: int, color: str, *, above: bool) -> None:
-    ends = np.array([rank, rank + 0.85]) * _RUG_HEIGHT
-    ax.vlines(
-        ticks,
-        *(1 - ends if above else ends),
-        color=color,
-        linewidth=0.6,
-        transform=ax.get_xaxis_transform(),
-    )
+def _draw_rug(ax: Any, ticks: Array, rank: int, base: float, height: float) -> None:
+    """Draw a candidate's strip of ticks. Strips are stacked outward from `base`.
 
-
-def _rug_margin(height: float, n_rugs: int, n_sides: int) -> float:
-    """Return the room, in data units, that keeps the rugs clear of the curves."""
-    share = min((n_rugs + 0.5) * _RUG_HEIGHT, 0.4)
-    return height * share / (1 - n_sides * share)
+    `height` is that of the curves, and is negative to stack downward.
+    """
+    ends = base + height * _RUG_HEIGHT * (rank + np.array([0.5, 1.35]))
+    ax.vlines(ticks, *ends, color=f"C{rank}", linewidth=0.6)

@@ -7,13 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._table.target import Target
 from .._utils.plotting import draw_legend, new_figure
 from .._utils.typing import Array
 from ..metrics._rates import is_cut_off
 from ..metrics._roc import curve_and_point, roc_points
 from ..metrics._rules import RULES_IN_WORDS, is_rule
-from ..metrics._threshold import operating_point
+from ..metrics._threshold import find_threshold
 from ..metrics._validation import check_ranking
 from ._common import line_styles, ranked_curves
 
@@ -108,7 +107,7 @@ class ROCCurvesDisplay:
             :func:`~sklearn_aucmlp.metrics.find_threshold`. ``{name: threshold}`` gives
             some of the curves their own. None draws no dots.
         pos_label : label, default=None
-            The positive class. None means the greater label.
+            The positive class, as in :func:`~sklearn_aucmlp.metrics.find_threshold`.
         sample_weight : array-like of shape (n_samples,), default=None
             Non-negative weights.
         ax : matplotlib.axes.Axes, default=None
@@ -128,13 +127,21 @@ class ROCCurvesDisplay:
             threshold = dict.fromkeys(scores, threshold)
         if unknown := [name for name in threshold if name not in scores]:
             raise ValueError(f"threshold names {unknown}, which y_score does not have.")
+        shared: dict[str, Any] = dict(pos_label=pos_label, sample_weight=sample_weight)
         curves = []
         for name, score in scores.items():
             label = f"y_score[{name!r}]" if scores is y_score else "y_score"
-            target, score = check_ranking(
-                y_true, score, pos_label, sample_weight, score_name=label
-            )
-            curves.append(_curve(target, score, threshold.get(name)))
+            target, score = check_ranking(y_true, score, score_name=label, **shared)
+            if not target.has_both_classes:
+                raise ValueError("y_true has only one class; a ROC curve needs both.")
+            if is_rule(cut := threshold.get(name)):
+                cut = find_threshold(y_true, score, rule=cut, **shared).threshold
+            elif cut is not None and not is_cut_off(cut):
+                raise ValueError(
+                    f"threshold must be a number, {RULES_IN_WORDS}; got {cut!r}."
+                )
+            roc = roc_points(target, score)
+            curves.append(curve_and_point(roc, math.nan if cut is None else cut))
         display = cls._from_curves(list(map(str, scores)), curves, chosen=False)
         return display.plot(ax, n_highlighted=n_highlighted)
 
@@ -180,16 +187,3 @@ class ROCCurvesDisplay:
         draw_legend(ax, loc="lower right", fontsize="small", framealpha=1)
         self.ax_, self.figure_ = ax, ax.figure
         return self
-
-
-def _curve(target: Target, score: Array, threshold: Any) -> dict[str, Array]:
-    if not target.has_both_classes:
-        raise ValueError("y_true has only one class, but a ROC curve needs both.")
-    roc = roc_points(target, score)
-    if is_rule(threshold):
-        threshold = operating_point(threshold, roc).threshold
-    elif not (threshold is None or is_cut_off(threshold)):
-        raise ValueError(
-            f"threshold must be a number, {RULES_IN_WORDS}; got {threshold!r}."
-        )
-    return curve_and_point(roc, math.nan if threshold is None else threshold)

@@ -20,7 +20,8 @@ class TrainingCurveDisplay:
     validation_scores : sequence of float, default=None
         The validation AUC of each epoch, if there was validation.
     best_iter : int, default=None
-        The epoch, counted from 1, whose weights were kept.
+        The epoch, counted from 1, whose weights were kept. It may follow the peak of
+        the validation AUC, since a later epoch that is about as good is preferred.
 
     Attributes
     ----------
