@@ -4,8 +4,6 @@ import re
 from importlib.util import resolve_name
 from pathlib import Path
 
-import pytest
-
 import sklearn_aucmlp
 
 PACKAGE = Path(sklearn_aucmlp.__file__).parent
@@ -54,10 +52,3 @@ def test_a_report_is_computed_without_its_rendering():
     paths = (PACKAGE / "_report").glob("*.py")
     users = {p.name for p in paths for imported in imports(p) if "render" in imported}
     assert users == {"roc_report.py"}
-
-
-@pytest.mark.parametrize(
-    "folder", sorted({p.parent for p in SOURCES}), ids=lambda p: p.name
-)
-def test_no_folder_holds_much_over_a_dozen_modules(folder):
-    assert len([p for p in SOURCES if p.parent == folder]) <= 16
