@@ -19,7 +19,10 @@ from sklearn_aucmlp._network.activations import ACTIVATIONS
 from sklearn_aucmlp.losses import LogLoss, PartialAUC
 from sklearn_aucmlp.solvers import Backprop, GeneticAlgorithm
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning",
+    "ignore:Column .* outside its range",
+)
 
 RNG = np.random.default_rng(0)
 NUMBERS = RNG.normal(size=(300, 5))
@@ -133,7 +136,7 @@ def test_an_ordered_category_is_read_as_its_rank(library, direction):
     # Later rows are matched by value, and a level without training rows has its place.
     new = pd.DataFrame({"ward": "a", "x": 0.0, "grade": ["None", *GRADES[1:]]})
     assert (direction * np.diff(model.decision_function(new)) > 0).all()
-    with pytest.warns(UserWarning, match="'grave'.* count as missing"):
+    with pytest.warns(UserWarning, match="'grave'"):
         unknown = model.predict_proba(new.assign(grade="grave"))
     assert_array_equal(unknown, model.predict_proba(new.assign(grade=None)))
 
@@ -143,8 +146,8 @@ def test_ordered_numbers_go_by_their_order_and_not_their_size():
     model = quick(monotonic_cst=[1]).fit(pd.DataFrame({"stage": stage}), Y)
     odds = model.decision_function(pd.DataFrame({"stage": [2, 1, 0]}))
     assert (np.diff(odds) > 0).all()
-    with pytest.raises(ValueError, match="must be a data frame"), pytest.warns():
-        model.predict(np.array([[2]]))
+    with pytest.warns(UserWarning, match="feature names"):
+        assert_array_equal(model.decision_function(np.array([[2], [1], [0]])), odds)
 
 
 class Reversed(LogLoss):

@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import sklearn_aucmlp
 from sklearn_aucmlp import ROCModelSelector
-from sklearn_aucmlp.metrics import find_threshold, separation_score
+from sklearn_aucmlp.metrics import MinSensitivity, find_threshold, separation_score
 from sklearn_aucmlp.plotting import (
     ROCCurvesDisplay,
     ROCDifferencesDisplay,
@@ -214,6 +214,7 @@ def test_roc_curves_of_any_scores():
         ({"threshold": {"b": 1}}, r"threshold names \['b'\]"),
         ({"threshold": "best"}, "threshold must be a number"),
         ({"y_true": [1, 1]}, "only one class"),
+        ({"y_true": ["ill", "well"], "threshold": MinSensitivity(0.9)}, "pos_label"),
     ],
 )
 def test_bad_predictions_are_named(arguments, message):
