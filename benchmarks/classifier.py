@@ -31,7 +31,6 @@ from common import (
 from joblib import Parallel, delayed
 from scipy.special import logit
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -72,7 +71,8 @@ def mean_score(
     make: Maker, folds: list[Fold], n_seeds: int = 1, metric: Callable = roc_auc_score
 ) -> float:
     """Return a model's test score, averaged over folds and seeds."""
-    warnings.simplefilter("ignore", ConvergenceWarning)  # Defaults stay as they are.
+    # Defaults stay as they are, converged or not, and test rows may be out of range.
+    warnings.simplefilter("ignore", UserWarning)
     scores = [
         metric(y_test, make(seed).fit(X, y).predict_proba(X_test)[:, 1])
         for X, y, X_test, y_test in folds

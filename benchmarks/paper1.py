@@ -25,7 +25,6 @@ from common import (
 )
 from joblib import Parallel, delayed
 from scipy.stats import wilcoxon
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_aucmlp import AUCMLPClassifier
@@ -90,7 +89,8 @@ PUBLISHED = {
 
 def plain_network(shape: tuple, epochs: int, **params: Any) -> AUCMLPClassifier:
     """Return the paper's network, with none of this package's additions."""
-    warnings.simplefilter("ignore", ConvergenceWarning)  # The epochs are fixed.
+    # The epochs are fixed, converged or not, and test rows may be out of range.
+    warnings.simplefilter("ignore", UserWarning)
     return AUCMLPClassifier(
         shape,
         activation="logistic",
