@@ -5,15 +5,22 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._ensemble.blend import Blend
-from ._ensemble.blending import fit_blend
+from ._ensemble.blending import class_shift, fit_blend
 from ._ensemble.calibration import IDENTITY, fit_recalibration, refuse_other_prevalence
-from ._ensemble.data import Dataset, FitData, make_dataset
+from ._ensemble.data import Dataset, EncodedRows, make_dataset
+from ._ensemble.discovery import (
+    explains_mistakes,
+    find_pairs,
+    held_out_residuals,
+    optional_times,
+)
 from ._ensemble.fitting import MemberFit, fit_members
 from ._ensemble.folds import choose_folds
 from ._ensemble.plan import Changes, Plan
@@ -39,7 +46,7 @@ from ._inspection.explanation import Explanation, explain_rows, importances
 from ._inspection.shift import learn_histograms, measure_shift
 from ._inspection.unusual import warn_if_unusual
 from ._table.detection import learn_schema
-from ._table.directions import feature_directions
+from ._table.directions import feature_directions, read_directions
 from ._table.frames import as_frame
 from ._table.repeats import copy_groups
 from ._table.rows import take_rows, usable_rows
@@ -481,11 +488,13 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             if not resume:
                 self._start_afresh(X, target, seed)
             data = self._read_data(X, target, validation_set, resume)
-            directions = feature_directions(self.monotonic_cst, self._schema)
-            plan = Plan(self.get_params(deep=False), _DEFAULTS, directions)
-            fitted = self._fit_members(data, plan, seed, resume)
-            changes = plan.changes(self._other_members)
-            log_odds = self._blend_and_cut(data, fitted, changes)
+            if resume or not self._plan().discovers or sparse.issparse(X):
+                log_odds = self._fit_blend(data, seed, resume)
+            else:
+                data, log_odds = self._fit_and_discover(data, seed)
+            self.threshold_ = fit_threshold(
+                self.threshold, self._blend, log_odds, self._judges(data), data
+            )
             if not resume:
                 self._profile = learn_profile(self._blend, data.train.table.numbers)
                 table, target = data.train
@@ -536,7 +545,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
 
     def _read_data(
         self, X: Any, target: Target, validation_set: tuple[Any, Any, Any], resume: bool
-    ) -> FitData:
+    ) -> EncodedRows:
         if not np.array_equal(target.classes, self.classes_):
             refuse_warm_start(["the classes of y"])
         if target.pos_index != self._pos_index:
@@ -551,11 +560,38 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             train = train._replace(target=train.target._replace(groups=copies))
         self._schema = fit_word_scores(self._schema, X, train, self._fold_seed)
         validation = read_validation_set(*validation_set, self._schema, train)
-        return FitData(self._schema, train, validation, self._fold_seed)
+        return EncodedRows(self._schema, train, validation, self._fold_seed)
 
-    def _fit_members(
-        self, data: FitData, plan: Plan, seed: int, resume: bool
-    ) -> list[MemberFit]:
+    def _plan(self) -> Plan:
+        directions = feature_directions(self.monotonic_cst, self._schema)
+        return Plan(self.get_params(deep=False), _DEFAULTS, directions)
+
+    def _judges(self, data: EncodedRows) -> Target:
+        """Return the labels of the rows that judge the members, as a population."""
+        return (data.validation or data.train).target.at_prevalence(self.prevalence)
+
+    def _fit_and_discover(
+        self, data: EncodedRows, seed: int
+    ) -> tuple[EncodedRows, Array]:
+        """Fit, and fit again if other features would explain the held-out mistakes."""
+        schema = self._schema
+        directions = read_directions(self.monotonic_cst, schema)
+        times = optional_times(schema, directions)
+        log_odds = self._fit_blend(data.changed(schema, times), seed, resume=False)
+        # The risks are to suit the rows as they are, whatever the prevalence.
+        risk = expit(log_odds - class_shift(self._judges(data)))
+        residuals = held_out_residuals(data.validation or data.train, risk, seed)
+        unused = [place for place in times if not explains_mistakes(residuals, place)]
+        found = find_pairs(schema, residuals, directions)
+        if not found and unused == times:
+            return data, log_odds
+        self._schema = replace(schema, pairs=schema.pairs + found)
+        data = data.changed(self._schema, [])
+        return data, self._fit_blend(data.changed(self._schema, unused), seed, False)
+
+    def _fit_blend(self, data: EncodedRows, seed: int, resume: bool) -> Array:
+        """Fit the members and their blend, and return its held-out log-odds."""
+        plan = self._plan()
         if not resume:
             self._other_members = plan.other_members(data)
         recipes = plan.recipes(self._other_members)
@@ -570,7 +606,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         folds = choose_folds(
             data.train.target, recipes[0].n_networks, hold_out, self._fold_seed
         )
-        return fit_members(
+        fitted = fit_members(
             data,
             folds,
             recipes,
@@ -579,10 +615,13 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
+        self._blend, log_odds = fit_blend(fitted, self._judges(data))
+        self._describe_members(fitted, plan.changes(self._other_members))
+        return log_odds
 
-    def _blend_and_cut(
-        self, data: FitData, fitted: list[MemberFit], changes: list[Changes]
-    ) -> Array:
+    def _describe_members(
+        self, fitted: list[MemberFit], changes: list[Changes]
+    ) -> None:
         first, history = fitted[0].member, fitted[0].history
         self.alpha_ = fitted[0].alpha
         self.coefs_, self.intercepts_ = first.coefs, first.intercepts
@@ -590,8 +629,6 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         self.loss_curve_ = history.losses
         self.validation_scores_ = history.validation_scores or None
 
-        target = (data.validation or data.train).target.at_prevalence(self.prevalence)
-        self._blend, log_odds = fit_blend(fitted, target)
         self.blend_weights_ = self._blend.weights
         members = [
             (params, weight, fit.auc, len(fit.history.losses), fit.history.best_epoch)
@@ -600,10 +637,6 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             )
         ]
         self.members_ = as_columns(MEMBER_COLUMNS, members)
-        self.threshold_ = fit_threshold(
-            self.threshold, self._blend, log_odds, target, data
-        )
-        return log_odds
 
     def _log_odds(self, X: Any) -> Array:
         """Return the log-odds of `pos_label`."""

@@ -88,6 +88,16 @@ class Encoder:
         directions[stop - len(self.sparse_columns) : stop] = 1
         return directions
 
+    def knot_values(self) -> list[Array]:
+        """Return each curve's knots in the units of its column."""
+        standard = self.knots / np.sqrt(np.maximum(1 - (self.knots / CLIP) ** 2, 1e-17))
+        half_centre, half_scale, _ = self.curve_scaling.repeat(
+            np.diff(self.first_knot), axis=0
+        ).T
+        with np.errstate(over="ignore"):
+            values = np.nan_to_num(2 * (half_centre + half_scale * standard))
+        return np.split(values, self.first_knot[1:])[:-1]
+
     def centre_levels(self, coef: Array, schema: Schema) -> None:
         """Change first-layer weights so that an unseen level is an average known one.
 

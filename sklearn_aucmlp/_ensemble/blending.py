@@ -32,9 +32,7 @@ def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
     # A linear model stays linear.
     if held_out and any(len(member.coefs) > 1 for member in members):
         line, bend = fit_bend(odds, target, line)
-    blend = Blend(members, weights, line, bend)
-    if target.class_weight is not None:
-        blend = blend.shifted(math.log(target.class_weight[1] / target.class_weight[0]))
+    blend = Blend(members, weights, line, bend).shifted(class_shift(target))
     if np.isnan(odds).any():  # members of few networks hold out only some of the rows
         shares = (weights[:, None] + 1e-9) * ~np.isnan(log_odds)
         with np.errstate(invalid="ignore"):
@@ -44,6 +42,13 @@ def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
     stretched = np.array([slope + extra, intercept - extra * np.nanmean(odds)])
     held_out_odds = blend.adjusted(slope * odds + intercept)
     return replace(blend, calibration=stretched), held_out_odds
+
+
+def class_shift(target: Target) -> float:
+    """Return what takes log-odds from the rows' class balance to the prevalence."""
+    if target.class_weight is None:
+        return 0.0
+    return math.log(target.class_weight[1] / target.class_weight[0])
 
 
 def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:

@@ -1,6 +1,6 @@
 """The rows of one fit, read once and shared by all members."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,16 +29,35 @@ def make_dataset(table: Table, target: Target) -> Dataset:
     return Dataset(table, target._replace(weight=weight))
 
 
-class FitData:
-    """Training rows and any validation rows. Members with equal bins share inputs."""
+class EncodedRows:
+    """The training rows, any validation rows, and their encodings.
+
+    Members with the same number of bins share an encoder. Only the latest inputs are
+    kept, since each set is as large as the table.
+    """
 
     def __init__(
         self, schema: Schema, train: Dataset, validation: Dataset | None, seed: int
     ) -> None:
         self.schema, self.train, self.validation = schema, train, validation
-        self._seed = seed
+        self.seed = seed
         self._encoders: dict[int, Encoder] = {}
         self._latest: tuple[Encoder | None, Inputs] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest": None}  # a worker encodes the rows for itself
+
+    def changed(self, schema: Schema, muted: list[int]) -> "EncodedRows":
+        """Add a schema's pairs. Muted numbers become constant, and so go unused."""
+        table, target = self.train
+        table = schema.with_pairs(table).without_infinity() if schema.pairs else table
+        if muted:
+            table = table._replace(numbers=table.numbers.copy())
+            table.numbers[:, muted] = 0
+        validation = self.validation and self.validation._replace(
+            table=schema.with_pairs(self.validation.table)
+        )
+        return EncodedRows(schema, Dataset(table, target), validation, self.seed)
 
     def encoder(self, n_bins: int | None) -> Encoder | None:
         """Fit the encoder with that many bins. None means no preprocessing."""
@@ -48,7 +67,7 @@ class FitData:
             return None
         if n_bins not in self._encoders:
             self._latest = None  # frees the last inputs first
-            rng = np.random.default_rng([self._seed, 0])
+            rng = np.random.default_rng([self.seed, 0])
             self._latest = self._encoders[n_bins], _ = fit_encoder(
                 self.train.table, sum(self.schema.level_counts), n_bins, rng
             )
@@ -56,6 +75,8 @@ class FitData:
 
     def inputs(self, encoder: Encoder | None) -> Inputs:
         """Return the training rows as inputs."""
-        if self._latest is None or self._latest[0] is not encoder:
-            self._latest = encoder, encode(encoder, self.train.table, np.float32)
-        return self._latest[1]
+        latest = self._latest  # another thread may replace it
+        if latest is None or latest[0] is not encoder:
+            latest = encoder, encode(encoder, self.train.table, np.float32)
+            self._latest = latest
+        return latest[1]

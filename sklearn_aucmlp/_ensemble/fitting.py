@@ -29,7 +29,7 @@ from ..solvers import Solver
 from . import defaults
 from .blend import Blend
 from .calibration import fit_calibration
-from .data import FitData
+from .data import EncodedRows
 from .defaults import count_rarer
 from .member import Member
 from .recipe import Recipe
@@ -56,7 +56,7 @@ class MemberFit(NamedTuple):
 
 
 def fit_members(
-    data: FitData,
+    data: EncodedRows,
     folds: Folds,
     recipes: list[Recipe],
     previous: list[Member] | None,
@@ -109,7 +109,7 @@ def _threads(n_jobs: int | None) -> Iterator[Callable[..., Iterable[Any]]]:
 
 
 def fit_member(
-    data: FitData,
+    data: EncodedRows,
     folds: Folds,
     recipe: Recipe,
     rng: np.random.Generator,
@@ -196,7 +196,7 @@ def fit_member(
 
 
 def _parametrise(
-    data: FitData,
+    data: EncodedRows,
     encoder: Encoder | None,
     inputs: Inputs,
     folds: Folds,
@@ -224,7 +224,7 @@ def _parametrise(
 
 
 def _make_validator(
-    problem: Problem, data: FitData, encoder: Encoder | None
+    problem: Problem, data: EncodedRows, encoder: Encoder | None
 ) -> SetValidator | FoldValidator | None:
     if data.validation is None:
         return FoldValidator(problem) if problem.folds.n_folds else None

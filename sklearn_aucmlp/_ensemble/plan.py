@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from .._utils.parameters import is_auto
 from .._utils.typing import Array
-from .data import FitData
+from .data import EncodedRows
 from .defaults import FIRST_RATIO, built_in_members
 from .recipe import Recipe, make_recipe, refuse_parameters_of_names, refuse_warm_start
 
@@ -55,7 +55,12 @@ class Plan:
         ratio = math.inf if self._chosen else FIRST_RATIO
         self._first = replace(make_recipe(params, directions), common_ratio=ratio)
 
-    def other_members(self, data: FitData) -> dict[str, Any]:
+    @property
+    def discovers(self) -> bool:
+        """Whether to look for features. A network that the user described gets none."""
+        return self._blend is True and not self._chosen
+
+    def other_members(self, data: EncodedRows) -> dict[str, Any]:
         """Return the other members' changes, which a warm start will need again."""
         if self._blend is not True:
             return {"built_in": False, "changes": self._blend or []}

@@ -9,13 +9,13 @@ from .._estimator.decision import resolve_threshold, warn_if_threshold_fails
 from .._table.target import Target
 from .._utils.typing import Array
 from .blend import Blend
-from .data import FitData
+from .data import EncodedRows
 
 TRIED_ROWS = 5000
 
 
 def fit_threshold(
-    threshold: Any, blend: Blend, log_odds: Array, target: Target, data: FitData
+    threshold: Any, blend: Blend, log_odds: Array, target: Target, data: EncodedRows
 ) -> float:
     """Resolve `threshold` on the validation rows' log-odds, which may be NaN."""
     if isinstance(threshold, float) and threshold == 0.5:

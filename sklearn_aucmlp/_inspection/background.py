@@ -121,7 +121,8 @@ def _distributions(
     missing_shares = dict(
         zip(encoder.gap_columns, shares[first_flag + n_flags :], strict=False)
     )
-    for j, column in enumerate(encoder.curve_columns):
+    for j, values in enumerate(encoder.knot_values()):
+        column = encoder.curve_columns[j]
         own = slice(*encoder.first_knot[j : j + 2])
         missing = missing_shares.pop(column, 0.0)
         knots = encoder.knots[own]
@@ -131,9 +132,6 @@ def _distributions(
         z /= math.hypot(1, z / CLIP)
         at_median = np.clip((z - knots[:-1]) / np.diff(knots), 0, 1)
         beyond = np.r_[1 - missing, shares[own][1:] - missing * at_median, 0]
-        standard = knots / np.sqrt(np.maximum(1 - (knots / CLIP) ** 2, 1e-17))
-        with np.errstate(over="ignore"):
-            values = np.nan_to_num(2 * (half_centre + half_scale * standard))
         yield column, np.append(values, np.nan), np.append(-np.diff(beyond), missing)
     for j, column in enumerate(encoder.flag_columns):
         if column in encoder.curve_columns:  # a step between far codes

@@ -71,7 +71,7 @@ def measure_shift(schema: Schema, histograms: Histograms | None, X: Any) -> Colu
         table = schema.read(X)
     psi, *shares = _shift_of_features(schema, histograms, table)
     drifts = [number for number, each in schema.features.items() if each.drifts]
-    psi[drifts] = shares[2][drifts] = 0
+    psi[drifts] = shares[-1][drifts] = 0
 
     # A column has shifted as far as any of its features. Its shares are the first's.
     used = np.flatnonzero(np.diff(schema.first_feature))

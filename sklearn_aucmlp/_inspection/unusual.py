@@ -37,10 +37,11 @@ def warn_if_unusual(
                 if isinstance(schema.reader(position), Number):
                     faults[position] += _outliers(numbers[:, j], histograms, j)
     for j, feature in enumerate(schema.categorical if len(table.levels) > 1 else []):
-        if in_fit := histograms["levels"][j][-2]:
+        in_fit = histograms["levels"][j][-2]
+        if in_fit and feature in schema.first_feature[:-1]:
             missing = schema.first_level[j] + schema.features[feature].n_known
-            fault = _gaps(table.levels[:, j] == missing, in_fit)
-            faults.setdefault(schema.sources[feature, 0], fault)
+            position = schema.sources[feature, 0]
+            faults[position] = _gaps(table.levels[:, j] == missing, in_fit)
 
     told = [f"Column {schema.labels[j]!r}{text}" for j, text in faults.items() if text]
     if told:

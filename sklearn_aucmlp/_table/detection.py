@@ -201,7 +201,7 @@ def _date_differences(schema: Schema, frame: Frame, directions: Array) -> list[P
     }
     ordered = sorted(dates, key=middle.__getitem__)
     return [
-        Pair("Sub", schema.first_number(later), schema.first_number(earlier))
+        Pair("Sub", *schema.first_feature[[later, earlier]].tolist())
         for place, earlier in enumerate(ordered, start=1)
         for later in ordered[place : place + DATE_PARTNERS]
         if dates[earlier].is_time_of_day == dates[later].is_time_of_day

@@ -5,20 +5,38 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.typing import Array
+from .readers.base import Feature
 
 # Each operation under the name that ONNX gives it.
 OPERATIONS = {"Sub": np.subtract, "Div": np.divide, "Add": np.add, "Mul": np.multiply}
+LEVELS = "Levels"  # the operation that joins two categories into one
+STRIDE = 2**26  # more than all levels of a table, and exact in a float64 when squared
 
 
 class Pair(NamedTuple):
-    """An operation on two of a table's `numbers`, which are known by position."""
+    """An operation on two features, which are known by their numbers."""
 
     operation: str
     left: int
     right: int
+    # For `LEVELS`: the sorted `combinations` that get a level. The rest share the last.
+    known: tuple[int, ...] = ()
 
-    def compute(self, numbers: Array) -> Array:
+    @property
+    def feature(self) -> Feature:
+        # A shift is reported for the two columns, and not again for their pair.
+        n_levels = len(self.known) + 1 if self.operation == LEVELS else 0
+        return Feature(self.operation, n_levels, len(self.known), drifts=True)
+
+    def compute(self, left: Array, right: Array) -> Array:
+        if self.operation == LEVELS:
+            known, found = np.array(self.known), combinations(left, right)
+            places = known.searchsorted(found).clip(max=len(known) - 1)
+            return np.where(known[places] == found, places, len(known))
         with np.errstate(all="ignore"):  # infinity counts as the end of the range
-            return OPERATIONS[self.operation](
-                numbers[:, self.left], numbers[:, self.right], dtype=np.float64
-            )
+            return OPERATIONS[self.operation](left, right, dtype=np.float64)
+
+
+def combinations(left: Array, right: Array) -> Array:
+    """Return one number for each row's two levels."""
+    return left.astype(np.int64) * STRIDE + right

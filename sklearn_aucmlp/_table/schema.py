@@ -4,6 +4,7 @@ Each column's reader turns it into *features*, the columns of a `Table`. Feature
 numbered in the order of the columns that they come from, and pairs come last.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -18,7 +19,7 @@ from .._utils.typing import Array
 from . import header
 from .frames import Frame, as_frame
 from .matrices import matrix_as_frame, read_matrix
-from .pairs import Pair
+from .pairs import LEVELS, Pair
 from .readers.base import Feature, Ignored, Reader
 from .readers.category import Category, Ranks
 from .readers.date import Date
@@ -80,7 +81,7 @@ class Schema:
             )
         }
         for number, pair in enumerate(self.pairs, int(self.first_feature[-1])):
-            described[number] = Feature(pair.operation, drifts=True)
+            described[number] = pair.feature
         return described
 
     @cached_property
@@ -109,12 +110,17 @@ class Schema:
         Only a pair has two different ones.
         """
         own = np.arange(self.n_columns).repeat(np.diff(self.first_feature))
-        operands = np.array([pair[1:] for pair in self.pairs], np.intp).reshape(-1, 2)
-        return np.vstack([np.column_stack([own, own]), own[self.numeric[operands]]])
+        operands = np.array([pair[1:3] for pair in self.pairs], np.intp).reshape(-1, 2)
+        return np.vstack([np.column_stack([own, own]), own[operands]])
+
+    def place(self, feature: int) -> int:
+        """Return where a feature is among a table's `numbers` or among its `levels`."""
+        n_before = bisect_left(self.categorical, feature)
+        return n_before if feature in self.categorical else feature - n_before
 
     def first_number(self, position: int) -> int:
         """Return where a column's first feature is among a table's `numbers`."""
-        return int(self.numeric.searchsorted(self.first_feature[position]))
+        return self.place(int(self.first_feature[position]))
 
     def add_up_by_column(self, values: Any) -> Any:
         """Turn (rows, features) into (rows, columns). A pair is split in halves."""
@@ -205,12 +211,22 @@ class Schema:
 
     def with_pairs(self, table: Table) -> Table:
         """Add the pairs that a table lacks."""
-        numbers = table.numbers
-        if not (n_absent := len(self.numeric) - numbers.shape[1] if self.pairs else 0):
+        if not self.pairs:
             return table
+        numbers, levels = table
+        n_absent = self.n_features - numbers.shape[1] - levels.shape[1]
         numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
-        made = [pair.compute(numbers) for pair in self.pairs[-n_absent:]]
-        return table._replace(numbers=np.column_stack([numbers, *made]))
+        new_numbers, new_levels = [numbers], [levels]
+        for feature in range(self.n_features - n_absent, self.n_features):
+            pair = self.pairs[feature - self.first_feature[-1]]
+            operands = [self.place(pair.left), self.place(pair.right)]
+            if pair.operation == LEVELS:
+                first = self.first_level[self.place(feature)]
+                new_levels.append(first + pair.compute(*levels[:, operands].T))
+            else:
+                new_numbers.append(pair.compute(*numbers[:, operands].T))
+        levels = np.column_stack(new_levels).astype(np.int32)
+        return Table(np.column_stack(new_numbers), levels)
 
     def to_state(self) -> dict[str, Any]:
         """Return the schema as plain values, for a saved model."""
@@ -263,7 +279,7 @@ class Schema:
             block = iter(matrix.T)
             matrix = np.array([next(block) if v is None else v for v in numbers]).T
         codes = np.array(levels, np.int32).reshape(-1, n_rows).T
-        return Table(matrix, np.add(codes, self.first_level, order="C"))
+        return Table(matrix, np.add(codes, self.first_level[: len(levels)], order="C"))
 
 
 def _reader_state(reader: Any) -> dict[str, Any]:

@@ -2,5 +2,6 @@
 
 from ._inputs import onnx_inputs
 from ._onnx import to_onnx
+from ._scorecard import to_scorecard
 
-__all__ = ["onnx_inputs", "to_onnx"]
+__all__ = ["onnx_inputs", "to_onnx", "to_scorecard"]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._table.columns import Column
+from .._table.pairs import LEVELS, STRIDE, combinations
 from .._table.readers.category import Category, Ranks
 from .._table.readers.date import CYCLES, Cycle, Date
 from .._table.readers.number import Number
@@ -30,21 +31,24 @@ class Tensors(NamedTuple):
 
 
 def read_columns(graph: Graph, schema: Schema, columns: list[Source]) -> Tensors:
-    numbers: list[Source] = []
-    levels = []
+    features: list[Source] = []
     for position, (source, name) in enumerate(zip(columns, schema.labels, strict=True)):
-        reader = schema.reader(position)
-        made = _ColumnInputs(graph, source, name).features(reader)
-        for feature, each in zip(reader.features, made, strict=True):
-            if feature.n_levels:
-                levels.append(graph.op("Squeeze", each.tensor, [1]))
-            else:
-                numbers.append(each)
-    if not (numbers or levels):
+        features += _ColumnInputs(graph, source, name).features(schema.reader(position))
+    if not features:
         raise ValueError("The model ignores every column, so a graph has no input.")
     for pair in schema.pairs:
-        left, right = numbers[pair.left].read(graph), numbers[pair.right].read(graph)
-        numbers.append(Source(graph.op(pair.operation, left, right)))
+        left, right = features[pair.left].read(graph), features[pair.right].read(graph)
+        if pair.operation != LEVELS:
+            features.append(Source(graph.op(pair.operation, left, right)))
+            continue
+        # A graph counts each category's levels from 0, and a table across them all.
+        first = schema.first_level[[schema.place(pair.left), schema.place(pair.right)]]
+        offset = int(combinations(*first[:, None])[0])
+        both = graph.cast(graph.op("Add", graph.op("Mul", left, STRIDE), right), float)
+        known = {each - offset: level for level, each in enumerate(pair.known)}
+        features.append(Source(graph.look_up(both, known, len(known))))
+    numbers = [features[j] for j in schema.numeric]
+    levels = [graph.op("Squeeze", features[j].tensor, [1]) for j in schema.categorical]
     return Tensors(join(graph, numbers) if numbers else None, levels, graph.ones())
 
 

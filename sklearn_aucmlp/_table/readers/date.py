@@ -43,10 +43,10 @@ class Cycle(NamedTuple):
 # The end of a year is no edge, so the season is measured from two starts. The first
 # Monday of 1970 was its fifth day.
 CYCLES = {
-    "season": Cycle(YEAR, step=DAY),
-    "season from July": Cycle(YEAR, YEAR / 2, DAY),
+    "day of year": Cycle(YEAR, step=DAY),
+    "day from July": Cycle(YEAR, YEAR / 2, DAY),
     "weekday": Cycle(7 * DAY, 4 * DAY, DAY),
-    "hour": Cycle(DAY, step=60.0),
+    "minute of day": Cycle(DAY, step=60.0),
 }
 
 _DECORATIONS = re.compile(
@@ -112,9 +112,9 @@ class Date(Reader):
 
     @property
     def features(self) -> list[Feature]:
-        # Later rows may well all be from one day, so only the hour can show a shift.
+        # Later rows may well all be from one day, so only the clock can show a shift.
         names = "time", *self.cycles
-        return [Feature(name, drifts=name != "hour") for name in names]
+        return [Feature(name, drifts=name != "minute of day") for name in names]
 
     @property
     def detail(self) -> str:

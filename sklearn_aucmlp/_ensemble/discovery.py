@@ -1,0 +1,168 @@
+"""Find features that explain the mistakes of a fitted blend.
+
+Small networks learn a ratio of two columns, or a pair of codes, only from a great many
+rows. Each candidate is therefore tried on the blend's held-out residuals. Most tables
+have none that passes, and the few that do are fitted again.
+"""
+
+import math
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from .._table import pairs
+from .._table.pairs import LEVELS, OPERATIONS, Pair
+from .._table.readers.base import MIN_PEOPLE
+from .._table.readers.date import Date
+from .._table.schema import Schema
+from .._table.table import Table
+from .._utils.typing import Array
+from .data import Dataset
+
+# The limits were chosen on the tuning tables. Under MIN_ROWS no pair helped, and from
+# MAX_ROWS a second fit takes too long.
+MIN_ROWS, MAX_ROWS = 1000, 50_000
+MAX_PAIRS = 8  # of numbers, and again of categories
+MAX_COLUMNS = 64  # that are paired; those that rank best alone are taken
+N_BINS = 16  # of equal size, into which a candidate is cut
+# A first look at few rows keeps a short list, and a second look decides.
+SCREENED_ROWS, SHORT_LIST, JUDGED_ROWS = 1500, 100, 8000
+# Without signal, a score is about chi-squared with 15 degrees of freedom. The best of n
+# stays under 23 + 3.3 ln(n) in nearly all tables.
+MIN_SCORE, SCORE_PER_LOG_TRY = 23.0, 3.3
+MIN_LEVELS_Z = 6.0  # a pair of categories has few rows to a cell, and so a long tail
+TIME_BINS, MIN_TIME_SCORE = 4, 16.0  # chance passes this once in a thousand tables
+ROWS_OF_A_SITE = 30  # groups that are larger on average are sites, and not people
+
+
+class Residuals(NamedTuple):
+    """Some independent rows, in random order, and the blend's mistakes on them."""
+
+    table: Table
+    positive: Array
+    residual: Array  # the weighted label less the held-out risk
+    variance: Array  # of the residual, if the risk is right
+
+
+def held_out_residuals(rows: Dataset, risk: Array, seed: int) -> Residuals:
+    table, target = rows
+    order = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(risk)))
+    if target.groups is not None:
+        # A person's rows share their mistake, which would look like a pattern.
+        first = np.sort(np.unique(target.groups[order], return_index=True)[1])
+        order = order[first] if len(first) * ROWS_OF_A_SITE > len(order) else order
+    weight = target.weight_or_ones[order] / target.weight_or_ones[order].mean()
+    positive, risk = target.positive[order], risk[order]
+    return Residuals(
+        table.take(order),
+        positive,
+        weight * (positive - risk),
+        weight**2 * risk * (1 - risk),
+    )
+
+
+def optional_times(schema: Schema, directions: Array) -> list[int]:
+    """Return where a table's numbers hold the time itself of a free date column.
+
+    Later rows all lie beyond its range, where a trend that was only noise would bias
+    their risks. So it is left out, unless `explains_mistakes` finds it is needed.
+    """
+    return [
+        schema.first_number(position)
+        for position, reader in schema.readers.items()
+        if isinstance(reader, Date) and not directions[position]
+    ]
+
+
+def explains_mistakes(rows: Residuals, place: int) -> bool:
+    """Tell whether the residuals follow one of the table's numbers."""
+    values = rows.table.numbers[None, :, place]
+    return _scores(values, rows.residual, rows.variance, TIME_BINS)[0] > MIN_TIME_SCORE
+
+
+def find_pairs(schema: Schema, rows: Residuals, directions: Array) -> list[Pair]:
+    """Return the pairs that are worth adding. Constrained columns are left out."""
+    if not MIN_ROWS <= len(rows.positive) < MAX_ROWS:
+        return []
+    is_free = np.abs(directions[schema.sources]).sum(axis=1) == 0
+    is_free[[j for j, feature in schema.features.items() if feature.drifts]] = False
+    return _number_pairs(schema, rows, is_free) + _level_pairs(schema, rows, is_free)
+
+
+def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]:
+    numbers = np.array(rows.table.numbers[:JUDGED_ROWS].T, np.float64, order="C")
+    positive = rows.positive[:JUDGED_ROWS]
+    residual, variance = rows.residual[:JUDGED_ROWS], rows.variance[:JUDGED_ROWS]
+    ordered = np.sort(numbers[:, :SCREENED_ROWS])
+    varies = (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) >= N_BINS / 2
+    usable = np.flatnonzero(varies & is_free[schema.numeric])
+    alone = _scores(numbers[usable], positive - positive.mean(), np.ones(len(positive)))
+    usable = np.sort(usable[np.argsort(-alone, kind="stable")[:MAX_COLUMNS]])
+    tried = [(name, *two) for two in combinations(usable, 2) for name in OPERATIONS]
+    if not tried:
+        return []
+
+    def compute(candidates: list, n_rows: int) -> Array:
+        head = numbers[:, :n_rows]
+        return np.array([Pair(*c).compute(head[c[1]], head[c[2]]) for c in candidates])
+
+    few = residual[:SCREENED_ROWS], variance[:SCREENED_ROWS]
+    first_look = [
+        _scores(compute(tried[start : start + SHORT_LIST], SCREENED_ROWS), *few)
+        for start in range(0, len(tried), SHORT_LIST)
+    ]
+    order = np.argsort(-np.concatenate(first_look), kind="stable")[:SHORT_LIST]
+    values, found = compute([tried[k] for k in order], JUDGED_ROWS), []
+    for _ in range(MAX_PAIRS):
+        scores = _scores(values, residual, variance)
+        if scores[best := scores.argmax()] < _min_score(len(tried)):
+            break
+        name, left, right = tried[order[best]]
+        found.append(Pair(name, *schema.numeric[[left, right]].tolist()))
+        # What this pair explains is taken out, so that the next one is not its twin.
+        bins = np.argsort(np.argsort(values[best])) * N_BINS // len(residual)
+        steps = np.bincount(bins, residual) / (np.bincount(bins, variance) + 1)
+        residual = residual - variance * steps[bins]
+    return list(dict.fromkeys(found))
+
+
+def _min_score(n_tried: int) -> float:
+    return MIN_SCORE + SCORE_PER_LOG_TRY * math.log(n_tried)
+
+
+def _scores(
+    values: Array, residual: Array, variance: Array, n_bins: int = N_BINS
+) -> Array:
+    """Return how much of the residuals the bins of each row of `values` explain.
+
+    Ties are split among bins at random, because the rows are in random order.
+    """
+    order = np.argsort(values, axis=1)
+    starts = np.arange(n_bins) * values.shape[1] // n_bins
+    total, spread = (np.add.reduceat(v[order], starts, 1) for v in (residual, variance))
+    return (total**2 / (spread + 1)).sum(axis=1)
+
+
+def _level_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]:
+    """Keep the pairs of categories whose rows, cell by cell, err alike."""
+    usable = np.flatnonzero(is_free[schema.categorical])
+    # Networks learn the pairs of coarse categories by themselves.
+    finest = np.argsort(-np.array(schema.level_counts)[usable], kind="stable")
+    residual, variance, scored = rows.residual, rows.variance, []
+    for two in combinations(np.sort(usable[finest[: MAX_COLUMNS // 4]]).tolist(), 2):
+        cells, cell, size = np.unique(
+            pairs.combinations(*rows.table.levels[:, two].T),
+            return_inverse=True,
+            return_counts=True,
+        )
+        # Products of two different rows' residuals have a mean of 0 without signal.
+        spread = np.bincount(cell, variance)
+        products = np.bincount(cell, residual) ** 2 - np.bincount(cell, residual**2)
+        noise = 2 * (spread**2 - np.bincount(cell, variance**2)) / (spread + 1) ** 2
+        z = (products / (spread + 1)).sum() / math.sqrt(noise.sum() + 1)
+        known = tuple(cells[size >= MIN_PEOPLE].tolist())
+        if z > MIN_LEVELS_Z and known:
+            left, right = (schema.categorical[j] for j in two)
+            scored.append((z, Pair(LEVELS, left, right, known)))
+    return [pair for _, pair in sorted(scored, reverse=True)[:MAX_PAIRS]]

@@ -1,0 +1,199 @@
+"""An additive model as a table, from which a reader can work out a risk by hand."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .._classifier import AUCMLPClassifier
+from .._ensemble.blend import Blend
+from .._table.readers.category import Category
+from .._table.readers.date import DAY, Date
+from .._table.readers.text import Text
+from .._table.schema import Schema
+from .._table.table import Table
+from .._utils.columns import Columns
+from .._utils.typing import Array
+from ..losses import Loss
+
+POINTS_PER_LOG_ODDS = 20 / math.log(2)  # 20 points double the odds
+# A risk moves by at most a quarter of the log-odds' move, so this keeps it within 0.01.
+MAX_TOTAL_ERROR = 0.039
+GRID_STEPS = 24  # between two knots of a curve, at which its error is measured
+OTHER = "(other)"
+
+
+def to_scorecard(model: Any) -> Columns:
+    """Write an additive model out as a table. See the :ref:`manual <scorecard>`.
+
+    Add up the intercept and one ``log_odds`` for each feature, and a row's risk of the
+    positive class is within 0.01 of the model's.
+
+    Parameters
+    ----------
+    model : AUCMLPClassifier or ROCModelSelector
+        A classifier that was fitted with ``hidden_layer_sizes=()``, or a selector whose
+        winner is one.
+
+    Returns
+    -------
+    dict of arrays
+        ``feature``, ``value``, ``log_odds`` and ``points``. The first row is the
+        intercept. A category has a row for each level. A number has a few values,
+        between which ``log_odds`` is linear and beyond which it is flat. A value of
+        None stands for missing. The points are whole, and 20 of them double the odds.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn_aucmlp import AUCMLPClassifier
+    >>> from sklearn_aucmlp.export import to_scorecard
+    >>> X = pd.DataFrame({"smoker": ["yes", "no"] * 50})
+    >>> model = AUCMLPClassifier(hidden_layer_sizes=()).fit(X, [1, 0, 1, 0, 0] * 20)
+    >>> to_scorecard(model)["value"].tolist()
+    [None, 'no', 'yes', None]
+    """
+    classifier = _additive_classifier(model)
+    schema, blend = classifier._schema, classifier._blend
+    sign = 1 if model._pos_index == classifier._pos_index else -1
+    knots = _knots(blend)
+    tolerance = MAX_TOTAL_ERROR / max(sum(len(each) > 2 for each in knots.values()), 1)
+    intercept, rows = sign * _log_odds(blend, schema, 0, None)[0], []
+    for feature, (name, unit, show) in enumerate(_describe_features(schema)):
+
+        def effect(values: Array, feature: int = feature, unit: float = unit) -> Array:
+            odds = _log_odds(blend, schema, feature, values * unit)
+            return sign * (odds - _log_odds(blend, schema, 0, None))
+
+        if feature in schema.categorical:
+            values = np.arange(schema.features[feature].n_levels)
+        elif (own := knots.get(schema.place(feature))) is not None:
+            values, bias = _round_values(effect, own / unit, tolerance)
+            values, intercept = np.append(values, np.nan), intercept + bias
+        else:
+            continue  # the model does not use it
+        effects = effect(values)
+        intercept += effects.min()  # so that no row has negative points
+        for value, size in zip(values.tolist(), effects - effects.min(), strict=True):
+            rows.append((name, None if math.isnan(value) else show(value), size))
+
+    names, shown, log_odds = zip(("intercept", None, intercept), *rows, strict=True)
+    return {
+        "feature": np.fromiter(names, object),
+        "value": np.fromiter(shown, object),
+        "log_odds": np.array(log_odds),
+        "points": np.round(POINTS_PER_LOG_ODDS * np.array(log_odds)).astype(int),
+    }
+
+
+def _additive_classifier(model: Any) -> AUCMLPClassifier:
+    classifier = getattr(model, "best_estimator_", model)
+    if isinstance(classifier, AUCMLPClassifier) and hasattr(model, "threshold"):
+        check_is_fitted(classifier)
+        schema = classifier._schema
+        texts = {
+            schema.labels[j]: "ignore"
+            for j, reader in schema.readers.items()
+            if isinstance(reader, Text)
+        }
+        is_additive = all(
+            len(member.coefs) == 1
+            and type(member.loss).score is Loss.score
+            and member.encoder
+            and not len(member.encoder.sparse_columns)
+            for member in classifier._blend.members
+        )
+        if is_additive and not texts:
+            return classifier
+        if is_additive:
+            raise ValueError(
+                "A scorecard cannot hold free text. Fit with "
+                f'column_types={texts!r}, or with "category" in place of "ignore".'
+            )
+    raise ValueError(
+        "to_scorecard needs an additive model, with no steps before it. Fit "
+        "AUCMLPClassifier(hidden_layer_sizes=()) on a dense table, and leave blend, "
+        "loss and preprocessing at their defaults."
+    )
+
+
+def _describe_features(schema: Schema) -> Iterator[tuple[Any, float, Callable]]:
+    """Yield each feature's name, the size of its unit, and what shows its values."""
+    for position, label in enumerate(schema.labels):
+        reader = schema.reader(position)
+        for place, feature in enumerate(reader.features):
+            name = f"{label}: {feature.name}" if place else label
+            category = getattr(reader, "marks", None) if feature.n_levels else None
+            if isinstance(category := category or reader, Category):
+                levels = [*category.levels, None, OTHER]
+                yield name, 1, lambda value, levels=levels: levels[int(value)]
+            elif isinstance(reader, Date) and not place:
+                yield name, DAY, lambda days: np.datetime64(round(days * DAY), "s")
+            else:
+                yield name, 1, float
+    for left, right in schema.labels[schema.sources[schema.first_feature[-1] :]]:
+        yield f"days from {right} to {left}", DAY, float
+
+
+def _log_odds(
+    blend: Blend, schema: Schema, feature: int, values: Array | None
+) -> Array:
+    """Score rows that are alike but for the `values` of one feature."""
+    n_rows = 1 if values is None else len(values)
+    numbers = np.full((n_rows, len(schema.numeric)), np.nan)
+    table = Table(numbers, np.tile(schema.first_level, (n_rows, 1)))
+    if values is not None and feature in schema.categorical:
+        table.levels[:, schema.place(feature)] += values.astype(np.int32)
+    elif values is not None:
+        numbers[:, schema.place(feature)] = values
+    return blend.log_odds(table)
+
+
+def _knots(blend: Blend) -> dict[int, Array]:
+    """Return the values at which the curve of each used number can bend."""
+    knots: dict[int, Array] = {}
+    for encoder in (member.encoder for member in blend.members):
+        assert encoder is not None
+        parts = [
+            *zip(encoder.curve_columns, encoder.knot_values(), strict=True),
+            *zip(encoder.flag_columns, encoder.flag_values, strict=True),
+        ]
+        for column, values in parts:
+            place = int(encoder.dense_columns[column])
+            knots[place] = np.union1d(knots.get(place, values), values)
+        for column in encoder.dense_columns[encoder.gap_columns].tolist():
+            knots.setdefault(column, np.zeros(1))  # one value, or missing
+    return knots
+
+
+def _round_values(
+    effect: Callable[[Array], Array], knots: Array, tolerance: float
+) -> tuple[Array, float]:
+    """Return a few round values whose lines follow a curve, and the lines' bias."""
+    # Undoing the scaling leaves noise in the last digits.
+    knots = np.unique([float(f"{knot:.11g}") for knot in knots])
+    if len(knots) <= 2:
+        return knots, 0.0
+    grid = np.unique(np.linspace(knots[:-1], knots[1:], GRID_STEPS + 1))
+    if not (knots % 1).any():  # a count or a grade has no values in between
+        grid = np.unique(grid.round())
+    # The roundest numbers come first, so that they win where others do as well.
+    coarsest = -math.ceil(math.log10(knots[-1] - knots[0]))
+    rounded = [grid.round(digits) for digits in range(coarsest + 1, coarsest + 5)]
+    grid, first = np.unique(np.concatenate([*rounded, grid]), return_index=True)
+    favour = 1 - 0.1 * (first // len(rounded[0]))
+    curve = effect(grid)
+
+    def errors(chosen: list[int]) -> Array:
+        return curve - np.interp(grid, grid[sorted(chosen)], curve[sorted(chosen)])
+
+    chosen = [int(favour.argmax())]
+    while np.ptp(errors(chosen)) > 2 * tolerance:
+        chosen.append(int((favour * np.abs(errors(chosen))).argmax()))
+    for each in sorted(chosen, key=favour.__getitem__):  # later ones may replace it
+        others = [place for place in chosen if place != each]
+        if others and np.ptp(errors(others)) <= 2 * tolerance:
+            chosen = others
+    return grid[sorted(chosen)] + 0.0, (errors(chosen).max() + errors(chosen).min()) / 2
