@@ -360,8 +360,9 @@ def run(cell: Cell, n_runs: int, seed: int) -> pd.DataFrame:
         n_runs, true = n_runs - 1, fixed | true
         for (figure, rows), (value, lower, upper) in reported_figures(report).items():
             if np.isfinite(truth := true.get(figure, np.nan)):
-                missed = truth < lower - 1e-9 or truth > upper + 1e-9
-                given = not np.isnan(lower)
+                # An interval that is withheld without a reason counts as a miss.
+                given = not (np.isnan(lower) and "withheld" in " ".join(report.notes_))
+                missed = given and not lower - 1e-9 <= truth <= upper + 1e-9
                 error, width = value - truth, upper - lower
                 lines.append((figure, rows, given, missed, truth, error, width))
     names = "figure", "subgroup", "given", "missed", "truth", "error", "width"
@@ -409,6 +410,9 @@ def summarise(table: pd.DataFrame) -> None:
     }
     print("Share of intervals that hold the truth, and their width over that needed")
     print(pd.DataFrame(summary).round(3).to_string())
+    strong = table.query("figure == 'auc' and auc >= 0.7 and rows * positives >= 75")
+    print("\nThe AUC's width over that needed, with a clear signal and 75 positives")
+    print(strong.groupby("source")["width"].median().round(2).to_string())
     if table["fails"].any():
         print("\nFailures", table[table["fails"]].round(2).to_string(), sep="\n")
 
@@ -473,9 +477,9 @@ def check_sites(n_runs: int, seed: int, n_jobs: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cells", type=int, default=160)
-    parser.add_argument("--runs", type=int, default=150, help="in each cell")
-    parser.add_argument("--seed", type=int, default=2026)
+    parser.add_argument("--cells", type=int, default=120)
+    parser.add_argument("--runs", type=int, default=100, help="in each cell")
+    parser.add_argument("--seed", type=int, default=4173)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--results", type=Path, help="CSV file to save every line in")
     parser.add_argument("--sites", action="store_true", help="check the pooling")

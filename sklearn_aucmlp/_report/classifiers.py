@@ -30,18 +30,15 @@ def default_name(model: Any) -> str:
     return type(last_step(model)).__name__
 
 
-def predict(model: Any, X: Any, target: Target, n_rows: int) -> Predictions:
+def predict(model: Any, X: Any, target: Target) -> Predictions:
     """Return a fitted classifier's predictions toward the report's positive class."""
     response = get_response(model, X)
     column = _positive_column(model, target)
     score = ranking = response.ranking(column)
-    if len(score) != n_rows:
-        raise ValueError(f"X has {len(score)} rows, but y has {n_rows}.")
     if is_probability := response.probabilities is not None:
         score = response.probability(column).clip(0, 1)  # against rounding errors
-    flagged = rows_of_class(
-        model.predict(X), target.classes, target.pos_index, "predict"
-    )
+    calls = model.predict(X)
+    flagged = rows_of_class(calls, target.classes, target.pos_index, "predict")
 
     # Only `predict` knows the cut-off for certain. A number is shown if it agrees.
     threshold = _own_cut_off(model, 0.5 if is_probability else 0.0)

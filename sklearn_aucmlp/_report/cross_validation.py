@@ -9,6 +9,7 @@ import numpy as np
 from .._cv.clones import fit_clone
 from .._cv.data import FitArguments, Split, split_data
 from .._cv.parallel import in_parallel
+from .._cv.splits import known_groups
 from .._utils.caller import unusual_values_expected
 from .._utils.progress import progress_bar
 from .._utils.typing import Array
@@ -17,7 +18,66 @@ from .evaluation import Evaluation, Predictions
 from .inputs import spell_label
 
 
-def keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Array]:
+def fit_folds(
+    models: dict[str, Any],
+    data: FitArguments,
+    splits: list[Split],
+    n_jobs: int | None,
+    verbose: int,
+) -> dict[str, list[Predictions]]:
+    """Return each model's predictions on the test rows of each split."""
+    tasks = [
+        (name, model, data, split) for name, model in models.items() for split in splits
+    ]
+    finished = {}
+    with (
+        progress_bar(verbose, len(tasks), "Cross-validating", "fit") as advance,
+        closing(in_parallel(_fit_fold, tasks, n_jobs)) as results,
+    ):
+        for number, predictions in results:
+            finished[number] = predictions
+            advance(tasks[number][0])
+    in_order = (finished[number] for number in range(len(tasks)))
+    return {name: [next(in_order) for _ in splits] for name in models}
+
+
+def enter_folds(
+    evaluation: Evaluation,
+    data: FitArguments,
+    splits: list[Split],
+    fits: dict[str, list[Predictions]],
+) -> None:
+    """Put the folds' predictions into an evaluation, which keeps only tested rows."""
+    order, tested = _keep_tested(evaluation, splits)
+    if returning := sum(len(known_groups(split, data.target)) for split in splits):
+        evaluation.remarks.append(
+            f"{returning:,} test rows belong to a group that was seen earlier. The "
+            "figures are for such a mix of returning and new groups."
+        )
+    if is_prospective := _is_prospective(splits):
+        evaluation.remarks.append(
+            "Each fold tests on rows that no fit had met, so the figures are those of "
+            "the folds' own models, not of a fit on all rows."
+        )
+    for name, found in evaluation.models.items():
+        if name in fits:
+            found = _join_folds(fits[name], order)
+            found = found._replace(cross_validated=not is_prospective)
+        else:
+            score, ranking = found.score[tested], found.ranking[tested]
+            found = found._replace(score=score, ranking=ranking)
+        found = _rank_in_folds(evaluation, found)
+        if found.cross_validated:
+            auc = evaluation.auc(found, evaluation.ranked(found))
+            lowest = auc.interval(evaluation.level(found)).lower
+            found = found._replace(near_chance=lowest < 0.5)
+        evaluation.models[name] = found
+    # Sites narrow the intervals, so they come after the cautious check for chance.
+    if data.groups is not None:
+        evaluation.sites = _site_names(evaluation, data.groups[tested])
+
+
+def _keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Array]:
     """Give the evaluation one entry for each time that a row was tested.
 
     The entries are in the order of the rows. Return two arrays of shape (n_entries,):
@@ -49,7 +109,7 @@ def keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Arr
     return order, tested
 
 
-def is_prospective(splits: list[Split]) -> bool:
+def _is_prospective(splits: list[Split]) -> bool:
     """Tell whether each fold tests only on rows that no fit so far has met.
 
     That is so for folds by time, and for a single split. Each fold is then a true test
@@ -64,7 +124,7 @@ def is_prospective(splits: list[Split]) -> bool:
     return True
 
 
-def site_names(evaluation: Evaluation, groups: Array) -> list[str]:
+def _site_names(evaluation: Evaluation, groups: Array) -> list[str]:
     """Return each fold's site if the folds are by site, and else an empty list.
 
     Sites are groups that hold both classes. One that is too small to show gets "".
@@ -81,30 +141,7 @@ def site_names(evaluation: Evaluation, groups: Array) -> list[str]:
     ]
 
 
-def fit_folds(
-    models: dict[str, Any],
-    data: FitArguments,
-    splits: list[Split],
-    n_jobs: int | None,
-    verbose: int,
-) -> dict[str, list[Predictions]]:
-    """Return each model's predictions on the test rows of each split."""
-    tasks = [
-        (name, model, data, split) for name, model in models.items() for split in splits
-    ]
-    finished = {}
-    with (
-        progress_bar(verbose, len(tasks), "Cross-validating", "fit") as advance,
-        closing(in_parallel(_fit_fold, tasks, n_jobs)) as results,
-    ):
-        for number, predictions in results:
-            finished[number] = predictions
-            advance(tasks[number][0])
-    in_order = (finished[number] for number in range(len(tasks)))
-    return {name: [next(in_order) for _ in splits] for name in models}
-
-
-def join_folds(folds: list[Predictions], order: Array) -> Predictions:
+def _join_folds(folds: list[Predictions], order: Array) -> Predictions:
     """Join the predictions of a model's folds, and put their entries in `order`."""
     cuts = np.array([fold.threshold for fold in folds])
     is_probability = all(fold.is_probability for fold in folds)
@@ -127,14 +164,14 @@ def _fit_fold(
         training, X_test = split_data(estimator, data, split)
         model = fit_clone(estimator, training)
         with unusual_values_expected():
-            return predict(model, X_test, data.target, len(split.test))
+            return predict(model, X_test, data.target)
     except ValueError as error:
         raise ValueError(
             f"{name!r} failed on a fold with {len(split.train)} training rows. {error}"
         ) from error
 
 
-def rank_in_folds(evaluation: Evaluation, predictions: Predictions) -> Predictions:
+def _rank_in_folds(evaluation: Evaluation, predictions: Predictions) -> Predictions:
     """Rank each row by the share of its own fold that outranks it.
 
     The scores of different fits, or of different sites, need not be on one scale, but

@@ -123,10 +123,15 @@ class Evaluation:
         Folds share their training rows, so a fitted model's figures vary more than
         those of a fixed one (Nadeau and Bengio, 2003).
         """
+        level = confidence_level(self.confidence)
         if not any(predictions.cross_validated for predictions in models):
-            return confidence_level(self.confidence)
-        overlap = self.n_rows(slice(None)) / self.n_train
-        return confidence_level(self.confidence, math.sqrt(1 + overlap))
+            return level
+        widening = math.sqrt(1 + self.n_rows(slice(None)) / self.n_train)
+        if self.sites and not any(predictions.near_chance for predictions in models):
+            # Over a few sites, Student's quantile already reaches that far, and the
+            # variance between sites includes that between their fits.
+            widening = max(widening * level.z / level.quantile(len(self.sites) - 1), 1)
+        return level._replace(widening=widening)
 
     def by_fold(self, entries: Mask) -> list[Mask]:
         """Divide some entries by their fold. Without folds, they stay together."""

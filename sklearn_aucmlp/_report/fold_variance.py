@@ -82,6 +82,8 @@ def widened_slope(
     """
     if not predictions.cross_validated:
         return slope
+    if predictions.near_chance:  # a fit with almost no spread can have any slope
+        return Estimate(slope.value, math.nan, math.nan)
     spreads = []
     for fold in evaluation.by_fold(rows):
         target, odds = evaluation.target.take(fold), log_odds(predictions.score[fold])
@@ -92,7 +94,7 @@ def widened_slope(
             error = math.sqrt(share**2 @ relative**2) / 2
             value = math.log(share @ squares) / 2
             spreads.append(Estimate(value, value - error, value + error))
-    between_fits = _jackknife(evaluation) * _excess_variance(spreads, predictions)
+    between_fits = _jackknife(evaluation) * _excess_variance(spreads)
     factor = math.exp(min(evaluation.level().z * math.sqrt(between_fits), 9))
     value, lower, upper = slope
     down, up = sorted([value / factor, value * factor])
@@ -113,17 +115,14 @@ def _jackknife(evaluation: Evaluation) -> float:
     return evaluation.n_train / len(evaluation.folds) * (n_folds - 1)
 
 
-def _excess_variance(by_fold: list[Estimate], predictions: Predictions) -> float:
+def _excess_variance(by_fold: list[Estimate]) -> float:
     """Return the variance between the folds that is clearly more than sampling noise.
 
-    The limits of each estimate are one standard error away. Fits that have found no
-    clear signal differ too wildly for the test, so all of their variance counts.
+    The limits of each estimate are one standard error away.
     """
     if (freedom := len(by_fold) - 1) < 1:
         return 0.0
     seen = variance(each.value for each in by_fold)
-    if predictions.near_chance:
-        return seen
     noise = fmean((each.upper - each.lower) ** 2 / 4 for each in by_fold)
     is_clear = noise and chdtrc(freedom, freedom * seen / noise) < _EXCESS_PVALUE
     return seen - noise if is_clear else 0.0
@@ -137,10 +136,13 @@ def _widened(
 ) -> Estimate:
     """Add the variance between fits to a Wilson interval, as if it had fewer rows."""
     by_fit = [each for each in by_fit if not math.isnan(each.value)]
-    if predictions.fold_thresholds and len(by_fit) > 1:
-        between_fits = _jackknife(evaluation) * variance(each.value for each in by_fit)
-    else:
-        between_fits = _excess_variance(by_fit, predictions)
+    if len(by_fit) < 2:
+        return rate
+    between_fits = variance(each.value for each in by_fit)
+    if predictions.fold_thresholds:
+        between_fits *= _jackknife(evaluation)
+    elif not predictions.near_chance:  # such fits differ even where no test shows it
+        between_fits = _excess_variance(by_fit)
     margin = evaluation.level().quantile(len(by_fit) - 1) * math.sqrt(between_fits)
 
     value, lower, upper = rate

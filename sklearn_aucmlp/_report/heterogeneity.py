@@ -6,7 +6,7 @@ normal distribution, on a scale where that is plausible, plus its own sampling e
 """
 
 import math
-from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import expit, logit, ndtr, softmax
 
 from .._utils.columns import Columns, as_columns
-from .._utils.typing import Array, Mask
+from .._utils.typing import Array
 from ..metrics._estimates import calibration_slope, observed_expected
 from ..metrics._intervals import ONE_ERROR, Estimate, Level
 from .evaluation import Evaluation, Grouping, Predictions
@@ -31,29 +31,37 @@ _SCALES: dict[str, Any] = {
     "calibration_slope": (np.positive, np.positive),
     "observed_expected": (np.log, np.exp),
 }
+_OF_RISKS = {each.__name__: each for each in (calibration_slope, observed_expected)}
 # A site without events, or without a misranked pair, counts as having half of one. The
 # logarithm of a count has a variance of about 1 / count.
 _HALF_EVENT_VARIANCE = 2.0
+# A site with more events also gets more weight, which lifts the pooled log of
+# observed/expected by this share of a typical site's variance. The lower limit allows
+# for it. It is 0.5 for like sites, and more for unlike ones in benchmarks/validity.py.
+_BIAS = 0.75
 
 
 def pool_models(evaluation: Evaluation) -> Columns:
     """Return the report's ``heterogeneity_``."""
     records = []
-    for model, predictions in evaluation.models.items():
-        level = evaluation.level(predictions)
-        for grouping in site_groupings(evaluation):
-            for metric, (_, back) in _SCALES.items():
-                sites = _sites(evaluation, predictions, grouping)
-                found = [
-                    _on_scale(evaluation, predictions, r, metric) for _, r in sites
-                ]
-                found = [pair for pair in found if 0 < pair[1] < math.inf]
-                if len(found) >= MIN_SITES:
-                    values, variances = np.transpose(found)
-                    mean, i_squared, new = random_effects(values, variances, level)
-                    with np.errstate(over="ignore"):
-                        figures = *back(mean), i_squared, *back(new)
-                    records.append((model, grouping.title, metric, *figures))
+    for (model, predictions), grouping, metric in product(
+        evaluation.models.items(), site_groupings(evaluation), _SCALES
+    ):
+        if metric != "auc" and not predictions.is_probability:
+            continue
+        sites = site_estimates(evaluation, predictions, grouping, metric, ONE_ERROR)
+        pairs = [_on_scale(estimate, metric) for estimate in sites.values()]
+        pairs = [pair for pair in pairs if 0 < pair[1] < math.inf]
+        if len(pairs) < MIN_SITES:
+            continue
+        values, variances = np.transpose(pairs)
+        level, back = evaluation.level(predictions), _SCALES[metric][1]
+        mean, i_squared, new = random_effects(values, variances, level)
+        if metric == "observed_expected":
+            mean = mean._replace(lower=mean.lower - _BIAS / np.mean(1 / variances))
+        with np.errstate(over="ignore"):
+            figures = *back(mean), i_squared, *back(new)
+        records.append((model, grouping.title, metric, *figures))
     return as_columns(COLUMNS, records)
 
 
@@ -71,14 +79,26 @@ def site_groupings(evaluation: Evaluation) -> list[Grouping]:
 
 
 def site_estimates(
-    evaluation: Evaluation, predictions: Predictions, grouping: Grouping, metric: str
+    evaluation: Evaluation,
+    predictions: Predictions,
+    grouping: Grouping,
+    metric: str,
+    level: Level,
 ) -> dict[str, Estimate]:
     """Return a metric in each site that has it, with the interval of a test set."""
-    estimates = {
-        name: _estimate(evaluation, predictions, rows, metric, evaluation.level())
-        for name, rows in _sites(evaluation, predictions, grouping)
-    }
-    return {name: e for name, e in estimates.items() if not math.isnan(e.value)}
+    estimates = {}
+    for name, rows in evaluation.divide(evaluation.usable(predictions), grouping):
+        if metric == "auc":
+            auc = evaluation.auc(predictions, rows & evaluation.ranked(predictions))
+            # The pooling takes DeLong's standard error, as other software does.
+            found = auc.interval(level, add_newcombe=level != ONE_ERROR)
+        else:
+            found = _OF_RISKS[metric](
+                evaluation.take(rows), predictions.score[rows], level
+            )
+        if not (math.isnan(found.value) or name.endswith(MISSING)):
+            estimates[name] = found
+    return estimates
 
 
 def random_effects(
@@ -131,35 +151,11 @@ def random_effects(
     return Estimate(float(mean), lower, upper), i_squared, new_site
 
 
-def _sites(
-    evaluation: Evaluation, predictions: Predictions, grouping: Grouping
-) -> Iterator[tuple[str, Mask]]:
-    for name, rows in evaluation.divide(evaluation.usable(predictions), grouping):
-        if not name.endswith(MISSING):
-            yield name, rows
+def _on_scale(found: Estimate, metric: str) -> tuple[float, float]:
+    """Return the value and variance, on the scale of the pooling, of a site's figure.
 
-
-def _estimate(
-    evaluation: Evaluation,
-    predictions: Predictions,
-    rows: Mask,
-    metric: str,
-    level: Level,
-) -> Estimate:
-    if metric == "auc":
-        auc = evaluation.auc(predictions, rows & evaluation.ranked(predictions))
-        return auc.interval(level, add_newcombe=level != ONE_ERROR)
-    measure = calibration_slope if metric == "calibration_slope" else observed_expected
-    return measure(evaluation.take(rows), predictions.score[rows], level)
-
-
-def _on_scale(
-    evaluation: Evaluation, predictions: Predictions, rows: Mask, metric: str
-) -> tuple[float, float]:
-    """Return a site's figure and its variance, on the scale of the pooling."""
-    if metric != "auc" and not predictions.is_probability:
-        return math.nan, math.nan
-    found = _estimate(evaluation, predictions, rows, metric, ONE_ERROR)
+    The limits of `found` are one standard error away.
+    """
     with np.errstate(divide="ignore"):
         value, lower, upper = _SCALES[metric][0](found).tolist()
     if math.isinf(value):

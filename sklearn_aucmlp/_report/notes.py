@@ -63,6 +63,11 @@ def _about_models(evaluation: Evaluation, metrics: Columns) -> Iterator[str]:
         flagged = predictions.flagged
         if flagged is not None and len(calls := np.unique(flagged[usable])) == 1:
             yield f"The cut-off of {name!r} flags {'every' if calls[0] else 'no'} row."
+        if predictions.is_probability and predictions.near_chance:
+            yield (
+                f"The AUC of {name!r} cannot be told from chance, so a fit on all rows "
+                "could have any calibration slope. Its interval is withheld."
+            )
         risk, positive = predictions.score[usable], evaluation.target.positive[usable]
         if predictions.is_probability and (risk == ~positive).any():
             yield (

@@ -11,6 +11,7 @@ from .._estimator.base import FORMAT_VERSION, Migrations, migrated
 from .._utils.columns import as_columns
 from .._utils.parameters import check_running
 from . import columns, sources
+from .arguments import Arguments
 from .comparisons import compare_all
 from .curves import net_benefits
 from .evaluation import Evaluation
@@ -44,7 +45,8 @@ class ROCReport:
         ``model``, ``subgroup``, ``metric``, ``value``, ``lower`` and ``upper``. The
         metrics are ``auc``, ``average_precision``, ``sensitivity``, ``specificity``,
         ``ppv``, ``npv``, ``brier``, ``calibration_slope``, ``calibration_intercept``
-        and ``observed_expected``. One that does not apply is left out.
+        and ``observed_expected``. One that does not apply is left out. Limits that are
+        withheld are NaN, and a note says why.
     comparisons_ : dict of arrays
         The AUC of ``model`` in ``subgroup`` minus that of ``baseline`` in
         ``baseline_subgroup``: ``n_rows``, ``difference``, ``lower``, ``upper`` and
@@ -205,7 +207,7 @@ class ROCReport:
             The report.
         """
         settings = pos_label, repeat_counts, confidence, prevalence
-        given = sources.Arguments(y_true, sample_weight, groups, subgroups, *settings)
+        given = Arguments(y_true, sample_weight, groups, subgroups, *settings)
         points = read_points(operating_points)
         return cls(
             sources.from_scores(given, y_score, threshold, probability),
@@ -264,7 +266,7 @@ class ROCReport:
             The report.
         """
         settings = pos_label, repeat_counts, confidence, prevalence
-        given = sources.Arguments(y, sample_weight, groups, subgroups, *settings)
+        given = Arguments(y, sample_weight, groups, subgroups, *settings)
         points = read_points(operating_points)
         return cls(
             sources.from_fitted(given, fitted, X, baselines, name), random_state, points
@@ -340,7 +342,7 @@ class ROCReport:
         """
         check_running(n_jobs, verbose)
         settings = pos_label, repeat_counts, confidence, prevalence
-        given = sources.Arguments(y, sample_weight, groups, subgroups, *settings)
+        given = Arguments(y, sample_weight, groups, subgroups, *settings)
         points = read_points(operating_points)
         evaluation = sources.from_folds(
             given,

@@ -1,6 +1,5 @@
 """Scorers for ``scoring=``. The selector measures its candidates the same way."""
 
-import copy
 import math
 import warnings
 from collections.abc import Callable
@@ -50,23 +49,30 @@ def measure(
 
 
 class _Scorer:
-    """A picklable scorer that receives weights with metadata routing on or off."""
+    """A scorer that receives weights whether metadata routing is on or off.
 
-    def __init__(self, name: str, metric: Callable[..., Any], doc: str) -> None:
-        self._name = name
-        self._metric = metric
-        self._weight_request: bool | str | None = True
-        self.__doc__ = doc
+    ``make_scorer`` would not do: it cannot return several metrics from one prediction,
+    and it takes ``classes_[1]`` as positive even where the labels say otherwise.
+    """
+
+    def __init__(self, name: str, weight_request: bool | str | None = True) -> None:
+        self._name, self._weight_request = name, weight_request
+        self._metric, self.__doc__ = _METRICS[name]
 
     def __call__(
-        self,
-        estimator: Any,
-        X: Any,
-        y_true: ArrayLike,
-        sample_weight: ArrayLike | None = None,
+        self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None
     ) -> Any:
-        score = ranking_scores(estimator, X)
-        return self._metric(y_true, score, sample_weight=sample_weight)
+        try:
+            score = ranking_scores(estimator, X)
+            return self._metric(y_true, score, sample_weight=sample_weight)
+        except Exception as error:
+            if self._metric is not _all_measures:
+                raise
+            # A search cannot put its error_score in the place of a dict of scores, so
+            # one candidate's error would end it.
+            cause = f"{type(error).__name__}: {error}"
+            warnings.warn(f"Scoring failed, so {self} gives NaN. {cause}", stacklevel=2)
+            return dict.fromkeys(MEASURES, math.nan)
 
     def set_score_request(self, *, sample_weight: bool | str | None = True) -> Self:
         """Say whether, or under which name, to ask a router for ``sample_weight``.
@@ -79,17 +85,14 @@ class _Scorer:
                 "This method is only available when metadata routing is enabled, with "
                 "sklearn.set_config(enable_metadata_routing=True)."
             )
-        self._request(sample_weight)  # checks it
+        _Scorer(self._name, sample_weight).get_metadata_routing()  # checks the value
         self._weight_request = sample_weight
         return self
 
     def get_metadata_routing(self) -> MetadataRequest:
         """Request ``sample_weight``, unless told otherwise."""
-        return self._request(self._weight_request)
-
-    def _request(self, alias: bool | str | None) -> MetadataRequest:
         request = MetadataRequest(owner=self._name)
-        request.score.add_request(param="sample_weight", alias=alias)
+        request.score.add_request(param="sample_weight", alias=self._weight_request)
         return request
 
     def _accept_sample_weight(self) -> bool:
@@ -99,48 +102,13 @@ class _Scorer:
     def __repr__(self) -> str:
         return self._name
 
-    def __copy__(self) -> Self:
-        twin = type(self)(self._name, self._metric, self.__doc__ or "")
-        twin._weight_request = self._weight_request
-        return twin
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return copy.copy(self)
-
     def __reduce__(self) -> Any:
-        # Saved searches hold the scorer's name, not its insides.
-        shared = globals()[self._name]
-        if self is shared and self._weight_request is True:
-            return self._name
         return _scorer_with_request, (self._name, self._weight_request)
 
 
 def _scorer_with_request(name: str, request: bool | str | None) -> _Scorer:
-    """Load a scorer whose request was set. Pickles name this function."""
-    scorer = copy.copy(globals()[name])
-    scorer._weight_request = request
-    return scorer
-
-
-class _MultiScorer(_Scorer):
-    """A scorer of several metrics, which a search cannot replace by error_score."""
-
-    def __call__(
-        self,
-        estimator: Any,
-        X: Any,
-        y_true: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-    ) -> Any:
-        try:
-            return super().__call__(estimator, X, y_true, sample_weight)
-        except Exception as error:  # one candidate's error would end the whole search
-            warnings.warn(
-                f"Scoring failed, so {self!r} gives NaN. "
-                f"{type(error).__name__}: {error}",
-                stacklevel=2,
-            )
-            return dict.fromkeys(MEASURES, math.nan)
+    """Load a scorer. Saved searches name this function, so it must keep its name."""
+    return _Scorer(name, request)
 
 
 def _all_measures(
@@ -152,19 +120,11 @@ def _all_measures(
     return measure(target, score, roc_points(target, score), DEFAULT_BANDWIDTHS)
 
 
-auc_scorer = _Scorer(
-    "auc_scorer", auc_score, "Scorer for :func:`auc_score`; it equals ``'roc_auc'``."
-)
-youden_scorer = _Scorer(
-    "youden_scorer", youden_index, "Scorer for :func:`youden_index`."
-)
-separation_scorer = _Scorer(
-    "separation_scorer",
-    separation_score,
-    "Scorer for :func:`separation_score` at its default bandwidths.",
-)
-roc_scorer = _MultiScorer(
-    "roc_scorer",
-    _all_measures,
-    "Scorer for ``auc``, ``youden``, ``separation`` and ``neg_error`` at once.",
-)
+# Each scorer's metric, and its docstring.
+_METRICS: dict[str, tuple[Callable[..., Any], str]] = {
+    "auc_scorer": (auc_score, "Scorer for :func:`auc_score`, equal to ``'roc_auc'``."),
+    "youden_scorer": (youden_index, "Scorer for :func:`youden_index`."),
+    "separation_scorer": (separation_score, "Scorer for :func:`separation_score`."),
+    "roc_scorer": (_all_measures, f"Scorer for all of {', '.join(MEASURES)}."),
+}
+auc_scorer, youden_scorer, separation_scorer, roc_scorer = map(_Scorer, _METRICS)

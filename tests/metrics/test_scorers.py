@@ -113,7 +113,8 @@ def test_search_recipe_can_be_cross_validated():
 
 @pytest.mark.parametrize("scorer", [*SCORERS.values(), roc_scorer])
 def test_scorers_pickle(scorer):
-    assert pickle.loads(pickle.dumps(scorer)) is scorer
+    model, loaded = GaussianNB().fit(X, y), pickle.loads(pickle.dumps(scorer))
+    assert loaded(model, X, y) == scorer(model, X, y)
 
 
 @pytest.mark.parametrize("model", [GaussianNB(), LinearRegression()])

@@ -35,6 +35,13 @@ def test_noise_that_is_entered_twice_stays_noise(cv):
     assert figures(report)["value"]["auc"] == pytest.approx(0.5, abs=0.07)
 
 
+def test_fits_on_noise_get_no_interval_for_their_calibration_slope():
+    report = ROCReport.from_cross_validation(fitted, X[["b"]], y)
+    assert figures(report)["lower"].isna().to_dict()["calibration_slope"]
+    assert "Its interval is withheld" in " ".join(report.notes_)
+    assert "(withheld)" in str(report) and "nan" not in str(report)
+
+
 def test_intervals_count_copies_once_unless_they_are_said_to_be_repeats():
     once = figures(ROCReport.from_estimator(fitted, X, y))
     thrice = fitted, pd.concat([X] * 3), np.tile(y, 3)

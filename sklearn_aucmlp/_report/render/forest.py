@@ -16,10 +16,10 @@ def write_forests(
     evaluation: Evaluation, pooled: Columns, grouping: Grouping
 ) -> Iterator[str]:
     """Yield the first model's plot of each metric that was pooled over some sites."""
-    model, predictions = next(iter(evaluation.models.items()))
+    (model, first), level = next(iter(evaluation.models.items())), evaluation.level()
     for r in as_records(pooled):
         if (r["model"], r["by"]) == (model, grouping.title):
-            sites = site_estimates(evaluation, predictions, grouping, r["metric"])
+            sites = site_estimates(evaluation, first, grouping, r["metric"], level)
             mean = Estimate(r["value"], r["lower"], r["upper"])
             new = Estimate(r["value"], r["prediction_lower"], r["prediction_upper"])
             guide = mean.value if r["metric"] == "auc" else 1.0

@@ -136,7 +136,7 @@ def _table(grid: Grid) -> str:
 def _cell(title: str, text: str) -> str:
     """Write a figure on one line with its interval in grey, or other text as it is."""
     text = escape(text)
-    if figure := re.fullmatch(r"([^(,]*) (\([^(]* to [^(]*\)|\(by fold\))", text):
+    if figure := re.fullmatch(r"([^(,]*) (\([^(]*\))", text):
         text = f"{figure[1].replace(' ', '&nbsp;')} <span>{figure[2]}</span>"
     # On a phone, each cell stands on a line of its own, after its title.
     title = title.lower() if title[1:].islower() else title

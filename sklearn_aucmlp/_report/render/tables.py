@@ -194,7 +194,7 @@ def _interval(record: dict[str, Any], key: str, sign: str) -> str:
     width = record["upper"] - record["lower"]
     decimals = 3 + (0 < width < 0.002) + (0 < width < 0.0002)
     value, lower, upper = (f"{number:{sign}z.{decimals}f}" for number in numbers)
-    return f"{value} ({lower} to {upper})"
+    return f"{value} (withheld)" if "nan" in lower else f"{value} ({lower} to {upper})"
 
 
 def _rate(rate: float) -> str:

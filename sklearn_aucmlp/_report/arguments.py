@@ -1,0 +1,155 @@
+"""Check the arguments that a report's constructors share, and say how they count."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from .._cv.nested import own_pos_label, own_values
+from .._table.rows import check_same_index, take_rows
+from .._table.target import Target, check_target, positive_index, require_pos_label
+from .._utils.typing import Array
+from ..metrics._intervals import confidence_level, wilson_interval
+from ..metrics._rules import depends_on_pos_label, is_rule
+from . import classifiers
+from .evaluation import Evaluation
+from .inputs import named, read_subgroups
+
+# Rows look sampled by class if their odds of being positive are over this many times
+# those of a model's own prevalence, by three standard errors.
+_ENRICHED_ODDS = 2.0
+
+
+class Arguments(NamedTuple):
+    """The arguments that all three constructors take, as the user gave them."""
+
+    y: Any
+    sample_weight: Any
+    groups: Any
+    subgroups: Any
+    pos_label: Any
+    repeat_counts: bool
+    confidence: float
+    prevalence: float | None
+
+
+def named_entries(model: Any, baselines: Any, name: Any) -> dict[str, Any]:
+    """Return the model and then the baselines, by their names in the report."""
+    classifiers.check_model(model, "The model")
+    others = {} if baselines is None else named(baselines, "baselines")
+    if others is None:
+        raise ValueError(
+            "baselines must be a dict of names and classifiers or vectors of scores; "
+            f"got a {type(baselines).__name__}."
+        )
+    if name is None:
+        name = classifiers.default_name(model)
+        name += " (main)" * (name in others)
+    elif str(name) in others:
+        raise ValueError(f"name={name!r} is also the name of a baseline.")
+    for key, entry in others.items():
+        if isinstance(entry, type):
+            classifiers.check_model(entry, f"baselines[{key!r}]")
+    return {str(name): model, **others}
+
+
+def keep_rows(values: Any, kept: Array, n_rows: int) -> Any:
+    """Drop the empty rows from a vector, or from each vector of a dict."""
+    if isinstance(values, dict):
+        return {key: keep_rows(each, kept, n_rows) for key, each in values.items()}
+    # Anything of another length is left to its own check.
+    fits = np.shape(values)[:1] == (n_rows,)
+    return take_rows(values, kept) if fits else values
+
+
+def check_order(given: Arguments, others: dict[str, Any]) -> None:
+    """Refuse pandas inputs whose indexes hold the same rows in different orders."""
+    subgroups = named(given.subgroups, "subgroups") or {}
+    columns = {f"subgroups[{name!r}]": values for name, values in subgroups.items()}
+    check_same_index(**given._asdict() | others | columns)
+
+
+def read_target(given: Arguments) -> Target:
+    """Check the labels, weights and groups, and require a known positive class."""
+    advice = (
+        "make a report for each class against the rest: y == label, with its scores"
+    )
+    target = check_target(
+        given.y,
+        given.pos_label,
+        given.sample_weight,
+        given.groups,
+        if_multiclass=advice,
+    )
+    require_pos_label(target, given.pos_label, "a report")
+    return target
+
+
+def new_evaluation(
+    given: Arguments, target: Target, source: str, copies: Array | None = None
+) -> Evaluation:
+    """Return an evaluation without models, with remarks on how its rows count."""
+    confidence_level(given.confidence)
+    rows, remarks = np.arange(len(target.positive)), []
+    if given.repeat_counts and given.groups is None:
+        # The user says that equal rows are separate observations.
+        target, copies = target._replace(groups=None), None
+    if copies is not None and given.groups is None:
+        remarks.append(
+            f"{len(rows) - len(np.unique(copies)):,} rows are copies of others. The "
+            "intervals count copies once."
+        )
+    if target.weight is not None and given.repeat_counts:
+        remarks.append(
+            f"The weights count as repeats, {target.weight.sum():,.6g} rows."
+        )
+    elif target.weight is not None:
+        remarks.append(
+            "Rows have sampling weights, and each is one observation. If a weight of 3 "
+            "means three rows, pass repeat_counts=True."
+        )
+    target = target.for_intervals(given.repeat_counts).at_prevalence(given.prevalence)
+    if target.prevalence is not None:
+        remarks.append(
+            "The classes are weighted to a prevalence of "
+            f"{100 * target.prevalence:g}%. All figures but the counts are for that "
+            "population."
+        )
+    return Evaluation(
+        target=target,
+        models={},
+        groupings=read_subgroups(given.subgroups, len(rows)),
+        confidence=given.confidence,
+        source=source,
+        rows=rows,
+        observations=rows if copies is None else copies,
+        grouped=given.groups is not None,
+        remarks=remarks,
+    )
+
+
+def refuse_enriched_rows(target: Target, model: Any) -> None:
+    """Ask for the prevalence if a model's own is far below the test rows' share."""
+    if own := own_values(model, "prevalence"):
+        share = float(np.average(target.positive, weights=target.weight))
+        least = wilson_interval(share, target.n_units(), 3).lower
+        if logit(least) - logit(own[0]) > math.log(_ENRICHED_ODDS):
+            raise ValueError(
+                f"The model's risks are for a prevalence of {own[0]:g}, but these rows "
+                f"have {share:.3g}. Give the report a prevalence: the former if they "
+                "were sampled by class, or the latter if they were drawn at random."
+            )
+
+
+def refuse_other_pos_label(name: str, model: Any, target: Target) -> None:
+    """Refuse a model whose one-sided rule or prevalence is about the other class."""
+    rule, own = classifiers.cut_off_rule(model), own_pos_label(model)
+    if own is None:
+        own = target.classes.tolist()[positive_index(target.classes, None)]
+    is_one_sided = is_rule(rule) and depends_on_pos_label(rule)
+    if own != target.pos_label and (is_one_sided or own_values(model, "prevalence")):
+        raise ValueError(
+            f"{name!r} takes {own!r} for the positive class, but this report "
+            f"takes {target.pos_label!r}. Give both the same pos_label."
+        )
