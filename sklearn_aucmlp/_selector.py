@@ -19,34 +19,20 @@ from ._cv.parallel import off_the_cluster
 from ._cv.scores import Failure
 from ._cv.splits import renumber_splits
 from ._ensemble.threshold import TRIED_ROWS
+from ._estimator import decision
 from ._estimator.base import DurableEstimator, fitted_auc
-from ._estimator.decision import (
-    check_threshold,
-    resolve_threshold,
-    warn_if_threshold_fails,
-)
-from ._selection import candidate_params, comparison, migration, results, winner
+from ._selection import comparison, migration, results, settings, winner
 from ._selection.blend import BlendedClassifier, blend_candidates
-from ._selection.candidates import (
-    Candidate,
-    list_candidates,
-    refuse_ungrouped,
-    warn_if_unweighted,
-)
+from ._selection.candidates import Candidate, list_candidates
 from ._selection.criterion import Criterion, check_criterion, criterion_column
 from ._selection.portfolio import PortfolioSearch, list_portfolio
 from ._selection.search import Search
 from ._selection.summary import Evaluator, Summary
+from ._table.header import are_strings
 from ._table.rows import filled_rows, take_rows, usable_rows
 from ._table.target import Target, check_new_target, check_target, require_pos_label
 from ._utils.caller import unusual_values_expected
-from ._utils.parameters import (
-    as_seed,
-    check_flag,
-    check_number,
-    check_running,
-    is_auto,
-)
+from ._utils.parameters import check_flag, check_number, check_running, is_auto
 from ._utils.typing import Array
 from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
 from .metrics._rules import Rule, depends_on_pos_label
@@ -407,7 +393,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self : ROCModelSelector
             The selector.
         """
-        check_threshold(self.threshold)
+        decision.check_threshold(self.threshold)
         X, y, sample_weight, groups = usable_rows(
             X=self._select_columns(X), y=y, sample_weight=sample_weight, groups=groups
         )
@@ -417,10 +403,10 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             y, self.classes_, self._pos_index, sample_weight, groups
         )
         risk = winner.positive_scores(model, X, self._pos_index, probability=True)
-        cut = resolve_threshold(self.threshold, target, risk)
-        warn_if_threshold_fails(self.threshold, cut, risk, default=None)
+        cut = decision.resolve_threshold(self.threshold, target, risk)
+        decision.warn_if_threshold_fails(self.threshold, cut, risk, default=None)
         self.best_estimator_, self.threshold_, self._cuts_probability = model, cut, True
-        self._log_odds_shift = 0.0
+        self._log_odds_shift = 0.0  # the winner now gives the risks of the new site
         return self
 
     @available_if(_winner_has("input_shift"))
@@ -482,11 +468,10 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
 
     def _positive_scores(self, X: Any) -> Array:
         """Return the scores of the positive class, on the scale of `threshold_`."""
-        X, probability = self._select_columns(X), self._cuts_probability
-        score = winner.positive_scores(
-            self.best_estimator_, X, self._pos_index, probability
-        )
-        return winner.shift_log_odds(score, self._log_odds_shift * probability)
+        X, model = self._select_columns(X), self.best_estimator_
+        probability = self._cuts_probability
+        score = winner.positive_scores(model, X, self._pos_index, probability)
+        return winner.shift_log_odds(score, self._log_odds_shift if probability else 0)
 
     def _check_parameters(self) -> None:
         if not is_auto(self.blend):
@@ -497,81 +482,72 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         check_number("stability", self.stability, 0)
         check_running(self.n_jobs, self.verbose)
 
-    def _fit(self, cv: Any, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
-        if is_portfolio := is_auto(self.estimator):
-            seed = as_seed(self.random_state)
-            networks = AUCMLPClassifier(n_jobs=self.n_jobs, random_state=seed)
-            candidates = list_portfolio(networks)
+    def _fit(self, cv: Any, X: Any, y: Any, weight: Any, groups: Any) -> None:
+        search_type: type[Search] = Search
+        if is_auto(self.estimator):
+            networks = AUCMLPClassifier(n_jobs=self.n_jobs)
+            candidates = list_portfolio(networks, self.random_state)
+            search_type = PortfolioSearch
         else:
             candidates = list_candidates(self.estimator, self.param_grid)
-        data = self._check_inputs(candidates, X, y, sample_weight, groups)
-        kind = PortfolioSearch if is_portfolio else Search
-        search = kind(candidates, data, cv, self.random_state)
+        data = check_data(X, self._check_target(candidates, y, weight, groups), groups)
+        settings.refuse_unused_thresholds(self.threshold, candidates)
+        if self._blends():
+            settings.require_equal_constraints(candidates, winner.column_labels(X))
+        settings.check_weights_and_groups(candidates, data)
+
+        search = search_type(candidates, data, cv, self.random_state)
         evaluator = Evaluator(
-            data.target,
-            search.splits,
-            criterion=self.criterion,
-            threshold=self.threshold,
-            bandwidths=self.bandwidths,
+            data.target, search.splits, self.criterion, self.threshold, self.bandwidths
         )
         summaries = self._cross_validate(search, evaluator)
         fit_best = self._blend if self._blends() else self._choose
         pooled = fit_best(search, summaries, evaluator)
         results.warn_if_frozen(candidates, self.blend_weights_)
-        self._describe_inputs(search)
+        self._describe_inputs(data)
         self._try_cut_off(data, evaluator.tested, pooled)
 
-    def _check_inputs(
-        self,
-        candidates: list[Candidate],
-        X: Any,
-        y: Any,
-        sample_weight: Any,
-        groups: Any,
-    ) -> FitArguments:
-        """Check the data and the settings, which the candidates then share."""
-        pos_label, prevalence = (
-            candidate_params.shared_setting(name, getattr(self, name), candidates)
-            for name in ("pos_label", "prevalence")
-        )
-        target = check_target(y, pos_label, sample_weight, groups)
+    def _check_target(
+        self, candidates: list[Candidate], y: Any, weight: Any, groups: Any
+    ) -> Target:
+        """Check the labels, with the one `pos_label` and `prevalence` of all models."""
+        pos_label = settings.shared_setting("pos_label", self.pos_label, candidates)
+        prevalence = settings.shared_setting("prevalence", self.prevalence, candidates)
+        target = check_target(y, pos_label, weight, groups).at_prevalence(prevalence)
         # A number as the cut-off has to suit whichever candidate wins.
         probability = any(hasattr(c.estimator, "predict_proba") for c in candidates)
-        check_threshold(self.threshold, probability=probability or self._blends())
-        weighted = sample_weight is not None or prevalence is not None
-        check_criterion(self.criterion, weighted=weighted)
+        probability = probability or self._blends()
+        decision.check_threshold(self.threshold, probability=probability)
+        check_criterion(self.criterion, target)
         if depends_on_pos_label(self.threshold):
             require_pos_label(target, pos_label, f"threshold={self.threshold!r}")
         if self.criterion not in MEASURES:
             require_pos_label(target, pos_label, "the criterion")
         if prevalence is not None:
             require_pos_label(target, pos_label, "prevalence")
-        data = check_data(X, target.at_prevalence(prevalence), groups)
-
-        candidate_params.refuse_unused_thresholds(self.threshold, candidates)
-        columns = list(map(str, winner.column_labels(X) or ()))
-        candidate_params.check_constraints(candidates, target, columns, self._blends())
-        candidate_params.pass_settings_down(
-            candidates, pos_label=pos_label, prevalence=prevalence
-        )
-        if sample_weight is not None:
-            warn_if_unweighted(candidates)
-        if groups is not None:
-            refuse_ungrouped(candidates)
-        return data
+        settings.check_constraint_classes(candidates, target)
+        settings.pass_down(candidates, pos_label=pos_label, prevalence=prevalence)
+        return target
 
     def _cross_validate(
         self, search: Search, evaluator: Evaluator
     ) -> list[Summary | Failure]:
-        knows_prevalence = list(map(candidate_params.takes_settings, search.candidates))
+        """Return the summary or the failure of each candidate."""
+        summaries: dict[int, Summary | Failure] = {}
+        with_scores: dict[int, Summary] = {}
         finished = search.cross_validate(self.memory, self.n_jobs, self.verbose)
         with closing(finished):  # which stops the workers on Ctrl-C
-            summaries = (
-                (index, evaluator.summarise(outcomes, knows_prevalence[index]))
-                for index, outcomes in finished
-            )
-            order = None if self._blends() else self._best_first
-            return results.collect(summaries, order)
+            for index, outcomes in finished:
+                knows_prevalence = settings.is_ours(search.candidates[index])
+                summaries[index] = evaluator.summarise(outcomes, knows_prevalence)
+                if isinstance(summary := summaries[index], Summary):
+                    with_scores[index] = summary
+                # Without a blend, only the best so far needs its scores. Letting the
+                # others' go keeps a long search small.
+                if not self._blends() and len(with_scores) > 1:
+                    _, loser = self._best_first(with_scores)
+                    summaries[loser] = with_scores.pop(loser)._replace(pooled=None)
+        return [summaries[index] for index in sorted(summaries)]
 
     def _best_first(self, finished: dict[int, Summary]) -> dict[int, Summary]:
         column = criterion_column(self.criterion)
@@ -616,21 +592,17 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         """Set what describes the single candidates, and return them from the best."""
         candidates, splits = search.candidates, search.splits
         results.report_failures(candidates, summaries)
-        ranked = self._best_first(
-            {i: s for i, s in enumerate(summaries) if isinstance(s, Summary)}
-        )
+        ranked = self._best_first(results.succeeded(summaries))
         best, *others = ranked
         column = criterion_column(self.criterion)
 
         self.n_splits_ = len(splits)
-        self.cv_results_ = results.results_table(
-            candidates, summaries, len(splits), evaluator.ranked_folds, column
-        )
+        self.cv_results_ = results.results_table(candidates, summaries, evaluator)
         self.comparison_ = None
         if others:
             overlap = float(np.mean([len(test) / len(train) for train, test in splits]))
             self.comparison_ = comparison.compare(
-                self.cv_results_, best, others[0], self.criterion, overlap
+                self.cv_results_, (best, others[0]), self.criterion, overlap
             )
         self.best_index_ = best
         self.best_params_ = candidates[best].params
@@ -638,21 +610,19 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self._curves = {index: summary.curves for index, summary in ranked.items()}
         return ranked
 
-    def _describe_inputs(self, search: Search) -> None:
+    def _describe_inputs(self, data: FitArguments) -> None:
         """Note the classes and the columns of fit."""
-        X, target = search.data.X, search.data.target
-        self.classes_, self._pos_index = target.classes, target.pos_index
+        self.classes_, self._pos_index = data.target.classes, data.target.pos_index
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
         if hasattr(self.best_estimator_, "n_features_in_"):
             self.n_features_in_ = self.best_estimator_.n_features_in_
-        labels = winner.column_labels(X)
-        if labels and all(isinstance(label, str) for label in labels):
+        if are_strings(labels := winner.column_labels(data.X)):
             self.feature_names_in_ = np.array(labels, dtype=object)
         # The classifier matches columns itself, and can do without those it ignores.
         is_ours = isinstance(self.best_estimator_, AUCMLPClassifier)
-        matches_itself = is_ours or is_auto(self.estimator) or labels is None
-        self._column_names = None if matches_itself else list(map(str, labels or ()))
+        needs_order = labels and not (is_ours or is_auto(self.estimator))
+        self._column_names = list(map(str, labels or ())) if needs_order else None
 
     def _try_cut_off(self, data: FitArguments, tested: Target, pooled: Array) -> None:
         """Warn if the final model's scores of its rows cast doubt on the cut-off."""
@@ -666,7 +636,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         with off_the_cluster(), unusual_values_expected():
             score = self._positive_scores(X)
         was_counted = tested.weight_or_ones > 0
-        warn_if_threshold_fails(
+        decision.warn_if_threshold_fails(
             self.threshold,
             self.threshold_,
             score,
@@ -675,11 +645,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             default=None,
         )
 
-    _migrations: ClassVar = {
-        1: migration.selector_from_1,
-        2: migration.selector_from_2,
-        3: migration.selector_from_3,
-    }
+    _migrations: ClassVar = migration.SELECTOR_MIGRATIONS
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

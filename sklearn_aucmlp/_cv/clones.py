@@ -9,11 +9,12 @@ from .data import FitArguments
 from .fit_keywords import keywords_for, request_groups
 from .parallel import off_the_cluster
 
+# The start of the warning that MLPClassifier gives in place of a KeyboardInterrupt.
 _SWALLOWED_INTERRUPT = "Training interrupted by user"
 
 
 def fit_clone(estimator: Any, data: FitArguments) -> Any:
-    """Return a fitted clone."""
+    """Return a fitted clone. The estimator itself is left as it is."""
     model = clone(estimator)
     if data.groups is not None:
         request_groups(model)
@@ -25,7 +26,7 @@ def fit_clone(estimator: Any, data: FitArguments) -> Any:
         for keyword in keywords_for(model, name)
     }
     with warnings.catch_warnings(), off_the_cluster():
-        # MLPClassifier turns Ctrl-C into a warning and returns a half-trained model.
+        # Otherwise Ctrl-C would leave a half-trained model, and the search would go on.
         warnings.filterwarnings("error", _SWALLOWED_INTERRUPT)
         try:
             model.fit(data.X, data.target.labels, **arguments)

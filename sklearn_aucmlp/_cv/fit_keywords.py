@@ -1,7 +1,8 @@
-"""Under which keywords a classifier's ``fit`` takes ``sample_weight`` or ``groups``.
+"""Find the keywords under which a model's ``fit`` takes weights or groups.
 
-With metadata routing on, the classifier's requests say. With it off, only its structure
-can: ``**kwargs`` may be passed on, refused or ignored.
+With scikit-learn's metadata routing on, the model's requests tell. With it off, only
+the model's structure can, since a ``fit`` with ``**kwargs`` may pass them on, refuse
+them or ignore them.
 """
 
 import inspect
@@ -27,10 +28,13 @@ _WEIGHT = "sample_weight"
 
 
 def keywords_for(model: Any, name: str) -> list[str]:
-    """Return the keywords of ``model.fit`` to pass one kind of metadata as."""
+    """Return the keywords by which ``model.fit`` takes "sample_weight" or "groups".
+
+    For a pipeline without routing, that is ``["<last step>__sample_weight"]``.
+    """
     if not (_routing_is_on() and hasattr(model, "get_metadata_routing")):
         return _unrouted_keywords(model, name)
-    return [name] if _wants(model, name) else []
+    return [name] if _takes_routed(model, name) else []
 
 
 def misses_weights(model: Any) -> bool:
@@ -43,21 +47,24 @@ def misses_weights(model: Any) -> bool:
 def misses_groups(model: Any) -> bool:
     """Tell whether an estimator of this package in a model cannot be given groups.
 
-    It would split a patient's rows among its own folds.
+    Such an estimator would split a patient's rows among its own folds.
     """
     if not _routing_is_on():
         return _misses_unrouted_groups(model)
-    routed = list(_parts(model))
-    stranded = [part.estimators for part in routed if _cannot_route_groups(part)]
-    stranded += [_tried_values(part) for part in routed if not _wants(part, "groups")]
-    return _has_own_folds(stranded)
+    routed = list(_routed_parts(model))
+    # Routing reaches neither the members of some stacks, nor the models in a grid.
+    unreached = [part.estimators for part in routed if _cannot_route_groups(part)]
+    unreached += [
+        _tried_values(part) for part in routed if not _takes_routed(part, "groups")
+    ]
+    return _has_own_folds(unreached)
 
 
 def request_groups(model: Any) -> None:
-    """With routing on, ask for groups in each part that takes them and has not said."""
-    for part in _parts(model):
+    """With routing on, request groups for each part whose request is still unset."""
+    for part in _routed_parts(model):
         if _cannot_route_groups(part):
-            for member in _parts(part.estimators):
+            for member in _routed_parts(part.estimators):
                 if "groups" in _own_requests(member):
                     member.set_fit_request(groups=False)
         elif _own_requests(part).get("groups", False) is None:
@@ -69,9 +76,12 @@ def _tried_values(model: Any) -> list[Any]:
 
 
 def _cannot_route_groups(model: Any) -> bool:
-    """A stack hands all metadata to its final estimator, whether it takes it or not."""
+    """Tell whether a model is a stack that fails if any member requests groups.
+
+    A stack hands all metadata to its final estimator, whether that takes it or not.
+    """
     is_stack = isinstance(model, StackingClassifier)
-    return is_stack and not _names(model.final_estimator, "groups")
+    return is_stack and not _fit_has_parameter(model.final_estimator, "groups")
 
 
 def _misses_unrouted_groups(model: Any) -> bool:
@@ -107,25 +117,28 @@ def _routing(model: Any) -> Any:
         return None
 
 
-def _wants(model: Any, name: str) -> bool:
+def _takes_routed(model: Any, name: str) -> bool:
+    """Tell whether to pass some metadata to a model while routing is on."""
     if (routing := _routing(model)) is None:
         return False
     if routing.consumes("fit", [name]):
         return True
     if isinstance(routing, MetadataRequest) and name not in routing.fit.requests:
         return bool(_unrouted_keywords(model, name))  # a wrapper that knows no routing
-    # A lone classifier that has not said gets them. For one inside a meta-estimator,
-    # scikit-learn raises the error that tells how to say.
+    # A request of None is unset. A lone classifier then gets the metadata. For one in a
+    # meta-estimator, scikit-learn raises the error that tells how to set the request.
     requests = _classifier_requests(model, name)
-    return None in requests or (not requests and _names(model, name))
+    return None in requests or (not requests and _fit_has_parameter(model, name))
 
 
 def _classifier_requests(model: Any, name: str) -> list[Any]:
-    classifiers = (part for part in _parts(model) if hasattr(part, "predict"))
+    """Return what each classifier in a model requests: True, False, None or a name."""
+    classifiers = (part for part in _routed_parts(model) if hasattr(part, "predict"))
     return [asked[name] for asked in map(_own_requests, classifiers) if name in asked]
 
 
 def _own_requests(model: Any) -> dict[str, Any]:
+    """Return the requests of a model's own ``fit``, without those of its parts."""
     routing = _routing(model)
     if isinstance(routing, MetadataRouter):  # which may also use metadata itself
         own = dict(iter(routing)).get("$self_request")
@@ -133,18 +146,19 @@ def _own_requests(model: Any) -> dict[str, Any]:
     return routing.fit.requests if isinstance(routing, MetadataRequest) else {}
 
 
-def _parts(model: Any) -> Iterator[Any]:
+def _routed_parts(model: Any) -> Iterator[Any]:
     """Yield a model, and the estimators in it to which it routes."""
     if isinstance(model, list | tuple):
         for item in model:
-            yield from _parts(item)
+            yield from _routed_parts(item)
     elif hasattr(model, "fit") and not isinstance(model, type | FrozenEstimator):
         yield model
         if isinstance(_routing(model), MetadataRouter):
-            yield from _parts(list(model.get_params(deep=False).values()))
+            yield from _routed_parts(list(model.get_params(deep=False).values()))
 
 
 def _unrouted_keywords(model: Any, name: str) -> list[str]:
+    """Return the keywords for some metadata while routing is off."""
     if isinstance(model, FrozenEstimator) or not hasattr(model, "fit"):
         return []
     if isinstance(model, Pipeline):
@@ -164,7 +178,7 @@ def _unrouted_keywords(model: Any, name: str) -> list[str]:
         return _search_keywords(model, name)
     if isinstance(model, RFECV):
         return [name] if _splits_by(model.cv, name) else []
-    own = [name] if _names(model, name) else []
+    own = [name] if _fit_has_parameter(model, name) else []
     if not _passes_keywords_on(model, name):
         return own
     return list(dict.fromkeys(own + _unrouted_keywords(model.estimator, name)))
@@ -194,8 +208,8 @@ def _passes_keywords_on(model: Any, name: str) -> bool:
     return name == _WEIGHT
 
 
-def _names(model: Any, name: str) -> bool:
-    """Tell whether ``fit``, or one that it overrides with ``**kwargs``, has a name."""
+def _fit_has_parameter(model: Any, name: str) -> bool:
+    """Tell whether ``fit``, or one to which it passes ``**kwargs``, has a name."""
     for cls in type(model).__mro__:
         if "fit" in vars(cls) and callable(fit := getattr(cls, "fit", None)):
             if name in inspect.signature(fit).parameters:
@@ -211,4 +225,5 @@ def _has_kwargs(function: Any) -> bool:
 
 
 def _splits_by(cv: Any, name: str) -> bool:
+    """Tell whether a splitter uses some metadata, as GroupKFold uses groups."""
     return bool(get_routing_for_object(cv).consumes("split", [name]))

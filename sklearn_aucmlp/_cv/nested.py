@@ -9,7 +9,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 
-# Their members see the labels as 0 and 1, so a setting there means something else.
+# These show their members the labels as 0 and 1, so a member's pos_label is not about
+# the user's labels.
 _RECODING = (BaseEnsemble, OneVsOneClassifier, OneVsRestClassifier)
 
 
@@ -24,7 +25,10 @@ def is_frozen(model: Any) -> bool:
 
 
 def is_search(model: Any) -> bool:
-    """Tell whether a model is a GridSearchCV or the like, whose base is private."""
+    """Tell whether a model is a GridSearchCV or the like.
+
+    Their base class is private, so they are known by their parameters.
+    """
     return hasattr(model, "return_train_score") and hasattr(model, "estimator")
 
 
@@ -40,7 +44,7 @@ def tried_settings(model: Any) -> Iterator[tuple[str, Any]]:
 
 
 def templates(estimator: Any) -> list[Any]:
-    """Return the classifiers in an unchecked ``estimator`` parameter."""
+    """Return the classifiers in an `estimator` parameter, which may be invalid."""
     if not isinstance(estimator, list | tuple):
         return [estimator]
     return [entry[1] for entry in estimator if is_named(entry)]

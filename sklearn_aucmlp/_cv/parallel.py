@@ -20,7 +20,8 @@ def in_parallel(
 ) -> Generator[tuple[int, T], None, None]:
     """Yield the number of each task and ``function(*task)``, as they finish.
 
-    Close the generator, with ``contextlib.closing``, to stop the workers on Ctrl-C.
+    `prefer` is joblib's hint, which an active backend such as Dask's overrides. Close
+    the generator, with ``contextlib.closing``, to stop the workers on Ctrl-C.
     """
     calls = (delayed(_run)(number, function, task) for number, task in enumerate(tasks))
     with _lost_tasks_reported():
@@ -63,7 +64,7 @@ def _lost_tasks_reported() -> Iterator[None]:
         return
 
     backend, _ = get_active_backend()
-    name = "submit" if hasattr(backend, "submit") else "apply_async"  # before 1.5
+    name = "submit" if hasattr(backend, "submit") else "apply_async"  # joblib < 1.5
     submit = getattr(backend, name)
 
     def submit_and_watch(batch: Any, callback: Callable[[Any], None]) -> Future[Any]:

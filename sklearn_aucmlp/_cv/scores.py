@@ -24,7 +24,7 @@ class FoldScores(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """Why a fit gave no scores. Text, since not every exception can be pickled."""
+    """Why a fit gave no scores. It is text, as not every exception can be pickled."""
 
     traceback: str
 
@@ -37,8 +37,8 @@ def fit_fold(estimator: Any, data: FitArguments, split: Split) -> FoldScores | F
         with unusual_values_expected():
             model = fit_clone(estimator, training)
             fitted = time.perf_counter()
-            _check_classes(model, data.target.classes)
             response = get_response(model, X_test)
+        _check_classes(model, data.target.classes)
         check_lengths("The scores and the test fold", response.ranking(1), split.test)
         return FoldScores(response, fitted - started, time.perf_counter() - fitted)
     except Exception:
@@ -46,6 +46,7 @@ def fit_fold(estimator: Any, data: FitArguments, split: Split) -> FoldScores | F
 
 
 def _check_classes(model: Any, classes: Array) -> None:
+    """Require two classes. A frozen model may have been fitted on other labels."""
     own = np.asarray(getattr(model, "classes_", ())).tolist()
     if len(own) != 2 or (is_frozen(model) and own != classes.tolist()):
         raise ValueError(

@@ -4,7 +4,6 @@ Each candidate's out-of-fold scores are calibrated to log-odds. Their weighted m
 calibrated once more, since a mean is less extreme than its parts.
 """
 
-import math
 import traceback
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -32,10 +31,10 @@ from .._utils.columns import Columns
 from .._utils.parameters import check_flag
 from .._utils.typing import Array, Mask
 from .migration import blend_from_3
-from .results import report_failures
+from .results import report_failures, succeeded
 from .search import Search
 from .summary import Evaluator, Summary
-from .winner import positive_scores
+from .winner import positive_scores, prevalence_shift
 
 # The folds on which the blend's own weights are cross-fitted: scikit-learn's default.
 N_STACKING_FOLDS = 5
@@ -60,9 +59,7 @@ class BlendedClassifier(ClassifierMixin, DurableEstimator):
     _migrations: ClassVar = {3: blend_from_3}
 
     def fit(self, X: Any, y: Any) -> Self:
-        raise ValueError(
-            "A blend cannot be fitted by itself. Fit the ROCModelSelector."
-        )
+        raise ValueError("A blend cannot be fitted alone. Fit the ROCModelSelector.")
 
     def decision_function(self, X: Any) -> Array:
         """Return the log-odds of ``classes_[1]``."""
@@ -113,12 +110,8 @@ class BlendedClassifier(ClassifierMixin, DurableEstimator):
 
     def _log_odds(self, X: Any) -> Array:
         stack = Stack(**self._stack)
-        scores = [
-            positive_scores(model, X, self._pos_index, is_probability)
-            for model, is_probability in zip(
-                self.estimators_, stack.is_probability, strict=True
-            )
-        ]
+        parts = zip(self.estimators_, stack.is_probability, strict=True)
+        scores = [positive_scores(m, X, self._pos_index, kind) for m, kind in parts]
         return stack.log_odds(np.array(scores))
 
 
@@ -154,17 +147,9 @@ class Stack(NamedTuple):
         """Return each part's own log-odds, in the shape of `scores`."""
         # Infinite decision scores arrive as the largest float, whose square overflows.
         odds, risk = np.clip(scores, -1e100, 1e100), scores[self.is_probability]
-        odds[self.is_probability] = np.log(
-            (risk + self.floor) / (1 - risk + self.floor)
-        )
+        ratio = (risk + self.floor) / (1 - risk + self.floor)
+        odds[self.is_probability] = np.log(ratio)
         return self.lines[:, :1] * odds + self.lines[:, 1:]
-
-    def take(self, parts: Array) -> Self:
-        return self._replace(
-            is_probability=self.is_probability[parts],
-            lines=self.lines[parts],
-            weights=self.weights[parts],
-        )
 
 
 def fit_stack(
@@ -174,22 +159,20 @@ def fit_stack(
 
     The sum of the `prior` weights is how many rows of evidence they count as.
     """
-    share = np.average(target.positive, weights=target.weight)
+    share = np.average(target.positive, weights=target.population_weight)
     lines = np.tile(IDENTITY, (len(scores), 1))
     floor = PROBABILITY_FLOOR * min(share, 1 - share)
+    # Until its lines are fitted, the stack only turns probabilities into log-odds.
     stack = Stack(is_probability, floor, lines, prior, IDENTITY, STRAIGHT)
-    lines = np.array(
-        [fit_calibration(odds, target) for odds in stack.calibrated(scores)]
-    )
+    lines = np.array([fit_calibration(raw, target) for raw in stack.calibrated(scores)])
     log_odds = stack._replace(lines=lines).calibrated(scores)
     weights = blend_weights(log_odds, target, prior / prior.sum(), prior.sum())
     mean = weights @ log_odds
     line, bend = fit_bend(mean, target, fit_calibration(mean, target))
     # So far the risks suit the rows as they were sampled. The knot of the bend is on
     # the scale of the line, so it moves with the intercept.
-    if (factors := target.at_prevalence(target.prevalence).class_weight) is not None:
-        shift = math.log(factors[1] / factors[0])
-        line, bend = line + np.array([0, shift]), bend + np.array([0, shift, 0])
+    shift = prevalence_shift(target, target.prevalence)
+    line, bend = line + np.array([0, shift]), bend + np.array([0, shift, 0])
     return stack._replace(lines=lines, weights=weights, line=line, bend=bend)
 
 
@@ -215,13 +198,14 @@ def make_blend(
     """Join the fitted `models`, whose keys are their places in the stack."""
     blend, parts = BlendedClassifier(), np.flatnonzero(stack.weights)
     blend.estimators_ = [models[part] for part in parts.tolist()]
-    blend._stack = stack.take(parts)._asdict()
+    blend._stack = stack._asdict()
+    for field in ("is_probability", "lines", "weights"):
+        blend._stack[field] = blend._stack[field][parts]
     blend._recalibration, blend._prevalence = IDENTITY.copy(), target.prevalence
     blend.classes_, blend._pos_index = target.classes, target.pos_index
-    blend._reader = next(
-        (m for m in models.values() if hasattr(m, "input_shift")), None
-    )
-    for model in models.values():
+    for model in reversed(models.values()):  # so that the first one has the last word
+        if hasattr(model, "input_shift"):
+            blend._reader = model
         if hasattr(model, "n_features_in_"):
             blend.n_features_in_ = model.n_features_in_
     return blend
@@ -234,27 +218,23 @@ def blend_candidates(
 
     A candidate that fails on all rows drops out, and its summary becomes a `Failure`.
     """
-    target = search.data.target
-    while True:  # until every candidate that has a weight could be refitted
-        alive = {i: s for i, s in enumerate(summaries) if isinstance(s, Summary)}
-        if not alive:
-            report_failures(search.candidates, summaries)
-        scores = np.array([evaluator.by_row(s.pooled) for s in alive.values()])
-        rows = ~np.isnan(scores[0]) & (target.weight_or_ones > 0)
-        is_probability = np.array([s.cuts_probability for s in alive.values()])
-        prior = search.prior[list(alive)]
-        prior *= search.prior.sum() / prior.sum()
-        arguments = scores[:, rows], is_probability, target.take(rows), prior
-        stack, models = fit_stack(*arguments), {}
-        for place, index in enumerate(alive):
-            try:
-                if stack.weights[place] or index in search.fitted:
-                    models[place] = search.refit(index)
-            except Exception:
-                summaries[index] = Failure(traceback.format_exc())
-                break
-        else:
-            break
+    alive, target = succeeded(summaries), search.data.target
+    if not alive:
+        report_failures(search.candidates, summaries)
+    scores = np.array([evaluator.by_row(each.pooled) for each in alive.values()])
+    rows = ~np.isnan(scores[0]) & (target.weight_or_ones > 0)
+    is_probability = np.array([each.cuts_probability for each in alive.values()])
+    prior = search.prior[list(alive)]
+    prior *= search.prior.sum() / prior.sum()
+    arguments = scores[:, rows], is_probability, target.take(rows), prior
+    stack, models = fit_stack(*arguments), {}
+    for place, index in enumerate(alive):
+        try:
+            if stack.weights[place] or index in search.fitted:
+                models[place] = search.refit(index)
+        except Exception:
+            summaries[index] = Failure(traceback.format_exc())
+            return blend_candidates(search, summaries, evaluator)
     weights = np.zeros(len(summaries))
     weights[list(alive)] = stack.weights
     odds = stack.log_odds(scores)

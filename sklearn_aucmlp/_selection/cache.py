@@ -1,8 +1,8 @@
-"""The store of finished fits behind ``memory=``.
+"""The store of finished fits behind the selector's `memory`.
 
 One rule keeps it from going stale: all code that a fit runs must have a version. No
 hash can follow a user's own code into the globals, files and helpers that it reads, so
-a fit that involves any is not kept.
+a fit that involves such code is not kept.
 """
 
 import hashlib
@@ -10,6 +10,7 @@ import inspect
 import os
 import pickle
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,96 +28,80 @@ from .candidates import Candidate
 
 _THIS_PACKAGE = __name__.partition(".")[0]
 _ALWAYS_INVOLVED = ("sklearn", "numpy", "scipy")
-_DIGEST_SIZE = hashlib.sha256().digest_size
+_CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
 class FitCache:
-    """Held-out scores, filed under a hash of all that they depend on.
+    """Out-of-fold scores, filed under a hash of all that they depend on.
 
     Only the process that calls ``fit`` reads and writes, so workers need no shared
-    disk. Failed fits are not kept, since their cause may pass.
+    disk. Failed fits are not kept, since their cause may pass. Each entry starts with
+    a checksum, since a damaged pickle may still load.
     """
 
     def __init__(
-        self,
-        memory: Any,
-        candidates: list[Candidate],
-        data: FitArguments,
-        splits: list[Split],
+        self, memory: Any, candidates: list[Candidate], data: Any, splits: list[Split]
     ) -> None:
-        self._candidate_keys: list[str | None] = [None] * len(candidates)
+        self._keys: dict[int, str] = {}  # of the candidates whose fits can be kept
         if memory is None:
             return
-        if isinstance(memory, os.PathLike):
-            memory = os.fspath(memory)
-        self._entry = check_memory(memory).cache(_entry, ignore=["sealed"], verbose=0)
+        memory = os.fspath(memory) if isinstance(memory, os.PathLike) else memory
+        self._entry = check_memory(memory).cache(_entry, ignore=["stored"], verbose=0)
         try:
-            setting = _setting_key(data)
+            data_key = _data_key(data)
         except Exception as error:
             warn_caller(f"memory cannot keep fits on this data: {error}")
             return
-        self._split_keys = [joblib.hash((setting, *split)) for split in splits]
-        self._candidate_keys = _candidate_keys(candidates)
+        self._split_keys = [joblib.hash((data_key, *split)) for split in splits]
+        for index, candidate in enumerate(candidates):
+            try:
+                self._keys[index] = _key_of(candidate.estimator)
+            except Exception as error:
+                example = f"{candidate}: {error}"
+        if n_left_out := len(candidates) - len(self._keys):
+            warn_caller(
+                f"memory cannot keep the fits of {n_left_out} of the candidates, which "
+                f"are fitted anew each time. One is {example}"
+            )
 
     def load(self, candidate: int, fold: int) -> FoldScores | None:
         """Return the scores of a finished fit, if they are there and whole."""
-        if (key := self._key(candidate, fold)) is None:
-            return None
-        try:
-            sealed = self._entry(key, None)
-            digest, content = sealed[:_DIGEST_SIZE], sealed[_DIGEST_SIZE:]
-            if digest == _digest(key, content):
+        with suppress(Exception):  # not kept, missing, or damaged in any way
+            key = self._keys[candidate] + self._split_keys[fold]
+            stored = self._entry(key, None)
+            if stored == _with_checksum(key, content := stored[_CHECKSUM_SIZE:]):
                 *response, fit_time, score_time = pickle.loads(content)
                 return FoldScores(Response(*response), fit_time, score_time)
-        except Exception:  # missing, or damaged in any way
-            pass
         return None
 
     def save(self, candidate: int, fold: int, scores: FoldScores) -> None:
         """Keep the scores of a fit, in the place of any damaged ones."""
-        if (key := self._key(candidate, fold)) is not None:
+        if candidate in self._keys:
+            key = self._keys[candidate] + self._split_keys[fold]
             content = pickle.dumps((*scores.response, *scores[1:]))
+            # `call` overwrites an entry. A Memory without a folder may lack it.
             write = getattr(self._entry, "call", self._entry)
-            write(key, _digest(key, content) + content)
-
-    def _key(self, candidate: int, fold: int) -> str | None:
-        key = self._candidate_keys[candidate]
-        return None if key is None else key + self._split_keys[fold]
+            write(key, _with_checksum(key, content))
 
 
-def _entry(key: str, sealed: bytes | None) -> bytes:
-    """Make a store of ``Memory.cache``: it runs this only if the entry is missing."""
-    if sealed is None:
+def _entry(key: str, stored: bytes | None) -> bytes:
+    """Let ``Memory.cache`` act as a store: it calls this only if `key` is missing."""
+    if stored is None:
         raise KeyError(key)
-    return sealed
+    return stored
 
 
-def _digest(key: str, content: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + content).digest()
+def _with_checksum(key: str, content: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + content).digest() + content
 
 
-def _setting_key(data: FitArguments) -> str:
+def _data_key(data: FitArguments) -> str:
+    """Hash the data, and what else every candidate's fit depends on."""
     X: Any = data.X
     if isinstance(X, np.ma.MaskedArray):  # which joblib cannot hash
         X = "masked", np.asarray(X.data), np.ma.getmaskarray(X), X.fill_value
     versions = [_version.__version__, *map(_version_of, _ALWAYS_INVOLVED)]
     return _key_of((versions, get_config(), X, *data.target, data.groups))
-
-
-def _candidate_keys(candidates: list[Candidate]) -> list[str | None]:
-    keys: list[str | None] = []
-    for candidate in candidates:
-        try:
-            keys.append(_key_of(candidate.estimator))
-        except Exception as error:
-            keys.append(None)
-            problem = f"{candidate}: {error}"
-    if None in keys:
-        warn_caller(
-            f"memory cannot keep the fits of {keys.count(None)} of the candidates, "
-            f"which are fitted anew each time. One is {problem}"
-        )
-    return keys
 
 
 def _key_of(value: Any) -> str:

@@ -1,6 +1,7 @@
 """Test whether the winner is really ahead of the runner-up, for ``comparison_``."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -12,38 +13,30 @@ from .criterion import Criterion, criterion_column, criterion_name
 
 
 def compare(
-    results: dict[str, Any],
-    winner: int,
-    runner_up: int,
-    criterion: Criterion,
-    overlap: float,
+    results: dict[str, Any], pair: tuple[int, int], criterion: Criterion, overlap: float
 ) -> dict[str, Any]:
     """Test the lead in the criterion and in AUC, from ``cv_results_``.
 
-    ``overlap`` is the mean size of a test fold over that of its training fold.
+    `pair` holds the rows of the winner and the runner-up. `overlap` is the mean size of
+    a test fold over that of its training fold.
     """
-    in_criterion = fold_differences(
-        results, winner, runner_up, criterion_column(criterion)
-    )
-    in_auc = _corrected_t_test(
-        fold_differences(results, winner, runner_up, "auc"), overlap
-    )
+    leads = fold_differences(results, pair, criterion_column(criterion))
+    in_auc = _corrected_t_test(fold_differences(results, pair, "auc"), overlap)
     return {
-        "runner_up": describe(results["params"][runner_up]),
-        "runner_up_index": runner_up,
+        "runner_up": describe(results["params"][pair[1]]),
+        "runner_up_index": pair[1],
         "criterion": criterion_name(criterion),
-        **_corrected_t_test(in_criterion, overlap),
+        **_corrected_t_test(leads, overlap),
         **{f"auc_{name}": value for name, value in in_auc.items()},
     }
 
 
 def fold_differences(
-    results: dict[str, Any], winner: int, runner_up: int, name: str
+    results: dict[str, Any], pair: tuple[int, int], name: str
 ) -> Array:
     """Return the winner's lead in one metric on each fold that holds both classes."""
-    n_splits = sum(k.startswith("split") and k.endswith("_test_auc") for k in results)
-    table = np.array([results[f"split{fold}_test_{name}"] for fold in range(n_splits)])
-    leads = table[:, winner] - table[:, runner_up]
+    keys = [key for key in results if re.fullmatch(rf"split\d+_test_{name}", key)]
+    leads = np.array([results[key][pair[0]] - results[key][pair[1]] for key in keys])
     return leads[~np.isnan(leads)]
 
 
@@ -56,9 +49,5 @@ def _corrected_t_test(leads: Array, overlap: float) -> dict[str, float]:
         student = stats.t(len(leads) - 1)
         margin = float(student.ppf(0.975)) * error
         pvalue = float(2 * student.sf(abs(lead) / error) if error else lead == 0)
-    return {
-        "difference": lead,
-        "lower": lead - margin,
-        "upper": lead + margin,
-        "pvalue": pvalue,
-    }
+    limits = {"lower": lead - margin, "upper": lead + margin}
+    return {"difference": lead, **limits, "pvalue": pvalue}

@@ -17,7 +17,7 @@ Criterion: TypeAlias = str | Callable[..., float]
 _NAMES = ("separation", "youden", "auc", "average_precision")
 
 
-def check_criterion(criterion: Any, *, weighted: bool) -> None:
+def check_criterion(criterion: Any, target: Target) -> None:
     """Require a known name, or a function that can take what it will be given."""
     if isinstance(criterion, str) and criterion in _NAMES:
         return
@@ -27,7 +27,9 @@ def check_criterion(criterion: Any, *, weighted: bool) -> None:
             f"criterion must be one of {', '.join(map(repr, _NAMES))}, or a function "
             f"of (y_true, y_score); got {criterion!r}."
         )
-    if weighted and not _can_take(criterion, None, None, sample_weight=None):
+    if _is_weighted(target) and not _can_take(
+        criterion, None, None, sample_weight=None
+    ):
         raise ValueError(
             f"The criterion {criterion_name(criterion)} takes no sample_weight, so it "
             "would ignore the weights or the prevalence. Give it that parameter."
@@ -52,12 +54,17 @@ def extra_measure(
     if criterion in MEASURES:
         return {}
     metric = criterion if callable(criterion) else average_precision_score
-    weighted = target.weight is not None or target.prevalence is not None
-    keywords = {"sample_weight": target.population_weight} if weighted else {}
+    keywords = (
+        {"sample_weight": target.population_weight} if _is_weighted(target) else {}
+    )
     value = float(metric(target.positive.astype(np.intp), score.copy(), **keywords))
     if not math.isfinite(value):
         raise ValueError(f"The criterion gave {value}, but must give a finite number.")
     return {criterion_column(criterion): value}
+
+
+def _is_weighted(target: Target) -> bool:
+    return target.weight is not None or target.prevalence is not None
 
 
 def _can_take(function: Callable[..., Any], *args: Any, **keywords: Any) -> bool:

@@ -13,6 +13,7 @@ from .comparison import compare, fold_differences
 
 
 def selector_from_1(state: dict[str, Any]) -> None:
+    """Note the scale of the cut-off, and add the AUC to ``comparison_``."""
     if "best_estimator_" not in state:
         return
     state["_cuts_probability"] = hasattr(state["best_estimator_"], "predict_proba")
@@ -23,6 +24,7 @@ def selector_from_1(state: dict[str, Any]) -> None:
 
 
 def selector_from_2(state: dict[str, Any]) -> None:
+    """Add `blend`, under which a single winner has all the weight."""
     state.update(blend="auto", random_state=None)
     if "best_estimator_" in state:
         rows = np.arange(len(state["cv_results_"]["params"]))
@@ -30,6 +32,7 @@ def selector_from_2(state: dict[str, Any]) -> None:
 
 
 def selector_from_3(state: dict[str, Any]) -> None:
+    """Add `prevalence`, and keep the column names to match later frames by."""
     state["prevalence"] = None
     if "best_estimator_" in state:
         state["_log_odds_shift"] = 0.0
@@ -37,7 +40,11 @@ def selector_from_3(state: dict[str, Any]) -> None:
         state["_column_names"] = state.pop("_unchecked_names")
 
 
+SELECTOR_MIGRATIONS: Any = {1: selector_from_1, 2: selector_from_2, 3: selector_from_3}
+
+
 def blend_from_3(state: dict[str, Any]) -> None:
+    """Note that the blend was calibrated to the rows as they were sampled."""
     state["_prevalence"] = None
 
 
@@ -86,11 +93,11 @@ def _upgrade_comparison(state: dict[str, Any]) -> dict[str, Any]:
         [state["criterion"], "separation", "youden", "auc"],
         key=lambda c: abs(results[f"mean_test_{c}"][pair[0]] - state["best_score_"]),
     )
-    leads = fold_differences(results, *pair, criterion)
+    leads = fold_differences(results, pair, criterion)
     n_splits = len(leads)
     # The folds were not saved, but the width of the old interval tells their overlap.
     overlap = 1 / max(n_splits - 1, 1)
     if old["upper"] > old["lower"] and np.ptp(leads) > 1e-9:
         error = (old["upper"] - old["difference"]) / stats.t.ppf(0.975, n_splits - 1)
         overlap = error**2 / leads.var(ddof=1) - 1 / n_splits
-    return compare(results, *pair, criterion, overlap) | old
+    return compare(results, pair, criterion, overlap) | old

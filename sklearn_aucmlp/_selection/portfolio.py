@@ -20,6 +20,7 @@ from .._cv.parallel import in_parallel, off_the_cluster
 from .._cv.scores import FoldScores
 from .._cv.splits import is_fold_count, make_splits
 from .._utils.caller import unusual_values_expected
+from .._utils.parameters import as_seed
 from .._utils.progress import progress_bar
 from .._utils.typing import Array
 from ..metrics._response import Response, get_response
@@ -37,13 +38,10 @@ PRIOR_ROWS = 300
 # On fewer rows, trees spend their time in Python, where threads only hinder each other.
 MIN_PARALLEL_ROWS = 5000
 
-_NO_COLUMN_TYPES = (
-    "For the portfolio, convert such columns, as with pandas.to_datetime."
-)
 
-
-def list_portfolio(networks: Any) -> list[Candidate]:
-    """Return the candidates. All three are grown from the classifier `networks`."""
+def list_portfolio(networks: Any, random_state: Any) -> list[Candidate]:
+    """Return the candidates. All three take their settings from `networks`."""
+    networks.set_params(random_state=as_seed(random_state))
     return [Candidate({"estimator": name}, networks) for name in PRIOR_WEIGHTS]
 
 
@@ -94,25 +92,23 @@ def _fit_portfolio(
     networks: Any, data: FitArguments, splits: list[Split], verbose: int
 ) -> tuple[list[Any], list[list[FoldScores]]]:
     """Return the three fitted models, and the scores of each on each test fold."""
-    networks, target, started = clone(networks), data.target, time.perf_counter()
+    networks, (X, target, groups, _) = clone(networks), data
+    started = time.perf_counter()
     try:
         with off_the_cluster():
-            rows, odds = networks._fit(
-                data.X, target.labels, target.weight, data.groups
-            )
+            rows, odds = networks._fit(X, target.labels, target.weight, groups)
     except ValueError as error:
         if "column_types" in str(error):
-            error.args = (f"{error}\n{_NO_COLUMN_TYPES}",)
+            advice = "The portfolio has no column_types: convert such columns first, "
+            error.args = (f"{error}\n{advice}as with pandas.to_datetime.",)
         raise
     seconds = (time.perf_counter() - started) / len(splits)
 
     # The classifier's table leaves out the rows without weight.
     place = np.cumsum(target.weight_or_ones > 0) - 1
     splits = [Split(place[train], place[test]) for train, test in splits]
-    tasks = [
-        (is_boosting, networks, rows, splits, k)
-        for is_boosting, k in product([False, True], range(len(splits)))
-    ]
+    jobs = product([False, True], range(len(splits)))  # the extra trees, then boosting
+    tasks = [(is_boosting, networks, rows, splits, k) for is_boosting, k in jobs]
     n_jobs = networks.n_jobs if len(odds) >= MIN_PARALLEL_ROWS else 1
     finished = {}
     with (
@@ -129,9 +125,9 @@ def _fit_portfolio(
 
     models = [networks]
     scores = [[fold_scores(expit(odds[test]), seconds) for _, test in splits]]
-    for first in (0, len(splits)):  # the extra trees, then boosting
+    for first in (0, len(splits)):
         folds = [finished[first + k] for k in range(len(splits))]
-        models.append(AveragedTrees.of(networks, [model for model, *_ in folds]))
+        models.append(AveragedTrees(networks, [model for model, *_ in folds]))
         scores.append([fold_scores(risk, seconds) for _, risk, seconds in folds])
     return models, scores
 

@@ -1,7 +1,6 @@
 """Rank the candidates, lay out ``cv_results_``, and tell of those that failed."""
 
 import math
-from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
 
@@ -15,51 +14,32 @@ from .._utils.caller import warn_caller
 from .._utils.typing import Array
 from ..metrics._scorers import MEASURES
 from .candidates import Candidate
-from .summary import Summary
+from .criterion import criterion_column
+from .summary import Evaluator, Summary
+
+MAX_CAUSES_SHOWN = 5  # tracebacks in one message
 
 
 class AllCandidatesFailed(ValueError, TypeError):
-    """Both kinds of error, since either may be what the candidates raised."""
+    """It is both kinds of error, since the candidates may have raised either."""
 
 
-def collect(
-    finished: Iterable[tuple[int, Summary | Failure]],
-    order: Callable[[dict[int, Summary]], dict[int, Summary]] | None,
-) -> list[Summary | Failure]:
-    """List the summaries by candidate, as they finish in any order.
-
-    Given an `order`, only the best so far keeps its scores, so that a long search needs
-    little memory.
-    """
-    summaries: dict[int, Summary | Failure] = {}
-    leader: dict[int, Summary] = {}
-    for index, summary in finished:
-        summaries[index] = summary
-        if order and isinstance(summary, Summary):
-            summaries[index] = summary._replace(pooled=None)
-            rivals = order({**leader, index: summary})
-            leader = dict([next(iter(rivals.items()))])
-    summaries.update(leader)
-    return [summaries[index] for index in sorted(summaries)]
+def succeeded(summaries: list[Summary | Failure]) -> dict[int, Summary]:
+    """Return the summaries of the candidates that did not fail, by index."""
+    return {i: each for i, each in enumerate(summaries) if isinstance(each, Summary)}
 
 
 def report_failures(
     candidates: list[Candidate], summaries: list[Summary | Failure]
 ) -> None:
     """Warn if some candidates failed and raise if all did, showing each cause once."""
-    failed = [
-        (candidate, summary.traceback)
-        for candidate, summary in zip(candidates, summaries, strict=True)
-        if isinstance(summary, Failure)
-    ]
+    failed = {i: s.traceback for i, s in enumerate(summaries) if isinstance(s, Failure)}
     if not failed:
         return
-    examples: dict[str, Candidate] = {}
-    for candidate, cause in failed:
-        examples.setdefault(cause, candidate)
+    example_of = {cause: candidates[index] for index, cause in failed.items()}
     causes = "\n".join(
         f"The candidate {candidate} failed with:\n{cause}"
-        for cause, candidate in list(examples.items())[:5]
+        for cause, candidate in list(example_of.items())[:MAX_CAUSES_SHOWN]
     )
     if len(failed) == len(candidates):
         raise AllCandidatesFailed(f"All {len(failed)} candidates failed.\n{causes}")
@@ -73,15 +53,14 @@ def report_failures(
 def results_table(
     candidates: list[Candidate],
     summaries: list[Summary | Failure],
-    n_splits: int,
-    ranked_folds: list[int],
-    column: str,
+    evaluator: Evaluator,
 ) -> dict[str, Any]:
     """Return ``cv_results_``, with the columns of a multi-metric ``GridSearchCV``.
 
     The means leave out the test folds that have one class, and so no metrics.
     """
     results: dict[str, Any] = {}
+    n_splits, column = len(evaluator.tests), criterion_column(evaluator.criterion)
     for name in ("fit_time", "score_time"):
         table = _fold_table(summaries, name, n_splits)
         results[f"mean_{name}"] = table.mean(axis=1)
@@ -96,7 +75,7 @@ def results_table(
         table = _fold_table(summaries, name, n_splits)
         for fold in range(n_splits):
             results[f"split{fold}_test_{name}"] = table[:, fold]
-        table = table.take(ranked_folds, axis=1)
+        table = table.take(evaluator.ranked_folds, axis=1)
         mean = table.mean(axis=1)
         results[f"mean_test_{name}"] = mean
         results[f"std_test_{name}"] = table.std(axis=1)

@@ -80,9 +80,6 @@ class Search:
                 left.append((index, fold))
             else:
                 yield index, fold, stored
-        if not left:
-            return
-
         tasks = ((candidates[i].estimator, data, splits[fold]) for i, fold in left)
         with closing(in_parallel(fit_fold, tasks, n_jobs)) as outcomes:
             for number, outcome in outcomes:

@@ -80,7 +80,6 @@ class Evaluator:
         self,
         target: Target,
         splits: list[Split],
-        *,
         criterion: Criterion,
         threshold: float | Rule,
         bandwidths: Bandwidths,
@@ -102,7 +101,12 @@ class Evaluator:
     def summarise(
         self, outcomes: Sequence[FoldScores | Failure], knows_prevalence: bool
     ) -> Summary | Failure:
-        """Return the summary of a candidate's folds, or its first failure."""
+        """Return the summary of a candidate's folds, or its first failure.
+
+        Unless it `knows_prevalence` itself, its probabilities get the shift that makes
+        their mean the prevalence. That is found from the scores and not worked out from
+        the class balance, since a wrapper or a class weight may have moved them.
+        """
         folds = [each for each in outcomes if isinstance(each, FoldScores)]
         if len(folds) < len(outcomes):
             return next(each for each in outcomes if isinstance(each, Failure))

@@ -12,26 +12,25 @@ classifier at any size.
 import math
 import time
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from threadpoolctl import ThreadpoolController
 
 from .._cv.data import Split
-from .._estimator.base import DurableEstimator
+from .._ensemble.data import Dataset
 from .._table.table import Table
 from .._utils.typing import Array
 from .tree_inputs import MAX_COLUMNS, TreeInputs, fit_tree_inputs
-from .winner import both_classes, shift_log_odds
+from .winner import both_classes, prevalence_shift, shift_log_odds
 
 # The extra trees of all folds together. A long table gets fewer, so that trees times
 # rows stays within its limit, and a saved model within about 100 MB.
 MAX_EXTRA_TREES, MAX_TREES_TIMES_ROWS = 200, 1_600_000
 MAX_EXTRA_TREES_ROWS = 16_000  # for one fold
 MAX_TRIED_COLUMNS = 16  # at a node of an extra tree
-MAX_BOOSTING_ROWS, MAX_BOOSTING_CELLS = 50_000, 2_000_000  # for one fold
+MAX_BOOSTING_ROWS, MAX_BOOSTING_CELLS = 32_000, 1_500_000  # for one fold
 SMALL_TABLE_ROWS = 1500  # below this, boosting has fewer leaves and bins
 # A few fully grown trees often vote 0 or 1, which as log-odds is mostly noise. So their
 # vote is moved this far toward the overall share of positives.
@@ -45,15 +44,16 @@ _thread_pools = cache(ThreadpoolController)
 class FoldModel(NamedTuple):
     """Trees that were trained without one fold. Saved portfolios hold these fields.
 
-    Its risk is ``slope * p + intercept`` for the estimator's probability p. The `shift`
-    of the log-odds then undoes any undersampling of the training rows.
+    The estimator's probability is moved toward the `overall` share of positives by the
+    fraction `shrinkage`. The `shift` of its log-odds then undoes any undersampling, and
+    suits it to any prevalence.
     """
 
     inputs: TreeInputs
     estimator: Any
-    slope: float
-    intercept: float
     shift: float
+    shrinkage: float = 0.0
+    overall: float = 0.0
 
     def risk(self, table: Table) -> Array:
         """Return each row's probability of the positive class."""
@@ -61,78 +61,75 @@ class FoldModel(NamedTuple):
         for start in range(0, len(table.levels), CHUNK_ROWS):
             matrix = self.inputs.transform(table.take(slice(start, start + CHUNK_ROWS)))
             parts.append(self.estimator.predict_proba(matrix)[:, 1])
-        risk = self.slope * np.concatenate(parts) + self.intercept
-        return shift_log_odds(risk, self.shift)
+        risk = np.concatenate(parts)
+        return shift_log_odds(risk + self.shrinkage * (self.overall - risk), self.shift)
 
 
-class AveragedTrees(ClassifierMixin, DurableEstimator):
+class AveragedTrees:
     """The mean of the folds' models, on rows that the portfolio's classifier reads.
 
-    It is made by `ROCModelSelector`, and cannot be fitted by itself.
+    It is made by `ROCModelSelector`, and cannot be fitted by itself. Saved portfolios
+    hold its attributes.
     """
 
-    _networks: Any
-    _models: list[FoldModel]
-
-    @classmethod
-    def of(cls, networks: Any, models: list[FoldModel]) -> Self:
-        self = cls()
-        self._networks, self._models = networks, models
+    def __init__(self, networks: Any, models: list[FoldModel]) -> None:
+        self.networks, self.models = networks, models
         self.classes_, self.n_features_in_ = networks.classes_, networks.n_features_in_
-        return self
 
     def predict_proba(self, X: Any) -> Array:
-        table = self._networks._schema.read(X)
-        risk = np.mean([model.risk(table) for model in self._models], axis=0)
-        return both_classes(risk, self._networks._pos_index)
+        table = self.networks._schema.read(X)
+        risk = np.mean([model.risk(table) for model in self.models], axis=0)
+        return both_classes(risk, self.networks._pos_index)
 
     def predict(self, X: Any) -> Array:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
 def fit_trees(
-    is_boosting: bool, networks: Any, rows: Any, splits: list[Split], fold: int
+    is_boosting: bool, networks: Any, rows: Dataset, splits: list[Split], fold: int
 ) -> tuple[FoldModel, Array, float]:
     """Train extra trees or boosting on one fold of the `rows` that `networks` read.
 
     Return the model, its risks of the test rows, and the seconds that it took.
     """
-    started, split, (table, target) = time.perf_counter(), splits[fold], rows
+    started, (table, target) = time.perf_counter(), rows
     rng = np.random.default_rng([networks.random_state, fold, is_boosting])
     width = sum(min(part.shape[1], MAX_COLUMNS) for part in table)
-    max_rows = MAX_EXTRA_TREES_ROWS
-    if is_boosting:
-        max_rows = min(MAX_BOOSTING_ROWS, MAX_BOOSTING_CELLS // max(width, 1))
-    # The rarer class keeps all its rows, up to half of those allowed.
-    counts = np.bincount(target.positive[split.train])
+    boosting_rows = min(MAX_BOOSTING_ROWS, MAX_BOOSTING_CELLS // max(width, 1))
+    max_rows = boosting_rows if is_boosting else MAX_EXTRA_TREES_ROWS
+    # Undersample a long table. The rarer class keeps all its rows, up to half of those
+    # allowed. The held-out rows that stop the boosting are thinned alike.
+    counts = np.bincount(target.positive[splits[fold].train])
     rates = np.minimum(1, max(max_rows // 2, max_rows - counts.min()) / counts)
     is_kept = rng.random(len(target.positive)) < rates[target.positive.astype(np.intp)]
-    train, test = (side[is_kept[side]] for side in split)
-    level_counts = networks._schema.level_counts
-    inputs = fit_tree_inputs(table.take(train), target.positive[train], level_counts)
+    train, held_out = (side[is_kept[side]] for side in splits[fold])
 
-    def arguments(rows: Array) -> tuple[Array, Array, Array | None]:
-        weight = target.weight_or_ones[rows]
-        # Like the classifier, the trees are not to mind the scale of the weights.
-        scaled = weight / weight.mean() if np.ptp(weight) else None
-        return inputs.transform(table.take(rows)), target.positive[rows], scaled
-
-    X, y, weight = arguments(train)
-    random_state = int(rng.integers(2**31))
-    # Threads are for n_jobs to give, and boosting would take every core.
+    levels = networks._schema.level_counts
+    inputs = fit_tree_inputs(table.take(train), target.positive[train], levels)
+    X, y, weight = _fit_arguments(inputs, rows, train)
+    seed = int(rng.integers(2**31))
+    shift = np.log(rates[0] / rates[1]) + prevalence_shift(target, networks.prevalence)
+    # It is for n_jobs to say how many cores to use, but boosting would take them all.
     with _thread_pools().limit(limits=1, user_api="openmp"):
         if is_boosting:
-            X_val, y_val, weight_val = arguments(test)
-            estimator = _boosting(len(X), random_state).fit(
-                X, y, weight, X_val=X_val, y_val=y_val, sample_weight_val=weight_val
-            )
-            line = 1.0, 0.0
+            X_val, y_val, w_val = _fit_arguments(inputs, rows, held_out)
+            trees = _boosting(len(X), seed)
+            trees.fit(X, y, weight, X_val=X_val, y_val=y_val, sample_weight_val=w_val)
+            model = FoldModel(inputs, trees, shift)
         else:
-            estimator = _extra_trees(X, len(splits), random_state)
-            estimator.fit(X, y, weight)
-            line = 1 - VOTE_SHRINKAGE, VOTE_SHRINKAGE * np.average(y, weights=weight)
-        model = FoldModel(inputs, estimator, *line, math.log(rates[0] / rates[1]))
-        return model, model.risk(table.take(split.test)), time.perf_counter() - started
+            trees = _extra_trees(X, len(splits), seed).fit(X, y, weight)
+            share = np.average(y, weights=weight)
+            model = FoldModel(inputs, trees, shift, VOTE_SHRINKAGE, share)
+        risk = model.risk(table.take(splits[fold].test))
+    return model, risk, time.perf_counter() - started
+
+
+def _fit_arguments(inputs: TreeInputs, rows: Dataset, chosen: Array) -> tuple[Any, ...]:
+    """Return the matrix, labels and weights of some rows."""
+    table, target = rows.table.take(chosen), rows.target.take(chosen)
+    # As in the classifier, the scale of the weights must not matter.
+    weight = target.weight_or_ones / target.weight_or_ones.mean()
+    return inputs.transform(table), target.positive, weight if np.ptp(weight) else None
 
 
 def _extra_trees(X: Array, n_splits: int, seed: int) -> ExtraTreesClassifier:
@@ -148,6 +145,7 @@ def _extra_trees(X: Array, n_splits: int, seed: int) -> ExtraTreesClassifier:
 
 
 def _boosting(n_rows: int, seed: int) -> HistGradientBoostingClassifier:
+    # A lower rate with more trees gained the blend too little for its time.
     is_small = n_rows < SMALL_TABLE_ROWS
     return HistGradientBoostingClassifier(
         learning_rate=0.1,

@@ -1,13 +1,17 @@
-"""Ask the refitted winner for scores and explanations, in the selector's terms."""
+"""Ask a fitted candidate for scores and explanations, in the selector's terms.
+
+Those terms are the selector's positive class, its prevalence and its columns.
+"""
 
 from collections import Counter
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from .._cv.nested import own_pos_label
 from .._estimator.decision import signed_decision
+from .._table.target import Target
 from .._utils.spelling import listed
 from .._utils.typing import Array
 from ..metrics._response import get_response
@@ -27,6 +31,12 @@ def both_classes(risk: Array, pos_index: int) -> Array:
 def shift_log_odds(probability: Array, shift: float) -> Array:
     """Return the probabilities whose log-odds are greater by `shift`."""
     return expit(finite_logit(probability) + shift) if shift else probability
+
+
+def prevalence_shift(target: Target, prevalence: float | None) -> float:
+    """Return what turns log-odds that suit these rows into those of the population."""
+    share = np.average(target.positive, weights=target.weight)
+    return 0.0 if prevalence is None else float(logit(prevalence) - logit(share))
 
 
 def distance(score: Array, cut: float, pos_index: int, probability: bool) -> Array:
@@ -63,9 +73,8 @@ def select_columns(X: Any, fitted: list[str] | None) -> Any:
     The winner cannot be trusted to check. LightGBM takes columns by position, and so
     does scikit-learn if their names are numbers.
     """
-    if fitted is None or (labels := column_labels(X)) is None:
-        return X
-    if (names := list(map(str, labels))) == fitted:
+    names = list(map(str, column_labels(X) or ())) if fitted else []
+    if not fitted or names in ([], fitted):
         return X
     counts = Counter(names)
     if unmatched := [name for name in fitted if counts[name] != 1]:

@@ -90,6 +90,13 @@ def test_trees_that_win_alone_rank_the_right_way(name, pos_label):
     assert risk.mean() == pytest.approx(y_new.mean(), abs=0.04)
 
 
+def test_trees_that_win_alone_give_the_risks_of_the_population():
+    selector = portfolio(blend=False, criterion=prefer("boosting"), prevalence=0.05)
+    risk = selector.fit(X, y).predict_proba(X_new)[:, 1]
+    weight = np.where(y_new, 0.05 / y_new.mean(), 0.95 / (1 - y_new.mean()))
+    assert np.average(risk, weights=weight) == pytest.approx(0.05, abs=0.015)
+
+
 def test_it_can_choose_one_on_splits_by_time_of_sparse_rows():
     thin = sparse.csr_array(ALL * (ALL > -0.5))
     selector = portfolio(blend=False, cv=TimeSeriesSplit(2)).fit(thin[:600], y)
@@ -157,10 +164,10 @@ def test_a_second_thread_changes_nothing_and_undersampling_keeps_the_risks():
 
 @pytest.mark.slow
 def test_sparse_rows_are_never_dense_all_at_once():
-    rng, (n_rows, n_columns) = np.random.default_rng(0), (60_000, 2000)
+    rng, (n_rows, n_columns) = np.random.default_rng(0), (25_000, 6000)
     cells = np.arange(n_rows).repeat(10), rng.integers(n_columns, size=10 * n_rows)
     rows = sparse.csr_array((rng.random(10 * n_rows), cells), (n_rows, n_columns))
-    labels = rows[:, -100:].sum(axis=1) + rng.normal(size=n_rows) / 4 > 0.5
+    labels = rows[:, -150:].sum(axis=1) + rng.normal(size=n_rows) / 4 > 0.5
     tracemalloc.start()
     try:
         selector = portfolio(cv=2).fit(rows, labels)

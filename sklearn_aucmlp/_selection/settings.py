@@ -1,0 +1,113 @@
+"""Make the selector and its candidates agree on the settings that they share.
+
+`pos_label` and `prevalence` may be given to either, and then hold for all. What cannot
+be reconciled is an error, since any guess could give wrong predictions in silence.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._cv.data import FitArguments
+from .._cv.fit_keywords import misses_groups, misses_weights
+from .._cv.nested import last_step, own_pos_label, own_values
+from .._estimator.base import DurableEstimator
+from .._table.target import Target, positive_index
+from .._utils.caller import warn_caller
+from .candidates import Candidate
+
+
+def shared_setting(name: str, value: Any, candidates: list[Candidate]) -> Any:
+    """Return the one value that the selector or any candidate gives a parameter."""
+    owner = "the selector"
+    for candidate in candidates:
+        for own in own_values(candidate.estimator, name):
+            if value is None:
+                value, owner = own, f"the candidate {candidate}"
+            elif own != value:
+                raise ValueError(
+                    f"The candidate {candidate} has {name}={own!r}, but {owner} has "
+                    f"{name}={value!r}. Set it on the selector alone."
+                )
+    return value
+
+
+def is_ours(candidate: Candidate) -> bool:
+    """Tell whether a candidate is, or ends in, one of this package's estimators."""
+    return isinstance(last_step(candidate.estimator), DurableEstimator)
+
+
+def pass_down(candidates: list[Candidate], **settings: Any) -> None:
+    """Set parameters on this package's estimators among the (copied) candidates."""
+    for candidate in filter(is_ours, candidates):
+        last_step(candidate.estimator).set_params(**settings)
+
+
+def refuse_unused_thresholds(threshold: Any, candidates: list[Candidate]) -> None:
+    """Refuse a cut-off that was set on a candidate while the selector has its default.
+
+    The user then expects that cut-off, but the selector predicts by its own.
+    """
+    for candidate in candidates:
+        for own in own_values(candidate.estimator, "threshold"):
+            if threshold == "kde" and own != threshold:
+                raise ValueError(
+                    f"The candidate {candidate} has threshold={own!r}, but the "
+                    "selector predicts by its own threshold='kde'. Set it there."
+                )
+
+
+def check_weights_and_groups(candidates: list[Candidate], data: FitArguments) -> None:
+    """Tell of candidates that the weights or the groups cannot reach."""
+    if data.target.weight is not None and (
+        unweighted := [each for each in candidates if misses_weights(each.estimator)]
+    ):
+        warn_caller(
+            f"{len(unweighted)} of the candidates, such as {unweighted[0]}, take no "
+            "sample_weight. They are scored with the weights but fitted without them."
+        )
+    for candidate in candidates:
+        if data.groups is not None and misses_groups(candidate.estimator):
+            raise ValueError(
+                f"The candidate {candidate} cannot pass groups on to an estimator "
+                "inside it, which would then be overconfident. Use that one by itself "
+                "or at the end of a pipeline. Other wrappers need metadata routing."
+            )
+
+
+def check_constraint_classes(candidates: list[Candidate], target: Target) -> None:
+    """Refuse monotonic constraints that refer to the selector's negative class."""
+    for candidate in candidates:
+        # In other libraries, a constraint is always about the greater class.
+        index = positive_index(target.classes, None) if is_ours(candidate) else 1
+        is_unnamed = own_pos_label(candidate.estimator) is None
+        if is_unnamed and index != target.pos_index and _constraints(candidate, None):
+            raise ValueError(
+                f"The constraints of the candidate {candidate} refer to the "
+                f"probability of {target.classes.tolist()[index]!r}, not of the "
+                f"selector's positive class {target.pos_label!r}. Give it a pos_label "
+                f"or, if it takes none, fit on the labels y == {target.pos_label!r}."
+            )
+
+
+def require_equal_constraints(candidates: list[Candidate], columns: Any) -> None:
+    """Refuse to blend models unless all have the same monotonic constraints."""
+    first, *others = candidates
+    for other in others:
+        if _constraints(other, columns) != _constraints(first, columns):
+            raise ValueError(
+                f"The candidates {first} and {other} have different monotonic "
+                "constraints, which their blend would not keep. Give all the same "
+                "ones, or choose one candidate with blend=False."
+            )
+
+
+def _constraints(candidate: Candidate, columns: list[Any] | None) -> dict[Any, Any]:
+    """Return the direction of each constrained column, by its name if it has one."""
+    # LightGBM and XGBoost have another name for the parameter.
+    foreign = getattr(last_step(candidate.estimator), "monotone_constraints", None)
+    given = next(iter(own_values(candidate.estimator, "monotonic_cst")), foreign)
+    if given is None or isinstance(given, str):  # XGBoost also takes "(1,0)"
+        return {given: 1} if given else {}
+    pairs = given.items() if isinstance(given, Mapping) else enumerate(given)
+    name_at = dict(enumerate(columns or []))
+    return {name_at.get(key, key): sign for key, sign in pairs if sign}
