@@ -15,6 +15,7 @@ from sklearn.datasets import make_classification
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -231,24 +232,28 @@ def test_progress_is_shown_only_on_request(selector, capsys):
     assert "9/9" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    ("model", "step"),
-    [
-        (LogisticRegression(), "sklearn.linear_model.LogisticRegression.fit"),
-        # It catches the interrupt and returns as if it had finished.
-        (MLPClassifier(), "sklearn.neural_network._multilayer_perceptron.gen_batches"),
-    ],
-)
-def test_ctrl_c_ends_the_search_at_once(model, step, monkeypatch):
-    calls = []
+class Interrupts(np.random.RandomState):
+    """Acts as Ctrl-C in the first epoch of a network, which shuffles its rows."""
 
-    def interrupt(*args, **kwargs):
-        calls.append(args)
+    def __deepcopy__(self, memo):
+        return self
+
+    def shuffle(self, rows):
+        self.n_calls = getattr(self, "n_calls", 0) + 1
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(step, interrupt)
-    selector = ROCModelSelector(model)
+
+def shuffled_bayes(random_state):
+    step = FunctionTransformer(lambda X: random_state.shuffle(X))
+    return make_pipeline(step, GaussianNB())
+
+
+# MLPClassifier catches the interrupt, and returns as if it had finished.
+@pytest.mark.parametrize("make_model", [MLPClassifier, shuffled_bayes])
+def test_ctrl_c_ends_the_search_at_once(make_model):
+    random_state = Interrupts(0)
+    selector = ROCModelSelector(make_model(random_state=random_state))
     with pytest.raises(KeyboardInterrupt):
         selector.fit(X, y)
-    assert len(calls) == 1
+    assert random_state.n_calls == 1
     assert not hasattr(selector, "cv_results_")
