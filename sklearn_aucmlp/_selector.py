@@ -539,8 +539,9 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         with closing(finished):  # which stops the workers on Ctrl-C
             for index, outcomes in finished:
                 knows_prevalence = settings.is_ours(search.candidates[index])
-                summaries[index] = evaluator.summarise(outcomes, knows_prevalence)
-                if isinstance(summary := summaries[index], Summary):
+                summary = evaluator.summarise(outcomes, knows_prevalence)
+                summaries[index] = summary
+                if isinstance(summary, Summary):
                     with_scores[index] = summary
                 # Without a blend, only the best so far needs its scores. Letting the
                 # others' go keeps a long search small.
@@ -561,7 +562,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         results.check_rule_is_met(search.candidates, ranked)
         best = ranked[self.best_index_]
         assert best.pooled is not None  # the leader keeps its scores
-        pooled = winner.shift_log_odds(best.pooled, best.shift * best.cuts_probability)
+        shift = best.shift if best.cuts_probability else 0
+        pooled = winner.shift_log_odds(best.pooled, shift)
         self.best_estimator_ = search.refit(self.best_index_)
         self.blend_weights_ = 1.0 * (np.arange(len(summaries)) == self.best_index_)
         self.oof_scores_, self._log_odds_shift = evaluator.by_row(pooled), best.shift
@@ -628,11 +630,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         """Warn if the final model's scores of its rows cast doubt on the cut-off."""
         counted = np.flatnonzero(data.target.weight_or_ones)
         rows = np.sort(np.random.default_rng(0).permutation(counted)[:TRIED_ROWS])
-        X = (
-            data.X
-            if len(rows) == len(data.target.positive)
-            else take_rows(data.X, rows)
-        )
+        is_all = len(rows) == len(data.target.positive)
+        X = data.X if is_all else take_rows(data.X, rows)
         with off_the_cluster(), unusual_values_expected():
             score = self._positive_scores(X)
         was_counted = tested.weight_or_ones > 0

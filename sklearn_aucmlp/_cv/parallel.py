@@ -10,13 +10,11 @@ from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 T = TypeVar("T")
+Tasks = Iterable[tuple[Any, ...]]  # the arguments of each call
 
 
 def in_parallel(
-    function: Callable[..., T],
-    tasks: Iterable[tuple[Any, ...]],
-    n_jobs: int | None,
-    prefer: str | None = None,
+    function: Callable[..., T], tasks: Tasks, n_jobs: int | None, prefer: Any = None
 ) -> Generator[tuple[int, T], None, None]:
     """Yield the number of each task and ``function(*task)``, as they finish.
 
@@ -40,9 +38,7 @@ def off_the_cluster() -> AbstractContextManager[Any]:
     return parallel_config("threading", n_jobs=1) if _on_dask() else nullcontext()
 
 
-def _run(
-    number: int, function: Callable[..., T], task: tuple[Any, ...]
-) -> tuple[int, T]:
+def _run(number: int, function: Callable[..., T], task: Any) -> tuple[int, T]:
     with off_the_cluster():
         return number, function(*task)
 
@@ -70,10 +66,8 @@ def _lost_tasks_reported() -> Iterator[None]:
     def submit_and_watch(batch: Any, callback: Callable[[Any], None]) -> Future[Any]:
         def report(future: Future[Any]) -> None:
             if (cause := future.exception()) is not None:
-                error = RuntimeError(
-                    "The cluster could not finish a fit. "
-                    f"{type(cause).__name__}: {cause}"
-                )
+                reason = f"{type(cause).__name__}: {cause}"
+                error = RuntimeError(f"The cluster could not finish a fit. {reason}")
                 error.__cause__ = cause
                 callback(error)
 

@@ -89,9 +89,8 @@ class BlendedClassifier(ClassifierMixin, DurableEstimator):
         refuse_other_prevalence(self._prevalence, target)
         odds, counted = self._log_odds(X), target.weight_or_ones > 0
         check_lengths("X and y", odds, counted)
-        self._recalibration = fit_recalibration(
-            odds[counted], target.take(counted), slope=slope
-        )
+        odds, target = odds[counted], target.take(counted)
+        self._recalibration = fit_recalibration(odds, target, slope=slope)
         return self
 
     @available_if(lambda blend: blend._reader is not None)
@@ -203,7 +202,7 @@ def make_blend(
         blend._stack[field] = blend._stack[field][parts]
     blend._recalibration, blend._prevalence = IDENTITY.copy(), target.prevalence
     blend.classes_, blend._pos_index = target.classes, target.pos_index
-    for model in reversed(models.values()):  # so that the first one has the last word
+    for model in reversed(models.values()):  # so that the first one prevails
         if hasattr(model, "input_shift"):
             blend._reader = model
         if hasattr(model, "n_features_in_"):

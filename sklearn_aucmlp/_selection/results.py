@@ -118,16 +118,12 @@ def check_rule_is_met(
 
 def warn_of_two_rankings(winner: Candidate, cuts_probability: bool) -> None:
     """Say which of the winner's two kinds of score `threshold_` applies to."""
-    outcome = (
-        "It was judged and cut by predict_proba."
-        if cuts_probability
-        else "It was judged and cut by decision_function, so threshold_ is a decision "
-        "score: do not compare it with predict_proba."
-    )
+    method = "predict_proba" if cuts_probability else "decision_function"
+    caution = ", so threshold_ is a decision score, not one of predict_proba"
     warn_caller(
         f"The winner, {winner}, ranks rows differently by predict_proba and by "
         "decision_function, as when unscaled columns push the probabilities to 0 and "
-        f"1. {outcome}"
+        f"1. It was judged and cut by {method}{'' if cuts_probability else caution}."
     )
 
 

@@ -174,14 +174,11 @@ class Evaluator:
     def _measure(self, measured: Array, scores: Array) -> dict[str, Array]:
         """Return the ROC metrics of `measured`, and any other criterion of `scores`."""
         by_fold: dict[str, Array] = {}
-        for k, (target, score), for_criterion in zip(
-            self.ranked_folds,
-            self._folds(measured, 1),
-            self._folds(scores, self.target.pos_index),
-            strict=True,
-        ):
+        for_pos_label = self._folds(scores, self.target.pos_index)
+        folds = zip(self._folds(measured, 1), for_pos_label, strict=True)
+        for k, ((target, score), fold) in zip(self.ranked_folds, folds, strict=True):
             metrics = measure(target, score, roc_points(target, score), self.bandwidths)
-            metrics |= extra_measure(self.criterion, *for_criterion)
+            metrics |= extra_measure(self.criterion, *fold)
             for name, value in metrics.items():
                 by_fold.setdefault(name, np.full(len(self.tests), np.nan))[k] = value
         return by_fold

@@ -1,5 +1,6 @@
 """Other people's estimators as candidates: their weights, groups and own settings."""
 
+import warnings
 from contextlib import nullcontext
 from typing import NamedTuple
 
@@ -214,9 +215,9 @@ def test_a_scaler_gets_weights_that_its_classifier_cannot_take(routed):
         CalibratedClassifierCV(network(), cv=2),
     ],
 )
-@pytest.mark.filterwarnings("ignore:Column .* outside its range")  # the groups'
 def test_groups_reach_what_takes_them_and_nothing_else(model, routing):
     selector = ROCModelSelector(model, criterion="auc", cv=2)
+    warnings.filterwarnings("ignore", "Column .* outside its range")  # the groups'
     assert selector.fit(np.c_[X, GROUPS], y, groups=GROUPS).best_score_ > 0.6
 
 
