@@ -21,8 +21,9 @@ from ._ensemble.discovery import (
     held_out_residuals,
     optional_times,
 )
-from ._ensemble.fitting import MemberFit, fit_members
+from ._ensemble.fitting import MemberFit
 from ._ensemble.folds import choose_folds
+from ._ensemble.parallel import fit_members
 from ._ensemble.plan import Changes, Plan
 from ._ensemble.recipe import refuse_parameters_of_names, refuse_warm_start
 from ._ensemble.threshold import fit_threshold
@@ -129,7 +130,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
     warm_start : bool, default=False
         Continue the members of the previous fit, with their preprocessing.
     n_jobs : int, default=None
-        Threads that share the networks of a large fit. It never changes the result.
+        Workers that share the members of a large fit. It never changes the result.
     random_state : int, RandomState or None, default=None
         Seeds the folds, the initial weights and the solver.
     verbose : int, default=0

@@ -1,16 +1,12 @@
 """One member's fit, from the shared rows to trained networks and their scores."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
 from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import effective_n_jobs, parallel_config
 
 from .._encoding.encoder import Encoder, encode, input_features
 from .._encoding.inputs import Inputs, input_means
@@ -20,9 +16,8 @@ from .._network.folds import Folds
 from .._network.network import Network
 from .._network.objective import Problem, whole_objective
 from .._network.parametrisation import Parametrisation
-from .._network.training import History, Stopping, train, warn_if_unfinished
+from .._network.training import History, Stopping, train
 from .._network.validation import FoldValidator, SetValidator
-from .._utils.progress import progress_bar
 from .._utils.typing import Array
 from ..metrics._auc import auc_and_errors
 from ..solvers import Solver
@@ -53,59 +48,6 @@ class MemberFit(NamedTuple):
     auc: float  # of those log-odds; NaN if they are of training rows
     alpha: float
     history: History
-
-
-def fit_members(
-    data: EncodedRows,
-    folds: Folds,
-    recipes: list[Recipe],
-    previous: list[Member] | None,
-    seed: int,
-    *,
-    n_jobs: int | None,
-    verbose: int,
-) -> list[MemberFit]:
-    """Fit one member after another, on the same threads and under one progress bar."""
-    for recipe, member in zip(recipes, previous or [], strict=False):
-        recipe.check_can_continue(member)
-    n_epochs = sum(recipe.stopping.max_iter for recipe in recipes)
-    fitted: list[MemberFit] = []
-    with (
-        _threads(n_jobs) as run,
-        progress_bar(verbose, n_epochs, "Training", "epoch") as advance,
-    ):
-        for index, recipe in enumerate(recipes):
-            label = f"member {index + 1}/{len(recipes)}, " if len(recipes) > 1 else ""
-            # The first member's is the only loss curve that is kept.
-            runtime = Runtime(run, partial(_note, advance, label), index == 0)
-            rng = np.random.default_rng([seed, index + 1])
-            before = previous[index] if previous else None
-            fitted.append(fit_member(data, folds, recipe, rng, runtime, before))
-    warn_if_unfinished([each.history for each in fitted])
-    return fitted
-
-
-def _note(advance: Callable[[str], None], label: str, note: str) -> None:
-    advance(label + note)
-
-
-@contextmanager
-def _threads(n_jobs: int | None) -> Iterator[Callable[..., Iterable[Any]]]:
-    """Yield a `map` that runs on `n_jobs` threads.
-
-    A step takes about a millisecond, which is too short for joblib's dispatch.
-    """
-    # Under Dask, joblib would answer with the threads of the whole cluster.
-    with parallel_config(backend="threading"):
-        n_threads = effective_n_jobs(n_jobs)
-    if n_threads == 1:
-        yield map
-        return
-    pool = ThreadPoolExecutor(n_threads, initializer=lambda: np.seterr(all="ignore"))
-    try:
-        yield pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def fit_member(

@@ -56,10 +56,6 @@ def resolve_threshold(
     if target.groups is None or not getattr(threshold, "confidence", None):
         target = target._replace(groups=rows)
     roc = roc_points(target, score)
-    # Left to itself, "kde" would take the weights for repeat counts.
-    roc = roc._replace(
-        n_positive=roc.effective_positives, n_negative=roc.effective_negatives
-    )
     cut = float(operating_point(threshold, roc).threshold)
     # Distances from an infinite cut-off would lose the ranking, so stop at the edge.
     if cut == -math.inf:

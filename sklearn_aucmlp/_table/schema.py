@@ -189,12 +189,14 @@ class Schema:
         return self.with_pairs(self._read_by_column(frame, places, outside))
 
     def values(self, X: Any, position: int) -> pd.Series | None:
-        """Return a column of a frame as it is read; None if it is free text or ignored.
+        """Return a column as it is read: floats, times, or levels but the pooled ones.
 
-        The result holds floats, times or a categorical, which lacks rare levels.
+        The result is None for an ignored column, and for text that does not repeat.
         """
         frame, places = self.locate(X)
         reader = self.reader(position)
+        if isinstance(reader, Text) and reader.category:
+            reader = reader.category
         if isinstance(reader, Ignored | Text):
             return None
         column = frame.column(places[position])
