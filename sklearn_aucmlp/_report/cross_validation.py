@@ -49,6 +49,8 @@ def enter_folds(
 ) -> None:
     """Put the folds' predictions into an evaluation, which keeps only tested rows."""
     order, tested = _keep_tested(evaluation, splits)
+    if data.groups is not None:
+        evaluation.sites = _site_names(evaluation, data.groups[tested])
     if returning := sum(len(known_groups(split, data.target)) for split in splits):
         evaluation.remarks.append(
             f"{returning:,} test rows belong to a group that was seen earlier. The "
@@ -69,12 +71,9 @@ def enter_folds(
         found = _rank_in_folds(evaluation, found)
         if found.cross_validated:
             auc = evaluation.auc(found, evaluation.ranked(found))
-            lowest = auc.interval(evaluation.level(found)).lower
-            found = found._replace(near_chance=lowest < 0.5)
+            widest = evaluation.level(found._replace(near_chance=True))
+            found = found._replace(near_chance=auc.interval(widest).lower < 0.5)
         evaluation.models[name] = found
-    # Sites narrow the intervals, so they come after the cautious check for chance.
-    if data.groups is not None:
-        evaluation.sites = _site_names(evaluation, data.groups[tested])
 
 
 def _keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""The curves of a report, in a number of points that does not grow with the rows."""
+"""Compute the curves of a report, with a number of points that does not grow."""
 
 import numpy as np
 from scipy.special import expit, ndtr
@@ -12,10 +12,15 @@ from ..metrics._intervals import Level, unit_influence
 from ..metrics._roc import ROCPoints, kept_points
 from .evaluation import Evaluation
 
-RISKS = np.arange(1, 100) / 100
+RISKS = np.arange(1, 100) / 100  # at which ``net_benefit_`` is given
+# These three keep the time of a curve constant, and are finer than a plot can show.
 _N_RESAMPLES = 1000
-_MAX_BLOCKS = 500
-_N_STEPS = 200  # of the log-odds, within each of which a calibration curve is level
+_MAX_BLOCKS = 500  # into which the groups are dealt for resampling
+_N_STEPS = 200  # in which the log-odds are binned for a calibration curve
+_MAX_LOG_ODDS = 14  # a risk of one in a million; surer ones would stretch the bins
+# The quantiles of a spline's knots, for few rows and for 100 or more in each class, as
+# in Harrell's Regression Modeling Strategies.
+_THREE_KNOTS, _FOUR_KNOTS = (0.1, 0.5, 0.9), (0.05, 0.35, 0.65, 0.95)
 
 
 def roc_band(
@@ -23,14 +28,16 @@ def roc_band(
 ) -> tuple[Array, Array, Array]:
     """Return false positive rates, and bootstrap limits of the sensitivity at each.
 
-    The rows are first counted between the points that are drawn, so the resampling
-    takes the same time for any number of rows.
+    The bootstrap is the Bayesian one, which gives each unit an exponential weight. The
+    rows are first counted in cells, by class and between the points that are drawn, so
+    the resampling takes the same time for any number of rows.
     """
     rng = np.random.default_rng(seed)
     cuts = roc.scores[kept_points(roc)[1:] - 1]
     cell = np.searchsorted(-cuts, -score) + len(cuts) * target.positive
     n_cells = 2 * len(cuts)
     if target.groups is None:
+        # The sum of a cell's exponential weights has a gamma distribution.
         counts = np.bincount(cell, target.weight, n_cells)
         drawn = rng.gamma(counts, size=(_N_RESAMPLES, n_cells))
     else:
@@ -45,7 +52,7 @@ def roc_band(
     rates = totals / np.maximum(totals[..., -1:], np.finfo(float).tiny)
     grid = np.linspace(0, 1, 201) ** 2  # finer where the curve is steep
     sensitivities = [np.interp(grid, fpr, tpr) for fpr, tpr in rates]
-    z = level.quantile()
+    z = level.quantile(target.n_units() - 1)
     lower, upper = np.quantile(sensitivities, ndtr([-z, z]), axis=0)
     return grid, lower, upper
 
@@ -53,35 +60,36 @@ def roc_band(
 def calibration_curve(
     target: Target, risk: Array, level: Level | None = None
 ) -> tuple[Array, Array]:
-    """Return risks, and the smoothed share of positives at each: alone, or with limits.
+    """Return risks, (n_points,), and the smoothed share of positives at each.
 
-    It is a logistic regression on a restricted cubic spline of the log-odds.
+    The shares have the shape (1, n_points). With a `level`, two more rows hold their
+    lower and upper limits. The curve is a logistic regression on a restricted cubic
+    spline of the log-odds.
     """
-    odds = np.clip(log_odds(risk), -14, 14)
+    odds = np.clip(log_odds(risk), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
     step = ((odds - odds.min()) * (_N_STEPS / (np.ptp(odds) or 1))).astype(np.intp)
     step = (np.cumsum(np.bincount(step) > 0) - 1)[step]
     weight = target.population_weight / target.population_weight.sum()
     mass = np.bincount(step, weight)
     places = np.bincount(step, weight * odds) / mass
     observed = np.bincount(step, weight * target.positive) / mass
-    # Knots by the rows alone would leave a rare class in the last straight stretch.
+    # The knots are quantiles with both classes weighted alike. Quantiles of the rows
+    # would leave nearly all of a rare class beyond the last knot.
     prevalence = mass @ observed
-    balanced = (
-        np.cumsum(mass * (observed / prevalence + (1 - observed) / (1 - prevalence)))
-        / 2
-    )
-    shares = [0.05, 0.35, 0.65, 0.95] if target.n_rarer >= 100 else [0.1, 0.5, 0.9]
+    factor = (observed / prevalence + (1 - observed) / (1 - prevalence)) / 2
+    balanced = np.cumsum(mass * factor)
+    shares = _FOUR_KNOTS if target.n_rarer >= 100 else _THREE_KNOTS
     design = _spline(places, np.unique(places[np.searchsorted(balanced, shares)]))
+    # A faint penalty keeps the curve finite where the classes do not overlap.
     ridge = 0.01 * min(prevalence, 1 - prevalence) / max(target.n_rarer, 1)
     curve = logistic_regression(design, observed, mass, ridge) @ design
     shown = slice(*np.searchsorted(balanced, [0.005, 0.995]) + np.array([0, 1]))
     if level is None:
         return expit(places[shown]), expit(curve[None, shown])
 
-    fitted = expit(curve)
-    inverse = np.linalg.pinv(
-        information(design, fitted, mass) * target.population_weight.sum()
-    )
+    # The band comes from the sandwich covariance of the spline's coefficients.
+    fitted, total = expit(curve), target.population_weight.sum()
+    inverse = np.linalg.pinv(information(design, fitted, mass) * total)
     residuals = target.positive - fitted[step]
     sums, counts = zip(
         *(unit_influence(pull[step] * residuals, target) for pull in inverse @ design),
@@ -90,9 +98,8 @@ def calibration_curve(
     covariance = (np.array(sums) * counts[0]) @ np.transpose(sums)
     errors = np.sqrt(np.einsum("ij,ik,kj->j", design, covariance, design).clip(0))
     margin = level.quantile(target.n_units() - 1) * errors
-    return expit(places[shown]), expit([curve, curve - margin, curve + margin])[
-        :, shown
-    ]
+    with_limits = expit([curve, curve - margin, curve + margin])
+    return expit(places[shown]), with_limits[:, shown]
 
 
 def _spline(x: Array, knots: Array) -> Array:

@@ -115,7 +115,13 @@ class Evaluation:
     def auc(self, predictions: Predictions, entries: Mask) -> MeasuredAUC:
         """Return the AUC of some entries. Only those of one fold are compared."""
         folds = None if self.folds is None else self.folds[entries]
-        return measure_auc(self.take(entries), predictions.ranking[entries], folds)
+        auc = measure_auc(self.take(entries), predictions.ranking[entries], folds)
+        if not self.sites or self.is_one_group(entries):
+            return auc
+        # A site that is ranked only against itself shifts the errors of both classes,
+        # so DeLong's variance between the sites would count its deviation twice.
+        errors = (auc.errors + 1 - auc.value) / 2
+        return auc._replace(errors=errors, variance=auc.variance / 4)
 
     def level(self, *models: Predictions) -> Level:
         """Return the level of the intervals of these models' figures.

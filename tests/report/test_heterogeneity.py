@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
+from scipy.stats import sem, t
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut
 
@@ -86,6 +87,16 @@ def test_folds_by_site_show_what_the_overall_calibration_hides():
     assert ratio["prediction_lower"] < 0.6 and ratio["prediction_upper"] > 1.5
     assert "Pooled by site" in str(report)
     assert "<Chile>" not in report._repr_html_()
+
+
+def test_the_aucs_interval_over_sites_is_that_of_the_mean_of_theirs():
+    equal = np.arange(4000) % 5
+    report = ROCReport.from_cross_validation(
+        LogisticRegression(), x[:, None], y, cv=LeaveOneGroupOut(), groups=equal
+    )
+    margin = t.ppf(0.975, 4) * sem(report.folds_["auc"])
+    width = report.metrics_["upper"][0] - report.metrics_["lower"][0]
+    assert width == pytest.approx(2 * margin, rel=0.12)
 
 
 def test_a_site_without_events_is_pooled_too():

@@ -11,6 +11,8 @@ from ..evaluation import Evaluation, Grouping
 from ..heterogeneity import site_estimates
 from .tables import TITLES
 
+_TICK = 0.05  # the ends of an axis are multiples of this
+
 
 def write_forests(
     evaluation: Evaluation, pooled: Columns, grouping: Grouping
@@ -30,10 +32,10 @@ def _forest(
     title: str, sites: dict[str, Estimate], mean: Estimate, new: Estimate, guide: float
 ) -> str:
     # A tiny site's interval runs off the plot, and does not squeeze the others.
-    values, lowers, uppers = np.transpose(list(sites.values()))
-    shown = [*values, guide, *np.quantile(lowers, [0.2], method="higher")]
-    shown += [*np.quantile(uppers, [0.8], method="lower")]
-    low, high = np.floor(min(shown) * 20) / 20, np.floor(max(shown) * 20 + 1) / 20
+    values, lowers, uppers = np.transpose([*sites.values(), mean, new, (guide,) * 3])
+    reach = np.median(uppers - lowers)
+    low = np.floor(max(lowers.min(), values.min() - reach) / _TICK) * _TICK
+    high = np.floor(min(uppers.max(), values.max() + reach) / _TICK + 1) * _TICK
 
     def x(value: float) -> str:
         return f"{100 * np.clip((value - low) / (high - low), 0, 1):.1f}%"
@@ -49,7 +51,7 @@ def _forest(
         )
 
     lines = [line(name, figure, "site") for name, figure in sites.items()]
-    lines += [line("Pooled", mean, "pooled"), line("A new one", new, "new")]
+    lines += [line("Pooled", mean, "pooled"), line("Prediction", new, "new")]
     return (
         f'<table class="forest"><caption>{title}</caption>{"".join(lines)}'
         f'<tr><th></th><td class="axis"><span>{low:z.2f}</span><span>{high:z.2f}</span>'
