@@ -1,125 +1,88 @@
 """
-From one hospital to the next
-=============================
+From a raw table to a model that can be published
+=================================================
 
-Does a network predict a complication better than logistic regression, or than one
-blood test? And does it still work at a second hospital? The table has numbers, text
-and missing values, and most patients came several times.
+Eight hospitals sent their patients' records. The aim is a risk of a complication that a
+reader can work out by hand, a fair comparison with the score now in use, and an answer
+to the question of how it would do at a ninth hospital.
 """
 
 # %%
 # The table
 # ---------
-# The data is generated. Both a low and a high sodium raise the risk, and CRP was not
-# measured at a fifth of the visits. The second hospital has older patients, but fewer
-# complications.
+# The data is generated, and written as a file would have it: units in text, a word
+# for missing values, and an identifier. Both a low and a high sodium raise the
+# risk, and the hospitals differ in ways that no column records.
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.model_selection import LeaveOneGroupOut
 
-from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector, ROCReport
-from sklearn_aucmlp.metrics import MinSensitivity, TopShare
+from sklearn_aucmlp import AUCMLPClassifier, ROCReport
+from sklearn_aucmlp.export import to_scorecard
+from sklearn_aucmlp.metrics import MinSensitivity
 
-rng = np.random.default_rng(0)
+rng, n = np.random.default_rng(0), 3000
+names = ["Aarhus", "Bergen", "Cork", "Dresden", "Évora", "Florence", "Ghent", "Haifa"]
+site = rng.choice(8, n, p=[0.2, 0.2, 0.15, 0.15, 0.1, 0.1, 0.05, 0.05])
+age, sodium = rng.normal(62 + site, 12).round(), rng.normal(139, 4, n).round()
+crp, smoking = rng.lognormal(2, 0.9, n), rng.choice(["never", "former", "current"], n)
+log_odds = 0.04 * (age - 65) + 0.03 * (sodium - 139) ** 2 + 0.8 * np.log(crp) - 4.2
+log_odds += 0.8 * (smoking == "current") + rng.normal(0, 0.5, 8)[site]
 
-
-def hospital(n, mean_age, intercept):
-    patients = pd.DataFrame(
-        {
-            "age": rng.normal(mean_age, 12, n).round(),
-            "sex": rng.choice(["female", "male"], n),
-            "smoking": rng.choice(["never", "former", "current"], n),
-            "sodium": rng.normal(139, 4, n),
-            "crp": rng.lognormal(2, 0.9, n),
-        }
-    )
-    log_odds = (
-        0.04 * (patients["age"] - 62)
-        + 0.8 * (patients["smoking"] == "current")
-        + 0.05 * (patients["sodium"] - 139) ** 2
-        + np.log(patients["crp"])
-        + intercept
-    )
-    patients["outcome"] = np.where(
-        rng.random(n) < expit(log_odds), "complication", "none"
-    )
-
-    X = patients.loc[patients.index.repeat(rng.integers(1, 4, n))].reset_index()
-    patient, y = X.pop("index"), X.pop("outcome")
-    X["sodium"] += rng.normal(0, 1, len(X))
-    X["crp"] = (X["crp"] * rng.lognormal(0, 0.3, len(X))).mask(rng.random(len(X)) < 0.2)
-    return X, y, patient
-
-
-X, y, patient = hospital(500, 62, -4.2)
+X = pd.DataFrame(
+    {
+        "record": [f"R{number:05}" for number in rng.permutation(n)],
+        "hospital": np.take(names, site),
+        "age": age,
+        "sex": rng.choice(["female", "male"], n),
+        "smoking": smoking,
+        "sodium": [f"{value:.0f} mmol/L" for value in sodium],
+        "crp": np.where(rng.random(n) < 0.15, "n/a", crp.round(1).astype(str)),
+        "old score": expit(0.04 * (age - 65) + 0.8 * (smoking == "current") - 1.6),
+        "outcome": np.where(rng.random(n) < expit(log_odds), "complication", "none"),
+    }
+)
 X.head()
 
 # %%
-# Two models with one rule
-# ------------------------
-# Both are cut to find 90% of the complications. The network takes the table as it is.
-# Logistic regression needs it encoded, and gets its cut-off from a selector.
+# The scorecard
+# -------------
+# Without a hidden layer, the classifier is a sum of one curve for each column. It is
+# cut to find 90% of the complications. It would ignore the identifier by itself, with
+# a warning; ``column_types`` says that this is meant.
 
-rule = {"threshold": MinSensitivity(0.9), "pos_label": "complication"}
-network = AUCMLPClassifier(random_state=0, **rule)
-
-encoder = make_column_transformer(
-    (OneHotEncoder(), ["sex", "smoking"]),
-    remainder=make_pipeline(SimpleImputer(add_indicator=True), StandardScaler()),
+y, hospital, old_score = X.pop("outcome"), X.pop("hospital"), X.pop("old score")
+model = AUCMLPClassifier(
+    hidden_layer_sizes=(),
+    threshold=MinSensitivity(0.9),
+    pos_label="complication",
+    column_types={"record": "ignore"},
+    random_state=0,
 )
-logistic = ROCModelSelector(make_pipeline(encoder, LogisticRegression()), **rule)
+pd.DataFrame(to_scorecard(model.fit(X, y))).round(2)
 
 # %%
-# The report
-# ----------
-# ``groups`` keeps a patient's visits in one fold, and makes the intervals count
-# patients.
-
-report = ROCReport.from_cross_validation(
-    network,
-    X,
-    y,
-    name="network",
-    baselines={"logistic": logistic, "CRP": X["crp"]},
-    groups=patient,
-    subgroups=X["sex"],
-)
-print(report)
-
-# %%
-# A second hospital
-# -----------------
-# The ranking holds, but the risks are too high. Without any labels, ``input_shift``
-# shows that the ages differ.
-
-network.fit(X, y, groups=patient)
-X_new, y_new, patient_new = hospital(1500, 70, -5.7)
-report = ROCReport.from_estimator(network, X_new, y_new, groups=patient_new)
-print(report)
-report.plot()
-plt.show()
-pd.DataFrame(network.input_shift(X_new)).round(2)
-
-# %%
-# Recalibrate, and validate again
-# -------------------------------
-# Those patients set the risks and the cut-off anew, so later ones judge the result.
+# Add up the points of a patient's values: 20 more double the odds.
+#
+# Hospital by hospital
+# --------------------
+# Each hospital is judged by a model of the other seven. On all rows together the risks
+# look right. The figures pooled by site show that they are not: the AUC holds
+# everywhere, but a new hospital may see far more or fewer complications than expected,
+# and should :doc:`recalibrate </new_site>`.
+#
 # ``report.save_html("report.html")`` would write the page below.
 
-network.recalibrate(X_new, y_new, groups=patient_new)
-X_later, y_later, patient_later = hospital(1500, 70, -5.7)
-ROCReport.from_estimator(
-    network,
-    X_later,
-    y_later,
-    groups=patient_later,
-    baselines={"CRP": X_later["crp"]},
-    operating_points=[0.1, TopShare(0.2)],
+ROCReport.from_cross_validation(
+    model,
+    X,
+    y,
+    cv=LeaveOneGroupOut(),
+    groups=hospital,
+    name="scorecard",
+    baselines={"old score": old_score},
+    subgroups=X["sex"],
+    operating_points=[0.1],
 )
