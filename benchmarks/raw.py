@@ -95,11 +95,11 @@ def without_the_time(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     derived = {}
     dates = [pd.to_datetime(table[name]) for name in names]
     for name, date in zip(names, dates, strict=True):
-        derived[f"{name} weekday"] = date.dt.weekday
+        derived[f"{name} weekday"] = date.dt.day_of_week
         derived[f"{name} minute"] = 60 * date.dt.hour + date.dt.minute
         if (date.max() - date.min()).days > 550:
-            derived[f"{name} season"] = date.dt.dayofyear
-            derived[f"{name} season from July"] = (date.dt.dayofyear + 182) % 365
+            derived[f"{name} season"] = date.dt.day_of_year
+            derived[f"{name} season from July"] = (date.dt.day_of_year + 182) % 365
     derived["wait"] = (dates[-1] - dates[0]).dt.total_seconds()
     return table.drop(columns=names).assign(**derived)
 
@@ -146,13 +146,13 @@ if __name__ == "__main__":
     parser = make_parser(__doc__)
     parts = "compare", "time", "growth"
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--rows", type=int, default=5000, help="that growth starts at")
     args = parser.parse_args()
+    data_dir = None if args.tiny else args.data_dir
     warnings.simplefilter("ignore")  # of identifiers and of stray values
     with threadpool_limits(1):
         for part in args.parts:
             if part == "growth":
-                result = growth(args.rows)
+                result = growth(100 if args.tiny else 5000)
             else:
-                result = (compare if part == "compare" else by_time)(args.data_dir)
+                result = (compare if part == "compare" else by_time)(data_dir)
             print(f"\n{result.round(4).to_string()}")

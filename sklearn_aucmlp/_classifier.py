@@ -421,7 +421,10 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         """
         check_is_fitted(self)
         table = self._schema.read(X)
-        return explain_rows(self._blend, self._schema, self._profile, table)
+        found = explain_rows(self._blend, self._schema, self._profile, table)
+        if sparse.issparse(X) and not sparse.issparse(found.values):  # pairs are dense
+            return found._replace(values=type(X.tocsr())(found.values))
+        return found
 
     @property
     def feature_importances_(self) -> Array:
@@ -512,11 +515,13 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         )
         target = check_target(y, self.pos_label, sample_weight, groups)
         target.at_prevalence(self.prevalence)  # checks it before the work
+        members = self.blend if isinstance(self.blend, list | tuple) else []
+        losses = [self.loss, *(m.get("loss") for m in members if isinstance(m, dict))]
         one_sided = {
             f"threshold={self.threshold!r}": depends_on_pos_label(self.threshold),
             "prevalence": self.prevalence is not None,
             "monotonic_cst": self.monotonic_cst is not None,
-            "PartialAUC": isinstance(self.loss, PartialAUC),
+            "PartialAUC": any(isinstance(loss, PartialAUC) for loss in losses),
         }
         for setting in filter(one_sided.get, one_sided):
             require_pos_label(target, self.pos_label, setting)

@@ -44,14 +44,32 @@ def rows(name):
         if "ordered" in name:
             grades = ["low", "middle", "high"]
             frame["grade"] = pd.Categorical(grades * 20, grades, ordered=True)
+        if "raw" in name:
+            frame["id"] = [f"P{i}" for i in index]
+            frame["dose"] = [f"{'' if i % 4 else '<'}{i % 13},5 mg" for i in index]
+            frame["seen"] = [f"{1 + i % 28}/{1 + i % 12}/{2010 + i % 7}" for i in index]
+            frame["born"] = np.datetime64("1960-01-01") + 150 * index
+            frame["note"] = [f"feels {label} on day {i}" for i, label in enumerate(y)]
         return frame, y
     if name.endswith("sparse"):
         return sparse.csr_matrix(numbers * (numbers > [-1, 0.5, 0.5])), y
     return numbers, y
 
 
+def load(path):
+    """Open a saved model, and name the positive class that a new fit may ask for."""
+    model = pickle.loads(path.read_bytes())
+    if model.pos_label is None:
+        model.pos_label = "well"
+    for _, candidate in model.estimator if "blend" in path.stem else []:
+        candidate.pos_label = model.pos_label
+    return model
+
+
 def network(hidden=3, **params):
-    return AUCMLPClassifier(hidden, n_networks=2, random_state=0, **params)
+    return AUCMLPClassifier(
+        hidden, n_networks=2, pos_label="ill", random_state=0, **params
+    )
 
 
 def unfitted_models():
@@ -61,7 +79,8 @@ def unfitted_models():
         ("ga", network(solver=GeneticAlgorithm(), loss=LogLoss())),
     ]
     return {
-        "classifier_frame": network(threshold=MinSensitivity(0.9), pos_label="ill"),
+        "classifier_frame": network(threshold=MinSensitivity(0.9)),
+        "classifier_raw_frame": network(column_types={"site": "category"}),
         "classifier_sparse": network(solver=Adam(), loss=PartialAUC(0.5)),
         "classifier_plain": network(
             (3, 2),
@@ -72,7 +91,9 @@ def unfitted_models():
             threshold=MinSpecificity(0.8),
         ),
         "classifier_default_frame": AUCMLPClassifier(
-            threshold=MinSensitivity(0.7, confidence=0.9), random_state=0
+            threshold=MinSensitivity(0.7, confidence=0.9),
+            pos_label="ill",
+            random_state=0,
         ),
         "classifier_ordered_frame": network(
             blend=[{"loss": SmoothAUC(), "column_decay": 1, "column_dropout": 0.2}],

@@ -4,8 +4,10 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_iris, make_classification
 from sklearn.exceptions import NotFittedError
@@ -150,14 +152,14 @@ def test_the_seed_fixes_the_model_and_pickling_keeps_it(cancer):
 
 
 @pytest.mark.filterwarnings("ignore:The cut-off [01] from")
-@pytest.mark.parametrize("pos_label", [None, "benign", "malignant"])
+@pytest.mark.parametrize("pos_label", ["benign", "malignant"])
 @pytest.mark.parametrize("threshold", [0, 0.2, 1, "youden", "kde", Cost(1, 5)], ids=str)
 def test_scores_probabilities_and_labels_agree(cancer, pos_label, threshold):
     X, X_test, y, y_test = cancer
     names = np.array(["malignant", "benign"])
     model = AUCMLPClassifier(threshold=threshold, pos_label=pos_label, random_state=0)
     model.fit(X, names[y])
-    positive = pos_label or "malignant"
+    positive = pos_label
     probability = model.predict_proba(X_test)[:, list(model.classes_).index(positive)]
     decision, predicted = model.decision_function(X_test), model.predict(X_test)
 
@@ -292,7 +294,8 @@ def test_bad_parameter_is_named_and_nothing_looks_fitted(cancer, name, value):
         ({"y": [0, 1, 0, 1, None, 1]}, "missing label"),
         ({"sample_weight": [1, -1] * 3}, "negative weight"),
         ({"sample_weight": [1, 0] * 3}, "zero for a whole class"),
-        ({"X": np.full((6, 6), np.inf)}, "infinity"),
+        ({"X": sparse.csr_array(np.full((6, 6), np.inf))}, "infinity"),
+        ({"X": pd.DataFrame(np.eye(6)), "y": pd.Series([0, 1] * 3)[::-1]}, "index"),
         ({"groups": [1, 2]}, "groups has 2 entries"),
         ({"groups": [1, 2, None] * 2}, "groups contains a missing"),
         ({"groups": np.eye(6)}, r"groups must be one-dimensional.*6\)\.$"),
@@ -365,3 +368,25 @@ def test_masked_and_foreign_labels_are_refused(cancer, wrap):
 def test_what_only_looks_like_layer_sizes_is_refused(cancer, sizes):
     with pytest.raises(ValueError, match="hidden_layer_sizes"):
         AUCMLPClassifier(sizes).fit(cancer[0], cancer[2])
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"threshold": Cost(1, 5)},
+        {"threshold": 0.2},
+        {"prevalence": 0.1},
+        {"monotonic_cst": {0: 1}},
+        {"loss": PartialAUC(0.2)},
+        {"blend": [{"loss": PartialAUC(0.2)}]},
+    ],
+    ids=str,
+)
+def test_a_one_sided_setting_needs_labels_that_name_the_positive_class(cancer, params):
+    X, _, y, _ = cancer
+    model = AUCMLPClassifier(4, random_state=0, **params)
+    with pytest.raises(ValueError, match="pos_label='cancer' or pos_label='healthy'"):
+        model.fit(X, np.where(y, "healthy", "cancer"))
+    # "Yes" sorts before "no", and is the positive class all the same.
+    by_word = model.fit(X, np.where(y, "no", "Yes")).predict_proba(X)[:, 0]
+    assert_array_equal(by_word, model.fit(X, 1 - y).predict_proba(X)[:, 1])

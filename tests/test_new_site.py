@@ -92,9 +92,9 @@ def test_a_recalibration_that_fails_leaves_the_model_as_it_was(model):
 def test_a_model_of_any_format_can_be_recalibrated_and_explained(path):
     warnings.simplefilter("ignore")
     model, (X, y) = pickle.loads(path.read_bytes()), rows(path.stem)
-    risk = model.recalibrate(X, y, slope=False).predict_proba(X)
+    risk = model.recalibrate(X, y, 1, slope=False).predict_proba(X)
     assert risk[:, 0].mean() == pytest.approx(np.mean(y == "ill"))
-    risk = model.recalibrate(X, y).predict_proba(X)[:, int(model.pos_label != "ill")]
+    risk = model.recalibrate(X, y, 1).predict_proba(X)[:, model._pos_index]
     if "blend" not in path.stem:
         values, base_value, _ = model.explain(X)
         assert_allclose(expit(values.sum(axis=1) + base_value), risk)
@@ -120,8 +120,10 @@ def test_cases_and_controls_give_the_risks_of_their_population():
     assert (
         np.ptp(model.decision_function(X[:99]) - plain.decision_function(X[:99])) < 1e-9
     )
-    with pytest.warns(UserWarning, match="50.0% are positive, and not prevalence"):
+    with pytest.raises(ValueError, match=r"50.0% of these rows.*sample_weight=1"):
         model.recalibrate(X[chosen], y[chosen])
+    model.recalibrate(X[chosen], y[chosen], sample_weight=1)
+    assert model.predict_proba(X[chosen])[:, 1].mean() == pytest.approx(0.5)
     with pytest.raises(ValueError, match="prevalence must be a number in"):
         AUCMLPClassifier(prevalence=2).fit(*HOME)
 
@@ -170,27 +172,89 @@ def test_sparse_and_dense_rows_shift_alike():
         assert dense["unseen"].tolist() == [0, 0, np.mean(X[:, 2] > 0), 0]
 
 
-def test_predict_tells_of_a_gross_shift_but_not_on_a_few_rows(clinical):
-    X = ward(200, RNG)
+@pytest.mark.parametrize("n_rows", [1, 200])
+def test_predict_tells_of_what_fit_never_saw_in_any_number_of_rows(clinical, n_rows):
+    X = ward(n_rows, np.random.default_rng(1))
+    clinical.predict(X)
     changes = {
-        "'creatinine' lies outside its range": {"creatinine": 88.4 * X["creatinine"]},
-        "'creatinine' is missing": {"creatinine": np.nan},
-        "'ward' is missing": {"ward": None},
+        "'creatinine' lies outside its range.* as at 88": ("creatinine", 88.0),
+        "'creatinine' is missing in 1 of": ("creatinine", np.nan),
+        "'ward' is missing in 1 of": ("ward", None),
+        "'ward'.*'c', in 1 of": ("ward", "c"),
     }
-    for message, change in changes.items():
+    for message, (name, value) in changes.items():
+        changed = X.copy()
+        changed.loc[0, name] = value
         with pytest.warns(UserWarning, match=message):
-            clinical.predict(X.assign(**change))
-        clinical.predict(X.assign(**change)[:5])
+            clinical.predict(changed)
+
+
+def test_predict_tells_of_a_batch_that_has_moved_or_emptied():
+    X = pd.DataFrame({"age": RNG.uniform(20, 90, 600), "bmi": RNG.normal(25, 3, 600)})
+    X.loc[0, "bmi"] = np.nan
+    model = AUCMLPClassifier(blend=False).fit(X, HOME[1])
+    model.predict(X.assign(age=95, bmi=np.nan)[:5])
+    with pytest.warns(UserWarning, match="'age' lies outside.*'bmi' is missing"):
+        model.predict(X.assign(age=95, bmi=np.nan))
+    with pytest.warns(UserWarning, match="as at 700"):
+        model.predict(X.assign(age=700)[1:2])
+
+
+def psi(X, later, sample_weight=None, **params):
+    model = AUCMLPClassifier((), n_networks=1, tol=1, **params)
+    model.fit(pd.DataFrame({"a": X}), np.arange(len(X)) % 2, sample_weight)
+    return model.input_shift(pd.DataFrame({"a": later}))["psi"].item()
+
+
+def test_another_precision_is_no_shift():
+    doses = np.tile([0.1, 0.2, 0.3], 100)
+    assert psi(doses, np.float32(doses)) == psi(np.float32(doses), doses) == 0
+
+
+def test_a_shift_among_rare_grades_is_seen():
+    then, now = np.array([9200, 700, 100]), np.array([9200, 50, 750])
+    by_hand = ((now - then) / 10_000 * np.log(now / then)).sum()
+    grades = (np.repeat([1, 2, 3], counts) for counts in (then, now))
+    assert psi(*grades) == pytest.approx(by_hand, abs=0.001)
+
+
+@pytest.mark.parametrize("dtype", ["category", object])
+@pytest.mark.filterwarnings("ignore:The model ignores")
+def test_a_holdout_of_thousands_of_levels_is_no_shift(dtype):
+    shops = pd.Series([f"shop{i}" for i in RNG.integers(0, 4000, 6000)], dtype=dtype)
+    assert psi(shops[:4500], shops[4500:]) < 0.05
+
+
+def test_the_population_that_the_weights_stand_for_is_no_shift():
+    sample, population = RNG.normal(1, 1, 20_000), RNG.normal(0, 1, 20_000)
+    assert psi(sample, population) > 0.8
+    assert psi(sample, population, np.exp(-sample)) < 0.01
+
+
+def test_recalibration_is_shown_and_its_advice_works():
+    model, (X, y) = AUCMLPClassifier(blend=False).fit(*HOME), AWAY
+    assert model.recalibration_ == {"intercept": 0, "slope": 1}
+    before = model.decision_function(X)
+    line = model.recalibrate(X, y).recalibration_
+    assert_allclose(
+        model.decision_function(X), line["slope"] * before + line["intercept"]
+    )
+    with pytest.raises(ValueError, match=r"Collect more\.$"):
+        model.recalibrate(X, y & (np.cumsum(y) <= 2))
+    with pytest.raises(ValueError, match="slope=False"):
+        model.recalibrate(X, y & (np.cumsum(y) <= 7))
+    model.recalibrate(X, y & (np.cumsum(y) <= 7), slope=False)
 
 
 @pytest.mark.slow
 def test_shuffled_folds_of_real_tables_show_no_shift(data_dir):
     warnings.simplefilter("ignore")
-    warnings.filterwarnings("error", ".*input_shift")
+    indexes = []
     for path in sorted((data_dir / "tune").iterdir()):
         X = pd.read_csv(path, dtype_backend="numpy_nullable")
         y, text = X.pop("target"), X.select_dtypes("string").columns
         X = X.astype(dict.fromkeys(text, "category"))
         for train, test in StratifiedKFold(shuffle=True, random_state=0).split(X, y):
             model = AUCMLPClassifier((), max_iter=1).fit(X.iloc[train], y[train])
-            assert len(model.predict(X.iloc[test])) == len(test)
+            indexes += model.input_shift(X.iloc[test])["psi"].tolist()
+    assert np.mean(np.array(indexes) > 0.25) < 0.03

@@ -13,9 +13,9 @@ from .._utils.typing import Array
 from .data import Dataset, make_dataset
 
 COMPARED_ROWS, COMPARED_COLUMNS = 1000, 60
-# Between two distributions. Normal ones are this far apart at a standard deviation,
-# which another site or year seldom moves many columns.
-MIN_DISTANCE = 0.4
+# Between two distributions. Normal ones are this far apart at 0.8 standard deviations,
+# and another site or year seldom moves many columns so far.
+MIN_DISTANCE = 0.3
 
 
 def read_validation_set(

@@ -56,10 +56,8 @@ def _gaps(is_missing: Array, in_fit: float) -> str:
     n_missing, n_rows = np.count_nonzero(is_missing), len(is_missing)
     is_mostly = n_rows >= MIN_ROWS and n_missing > _clear_majority(n_rows)
     if (n_missing and not in_fit) or (is_mostly and in_fit < RARELY_MISSING):
-        return (
-            f" is missing in {n_missing:,} of {n_rows:,} rows, against {in_fit:.0%} "
-            "in fit."
-        )
+        then = f"in {in_fit:.1%} of those" if in_fit else "never"
+        return f" is missing in {n_missing:,} of {n_rows:,} rows, and {then} in fit."
     return ""
 
 

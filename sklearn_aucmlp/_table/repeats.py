@@ -1,13 +1,15 @@
 """Find rows that are copies of each other, as after a careless join or oversampling."""
 
-import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from .._utils.caller import unusual_values_expected
 from .._utils.typing import Array
 from .detection import learn_schema
+from .frames import as_frame
 from .table import Table
 
 CHANCE = 0.01  # that a row has an equal if the columns are independent; less is a copy
@@ -17,12 +19,10 @@ HASHED_CELLS = 2**16  # at a time
 
 def find_copies(X: Any) -> Array | None:
     """Return `copy_groups` of the user's `X`, or None if it is no table."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a model that reads X will give them
-        try:
-            return copy_groups(learn_schema(X, None).read(X))
-        except (TypeError, ValueError):
-            return None
+    X = as_frame(X) or X
+    with unusual_values_expected(), suppress(TypeError, ValueError):
+        return copy_groups(learn_schema(X).read(X))
+    return None
 
 
 def copy_groups(table: Table) -> Array | None:
@@ -77,11 +77,14 @@ def _log_shares(table: Table, rows: Array) -> Array:
         table = table._replace(numbers=numbers[:, shares > 0.5].toarray())
     else:
         total = np.zeros(len(rows))
-    sampled = table.take(slice(None, None, len(table.levels) // SAMPLED_ROWS + 1))
+    step = len(table.levels) // SAMPLED_ROWS + 1
+    sampled = table.take(slice(None, None, step))
     for sample, part in zip(sampled, table.take(rows), strict=True):
         for column, values in zip(np.sort(sample.T), part.T, strict=True):
             count = column.searchsorted(values, "right") - column.searchsorted(values)
-            total += np.log(np.maximum(count, 1) / len(column))
+            # The two equal rows themselves say nothing about chance.
+            others = np.maximum(count - 2 / step, min(0.1 * step, 1))
+            total += np.log(others / len(column))
     return total
 
 

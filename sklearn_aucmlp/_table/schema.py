@@ -167,8 +167,8 @@ class Schema:
     def locate(self, X: Any, name: str = "X") -> tuple[Frame, list[int]]:
         """Return `X` as a frame, and where it has each column of fit; -1 if nowhere."""
         frame = as_frame(X, name)
-        names = header.names_of(frame or X)
-        frame = frame or matrix_as_frame(X, name)
+        frame, X = frame or matrix_as_frame(X, name), frame or X
+        names = header.names_of(X)
         places = self._match(names, frame.shape[1], name)
         header.refuse_empty(frame)
         return frame, list(range(self.n_columns)) if places is None else places

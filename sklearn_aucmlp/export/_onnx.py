@@ -1,5 +1,6 @@
 """The export of a fitted classifier or selector: checks, probabilities and labels."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -58,9 +59,7 @@ def build_graph(model: Any) -> tuple[Graph, list[Any] | None, list[str]]:
     inner, classifier = _take_apart(getattr(last, "best_estimator_", last), within=last)
     graph, schema = Graph(), classifier._schema
     # The first step that was fitted knows the columns.
-    first = next(
-        (step for _, step in steps + inner if hasattr(step, "n_features_in_")), None
-    )
+    first = next(_fitted_steps(steps + inner), None)
     names = schema.names if first is None else getattr(first, "feature_names_in_", None)
     if first is None:  # an array whose columns have types gets an input for each
         labels = schema.labels.tolist() if schema.names or schema.readers else None
@@ -113,6 +112,14 @@ def _take_apart(model: Any, within: Any = None) -> tuple[list[tuple[str, Any]], 
         )
     check_is_fitted(model)
     return steps, model
+
+
+def _fitted_steps(steps: list[tuple[str, Any]]) -> Iterator[Any]:
+    for _, step in steps:
+        if isinstance(step, Pipeline):
+            yield from _fitted_steps(step.steps)
+        elif hasattr(step, "n_features_in_"):
+            yield step
 
 
 def _cut(model: Any, classifier: AUCMLPClassifier) -> float:

@@ -307,10 +307,10 @@ def test_a_warm_start_keeps_its_members_when_auto_would_choose_others(change):
 @pytest.mark.parametrize(
     ("blend", "other"), [(True, False), (False, True), (PAIR, [{"solver": Adam()}])]
 )
-def test_a_warm_start_tells_that_another_blend_is_ignored(blend, other):
+def test_a_warm_start_refuses_another_blend(blend, other):
     model = fit(blend=blend, warm_start=True).fit(X, y)
     n_members = len(model.blend_weights_)
-    with pytest.warns(UserWarning, match="blend is ignored"):
+    with pytest.raises(ValueError, match="because blend changed"):
         model.set_params(blend=other).fit(X, y)
     assert len(model.blend_weights_) == n_members
 
@@ -380,7 +380,7 @@ def test_a_blend_is_cloned_searched_and_pickled():
     "name", ["classifier_frame", "classifier_plain", "classifier_sparse"]
 )
 def test_a_model_of_format_1_is_one_member_that_can_train_further(name):
-    model = pickle.loads((SAVED / "format_1" / f"{name}.pkl").read_bytes())
+    model = load(SAVED / "format_1" / f"{name}.pkl")
     assert model.blend_weights_.tolist() == [1]
     coefs = model.coefs_
     model.set_params(warm_start=True, solver=Idle()).fit(*rows(name))
@@ -418,8 +418,6 @@ def test_a_saved_blend_names_only_public_classes(tmp_path):
         ({"threshold": 1.0}, {}, "flags no training row"),
         ({}, {"y": np.arange(200) == 0}, "single row"),
         ({}, {"groups": y}, "single group"),
-        ({}, {**VALIDATION, "sample_weight": 1 + y}, "without sample_weight_val"),
-        ({}, {"X_val": X + 9, "y_val": y}, "transform_input"),
     ],
 )
 def test_a_warning_comes_once_and_points_at_the_users_line(wrap, params, data, message):

@@ -69,7 +69,7 @@ def test_sample_weight_val_takes_a_case_control_sample_to_its_prevalence(blend):
     model.fit(X, y, weight, X_val=X_val, y_val=y_val, sample_weight_val=weight)
     risk = model.predict_proba(shifted(rng, 100, 1900, 1)[0])[:, 1]
     assert risk.mean() == pytest.approx(0.05, abs=0.01)
-    with pytest.warns(UserWarning, match="without sample_weight_val"):
+    with pytest.raises(ValueError, match="without sample_weight_val"):
         model.fit(X, y, weight, X_val=X_val, y_val=y_val)
 
 
@@ -171,21 +171,21 @@ def test_a_search_routes_groups_to_its_winner_if_there_are_any(given):
 
 @pytest.mark.parametrize("step", [StandardScaler(), MinMaxScaler(), PCA()], ids=str)
 @pytest.mark.parametrize("n_flags", [0, 20])
-def test_validation_rows_that_bypassed_a_transformer_are_told(cancer, step, n_flags):
+def test_validation_rows_that_bypassed_a_transformer_are_refused(cancer, step, n_flags):
     rng = np.random.default_rng(0)
     X, X_val = (
         np.c_[x[:, :3], rng.random((len(x), n_flags)) < 0.3] for x in cancer[:2]
     )
     steps = [("step", step), ("model", AUCMLPClassifier(blend=False))]
     pipeline = Pipeline(steps, transform_input=None)  # the default before 1.10
-    with pytest.warns(UserWarning, match="X_val.*transform_input"):
+    with pytest.raises(ValueError, match=r"X_val.*transform_input"):
         pipeline.fit(X, cancer[2], model__X_val=X_val, model__y_val=cancer[3])
 
 
-def test_sparse_validation_rows_that_bypassed_a_scaler_are_told(cancer):
+def test_sparse_validation_rows_that_bypassed_a_scaler_are_refused(cancer):
     X, X_val, y, y_val = cancer
     scaled = MaxAbsScaler().fit_transform(sparse.csr_array(X))
-    with pytest.warns(UserWarning, match="X_val.*transform_input"):
+    with pytest.raises(ValueError, match=r"X_val.*transform_input"):
         AUCMLPClassifier(blend=False).fit(
             scaled, y, X_val=sparse.csr_array(X_val), y_val=y_val
         )

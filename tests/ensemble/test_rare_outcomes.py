@@ -145,4 +145,6 @@ def test_equal_rows_are_copies_only_where_chance_does_not_explain_them(container
     measured[::5, 0] = np.nan
     assert groups(measured) is None
     assert groups(measured[np.r_[:200, 3, 5]]).tolist() == [*range(200), 3, 5]
+    narrow = rng.normal(size=(60, 2)).repeat(2, axis=0)
+    assert groups(narrow).tolist() == np.arange(60).repeat(2).tolist()
     assert groups(rng.integers(0, 2, (200, 4)) * 1.0) is None

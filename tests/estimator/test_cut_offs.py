@@ -92,7 +92,9 @@ def test_a_loser_that_cannot_meet_the_rule_has_no_dot():
 def test_the_ranking_that_was_chosen_is_the_one_that_is_cut(loss, pos_label):
     X, y = load_breast_cancer(return_X_y=True)
     model = SGDClassifier(loss=loss, random_state=0)
-    selector = ROCModelSelector(model, criterion="auc", pos_label=pos_label)
+    selector = ROCModelSelector(
+        model, criterion="auc", pos_label=pos_label, cv=StratifiedKFold()
+    )
     with pytest.warns(UserWarning, match="threshold_ is a decision score.*predict_pro"):
         selector.fit(X, y)
     decision = selector.best_estimator_.decision_function(X)

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from saved_models import SAVED, rows, unfitted_models
+from saved_models import SAVED, load, rows, unfitted_models
 from sklearn.base import clone
 
 from sklearn_aucmlp import AUCMLPClassifier
@@ -37,7 +37,7 @@ def test_a_saved_model_predicts_as_it_did(path):
 
 @each_saved_model
 def test_a_saved_model_has_all_the_state_of_a_new_one(path):
-    model = pickle.loads(path.read_bytes())
+    model = load(path)
     assert vars(model).keys() == vars(clone(model).fit(*rows(path.stem))).keys()
     is_network = isinstance(model, AUCMLPClassifier)
     display = TrainingCurveDisplay if is_network else SeparationDisplay

@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
 from sklearn_aucmlp._network.activations import ACTIVATIONS
-from sklearn_aucmlp.export import _graph, _spellings, to_onnx
+from sklearn_aucmlp.export import _graph, _spellings, onnx_inputs, to_onnx
 from sklearn_aucmlp.losses import LogLoss
 from sklearn_aucmlp.metrics import MinSensitivity
 
@@ -52,20 +52,18 @@ def session_of(model):
 
 
 def feed(session, X):
+    """Make the inputs as a caller in another language would, with text as it is."""
     if not isinstance(X, pd.DataFrame):
         return {"X": X.toarray() if sparse.issparse(X) else X}
     inputs = {}
-    for each, (_, column) in zip(session.get_inputs(), X.items(), strict=True):
+    for each in session.get_inputs():
+        column = X[each.name]
         if each.type == "tensor(string)":
-            text = [
-                "" if pd.isna(value) else str(value) for value in column.astype("O")
-            ]
-            inputs[each.name] = np.array(text, object)[:, None]
+            values = ["" if pd.isna(v) else str(v) for v in column.astype("O")]
+            inputs[each.name] = np.array(values, object)[:, None]
         else:
-            inputs[each.name] = column.astype("Float64").to_numpy(
-                float, na_value=np.nan
-            )
-            inputs[each.name] = inputs[each.name][:, None]
+            values = column.astype("Float64").to_numpy(float, na_value=np.nan)
+            inputs[each.name] = values[:, None]
     return inputs
 
 
@@ -75,6 +73,8 @@ def assert_same(model, X, session=None):
     assert_allclose(probabilities, model.predict_proba(X), rtol=0, atol=1e-7)
     away = np.abs(model.decision_function(X)) > 1e-6
     assert_array_equal(labels[away], model.predict(X)[away])
+    made = session.run(["probabilities"], onnx_inputs(model, X))[0]
+    assert_allclose(made, probabilities, rtol=0, atol=1e-7)
     return labels
 
 
@@ -133,7 +133,7 @@ def test_constant_columns_alone():
 
 def test_rows_that_the_model_refuses_get_nan():
     X = np.array([[np.inf, 0, 0, 0], [0, np.nan, 0, 0], [0, 0, 0, 0]])
-    for preprocessing, refused in ("auto", [1, 0, 0]), (None, [1, 1, 0]):
+    for preprocessing, refused in ("auto", [0, 0, 0]), (None, [1, 1, 0]):
         model = quick(blend=False, preprocessing=preprocessing).fit(NUMBERS, Y)
         probabilities = session_of(model).run(None, {"X": X})[1]
         assert_array_equal(np.isnan(probabilities).all(axis=1), refused)
@@ -155,11 +155,13 @@ def test_a_frame_has_an_input_for_each_column():
         }
     )
     X.iloc[::11, 1:7] = None
-    model = quick(monotonic_cst={"grade": 1}).fit(X, np.where(Y, "ill", "wéll"))
+    model = quick(monotonic_cst={"grade": 1}, pos_label="ill").fit(
+        X, np.where(Y, "ill", "wéll")
+    )
     session = session_of(model)
     text = [each.name for each in session.get_inputs() if "string" in each.type]
-    assert [each.name for each in session.get_inputs()] == list(X)
-    assert text == ["ward", "grade", "band", "void"]
+    assert [each.name for each in session.get_inputs()] == list(X)[:-2]
+    assert text == ["ward", "grade", "band"]
     assert set(assert_same(model, X, session)) == {"ill", "wéll"}
     assert_same(model, X[:1], session)
     assert_same(model, X.assign(ward="new", grade=" MID", code=7), session)
@@ -171,10 +173,10 @@ def test_a_frame_has_an_input_for_each_column():
     [
         (
             ["low", "very high"],
-            [" Low", "VERY \t high\xa0"],
+            [" Low", "low.", "VERY \t high\xa0"],
             ["veryhigh", "lo", "", "?"],
         ),
-        (["AA", "Aa", "b"], ["AA", "Aa", "B "], ["aa", " AA"]),
+        (["AA", "Aa", "b"], ["AA", "Aa", "B "], ["aa", "aA"]),
         (["Straße", "MASSE", "Été"], ["STRASSE", "Maße", "e\u0301TE\u0301"], ["ete"]),
         (["İzmir", "ΟΔΟΣ", "a.b", "c+("], ["İZMIR", "οδοσ", "C+("], ["izmir", "axb"]),
         (["1", "0", "-2.5", "0.1"], ["01", "1.0", "True", "-0", "-2.50", ".1"], ["10"]),
@@ -205,11 +207,13 @@ def test_any_text_is_matched_as_in_python(texts):
     assert_same(model, asked("x", *texts, *others))
 
 
-def test_thousands_of_levels():
-    levels = [f"Shop {i}" for i in range(2100)]
+@pytest.mark.parametrize("n_levels", [700, 8000])
+def test_many_levels_run_in_silence(n_levels, capfd):
+    levels = [f"Shop {i}" for i in range(n_levels)]
     X = pd.DataFrame({"a": pd.Categorical(levels)})
-    model = quick(hidden_layer_sizes=2, n_networks=2).fit(X, np.arange(2100) % 2)
-    assert_same(model, asked(*map(str.upper, levels[::7]), "Shop 2100"))
+    model = quick(hidden_layer_sizes=2, n_networks=2).fit(X, np.arange(n_levels) % 2)
+    assert_same(model, asked(*map(str.upper, levels[::37]), "Shop 9100"))
+    assert capfd.readouterr().err == ""
 
 
 def test_the_spaces_are_pythons():
@@ -227,11 +231,10 @@ def test_labels_keep_their_kind(classes):
     assert type(labels.tolist()[0]) is type(y.tolist()[0])
 
 
-@pytest.mark.parametrize("own", [None, False])
 @pytest.mark.parametrize("pos_label", [True, False])
 @pytest.mark.filterwarnings("ignore:The candidate")
-def test_a_selector_keeps_its_own_class_and_cut_off(pos_label, own):
-    winner = quick(blend=False, pos_label=own, threshold=0.4)
+def test_a_selector_keeps_its_own_class_and_cut_off(pos_label):
+    winner = quick(blend=False, threshold=0.4)
     rule = MinSensitivity(0.95)
     selector = ROCModelSelector(winner, threshold=rule, pos_label=pos_label, cv=2)
     labels = assert_same(selector.fit(NUMBERS, Y), NUMBERS)
@@ -243,7 +246,9 @@ def test_a_selector_keeps_its_own_class_and_cut_off(pos_label, own):
 
 @pytest.mark.parametrize("path", NETWORKS, ids=lambda p: f"{p.parent.name}/{p.stem}")
 def test_saved_models(path):
-    assert_same(pickle.loads(path.read_bytes()), rows(path.stem)[0])
+    model, X = pickle.loads(path.read_bytes()), rows(path.stem)[0]
+    risks = session_of(model).run(None, onnx_inputs(model, X))[1]
+    assert_allclose(risks, model.predict_proba(X), rtol=0, atol=1e-7)
 
 
 def test_adult_with_unseen_levels(data_dir):

@@ -19,6 +19,7 @@ from sklearn.linear_model import LogisticRegression
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
 from sklearn_aucmlp._inspection import explanation
+from sklearn_aucmlp._inspection.explanation import Explanation
 from sklearn_aucmlp._network.activations import ACTIVATIONS
 from sklearn_aucmlp.losses import LogLoss
 from sklearn_aucmlp.plotting import ContributionsDisplay
@@ -292,3 +293,18 @@ def test_the_display_of_a_selector_on_sparse_rows_and_given_axes(figures):
         display.plot(axes[0])
     with pytest.raises(ValueError, match="got a LogisticRegression"):
         ContributionsDisplay.from_estimator(LogisticRegression().fit(X, Y), X)
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_matrix])
+def test_reasons_are_the_columns_that_raise_a_risk_most(container):
+    values = container([[0.1, -2, 0.7, 0.3], [-1, 0, -3, 0], [0, 0.2, -1, 0]])
+    explanation = Explanation(values, 0.0, np.array(list("abcd"), dtype=object))
+    reasons = {name: each.tolist() for name, each in explanation.reasons(2).items()}
+    assert reasons == {
+        "row": [0, 0, 2],
+        "rank": [1, 2, 1],
+        "feature": ["c", "d", "b"],
+        "contribution": [0.7, 0.3, 0.2],
+    }
+    with pytest.raises(ValueError, match="n must be"):
+        explanation.reasons(0)

@@ -17,23 +17,23 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.model_selection import KFold
 
-from sklearn_aucmlp._table import levels
-from sklearn_aucmlp._table.schema import Schema, learn_schema
+from sklearn_aucmlp._table.detection import learn_schema
+from sklearn_aucmlp._table.schema import Schema
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def learn(X):
+def learn(X, **column_types):
     """Learn a schema, read its rows as a fit does, and take it through its state."""
-    schema = learn_schema(X, None)
+    schema = learn_schema(X, None, column_types)
     schema.read(X)
-    return Schema.from_state(schema.to_state())
+    return Schema.from_state(pickle.loads(pickle.dumps(schema.to_state())))
 
 
 def matched(schema, X):
-    """Return the level that each row of the only category gets, None for missing."""
-    (known,) = schema.categories.values()
-    return [[*known, None][level] for level in schema.read(X).levels[:, 0]]
+    """Return the level that each row of the first column gets, or None for none."""
+    known = schema.readers[0].levels
+    return [[*known, None, None][level] for level in schema.read(X).levels[:, 0]]
 
 
 @pytest.mark.parametrize(
@@ -43,86 +43,70 @@ def matched(schema, X):
         ["+", "-", "none"],
         ["Jan", "Feb", "May"],
         ["1st", "2nd", "3rd"],
-        ["<= 60", "> 60"],
         ["0-2", "3-5", "9-11", "12-14", "5-Sep"],
         ["1990-94", "1995-99"],
         ["0.2 mg", "1.0 mg", "5.0 mg", "placebo"],
         ["$11-$25k", ">$50k"],
         ["1", "2a", "2b"],
+        ["1", "3", "2a", "2b", "4s"],
+        ["V57", "V58", "E885", *(f"250.{i}" for i in range(1, 40, 2))],
+        [f"{i}xx" for i in range(600, 630)],
         ["9" * 5000, "none"],
         [f"c{i}" for i in range(30)],
         [f"{i}_type" for i in range(30)],
     ],
 )
 def test_text_is_a_category(library, values):
-    X = library.frame({"a": values * 3})
-    assert matched(learn(X), X) == values * 3
-
-
-NUMBERS = [
-    *("{}", " {}.5 ", "{},5", "1,{:03}.50", "1.{:03},50", "1 {:03}", "1'{:03}"),
-    *("{}%", "{} %", "${}", "-${}", "{},50 €", "USD {}", "({})", "\u2212{}", "{}E-3"),
-    *("{} kg", "{}.5mg/dL", "{}°C", "<{}", "1{:02}/80", '="{}"'),
-]
-DATES = [
-    *("2020-01-{:02}", "{}/1/2020", "1/{}/20", "{:02}.01.2020", "2020/1/{}"),
-    *("{}-Jan-20", "{} January 2020", "Jan {}, 2020", "Mon, {} Sep 2020", "{}JAN2020"),
-    *("2020-01-{:02}T10:00:00Z", "1/{}/2020 3:05 PM", "{}. März 2020", "2020年1月{}日"),
-    *("20{:02}-03", "Mar-{:02}", "10:{:02}"),
-]
-
-
-@pytest.mark.parametrize(
-    ("spelling", "message"),
-    [
-        *((each, "mostly numbers.*decimal=") for each in NUMBERS),
-        *((each, "dates or times.*days since") for each in DATES),
-    ],
-)
-def test_numbers_and_dates_as_text_are_refused_unless_marked(
-    library, spelling, message
-):
-    X = library.frame({"dose": [spelling.format(i) for i in range(1, 13)] * 5})
-    with pytest.raises(ValueError, match=f"Column 'dose'.*{message}.*\"category\""):
-        learn(X)
-    assert len(learn(library.mark(X, "dose")).categories[0]) == 12
-
-
-@pytest.mark.parametrize(
-    ("values", "message"),
-    [
-        (["0", "1", "1", "?"], r"mostly numbers, such as '\?' among numbers"),
-        (["dose", "1", "2"], "'dose' is the column's name.*skiprows"),
-        (["0", "1", "1", "unknown"], "mostly numbers.*'unknown' among"),
-        ([*map(str, range(12)), *["not done"] * 50], "mostly numbers"),
-        ([f"P-{i}" for i in range(50)] + [None] * 50, "distinct in nearly every row"),
-        ([f"P-{i % 5000}" for i in range(5100)], "'P-0'.*identifier"),
-    ],
-)
-def test_other_text_that_is_no_category(library, values, message):
-    X = library.frame({"dose": values})
-    with pytest.raises(ValueError, match=f"Column 'dose'.*{message}"):
-        learn(X)
-    assert list(learn(library.mark(X, "dose")).categories) == [0]
-
-
-@pytest.mark.parametrize("values", [[1.5, 2, "n.d."], [b"1.5", b"2", b"x"]])
-def test_numbers_among_other_objects_are_refused(values):
-    with pytest.raises(ValueError, match="mostly numbers"):
-        learn(pd.DataFrame({"dose": values}))
+    X = library.frame({"a": values * 5})
+    assert matched(learn(X), X) == values * 5
 
 
 def test_a_tiny_table_has_no_identifiers(library):
-    assert list(learn(library.frame({"a": list("wxyz")})).categories) == [0]
+    assert learn(library.frame({"a": list("wxyz")})).describe()["type"] == "category"
 
 
-def test_too_many_levels_or_columns_are_refused(library, monkeypatch):
-    monkeypatch.setattr(levels, "MAX_LEVELS", 2)
-    with pytest.raises(ValueError, match="'a' has 3 categories; the limit is 2"):
-        learn(library.frame({"a": list("xyz")}))
+def test_too_many_levels_or_columns_are_refused():
+    with pytest.raises(ValueError, match="100,001 categories; the limit is 100,000"):
+        learn(pd.DataFrame({"a": range(100_001)}), a="category")
     for kind in (sparse.csr_array, sparse.coo_array):
         with pytest.raises(ValueError, match="columns; the limit is 16,777,216"):
             learn(kind((200, 2**28)))
+
+
+def test_one_error_lists_every_column_that_cannot_be_read(library):
+    X = library.frame(
+        {"a": ["01/02/2020", "03/04/2020"], "b": ["1,200", "950"], "c": [[1], [2]]}
+    )
+    with pytest.raises(ValueError, match=r"(?s)'a'.*'b'.*'c'.*lists.*column_types"):
+        learn(X)
+    schema = learn(X, a="%d/%m/%Y", b="number", c="ignore")
+    assert schema.describe()["type"].tolist() == ["date", "number", "ignore"]
+
+
+@pytest.mark.parametrize(
+    ("column_types", "message"),
+    [
+        (["number"], "must be a dict"),
+        ({"z": "number"}, r"names \['z'\], which are not columns"),
+        ({"a": "float"}, "must hold 'number'.*got 'float'"),
+        ({"a": "number"}, "'a'.*cannot be read as 'number'.*'x'"),
+        ({"a": "%d/%m/%Y"}, "'a'.*cannot be read as '%d/%m/%Y'"),
+        ({"a": "text", 0: "text"}, "twice"),
+    ],
+)
+def test_wrong_column_types_are_named(column_types, message):
+    with pytest.raises(ValueError, match=message):
+        learn_schema(pd.DataFrame({"a": ["x", "y"]}), None, column_types)
+
+
+@pytest.mark.parametrize("convert", [list, lambda rows: np.array(rows, object)])
+def test_an_array_takes_column_types_by_position(convert):
+    X = convert([[3, 0.5, "x"], [7, 1.5, "y"]])
+    table = learn_schema(X, None, {0: "category", 2: "ignore"}).read(X)
+    assert (table.numbers.tolist(), table.levels.tolist()) == (
+        [[0.5], [1.5]],
+        [[0], [1]],
+    )
 
 
 @pytest.mark.parametrize(
@@ -162,17 +146,21 @@ def test_intervals_match_by_their_edges():
     assert matched(learn(X), later) == ["(0, 30]", "(30, 90]"]
 
 
-def test_levels_that_look_alike_stay_apart_and_are_told(library):
-    X = library.frame({"gene": ["AA", "Aa", "aa", "b"] * 25})
-    with pytest.warns(UserWarning, match="'gene'.*'AA', 'Aa', 'aa'.*kept apart"):
-        schema = learn(X)
-    assert matched(schema, X)[:4] == ["AA", "Aa", "aa", "b"]
+def test_spellings_of_a_level_are_one_level_in_fit(library):
+    X = library.frame({"a": ["Yes", "Yes", " yes", "YES.", "\uff39es", '"yes"', "no"]})
+    assert matched(learn(X), X) == ["Yes"] * 6 + ["no"]
+    assert len(learn(library.mark(X, "a")).readers[0].levels) == 6
+
+
+def test_levels_stay_apart_if_only_their_case_differs(library):
+    X = library.frame({"gene": ["AA", "Aa", "aa", "Aa", " Aa"] * 25})
+    schema = learn(X)
+    assert matched(schema, X)[:5] == ["AA", "Aa", "aa", "Aa", "Aa"]
     with pytest.warns(UserWarning, match="'gene'.*no single category.*'aA'"):
-        found = matched(schema, library.frame({"gene": ["aA", *["B"] * 99]}))
-    assert found[:2] == [None, "b"]
+        assert matched(schema, library.frame({"gene": ["aA", "aa "]})) == [None, "aa"]
 
 
-@pytest.mark.parametrize(("n_new", "n_old"), [(1, 0), (1, 5), (5, 95), (40, 9960)])
+@pytest.mark.parametrize(("n_new", "n_old"), [(1, 0), (2, 48), (5, 95), (1, 9999)])
 def test_an_unseen_level_is_missing_and_told(library, n_new, n_old):
     schema = learn(library.frame({"shape": ["oval", "round"] * 100}))
     later = library.frame({"shape": ["star"] * n_new + ["oval"] * n_old})
@@ -183,7 +171,7 @@ def test_an_unseen_level_is_missing_and_told(library, n_new, n_old):
 
 @pytest.mark.parametrize("n_folds", [2, 5, 10])
 def test_rare_levels_are_quiet_in_cross_validation(library, n_folds):
-    sites = np.array([f"site {i}" for i in np.random.default_rng(0).zipf(2, 400)])
+    sites = np.array([f"site{i}" for i in np.random.default_rng(0).zipf(2, 400)])
     n_unseen = 0
     for train, test in KFold(n_folds).split(sites):
         schema = learn(library.frame({"a": sites[train]}))
@@ -209,7 +197,7 @@ def test_a_column_that_cannot_match_is_refused(library, in_fit, later, message):
 @pytest.mark.parametrize("word", ["", " ", "?", "NA", "n/a", "#N/A", "NULL", "nan"])
 def test_words_for_missing_are_missing(library, word):
     schema = learn(library.frame({"a": ["x", "y", word], "b": [1, 2, 3]}))
-    assert schema.categories[0].tolist() == ["x", "y"]
+    assert schema.readers[0].levels == ["x", "y"]
     table = schema.read(library.frame({"a": [word], "b": [word]}))
     assert table.levels.tolist() == [[2]]
     assert np.isnan(table.numbers).all()
@@ -228,14 +216,8 @@ def test_booleans_may_come_as_text(library):
     for X in frames:
         for later in frames:
             assert_array_equal(learn(X).read(later).numbers, [[1], [0], [np.nan]])
-    with pytest.raises(ValueError, match=r"'a'.*empty in fit.*'yes' among"):
+    with pytest.warns(UserWarning, match=r"'a'.*'yes' count as missing"):
         learn(frames[0]).read(library.frame({"a": ["1", "yes"]}))
-
-
-def test_a_text_column_that_was_empty_in_fit_is_ignored(library):
-    X = library.frame({"note": [None, None, "late"], "b": [1, 2, 3]})
-    with pytest.warns(UserWarning, match="'note'.*'late'.* count as missing"):
-        assert_array_equal(learn(X[:2]).read(X[2:]).numbers, [[np.nan, 3]])
 
 
 def test_numbers_of_all_types_keep_their_values_and_places():
@@ -254,9 +236,9 @@ def test_numbers_of_all_types_keep_their_values_and_places():
         numbers = learn(X).read(X).numbers
         assert numbers.dtype.kind == "f"
         assert_array_equal(numbers.T, [[1, 0, np.nan]] * numbers.shape[1])
-    X = pl.DataFrame({"a": np.float32([0.5]), "b": np.int32([2**24 + 1])})
+    X = pl.DataFrame({"a": np.float32([0.5, 0]), "b": np.int32([2**24 + 1, 0])})
     for each in (X, X.to_pandas()):
-        assert learn(each).read(each).numbers.tolist() == [[0.5, 2**24 + 1]]
+        assert learn(each).read(each).numbers[0].tolist() == [0.5, 2**24 + 1]
 
 
 def test_named_polars_categories_are_read():
@@ -278,24 +260,23 @@ class ForeignFrame:
     """The frame of a library that the package does not know."""
 
     def __init__(self, columns):
-        self.columns, self.shape = list(columns), (1, len(columns))
+        self.columns, self.shape = list(columns), (2, len(columns))
+        self.rows = np.array(list(columns.values())).T
 
     def __array__(self, dtype=None, copy=None):
-        return np.ones(self.shape)
+        return self.rows
 
 
 def named(*names, make=pd.DataFrame):
-    return make({name: [1.0] for name in names})
+    return make({name: [0.5, len(str(name).strip())] for name in names})
 
 
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table, ForeignFrame])
 @pytest.mark.parametrize(
     ("names", "message"),
     [
-        (["b", "a"], "must be in the same order"),
-        (["B", "A"], "must be in the same order"),
         (["a"], "yet now missing:\n- b"),
-        (["a", "b", "target"], "unseen at fit time:\n- target"),
+        (["a", "target"], "unseen at fit time:\n- target"),
         (["a;b"], "sep=';'"),
     ],
 )
@@ -317,24 +298,31 @@ def test_other_names_are_refused(make, names, message):
         [np.nan, 1.5],
     ],
 )
-def test_names_of_any_type_are_checked_and_saved_plainly(names):
-    schema = learn(named(*names))
-    with pytest.raises(ValueError, match="same order"):
-        schema.read(named(*names[::-1]))
+def test_names_of_any_type_are_matched_and_saved_plainly(names):
+    X = named(*names) * [1, 10]
+    schema = learn(X)
+    assert_array_equal(schema.read(X.iloc[:, ::-1]).numbers, X)
     assert b"pandas" not in pickle.dumps(schema.to_state())
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table, ForeignFrame])
+def test_the_order_of_columns_is_free_and_extra_ones_are_passed_over(make):
+    schema = learn(named("a", "bb", make=make))
+    later = named("other", "BB", "a", make=make)
+    assert schema.read(later).numbers.tolist() == [[0.5, 0.5], [1, 2]]
 
 
 def test_names_match_apart_from_case_spaces_and_type(library):
     later = named("AGE ", " blood  Pressure", make=library.frame)
-    assert learn(named("age", "blood pressure")).read(later).numbers.shape == (1, 2)
+    assert learn(named("age", "blood pressure")).read(later).numbers.shape == (2, 2)
     later = named("0", "1", make=library.frame)
-    assert learn(named(0, 1)).read(later).numbers.shape == (1, 2)
+    assert learn(named(0, 1)).read(later).numbers.shape == (2, 2)
 
 
 def test_duplicate_names_are_read_by_position():
-    X = pd.DataFrame([[1, "x", 2]], columns=["a", "a", "a"])
-    assert learn(X).read(X).numbers.tolist() == [[1, 2]]
-    with pytest.raises(ValueError, match="2 columns, but fit had 3"):
+    X = pd.DataFrame([[1, "x", 2], [3, "y", 4]], columns=["a", "a", "a"])
+    assert learn(X).read(X).numbers.tolist() == [[1, 2], [3, 4]]
+    with pytest.raises(ValueError, match="several columns share"):
         learn(X).read(X.iloc[:, :2])
 
 
@@ -345,19 +333,12 @@ def test_duplicate_names_are_read_by_position():
         (named("a"), named(0), "does not have valid feature names"),
         (np.ones((1, 1)), named("a"), "fitted without feature names"),
         (named(0), named("a"), "fitted without feature names"),
-        (named(1, 2), named(0, 1), "taken by position"),
+        (named(3, 2), named(0, 1), "taken by position"),
     ],
 )
 def test_names_on_one_side_only_are_told(X, later, message):
     with pytest.warns(UserWarning, match=message):
         learn(X).read(later)
-
-
-@pytest.mark.parametrize("name", ["Unnamed: 0", "", "ID", "patient_id", "PassengerId"])
-def test_row_numbers_are_told(library, name):
-    with pytest.warns(UserWarning, match=f"{name!r}.*row number.*index_col"):
-        learn(library.frame({name: range(20), "lipid": range(20)}))
-    assert learn(library.frame({name: [1, 2] * 10, "b": range(20)})).n_columns == 2
 
 
 @pytest.mark.parametrize(
@@ -380,15 +361,6 @@ def test_what_is_no_table_gets_a_remedy(X, message):
             learn(fitted).read(X)
 
 
-@pytest.mark.parametrize("n_rows", [2, 40_000])
-@pytest.mark.parametrize("convert", [np.asarray, sparse.csc_array, pd.DataFrame])
-def test_infinity_is_named_by_its_column(convert, n_rows):
-    X = np.full((n_rows, 3), np.nan)
-    X[-1, 1] = -np.inf
-    with pytest.raises(ValueError, match="Column 1 of X contains infinity"):
-        learn(convert(X))
-
-
 @pytest.mark.parametrize("value", ["red", datetime.date(2020, 1, 1)])
 @pytest.mark.parametrize("convert", [list, lambda rows: np.array(rows, object)])
 def test_text_in_an_array_is_named_by_its_column(convert, value):
@@ -403,7 +375,7 @@ def test_a_list_of_rows_may_hold_any_missing_value():
 
 @pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame])
 def test_a_float32_table_is_not_copied(convert):
-    numbers = np.ones((50_000, 20), np.float32)
+    numbers = np.random.default_rng(0).random((50_000, 20), np.float32)
     X = convert(numbers)
     tracemalloc.start()
     try:

@@ -60,6 +60,16 @@ SAME = {
     "header": saved(header=["Age", " dose", "SHAPE ", "Smoker"]),
     "whole numbers with a point": saved(age="{}.0".format),
     "question marks in text": saved(shape=lambda cell: cell or "?"),
+    "decimal commas": saved(dose=lambda cell: cell.replace(".", ",")),
+    "question marks among numbers": saved(dose=lambda cell: cell or "?"),
+    "spaces among numbers": saved(dose=lambda cell: cell or " "),
+    "units": saved(age="{} y".format),
+    "percent": saved(age="{}%".format),
+    "dollars": saved(age="${}.00".format),
+    "full stops": saved(shape=lambda cell: cell and f"{cell}."),
+    "full-width letters": saved(shape=lambda cell: cell.replace("o", "\uff4f")),
+    "a space after each separator": saved().replace(",", ", "),
+    "empty columns": saved().replace("\r\n", ",,,,,\r\n"),
     "NA in text": saved(shape=lambda cell: cell or "NA"),
 }
 
@@ -75,14 +85,7 @@ def test_the_clean_result(library, clean, text):
 TOLD = {
     "semicolons": (saved(delimiter=";"), "sep=';'"),
     "tabs": (saved(delimiter="\t"), r"sep='\\t'"),
-    "decimal commas": (
-        saved(dose=lambda cell: cell.replace(".", ",")),
-        r"'dose'.*'\d,\d\d'.*decimal=\",\"",
-    ),
-    "question marks": (saved(dose=lambda cell: cell or "?"), r"'dose'.*'\?' among"),
-    "units": (saved(age="{} y".format), r"'age'.*'\d\d y'.*Remove any unit"),
-    "percent": (saved(age="{}%".format), r"'age'.*'\d\d%'"),
-    "thousands": (saved(age="${},000".format), "'age'.*thousands="),
+    "thousands or decimals": (saved(age="{},000".format), "'age'.*ambiguous"),
     "title": (saved(above=[["Ward 3", "", "", ""]]), "title.*skiprows"),
     "empty first row": (saved(above=[[""] * 4]), "empty row above.*skiprows"),
 }
@@ -103,20 +106,30 @@ def test_a_title_without_commas(clean):
         clean[0].predict(X)
 
 
-def test_a_saved_index_is_told(library, clean):
-    X = library.read_csv(pd.read_csv(io.StringIO(saved())).to_csv())
-    with pytest.warns(UserWarning, match="row number"):
-        quick().fit(X, Y)
-    with pytest.raises(ValueError, match=r"unseen at fit time:\n- (Unnamed: 0|'')"):
-        clean[0].predict(X)
-
-
-def test_empty_rows(library, clean):
+def test_a_saved_index_is_ignored(library, clean):
     model, expected = clean
+    X = library.read_csv(pd.read_csv(io.StringIO(saved())).to_csv())
+    with pytest.warns(UserWarning, match="row number.*column_types"):
+        assert_array_equal(quick().fit(X, Y).predict_proba(X), expected)
+    assert_array_equal(model.predict_proba(X), expected)
+
+
+def test_rows_that_are_empty_in_x_and_y_are_left_out(library, clean):
     X = library.read_csv(saved() + ",,,\r\n" * 2)
-    assert_allclose(model.predict_proba(X)[:N], expected)
-    with pytest.raises(ValueError, match=r"2 of 62 rows, at position 60, 61.*empty"):
-        quick().fit(X, [*Y, None, None])
+    weights = [1] * N + [None] * 2
+    model = quick().fit(X, [*Y, None, None], weights)
+    assert_array_equal(model.predict_proba(X[:N]), clean[1])
+    with pytest.raises(ValueError, match=r"1 of 60 rows, at position 0"):
+        quick().fit(X, [None, *Y[1:], None, None])
+
+
+def test_columns_are_matched_by_name(library, clean):
+    model, expected = clean
+    X = pd.read_csv(io.StringIO(saved()))
+    X = X[HEADER[::-1]].assign(loan_id=[f"L{i}" for i in range(N)])
+    X = library.read_csv(X.to_csv(index=False))
+    assert_array_equal(model.predict_proba(X), expected)
+    assert model.explain(X).feature_names.tolist() == HEADER
 
 
 def test_each_row_alone_in_a_file(library, clean):
@@ -149,4 +162,5 @@ def test_mmass_straight_from_its_file(library, data_dir):
     X, y = table[list(table.columns[:-1])], table["target"].to_numpy()
     model = AUCMLPClassifier(16, random_state=0)
     cv = StratifiedKFold(3, shuffle=True, random_state=0)
-    assert cross_val_score(model, X, y, cv=cv, error_score="raise").mean() > 0.88
+    with pytest.warns(UserWarning, match="'bi_rads' is missing"):  # in one fold only
+        assert cross_val_score(model, X, y, cv=cv, error_score="raise").mean() > 0.88

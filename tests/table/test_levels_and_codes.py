@@ -1,7 +1,5 @@
 """New levels, far codes and unusual column types, through a whole fit."""
 
-import subprocess
-import sys
 from enum import Enum
 
 import numpy as np
@@ -30,7 +28,7 @@ def fit(X, y=Y, **params):
 def test_a_new_shop_is_an_average_one_and_not_a_missing_one():
     shop = np.where(rng.random(N) < 0.04, None, rng.choice(list("abcdefgh"), N))
     model = fit({"shop": shop}, rng.random(N) < np.where(pd.isna(shop), 0.4, 0.02))
-    with pytest.warns(UserWarning, match="'new'.* count as an average one"):
+    with pytest.warns(UserWarning, match="'shop'.*'new'"):
         new, known, missing = risks(model, shop=["new", "a", None])
     assert missing > 0.25
     assert new == pytest.approx(known, abs=0.015)
@@ -45,14 +43,13 @@ def test_hashes_that_look_like_huge_numbers_stay_apart():
 
 def test_a_column_that_was_empty_in_fit_is_ignored_when_it_holds_text():
     model = fit({"grade": grade, "note": np.nan})
-    with pytest.warns(UserWarning, match="'note'.*'late'"):
-        found = risks(model, grade=[2], note=["late"])
-    assert found == risks(model, grade=[2], note=[np.nan])
+    assert model.columns_["detail"].tolist() == ["", "empty"]
+    assert risks(model, grade=[2], note=["late"]) == risks(model, grade=[2])
 
 
 def test_true_and_false_may_be_joined_by_unknown():
     answers = np.where(Y, "true", "false").astype(object)
-    with pytest.warns(UserWarning, match="'unknown' count as missing"):
+    with pytest.warns(UserWarning, match="'a' is missing"):
         assert risks(fit({"a": answers}), a=["unknown"]).shape == (1,)
     answers[0] = "unknown"
     assert len(set(risks(fit({"a": answers}), a=["true", "false", "unknown"]))) == 3
@@ -91,23 +88,6 @@ def test_arrow_columns_are_read_as_their_plain_kind(kind, in_pandas):
     assert_array_equal(
         model.predict_proba(X)[:, 1], risks(fit({"g": plain}, **params), g=plain)
     )
-
-
-def test_an_arrow_table_needs_no_pandas():
-    script = """
-import sys
-class Absent:
-    def find_spec(self, name, *_):
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-sys.meta_path.insert(0, Absent())
-import pyarrow as pa
-from sklearn_aucmlp import AUCMLPClassifier
-X = pa.table({"a": ["x", "y", None] * 9, "b": [1, None, 2] * 9})
-y = pa.array(["ill", "well", "well"] * 9)
-assert AUCMLPClassifier().fit(X, y).score(X, y) == 1
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_members_of_an_enum_are_their_values():

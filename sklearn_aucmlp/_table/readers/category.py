@@ -103,7 +103,8 @@ class Category(Reader):
             others = [
                 plain(v) for v, at in zip(values, found, strict=True) if at > missing
             ]
-            if min(found) >= missing and not self.expected_other:
+            has_pooled = self.has_other_level and self.expected_other
+            if min(found) >= missing and not has_pooled:
                 self._refuse_other_type(column, others)
             self._warn_if_unexpected(column, others, int((levels > missing).sum()))
         if not self.expects_gaps and (n_missing := np.count_nonzero(levels == missing)):

@@ -108,7 +108,8 @@ class Number(Reader):
     @property
     def features(self) -> list[Feature]:
         numbers = [Feature("number"), Feature("second number")][: 1 + self.has_second]
-        return numbers + (self.marks.features if self.marks else [])
+        marks = self.marks.features if self.marks else []
+        return numbers + [each._replace(name="mark") for each in marks]
 
     @property
     def detail(self) -> str:
