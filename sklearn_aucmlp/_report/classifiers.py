@@ -40,7 +40,8 @@ def predict(model: Any, X: Any, target: Target) -> Predictions:
     calls = model.predict(X)
     flagged = rows_of_class(calls, target.classes, target.pos_index, "predict")
 
-    # Only `predict` knows the cut-off for certain. A number is shown if it agrees.
+    # A model may cut in ways that no attribute shows, so a threshold is reported only
+    # if it reproduces `predict`.
     threshold = _own_cut_off(model, 0.5 if is_probability else 0.0)
     if not ((score >= threshold) == flagged)[score != threshold].all():
         threshold = math.nan

@@ -17,8 +17,10 @@ from .._utils.spelling import listed
 from .._utils.typing import Array, Mask
 from ..metrics._delong import MeasuredAUC, measure_auc
 from .evaluation import Evaluation
+from .inputs import spell_label
 
 COLUMNS = "feature", "type", "negative", "positive", "missing", "auc"
+MAX_COLUMNS = 2000  # take a few seconds; nobody reads a table of more
 MAX_LEVELS = 5  # of a column are listed, which fit on a line or two
 # A column is likely to be a leak if its AUC alone is as high as few predictors' are,
 # and the lower limit shows that this is no luck of a few rows.
@@ -31,9 +33,10 @@ def describe_columns(
 ) -> Columns:
     """Return the report's ``columns_``, and note any that give the outcome away.
 
-    The table is empty if `X` is sparse, or is not a table that the package can read.
+    It is empty if `X` is sparse, very wide, or not a table that the package can read.
     """
-    if sparse.issparse(data.X):
+    shape = getattr(data.X, "shape", ())
+    if sparse.issparse(data.X) or math.prod(shape[1:]) > MAX_COLUMNS:
         return {}
     try:
         with unusual_values_expected():
@@ -73,21 +76,19 @@ def describe_columns(
 def _describe(evaluation: Evaluation, values: pd.Series, known: Mask) -> list[str]:
     """Return a column's commonest levels, or its median and quartiles, by class."""
     weight, positive = evaluation.target.weight_or_ones, evaluation.target.positive
-    is_category = isinstance(values.dtype, pd.CategoricalDtype)
+    # The quartiles of a column of 0 and 1 say next to nothing.
+    is_category = _is_category(values) or values[known].isin([0, 1]).all()
     levels = _shown_levels(evaluation, values, known) if is_category else {}
     cells = []
     for rows in known & ~positive, known & positive:
         if not evaluation.can_show(rows):
             cells.append("")
         elif is_category:
-            shares = {
-                k: np.average(v[rows], weights=weight[rows]) for k, v in levels.items()
-            }
-            cells.append(", ".join(f"{k} {share:.0%}" for k, share in shares.items()))
+            share = weight * rows / weight[rows].sum()
+            cells.append(", ".join(f"{k}: {share @ v:.0%}" for k, v in levels.items()))
         else:
-            cells.append(
-                "{1} ({0} to {2})".format(*_quartiles(values[rows], weight[rows]))
-            )
+            lower, median, upper = _quartiles(values[rows], weight[rows])
+            cells.append(f"{median} ({lower} to {upper})")
     return cells
 
 
@@ -98,7 +99,7 @@ def _shown_levels(
     commonest = values[known].value_counts().index[:MAX_LEVELS]
     levels = {level: known & (values == level).to_numpy() for level in commonest}
     return {
-        level: rows
+        spell_label(level): rows
         for level, rows in levels.items()
         if evaluation.can_show(rows) and not evaluation.is_one_group(rows)
     }
@@ -111,15 +112,22 @@ def _quartiles(values: pd.Series, weight: Array) -> list[str]:
     below = np.cumsum(weight[order]) - weight[order]
     found = np.interp(np.array([0.25, 0.5, 0.75]) * below[-1], below, numbers[order])
     if values.dtype.kind == "M":
-        return [str(day) for day in found.astype(values.dtype).astype("datetime64[D]")]
-    return [f"{q:,.0f}" if 1e4 <= abs(q) < 1e15 else f"{q:.4g}" for q in found]
+        times = pd.DatetimeIndex(found.astype(values.dtype))
+        is_time_of_day = times[0].date() == times[-1].date() and times[0] != times[-1]
+        return list(times.strftime("%H:%M" if is_time_of_day else "%Y-%m-%d"))
+    # Four digits are plenty, and do not spell out a number that identifies someone.
+    rounded = (float(f"{quartile:.4g}") for quartile in found)
+    return [f"{q:,.0f}" if 1e4 <= abs(q) < 1e9 else f"{q:g}" for q in rounded]
 
 
 def _auc_alone(evaluation: Evaluation, values: pd.Series, known: Mask) -> MeasuredAUC:
     """Return a column's AUC on the rows that have it."""
     target, score = evaluation.take(known), _as_numbers(values[known])
-    is_category = isinstance(values.dtype, pd.CategoricalDtype)
-    if not is_category or values.cat.ordered or len(values.cat.categories) <= 2:
+    if (
+        not _is_category(values)
+        or values.cat.ordered
+        or len(values.cat.categories) <= 2
+    ):
         return measure_auc(target, score)
     # A level scores its share of positives in the other folds. With its own rows, a
     # column of many levels would look good by chance.
@@ -133,8 +141,12 @@ def _auc_alone(evaluation: Evaluation, values: pd.Series, known: Mask) -> Measur
     return auc._replace(value=max(auc.value, 0.5))
 
 
+def _is_category(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype)
+
+
 def _as_numbers(values: pd.Series) -> Array:
-    if isinstance(values.dtype, pd.CategoricalDtype):
+    if _is_category(values):
         return values.cat.codes.to_numpy(np.float64)
     return values.to_numpy().astype(np.float64)
 

@@ -73,7 +73,7 @@ class ROCReport:
         as text, its median and quartiles or its commonest levels in that class.
         ``missing`` is a share. ``auc`` is its AUC alone, in the better direction and on
         the rows that have it. Free text and identifiers are not described. It is empty
-        without ``X``, or if that is sparse or cannot be read as a table.
+        without ``X``, or if that is sparse, has over 2,000 columns, or cannot be read.
     operating_points_ : dict of arrays
         ``model``, ``subgroup``, ``point`` (as text), ``threshold``, ``metric``,
         ``value``, ``lower`` and ``upper``. The metrics are ``flagged`` (a share),

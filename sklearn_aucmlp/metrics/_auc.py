@@ -1,4 +1,4 @@
-"""The exact AUC, the binned AUC and each row's AUC error."""
+"""Compute the exact AUC, the binned AUC and each row's share of the AUC's errors."""
 
 import math
 from typing import Any, NamedTuple
@@ -262,6 +262,7 @@ def _auc_and_bound(
 def _count(
     target: Target, score: Array, tol: float, errors: Array | None
 ) -> tuple[float, float]:
+    """Run the kernel on one ranking, and return the AUC and a bound on its error."""
     positive, weight = target.positive, target.weight
     result = np.empty((1, 2))
     if not count_pairs(

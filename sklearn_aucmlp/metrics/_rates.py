@@ -1,4 +1,4 @@
-"""The confusion counts at a cut-off, and the four rates with their intervals."""
+"""Count the outcomes at a cut-off, and give the four rates with their intervals."""
 
 import math
 from numbers import Real
@@ -185,7 +185,7 @@ def _predictive_value(
     weight = target.population_weight
     if not weight[called].any():
         return UNDEFINED
-    if target.has_known_prevalence:
+    if target.has_known_prevalence:  # the odds are the prior's times a likelihood ratio
         rates = (
             share_interval(target, called, rows, level) for rows in (right, ~right)
         )
@@ -211,9 +211,7 @@ def share_interval(target: Target, hit: Mask, among: Mask, level: Level) -> Esti
     With groups, the interval is for the number of independent rows that would give the
     variance seen between the groups (Korn and Graubard, 1998).
     """
-    weight, groups = target.weight, target.groups
-    if weight is not None:
-        among = among & (weight > 0)
+    groups, among = target.groups, among & (target.weight_or_ones > 0)
     if not among.any():
         return UNDEFINED
     hit = hit[among]

@@ -12,8 +12,8 @@ from .._utils.typing import Array
 class Response(NamedTuple):
     """A classifier's scores of some rows. It has one kind or both."""
 
-    decision: Array | None  # for classes_[1]
-    probabilities: Array | None  # a column for each class
+    decision: Array | None  # (n_samples,), for classes_[1]
+    probabilities: Array | None  # (n_samples, 2)
 
     def ranking(self, index: int) -> Array:
         """Return what ranks the rows for one class.

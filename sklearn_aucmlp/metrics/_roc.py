@@ -1,4 +1,4 @@
-"""The points of a ROC curve, from which the curve's metrics and cut-offs are read."""
+"""Compute the points of a ROC curve, from which its metrics and cut-offs are read."""
 
 import math
 from typing import NamedTuple
@@ -9,23 +9,27 @@ from .._table.target import Target
 from .._utils.typing import Array
 from ._intervals import effective_size, weight_unit
 
-_MAX_POINTS = 512  # of a curve that is drawn
+_MAX_POINTS = 512  # of a curve that is drawn: about one for each pixel of its width
 
 
 class ROCPoints(NamedTuple):
-    """A ROC curve. Point ``i`` calls the ``i`` highest distinct scores positive."""
+    """A ROC curve. Point ``i`` calls the ``i`` highest distinct scores positive.
+
+    The arrays have the shape (n_points,), except `scores`. `tp` and `fp` are each
+    divided by a unit of their own, so that extreme weights cannot overflow.
+    """
 
     fpr: Array
     tpr: Array
     tnr: Array  # 1 - fpr without its rounding error
-    tp: Array  # in some unit of weight
-    fp: Array  # in another, which is `fp_unit` times the first
-    fp_unit: float
-    scores: Array  # distinct and descending: one fewer than there are points
+    tp: Array
+    fp: Array
+    fp_unit: float  # the population weight of a unit of `fp`, in units of `tp`
+    scores: Array  # (n_points - 1,), distinct and descending
     prevalence: float
     n_positive: float  # weights count as repeats
     n_negative: float
-    effective_positives: float  # independent rows or groups, at any scale of weights
+    effective_positives: float  # Kish's number of independent rows or groups
     effective_negatives: float
 
 

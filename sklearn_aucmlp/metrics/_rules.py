@@ -1,4 +1,4 @@
-"""Cut-off rules. Each picks one point of a ROC curve."""
+"""The cut-off rules, and the choice of the point on a ROC curve that each asks for."""
 
 import math
 from dataclasses import dataclass, field
@@ -230,7 +230,7 @@ def _needed_rate(rule: _MinRate, level: float, n: float, kind: str) -> float:
     """
     if rule.confidence is None or level == 0:
         return level
-    risk = 1 - rule.confidence
+    risk = 1 - rule.confidence  # the accepted chance that the true rate falls short
 
     def excess_risk(rate: float) -> float:
         return betainc(n * rate, n * (1 - rate) + 1, level) - risk
@@ -245,6 +245,7 @@ def _needed_rate(rule: _MinRate, level: float, n: float, kind: str) -> float:
 
 
 def _best(merit: Array, allowed: Mask) -> Mask:
+    """Mark the allowed points of the greatest merit. Nested calls break ties."""
     return allowed & (merit >= merit[allowed].max() - ROUNDING)
 
 
@@ -252,13 +253,14 @@ def _relative_cost(cost: Cost, roc: ROCPoints) -> Array:
     """Return each point's cost, in units of the cheaper constant prediction's."""
     all_missed = float(cost.false_negative) * roc.prevalence
     all_flagged = float(cost.false_positive) * (1 - roc.prevalence)
-    # That unit keeps the cheaper kind of mistake visible above the rounding allowance.
+    # In a larger unit, the cheaper kind of mistake could vanish under ROUNDING.
     unit = min(all_missed, all_flagged) or max(all_missed, all_flagged) or 1.0
     with np.errstate(over="ignore"):
         return (all_missed * (1 - roc.tpr) + all_flagged * roc.fpr) / unit
 
 
 def _smoothed_height(roc: ROCPoints) -> Array:
+    """Return each point's TPR - FPR after smoothing at Silverman's bandwidth."""
     bandwidth = _kde.silverman_bandwidth(roc)
     smoothed = _kde.smooth_differences(_kde.grid_differences(roc), bandwidth)
     return np.interp(_kde.positions(roc), _kde.GRID, smoothed)

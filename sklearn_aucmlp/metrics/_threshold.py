@@ -110,7 +110,7 @@ def operating_point(rule: Rule, roc: ROCPoints) -> OperatingPoint:
 
 
 def _share(right: float, wrong: float) -> float:
-    if right == math.inf:
+    if right == math.inf:  # the ratio of the classes' weights has overflowed
         return 1.0
     return right / (right + wrong) if right + wrong else math.nan
 

@@ -51,7 +51,7 @@ def test_a_raw_table_is_described_by_class():
     assert found["positive"]["age"] == "{:g} ({:g} to {:g})".format(*quartiles)
     assert found["negative"]["seen"].startswith(str(pd.Series(days[~y]).median())[:10])
     smokes = X["<b>smoker"] != "no"
-    assert f"<i>yes {smokes[y].mean():.0%}" in found["positive"]["<b>smoker"]
+    assert f"<i>yes: {smokes[y].mean():.0%}" in found["positive"]["<b>smoker"]
     assert found["missing"].tolist() == [0.1, *[0] * 6]
     known = X["age"].notna()
     assert found["auc"][:3].tolist() == pytest.approx(
@@ -60,6 +60,13 @@ def test_a_raw_table_is_described_by_class():
             *(roc_auc_score(y, s) for s in (age, smokes)),
         ]
     )
+
+
+def test_flags_are_given_as_shares_and_long_numbers_are_rounded():
+    table = pd.DataFrame({"flag": np.arange(500) % 5 == 0, "code": 123_456_700 + age})
+    found = described(table, y=np.arange(500) < 100)["positive"]
+    assert found["flag"] == "0: 80%, 1: 20%"
+    assert found["code"].startswith("123,500,000 (")
 
 
 def test_weights_count_in_the_description():

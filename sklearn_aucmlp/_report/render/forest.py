@@ -33,7 +33,7 @@ def _forest(
 ) -> str:
     # A tiny site's interval runs off the plot, and does not squeeze the others.
     values, lowers, uppers = np.transpose([*sites.values(), mean, new, (guide,) * 3])
-    reach = np.median(uppers - lowers)
+    reach = 2 * np.median(uppers - lowers)
     low = np.floor(max(lowers.min(), values.min() - reach) / _TICK) * _TICK
     high = np.floor(min(uppers.max(), values.max() + reach) / _TICK + 1) * _TICK
 

@@ -139,7 +139,6 @@ def _cell(title: str, text: str) -> str:
     if figure := re.fullmatch(r"([^(,]*) (\([^(]*\))", text):
         text = f"{figure[1].replace(' ', '&nbsp;')} <span>{figure[2]}</span>"
     # On a phone, each cell stands on a line of its own, after its title.
-    title = title.lower() if title[1:].islower() else title
     return f'<td data-title="{escape(title)}">{text}</td>'
 
 

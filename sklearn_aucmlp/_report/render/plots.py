@@ -110,7 +110,8 @@ class Plots:
         self._mark_cut_offs(ax, lambda r: (r.sensitivity.value, r.ppv.value))
         ax.axhline(self.lines[0].roc.prevalence, label="chance", **_GUIDE)
         _finish(ax, "Recall (sensitivity)", "Precision (PPV)", "best")
-        # The first few flagged rows are mere luck, and must not set the scale.
+        # The precision of the first few flagged rows is noise, and must not set the
+        # scale.
         highest = max(precisions(n.roc)[n.roc.tpr[1:] >= 0.1].max() for n in self.lines)
         ax.set(ylim=np.multiply(_UNIT, min(3 * highest, 1)))
 
@@ -155,7 +156,8 @@ class Plots:
         rows = self._evaluation.with_all_risks()
         target = self._evaluation.take(rows)
         most = np.average(target.positive, weights=target.population_weight) or 0.01
-        # Beyond the risks of nearly all positive rows, there is nothing to gain.
+        # Acting from a risk above those of nearly all positive rows gains nothing, so
+        # the axis ends a little beyond them.
         reach = max(
             np.quantile(line.risk[line.target.positive], 0.9) for line in self._risks
         )

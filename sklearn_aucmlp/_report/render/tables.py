@@ -162,6 +162,7 @@ class Tables:
         return Grid(["", "Difference in AUC", "p-value"], self._between_subgroups)
 
     def _at_point(self, record: dict[str, Any]) -> dict[str, str]:
+        """Return the cells of a record's operating point, which is "0.1" or a rule."""
         share = re.search(r"[\d.]+(e-\d+)?", record["point"])
         assert share is not None
         kind = "Top" if record["point"].startswith("TopShare") else "Risk from"
@@ -169,6 +170,7 @@ class Tables:
         return points.setdefault(f"{kind} {100 * float(share[0]):.10g}%", {})
 
     def _grid(self, titles: Sequence[str], keys: dict[str, tuple[str, str]]) -> Grid:
+        """Return a line for each (model, subgroup) of `keys`, and no empty columns."""
         found = {name: self._text.get(key, {}) for name, key in keys.items()}
         titles = [t for t in titles if any(cells.get(t) for cells in found.values())]
         lines = [[name, *(c.get(t, "") for t in titles)] for name, c in found.items()]

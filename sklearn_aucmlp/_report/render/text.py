@@ -6,7 +6,7 @@ from ..evaluation import Evaluation
 from .methods import headline
 from .tables import AT_CUT_OFF, CALIBRATION, RANKING, Grid, Tables
 
-_WIDTH = 100
+_WIDTH = 100  # characters, which most terminals and notebooks show without wrapping
 
 
 def write_text(evaluation: Evaluation, tables: Tables, notes: list[str]) -> str:
