@@ -20,12 +20,12 @@ from .evaluation import Evaluation
 from .inputs import spell_label
 
 COLUMNS = "feature", "type", "negative", "positive", "missing", "auc"
-MAX_COLUMNS = 2000  # take a few seconds; nobody reads a table of more
-MAX_LEVELS = 5  # of a column are listed, which fit on a line or two
+MAX_COLUMNS = 2000  # this many take a few seconds, and nobody reads a longer table
+MAX_LEVELS = 5  # this many levels of a column fit on a line or two
 # A column is likely to be a leak if its AUC alone is as high as few predictors' are,
 # and the lower limit shows that this is no luck of a few rows.
 LEAK_AUC, LEAK_LOWER_LIMIT = 0.95, 0.8
-_N_FOLDS = 5  # for the AUC of a category
+_N_FOLDS = 5  # for the AUC of a category, as in scikit-learn's TargetEncoder
 
 
 def describe_columns(
@@ -123,11 +123,7 @@ def _quartiles(values: pd.Series, weight: Array) -> list[str]:
 def _auc_alone(evaluation: Evaluation, values: pd.Series, known: Mask) -> MeasuredAUC:
     """Return a column's AUC on the rows that have it."""
     target, score = evaluation.take(known), _as_numbers(values[known])
-    if (
-        not _is_category(values)
-        or values.cat.ordered
-        or len(values.cat.categories) <= 2
-    ):
+    if not _is_category(values) or values.cat.ordered or score.max() < 2:
         return measure_auc(target, score)
     # A level scores its share of positives in the other folds. With its own rows, a
     # column of many levels would look good by chance.
@@ -152,6 +148,7 @@ def _as_numbers(values: pd.Series) -> Array:
 
 
 def _is_decisive(evaluation: Evaluation, auc: MeasuredAUC) -> bool:
+    """Tell whether an AUC is that of a likely leak, in either direction. NaN is not."""
     if not abs(auc.value - 0.5) >= LEAK_AUC - 0.5:
         return False
     _, lower, upper = auc.interval(evaluation.level())

@@ -31,7 +31,6 @@ _SCALES: dict[str, Any] = {
     "calibration_slope": (np.positive, np.positive),
     "observed_expected": (np.log, np.exp),
 }
-_OF_RISKS = {each.__name__: each for each in (calibration_slope, observed_expected)}
 # A site without events, or without a misranked pair, counts as having half of one. The
 # logarithm of a count has a variance of about 1 / count.
 _HALF_EVENT_VARIANCE = 2.0
@@ -71,11 +70,8 @@ def site_groupings(evaluation: Evaluation) -> list[Grouping]:
     if folds is None or not evaluation.sites:
         return evaluation.groupings
     others = [g for g in evaluation.groupings if not np.array_equal(g.codes, folds)]
-    is_taken = any(each.title == "site" for each in others)
-    return [
-        Grouping([*evaluation.sites], folds, "fold" if is_taken else "site"),
-        *others,
-    ]
+    title = "fold" if any(each.title == "site" for each in others) else "site"
+    return [Grouping([*evaluation.sites], folds, title), *others]
 
 
 def site_estimates(
@@ -93,9 +89,8 @@ def site_estimates(
             # The pooling takes DeLong's standard error, as other software does.
             found = auc.interval(level, add_newcombe=level != ONE_ERROR)
         else:
-            found = _OF_RISKS[metric](
-                evaluation.take(rows), predictions.score[rows], level
-            )
+            measure = observed_expected if "observed" in metric else calibration_slope
+            found = measure(evaluation.take(rows), predictions.score[rows], level)
         if not (math.isnan(found.value) or name.endswith(MISSING)):
             estimates[name] = found
     return estimates
@@ -141,10 +136,10 @@ def random_effects(
     spreads = np.sqrt(taus**2 + mean_variances)
 
     def limit(z: float) -> float:
-        ends = (means + z * spreads).min() - 1, (means + z * spreads).max() + 1
-        return brentq(
-            lambda x: posterior @ ndtr((x - means) / spreads) - ndtr(z), *ends
-        )
+        """Return a quantile of the mixture, which lies among those of its parts."""
+        share, each = ndtr(z), means + z * spreads
+        ends = each.min() - 1, each.max() + 1
+        return brentq(lambda x: posterior @ ndtr((x - means) / spreads) - share, *ends)
 
     lower, upper = float(mean - margin), float(mean + margin)
     new_site = min(limit(-level.z), lower), max(limit(level.z), upper)
@@ -158,6 +153,6 @@ def _on_scale(found: Estimate, metric: str) -> tuple[float, float]:
     """
     with np.errstate(divide="ignore"):
         value, lower, upper = _SCALES[metric][0](found).tolist()
-    if math.isinf(value):
+    if math.isinf(value) and (math.isfinite(lower) or math.isfinite(upper)):
         return _SCALES[metric][0]((found.lower + found.upper) / 2), _HALF_EVENT_VARIANCE
     return value, ((upper - lower) / 2) ** 2

@@ -27,8 +27,6 @@ class ROCPoints(NamedTuple):
     fp_unit: float  # the population weight of a unit of `fp`, in units of `tp`
     scores: Array  # (n_points - 1,), distinct and descending
     prevalence: float
-    n_positive: float  # weights count as repeats
-    n_negative: float
     effective_positives: float  # Kish's number of independent rows or groups
     effective_negatives: float
 
@@ -62,8 +60,6 @@ def roc_points(target: Target, score: Array) -> ROCPoints:
         fp_unit=unit_ratio,
         scores=score[last_of_tie],
         prevalence=1 / (1 + negatives_per_positive),
-        n_positive=float(tp[-1]) * tp_unit,
-        n_negative=float(fp[-1]) * fp_unit,
         effective_positives=effective[0],
         effective_negatives=effective[1],
     )
