@@ -179,7 +179,7 @@ def test_predict_tells_of_what_fit_never_saw_in_any_number_of_rows(clinical, n_r
     changes = {
         "'creatinine' lies outside its range.* as at 88": ("creatinine", 88.0),
         "'creatinine' is missing in 1 of": ("creatinine", np.nan),
-        "'ward' is missing in 1 of": ("ward", None),
+        "'ward' of X is missing in 1 of": ("ward", None),
         "'ward'.*'c', in 1 of": ("ward", "c"),
     }
     for message, (name, value) in changes.items():

@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from saved_models import SAVED, rows
+from saved_models import SAVED, load, rows
 from scipy import sparse
 from scipy.special import logit
 from sklearn.base import clone

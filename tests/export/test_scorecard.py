@@ -111,7 +111,9 @@ def test_what_is_derived_from_a_raw_column_gets_its_own_lines():
     wait, dose = rng.integers(0, 40, 600), rng.integers(1, 30, 600)
     is_bound = rng.random(600) < 0.2
     X = pd.DataFrame({"booked": booked, "seen": booked + pd.to_timedelta(wait, "D")})
-    X["dose"] = [f"{'<' if b else ''}{d} mg" for b, d in zip(is_bound, dose, strict=True)]
+    X["dose"] = [
+        f"{'<' if b else ''}{d} mg" for b, d in zip(is_bound, dose, strict=True)
+    ]
     model = additive().fit(X, rng.random(600) < expit(wait / 10 + is_bound - 2))
     features = X.assign(
         **{f"{name}: weekday": X[name].dt.day_of_week for name in ("booked", "seen")},

@@ -181,9 +181,9 @@ def test_refusals_come_before_training(params, message, monkeypatch):
         quick(**{"monotonic_cst": {"age": 1}, **params}).fit(X, Y)
 
 
-def test_a_selector_tells_of_constraints_on_its_other_class():
+def test_a_selector_refuses_constraints_on_its_other_class():
     model = quick(blend=False, monotonic_cst={0: 1})
-    with pytest.warns(UserWarning, match="probability of True, not .* class False"):
+    with pytest.raises(ValueError, match=r"probability of True, not .* class False"):
         ROCModelSelector(model, pos_label=False, cv=2).fit(NUMBERS, Y)
     with warnings.catch_warnings(action="error", category=UserWarning):
         warnings.simplefilter("ignore", ConvergenceWarning)
