@@ -33,8 +33,8 @@ from .winner import both_classes
 # The weights that the blend is drawn toward, and how many rows of evidence they count
 # as. Both were tuned on the tuning tables of the benchmarks. A strong prior helps,
 # since out-of-fold scores come from single folds' models and understate their mean.
-PRIOR_WEIGHTS = {"networks": 0.57, "extra trees": 0.33, "boosting": 0.1}
-PRIOR_ROWS = 300
+PRIOR_WEIGHTS = {"networks": 0.62, "extra trees": 0.32, "boosting": 0.06}
+PRIOR_ROWS = 150
 # On fewer rows, trees spend their time in Python, where threads only hinder each other.
 MIN_PARALLEL_ROWS = 5000
 

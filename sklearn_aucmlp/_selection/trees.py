@@ -26,7 +26,7 @@ from .tree_inputs import MAX_COLUMNS, TreeInputs, fit_tree_inputs
 from .winner import both_classes, prevalence_shift, shift_log_odds
 
 # The extra trees of all folds together. A long table gets fewer, so that trees times
-# rows stays within its limit, and a saved model within about 100 MB.
+# rows stays within its limit, and a saved model within about 150 MB.
 MAX_EXTRA_TREES, MAX_TREES_TIMES_ROWS = 200, 1_600_000
 MAX_EXTRA_TREES_ROWS = 16_000  # for one fold
 MAX_TRIED_COLUMNS = 16  # at a node of an extra tree
