@@ -14,19 +14,19 @@ Tasks = Iterable[tuple[Any, ...]]  # the arguments of each call
 
 
 def in_parallel(
-    function: Callable[..., T], tasks: Tasks, n_jobs: int | None, prefer: Any = None
+    function: Callable[..., T], tasks: Tasks, n_jobs: int | None, **options: Any
 ) -> Generator[tuple[int, T], None, None]:
     """Yield the number of each task and ``function(*task)``, as they finish.
 
-    `prefer` is joblib's hint, which an active backend such as Dask's overrides. Close
-    the generator, with ``contextlib.closing``, to stop the workers on Ctrl-C.
+    The `options` go to joblib. Close the generator, with ``contextlib.closing``, to
+    stop the workers on Ctrl-C.
     """
     calls = (delayed(_run)(number, function, task) for number, task in enumerate(tasks))
     with _lost_tasks_reported():
         try:
-            parallel = Parallel(n_jobs, prefer=prefer, return_as="generator_unordered")
+            parallel = Parallel(n_jobs, return_as="generator_unordered", **options)
         except ValueError:  # some backends can only return all results at once
-            parallel = Parallel(n_jobs, prefer=prefer)
+            parallel = Parallel(n_jobs, **options)
         yield from parallel(calls)
 
 

@@ -19,6 +19,7 @@ from .._cv.data import FitArguments, Split, split_data
 from .._cv.parallel import in_parallel, off_the_cluster
 from .._cv.scores import FoldScores
 from .._cv.splits import is_fold_count, make_splits
+from .._ensemble.parallel import MIN_ROWS_FOR_WORKERS
 from .._utils.caller import unusual_values_expected
 from .._utils.parameters import as_seed
 from .._utils.progress import progress_bar
@@ -35,8 +36,6 @@ from .winner import both_classes
 # since out-of-fold scores come from single folds' models and understate their mean.
 PRIOR_WEIGHTS = {"networks": 0.62, "extra trees": 0.32, "boosting": 0.06}
 PRIOR_ROWS = 150
-# On fewer rows, trees spend their time in Python, where threads only hinder each other.
-MIN_PARALLEL_ROWS = 5000
 
 
 def list_portfolio(networks: Any, random_state: Any) -> list[Candidate]:
@@ -109,11 +108,12 @@ def _fit_portfolio(
     splits = [Split(place[train], place[test]) for train, test in splits]
     jobs = product([False, True], range(len(splits)))  # the extra trees, then boosting
     tasks = [(is_boosting, networks, rows, splits, k) for is_boosting, k in jobs]
-    n_jobs = networks.n_jobs if len(odds) >= MIN_PARALLEL_ROWS else 1
+    # With the same max_nbytes, joblib reuses the workers that the classifier started.
+    n_jobs = networks.n_jobs if len(odds) >= MIN_ROWS_FOR_WORKERS else 1
     finished = {}
     with (
         progress_bar(verbose, len(tasks), "Growing trees", "fit") as advance,
-        closing(in_parallel(fit_trees, tasks, n_jobs, prefer="threads")) as fits,
+        closing(in_parallel(fit_trees, tasks, n_jobs, max_nbytes=None)) as fits,
     ):
         for number, fit in fits:
             finished[number] = fit

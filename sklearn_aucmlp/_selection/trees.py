@@ -30,8 +30,12 @@ from .winner import both_classes, prevalence_shift, shift_log_odds
 MAX_EXTRA_TREES, MAX_TREES_TIMES_ROWS = 200, 1_600_000
 MAX_EXTRA_TREES_ROWS = 16_000  # for one fold
 MAX_TRIED_COLUMNS = 16  # at a node of an extra tree
+# Few branches get this deep, except on sparse columns, where a cut parts only a few
+# rows from the rest and the cost would grow with the square of the rows.
+MAX_DEPTH = 32
 MAX_BOOSTING_ROWS, MAX_BOOSTING_CELLS = 32_000, 1_500_000  # for one fold
-SMALL_TABLE_ROWS = 1500  # below this, boosting has fewer leaves and bins
+# On a small or wide table, boosting spends its time on searching the bins for a cut.
+SMALL_TABLE_ROWS, WIDE_TABLE_COLUMNS = 1500, 50
 # A few fully grown trees often vote 0 or 1, which as log-odds is mostly noise. So their
 # vote is moved this far toward the overall share of positives.
 VOTE_SHRINKAGE = 0.3
@@ -113,7 +117,7 @@ def fit_trees(
     with _thread_pools().limit(limits=1, user_api="openmp"):
         if is_boosting:
             X_val, y_val, w_val = _fit_arguments(inputs, rows, held_out)
-            trees = _boosting(len(X), seed)
+            trees = _boosting(X, seed)
             trees.fit(X, y, weight, X_val=X_val, y_val=y_val, sample_weight_val=w_val)
             model = FoldModel(inputs, trees, shift)
         else:
@@ -139,19 +143,20 @@ def _extra_trees(X: Array, n_splits: int, seed: int) -> ExtraTreesClassifier:
     return ExtraTreesClassifier(
         math.ceil(min(MAX_EXTRA_TREES, MAX_TREES_TIMES_ROWS / n_rows) / n_splits),
         criterion="entropy",
+        max_depth=MAX_DEPTH,
         max_features=min(math.ceil(0.3 * n_columns), MAX_TRIED_COLUMNS),
         random_state=seed,
     )
 
 
-def _boosting(n_rows: int, seed: int) -> HistGradientBoostingClassifier:
+def _boosting(X: Array, seed: int) -> HistGradientBoostingClassifier:
     # A lower rate with more trees gained the blend too little for its time.
-    is_small = n_rows < SMALL_TABLE_ROWS
+    is_small, is_wide = len(X) < SMALL_TABLE_ROWS, X.shape[1] > WIDE_TABLE_COLUMNS
     return HistGradientBoostingClassifier(
         learning_rate=0.1,
         max_iter=100 if is_small else 200,
         max_leaf_nodes=8 if is_small else 20,
-        max_bins=63 if is_small else 255,
+        max_bins=63 if is_small or is_wide else 255,
         max_features=0.3,
         l2_regularization=5,
         early_stopping=True,

@@ -153,7 +153,7 @@ def test_boosting_stops_on_new_patients():
 
 
 @pytest.mark.slow
-def test_a_second_thread_changes_nothing_and_undersampling_keeps_the_risks():
+def test_a_second_worker_changes_nothing_and_undersampling_keeps_the_risks():
     rows, labels = ALL[:25_000], LABELS[:25_000]
     one, two = (portfolio(n_jobs=n).fit(rows, labels) for n in (1, 2))
     assert_array_equal(one.predict_proba(X_new), two.predict_proba(X_new))
