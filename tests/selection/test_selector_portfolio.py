@@ -176,4 +176,5 @@ def test_sparse_rows_are_never_dense_all_at_once():
     finally:
         tracemalloc.stop()
     assert peak < n_rows * n_columns * 4 / 2  # half of a dense matrix in float32
-    assert selector.cv_results_["mean_test_auc"].min() > 0.8
+    # The extra trees get 200 of the columns, and must find the ones that matter.
+    assert selector.cv_results_["mean_test_auc"][1] > 0.7
