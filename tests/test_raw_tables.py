@@ -41,7 +41,7 @@ def use_in_every_way(model, X):
 @pytest.mark.parametrize("params", [{}, {"hidden_layer_sizes": 4}], ids=str)
 def test_every_type_of_column(library, params):
     X, y = rows("raw_frame")
-    X["pressure"] = [f"{100 + i}/{60 + i % 17}" for i in range(60)]
+    X["pressure"] = [f"{100 + i % 23}/{60 + i % 17}" for i in range(60)]
     X["grade"] = pd.Categorical([1, 2, None] * 20)
     model = AUCMLPClassifier(random_state=0, **params).fit(X, y)
     assert model.columns_["type"].tolist()[4:] == [

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._table.readers.number import Number
+from .._table.readers.base import Feature
 from .._table.schema import Schema
 from .._table.table import Table
 from .._utils.caller import warn_of_unusual_values
@@ -12,6 +12,9 @@ from .shift import Histograms
 MIN_ROWS = 20  # fewer tell too little of a column, in fit or in a batch
 RARELY_MISSING = 0.05  # of the training rows
 MAX_TOLD = 3  # columns in one warning
+# The features whose range matters. Later rows leave that of a time, but not that of the
+# days between two dates.
+_RANGED = "number", "second number", "Sub"
 
 
 def warn_if_unusual(
@@ -21,7 +24,7 @@ def warn_if_unusual(
     numbers = table.numbers
     if not (histograms and histograms["n_rows"] >= MIN_ROWS):
         return
-    faults = {}
+    faults = []  # the one or two columns of a feature, and what is wrong with it
     if isinstance(numbers, np.ndarray):
         low, high = histograms["range"]
         # The usual row is cleared here, which keeps one row's prediction fast.
@@ -29,21 +32,24 @@ def warn_if_unusual(
         is_odd |= np.isnan(numbers) & (histograms["shares"][-2] < RARELY_MISSING)
         for j in np.flatnonzero(is_odd.any(axis=0)).tolist():
             feature = schema.numeric[j]
-            position = schema.sources[feature, 0]
-            if feature == schema.first_feature[position]:
-                faults[position] = _gaps(
-                    np.isnan(numbers[:, j]), histograms["shares"][-2, j]
-                )
-                if isinstance(schema.reader(position), Number):
-                    faults[position] += _outliers(numbers[:, j], histograms, j)
+            first, second = schema.sources[feature]
+            if feature == schema.first_feature[first]:
+                in_fit = histograms["shares"][-2, j]
+                faults.append((first, first, _gaps(np.isnan(numbers[:, j]), in_fit)))
+            if schema.features.get(feature, Feature("number")).name in _RANGED:
+                faults.append((first, second, _outliers(numbers[:, j], histograms, j)))
     for j, feature in enumerate(schema.categorical if len(table.levels) > 1 else []):
         in_fit = histograms["levels"][j][-2]
         if in_fit and feature in schema.first_feature[:-1]:
             missing = schema.first_level[j] + schema.features[feature].n_known
-            position = schema.sources[feature, 0]
-            faults[position] = _gaps(table.levels[:, j] == missing, in_fit)
+            fault = _gaps(table.levels[:, j] == missing, in_fit)
+            first, second = schema.sources[feature]
+            faults.append((first, second, fault))
 
-    told = [f"Column {schema.labels[j]!r}{text}" for j, text in faults.items() if text]
+    told = []
+    for first, second, fault in (each for each in faults if each[2]):
+        less = f" less {schema.labels[second]!r}" if second != first else ""
+        told.append(f"Column {schema.labels[first]!r}{less}{fault}")
     if told:
         more = f" So it is with {len(told) - MAX_TOLD:,} more." * (len(told) > MAX_TOLD)
         warn_of_unusual_values(

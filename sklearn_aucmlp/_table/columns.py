@@ -110,6 +110,11 @@ def as_column(values: Any, name: Any = None, owner: str = "X") -> Column | None:
     return Column(array, name, owner)
 
 
+def _in_zone(values: Array, zone: str | None) -> Any:
+    """Give times their zone back, which NumPy drops."""
+    return pd.to_datetime(values, utc=True).tz_convert(zone).array if zone else values
+
+
 def _from_polars(series: Any, polars: Any) -> Any:
     if isinstance(series.dtype, polars.Enum):
         categories = series.dtype.categories.to_list()
@@ -118,7 +123,7 @@ def _from_polars(series: Any, polars: Any) -> Any:
         return pd.Categorical(series.to_numpy())
     if series.dtype == polars.Int128 or series.dtype.is_nested():
         return np.fromiter(series.to_list(), object)  # NumPy has no such types
-    return series.to_numpy()
+    return _in_zone(series.to_numpy(), getattr(series.dtype, "time_zone", None))
 
 
 def _from_arrow(chunks: list[Any], arrow: Any) -> Any:
@@ -133,6 +138,6 @@ def _from_arrow(chunks: list[Any], arrow: Any) -> Any:
     whole = arrow.concat_arrays(list(map(decode, chunks)))
     values = whole.to_numpy(zero_copy_only=False)
     if not hasattr(chunks[0], "dictionary"):
-        return values
+        return _in_zone(values, getattr(whole.type, "tz", None))
     listed = pd.Series([v for chunk in chunks for v in chunk.dictionary.to_pylist()])
     return pd.Categorical(values, listed.dropna().unique(), chunks[0].type.ordered)

@@ -1,12 +1,13 @@
 """Choose a reader for each column of the training table."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._utils.caller import warn_of_unusual_values
+from .._utils.caller import unusual_values_expected, warn_of_unusual_values
 from .._utils.spelling import listed, means_missing
 from .._utils.typing import Array
 from . import header, identifiers
@@ -124,9 +125,11 @@ def _detect_reader(column: Column, target: Target | None, is_wanted: bool) -> Re
     if column.kind in ("date", "objects") and (date := Date.learn(column)):
         return date
     if number := Number.learn(column, groups):
-        if number != replace(PLAIN, decimal=number.decimal) or is_wanted:
+        # An identifier may end in a letter, but has no currency or other unit.
+        if is_wanted or not re.fullmatch("[a-z]?", number.unit or ""):
             return number
-        reason = identifiers.numeric_identifier(number.read(column)[0], target)
+        with unusual_values_expected():  # they are told of when the table is read
+            reason = identifiers.numeric_identifier(number.read(column)[0], target)
         return Ignored(reason) if reason else number
 
     codes, values = column.factorize()
@@ -139,8 +142,11 @@ def _detect_reader(column: Column, target: Target | None, is_wanted: bool) -> Re
     category = Category.learn(column, groups)
     if reason := identifiers.distinct_text(codes):
         return Ignored(reason)
+    if not (category.levels or category.expects_gaps):
+        return Ignored(identifiers.ALL_RARE)
     # The spellings of one value may have made a constant look like several values.
-    return Ignored(CONSTANT) if category.features[0].n_levels == 2 else category
+    is_constant = len(category.levels) == 1 and not category.has_other_level
+    return Ignored(CONSTANT) if is_constant else category
 
 
 def _declared_reader(column: Column, kind: str, target: Target | None) -> Reader:
@@ -181,6 +187,8 @@ def _constrain(reader: Reader, column: Column) -> Reader:
     """Keep only features whose order follows that of the column."""
     if isinstance(reader, Date):
         return replace(reader, cycles=())
+    if isinstance(reader, Number):
+        return replace(reader, marks=None)
     if isinstance(reader, Category) and (order := column.order()):
         return Ranks([v for v in order if v in reader.levels or not means_missing(v)])
     return reader

@@ -15,13 +15,16 @@ MIN_ROWS = 20  # fewer numbers can be distinct and sorted by chance
 # Random whole numbers at least this dense (rows over the median step between them)
 # would have a tie in all but one table in 5,000.
 MIN_DENSITY = 25
-MAX_TIES = 0.02  # the share of a row number's values that copied rows may repeat
+DENSITY_PER_TIE = 10  # chance gives a tie for every 3
+MAX_TIES = 0.02  # the share of a sorted row number's values that copied rows may repeat
 MIN_DISTINCT = 0.9  # the share of a text identifier's cells that are distinct
 MAX_ROWS_PER_PERSON = 30
-MIN_AGREEMENT = 0.8  # of a person's labels, from 0 by chance to 1
+# Of a person's labels, from 0 by chance to 1. At 0.65, the titles of reviews passed.
+MIN_AGREEMENT = 0.8
 SCREENED_ROWS = 1000  # that rule out most columns of numbers at little cost
 
 ROW_NUMBER = "a row number or an identifier"
+ALL_RARE = "each value has too few rows to be stored"
 NAMES_GROUPS = "it names the groups"
 NAMES_PEOPLE = "it names people, whose rows share one label"
 
@@ -47,9 +50,8 @@ def numeric_identifier(numbers: Array, target: Target | None) -> str | None:
     steps, n_ties = np.diff(values), len(values) - len(distinct)
     is_sorted = (steps >= 0).all() or (steps <= 0).all()
     density = len(distinct) / np.median(np.diff(distinct))
-    if (is_sorted and not n_ties) or (
-        n_ties <= MAX_TIES * len(values) and density >= MIN_DENSITY * (1 + n_ties)
-    ):
+    is_dense = density >= MIN_DENSITY + DENSITY_PER_TIE * n_ties
+    if is_dense or (is_sorted and n_ties <= MAX_TIES * len(values)):
         return ROW_NUMBER
     if target is None:
         return None

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -64,6 +65,12 @@ def test_any_spelling_gives_the_same_times_in_fit_and_later(minutes, day, time, 
         ),
         (["1st May 2020", "22nd June 2020"], ["2020-05-01", "2020-06-22"]),
         (["2020年1月5日", "2020年12月5日"], ["2020-01-05", "2020-12-05"]),
+        (["19DEC2021:17:17:21", "01JAN2022:00:00:00"], ["2021-12-19 17:17:21", "2022"]),
+        (
+            ["Sun Dec 19 17:17:21 2021", "Sat Jan 01 00:00:00 2022"],
+            ["2021-12-19 17:17:21", "2022"],
+        ),
+        (["2021-12-19 17:17 EST", "20 Sept 2018"], ["2021-12-19 17:17", "2018-09-20"]),
         (["Mar-21", "Dec-99"], ["2021-03-01", "1999-12-01"]),
         (["17:20", "8:05"], ["1900-01-01 17:20", "1900-01-01 08:05"]),
         (pd.period_range("2020-01", periods=2, freq="M"), ["2020-01-01", "2020-02-01"]),
@@ -112,6 +119,29 @@ def test_a_date_that_does_not_exist_is_missing_and_told():
         assert np.isnan(seconds(cells)).tolist() == [False] * 19 + [True]
 
 
+def test_dates_that_partly_parse_are_refused_and_fiscal_years_are_levels():
+    days = pd.date_range("2020", periods=300).strftime("%d %b %Y")
+    with pytest.raises(ValueError, match=r"but also '01 Mai 2020'.*to_datetime"):
+        seconds([day.replace("May", "Mai").replace("Oct", "Okt") for day in days])
+    years = pd.DataFrame({"a": [f"20{i:02}-{i + 1:02}" for i in range(5, 13)]})
+    assert learn_schema(years).describe()["type"] == "category"
+
+
+def test_birth_dates_that_fill_a_century_are_in_the_past():
+    born = pd.date_range(end=pd.Timestamp.today().normalize(), periods=1150, freq="31D")
+    assert_array_equal(seconds(born.strftime("%d/%m/%y")), truth(*born))
+
+
+def test_a_time_without_a_zone_is_in_that_of_fit():
+    local = pd.date_range("2020-03-02 15:00", periods=3, freq="7h")
+    zoned = pd.DataFrame({"a": local.tz_localize("Asia/Tokyo")})
+    for later in local, local.strftime("%Y-%m-%d %H:%M"):
+        assert_array_equal(seconds(zoned["a"], later), truth(*zoned["a"]))
+    for later in pa.table(zoned), pl.from_pandas(zoned):
+        numbers = learn_schema(zoned).read(later).numbers
+        assert_array_equal(numbers[:, 0], truth(*zoned["a"]))
+
+
 def stays(n_rows, seed, first="2015-01-01"):
     """The outcome follows the length of a stay, which neither date shows alone."""
     rng = np.random.default_rng(seed)
@@ -149,6 +179,11 @@ def test_a_difference_is_shared_between_its_columns(model):
     )
     assert np.corrcoef(values.T)[0, 1] > 0.9
     assert_allclose(model.feature_importances_, 0.5, atol=0.1)
+
+
+def test_a_stay_unlike_any_in_fit_is_told(model):
+    with pytest.warns(UserWarning, match="'left' less 'admitted' lies outside"):
+        model.predict(pd.DataFrame({"admitted": ["2019-03-31"], "left": "2199-12-31"}))
 
 
 def test_later_years_are_no_shift_and_keep_their_risks(model):

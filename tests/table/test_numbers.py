@@ -36,6 +36,8 @@ SPELLINGS = [
     lambda x: f"{x:,.2f}".replace(",", "\u202f").replace("-", "\u2212"),
     lambda x: f"{x:,.2f}".replace(",", "'"),
     lambda x: f"(${-x:,.2f})" if x < 0 else f"${x:,.2f}",
+    lambda x: f"$({-x:,.2f})" if x < 0 else f"${x:,.2f}",
+    lambda x: f"{-x:.2f}-" if x < 0 else f"{x:.2f}",
     lambda x: f"{x:.2f}".encode(),
 ]
 
@@ -78,6 +80,7 @@ def test_the_spelling_does_not_change_the_model(library, spell):
         (["1.200", "2,5"], [1200, 2.5]),
         (["1.025", "1.010", "?"], [1.025, 1.01, np.nan]),
         (["1,20,000", "5"], [120_000, 5]),
+        (["47:30", "102:15"], [47.5, 102.25]),
         (["1 year", "2 years"], [1, 2]),
         (pd.to_timedelta(["36h", "48h", None]), [1.5, 2, np.nan]),
         (["1 days 12:00:00", "2 days 00:00:00"], [1.5, 2]),
@@ -89,7 +92,9 @@ def test_values(cells, expected):
     assert_array_equal(read(cells).numbers[:, 0], expected)
 
 
-@pytest.mark.parametrize("cells", [["1,200", "950"], ["1.200 €", "950 €"]])
+@pytest.mark.parametrize(
+    "cells", [["1,200", "950"], ["1.200 €", "950 €"], ["R$ 1.200", "R$ 9"]]
+)
 def test_two_readings_are_shown(cells):
     with pytest.raises(ValueError, match=r"may be 1(\.2|200) or 1.*column_types"):
         read(cells)
@@ -103,11 +108,34 @@ def test_the_separator_of_fit_holds_for_one_later_row():
     assert read(["1,200", "950"], ["1,300"], a="number").numbers.item() == 1300
 
 
-def test_other_units_or_words_than_in_fit_are_refused():
-    with pytest.raises(ValueError, match=r"units 'kg', 'lb'.*had 'kg'"):
-        read(["70 kg", "80 kg"], ["160 lb"])
-    with pytest.raises(ValueError, match="holds none: 'low', 'high'"):
+def test_other_units_or_words_than_in_fit_are_told():
+    with pytest.warns(UserWarning, match="numbers in 'kg', so '160 lb' count as miss"):
+        table = read(["70 kg", "80 kg"], ["160 lb", "75 kg"])
+    assert_array_equal(table.numbers[:, 0], [np.nan, 75])
+    with pytest.raises(ValueError, match="but holds 'low', 'high'"):
         read([1, 2], ["low", "high"])
+
+
+def test_one_typing_error_does_not_change_the_other_cells():
+    amounts = [f"${each:,}" for each in range(900, 1500)]
+    assert read([*amounts, "$1,20"]).numbers[-2] == 1499
+    assert read(amounts, ["$2,100", "$1,20"]).numbers[0] == 2100
+    with pytest.raises(ValueError, match="ambiguous"):
+        read([each[1:] for each in [*amounts, "$1,20"]])
+
+
+def test_answers_among_numbers_are_not_gaps():
+    levels = read(["1", "2", "3", "4", "none", "++", None] * 5).levels[:7, 0]
+    assert len(set(levels[3:])) == 4
+
+
+def test_a_constraint_holds_across_bounds():
+    values = RNG.integers(4, 40, 400)
+    cells = np.where(np.arange(400) < 60, ">40", values.astype(str))
+    model = AUCMLPClassifier(monotonic_cst={"a": 1}, random_state=0)
+    model.fit(pd.DataFrame({"a": cells}), (values > 22) & (cells != ">40"))
+    low, high = model.predict_proba(pd.DataFrame({"a": ["39", ">40"]}))[:, 1]
+    assert low <= high
 
 
 def risks(cells, y, later):

@@ -90,7 +90,12 @@ def test_job_titles_are_accepted_at_every_size(n_rows):
         np.arange(300) ** 2,
         np.arange(100).repeat(3),
         np.r_[:299, 7],
+        np.r_[:290, :10],
+        np.r_[0, 0, np.arange(1, 299) ** 2],
         [str(i) for i in range(300)],
+        ["pending", *map(str, range(299))],
+        [f"{1000 + i}/21" for i in range(300)],
+        [f"{i}A" for i in range(300)],
         [f"P-{i:04}" for i in range(300)],
         [f"{'Case' if i < 150 else 'Control'} {i}" for i in range(300)],
     ],
@@ -150,6 +155,28 @@ def test_rare_comments_are_not_stored(usual):
     cells = [*comments, *rng.choice(usual, 200)]
     saved = stored(fit(pd.DataFrame({"comment": cells}), np.arange(len(cells)) < 30))
     assert not any(word.encode() in saved for word in " ".join(comments).split())
+
+
+def test_a_few_comments_are_not_stored_either():
+    cells = [f"Mrs Name{i} has fallen" for i in range(6)] + ["none"] * 200
+    assert b"fallen" not in stored(fit(pd.DataFrame({"a": cells}), np.arange(206) < 50))
+
+
+def test_a_column_of_only_rare_values_is_told():
+    X = pd.DataFrame(
+        {"state": [f"s{i % 15}x" for i in range(45)], "b": np.sin(range(45))}
+    )
+    with pytest.warns(UserWarning, match="'state' .each value has too few rows"):
+        fit(X, np.arange(45) % 2)
+
+
+def test_chinese_text_is_read_by_its_characters():
+    rng = np.random.default_rng(0)
+    notes = [
+        "".join(row) for row in rng.choice(list("好坏快慢大小新旧贵红蓝白"), (400, 6))
+    ]
+    X, y = pd.DataFrame({"note": notes}), np.array(["好" in note for note in notes])
+    assert fit(X[:300], y[:300]).score(X[300:], y[300:]) > 0.95
 
 
 def test_a_word_of_one_patients_many_rows_is_not_stored():

@@ -67,6 +67,9 @@ class Category(Reader):
         n_people = count_people(codes, len(values), groups)
         fewest = MIN_PEOPLE if pools else 1
         is_kept = n_people >= fewest
+        if not is_marked:  # one person's phrase is a comment, however few there are
+            is_phrase = np.array([len(str(v).split(None, 2)) > 2 for v in values], bool)
+            is_kept &= (n_people > 1) | ~is_phrase
         if is_kept.sum() > MAX_LEVELS:
             raise ValueError(
                 f"{column} has {is_kept.sum():,} categories; the limit is "

@@ -19,27 +19,32 @@ from .category import Category
 SAMPLED_VALUES = 2000  # distinct ones, which tell whether a column is numbers
 MAX_LENGTH = 60  # of a cell; no number is longer, and long text is slow to match
 MAX_UNITS = 10  # more are not units, but words after a number, as in addresses
+MAX_TYPING_ERRORS = 0.02  # the share of cells with a misplaced separator
 EXACT = "="  # the mark of a number that is no bound
 
 _MONEY = r"(?:[a-z]{0,2}\$|[¢-¥\u20a0-\u20bf]|usd|eur|gbp|chf|jpy|inr|cad|aud)"
 _DIGITS = r"(?:\d+(?:[.,' ]\d+)*|[.,]\d+)(?:e[+-]?\d{1,3})?|inf(?:inity)?$"
 _CELL = re.compile(
-    rf"'?(?P<bound>[<>~]?=?) ?(?P<open>\()?(?P<sign>[+-]?) ?(?P<money>{_MONEY})? ?"
-    rf"(?P<late_sign>-?)(?P<first>{_DIGITS})(?: ?/ ?(?P<second>{_DIGITS}))?"
+    rf"'?(?P<bound>[<>~]?=?) ?(?P<sign>[-+(]?) ?(?P<money>{_MONEY})? ?"
+    rf"(?P<late_sign>[-(]?)(?P<first>{_DIGITS})(?: ?/ ?(?P<second>{_DIGITS}))?"
     # The x's of "606xx" hide the digits of a code, and are no unit.
     rf"(?P<plus>\+?) ?(?P<unit>(?!x+$)(?:[^\W\d_]|[%‰°/*]|{_MONEY})[^,;:]{{0,19}}?)?"
-    r"(?(open)\))"
+    r"(?P<last_sign>[-)]?)"
 )
 _DECIMAL_POINT = re.compile(
     r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{2,3})*[,' ]\d{3})(?:\.\d+)?(?:e.*)?|inf.*"
 )
+# The currencies that are written with a decimal point. The Brazilian real is not.
+_HAS_DECIMAL_POINT = re.compile(r"(?<![Rr])\$|[£¥₹]")
+_AS_READ_CSV_PARSES = re.compile(r"[\s<>=~+-]*\d+\.\d+\s*")
 _SYMBOLS = str.maketrans(
     {"\u2212": "-", "\u2013": "-", "\u2019": "'", "≤": "<=", "≥": ">="}
 )
 _SWAP_SEPARATORS = str.maketrans(",.", ".,")
 _DURATION = re.compile(r"-?\d{1,5} days?,? \+?\d\d?:\d\d:\d\d(?:\.\d+)?")
+_CLOCK = re.compile(r"\d+(?::[0-5]\d){1,2}")  # a duration such as 47:23
 _CODE = re.compile(r"[a-z]{1,3}\d[\d.]*")  # such as the diagnosis V57
-_NO_VALUE = MISSING_WORDS | {"none", "unknown", "missing", "unk", "n.a", "n.d", "nd"}
+_NO_VALUE = MISSING_WORDS | {"unknown", "missing", "unk", "n.a", "n.d", "nd"}
 
 
 class Cell(NamedTuple):
@@ -148,63 +153,64 @@ class Number(Reader):
         ]
 
     def _check(self, column: Column, cells: list[Cell]) -> list[Cell]:
-        """Refuse other units than in fit, and tell of words that will be missing."""
-        values = column.factorize()[1]
+        """Make the cells in another unit missing, and tell of all that are lost."""
         if self.unit is not None:
-            units = {cell.unit for cell in cells} - {""} | {self.unit} - {""}
-            if len(units) > 1:
-                raise ValueError(
-                    f"{column} has the units {listed(sorted(units))}, but it had "
-                    f"{repr(self.unit) if self.unit else 'none'} in fit. Convert its "
-                    "values to one unit."
-                )
-        strays = [v for v, cell in zip(values, cells, strict=True) if cell.stray]
-        if strays and not self.marks:
-            if len(strays) == len(values) > 1:
-                raise ValueError(
-                    f"{column} held numbers in fit, but holds none: {listed(strays)}."
-                )
+            units = Counter(cell.unit for cell in cells if cell.unit)
+            usual = "", self.unit or max(units, key=units.__getitem__, default="")
+            cells = [c if c.unit in usual else Cell(stray=f"1 {c.unit}") for c in cells]
+        values = column.factorize()[1]
+        # With marks, a stray word is a level. Stray digits are a number that is lost.
+        lost = [
+            value
+            for value, cell in zip(values, cells, strict=True)
+            if cell.stray and (not self.marks or _has_digits(cell.stray))
+        ]
+        held = f"numbers in {self.unit!r}" if self.unit else "numbers"
+        if len(lost) == len(values) > 1:
+            raise ValueError(f"{column} held {held} in fit, but holds {listed(lost)}.")
+        if lost:
             warn_of_unusual_values(
-                f"{column} held numbers in fit, so {listed(strays)} count as missing."
+                f"{column} is read as {held}, so {listed(lost)} count as missing."
             )
         return cells
 
 
-def _parse_column(column: Column, decimal: str | None) -> tuple[list[Cell], str | None]:
-    """Parse the distinct values, and return the decimal separator that they show.
+def _parse_column(column: Column, known: str | None) -> tuple[list[Cell], str | None]:
+    """Parse the distinct values, and return their decimal separator if it shows.
 
-    Only a cell such as "1,200" can be read in two ways. Other cells may settle it, and
-    so may `decimal`, the separator that is known from before.
+    Only a cell such as "1,200" can be read in two ways. The other cells settle that, if
+    they are too many to be typing errors, and else the separator `known` from before.
     """
     values = column.factorize()[1]
-    texts = [value for value in values if isinstance(value, str)]
     unsure: list[str] = []
-    shown: Counter[str] = Counter()
-    for text in texts:
-        if "," in text or "." in text:
+    votes = 0.0  # for the point, less those for the comma
+    for text in values:
+        if isinstance(text, str) and (n_marks := text.count(",") + text.count(".")):
             point, comma = (_parse(text, each, strict=True).first for each in ".,")
             if math.isnan(point) != math.isnan(comma):
-                shown["," if math.isnan(point) else "."] += 1
+                # Nobody types "1,200,000" or "1,200.50" by mistake.
+                weight = len(values) if n_marks > 1 and not known else 1
+                votes += -weight if math.isnan(point) else weight
             elif point != comma and not math.isnan(point):
                 unsure.append(text)
-    if len(shown) == 1:
-        (decimal,) = shown
-    elif unsure and not decimal and not all(map(_has_decimal_point, unsure)):
-        point, comma = (_parse(unsure[0], each).first for each in ".,")
-        raise ValueError(
-            f"{column} is ambiguous: {unsure[0]!r} may be {point:.12g} or "
-            f'{comma:.12g}. For the first, fit with the type "number" in column_types. '
-            "For the second, remove any unit and read the file with decimal=',' and "
-            "thousands='.'."
-        )
+    decimal = known or ("." if any(map(_HAS_DECIMAL_POINT.search, unsure)) else None)
+    if abs(votes) > len(unsure) * (1 if decimal else MAX_TYPING_ERRORS):
+        decimal = "." if votes > 0 else ","
     elif unsure and not decimal:
+        if not all(map(_AS_READ_CSV_PARSES.fullmatch, unsure)):
+            point, comma = (_parse(unsure[0], each).first for each in ".,")
+            raise ValueError(
+                f"{column} is ambiguous: {unsure[0]!r} may be {point:.12g} or "
+                f'{comma:.12g}. For the first, fit with the type "number" in '
+                "column_types. For the second, remove any unit and read the file with "
+                "decimal=',' and thousands='.'."
+            )
         decimal = "."
     return [_parse(value, decimal or ".") for value in values], decimal
 
 
-def _has_decimal_point(text: str) -> bool:
-    """Dollars and pounds have a decimal point, and so has what read_csv would parse."""
-    return bool(re.search(r"[$£¥₹]|^[\s<>=~+-]*\d+\.\d+\s*$", text))
+def _has_digits(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 def _parse(value: Any, decimal: str, *, strict: bool = False) -> Cell:
@@ -214,16 +220,19 @@ def _parse(value: Any, decimal: str, *, strict: bool = False) -> Cell:
     text = normalize_text(value[: MAX_LENGTH + 1]).translate(_SYMBOLS)
     if text in TRUTH:
         return Cell(TRUTH[text])
-    if text in _NO_VALUE or not any(map(str.isalnum, text)):
+    if text in _NO_VALUE or not text.strip("-*?_/ "):
         return Cell()
     if _DURATION.fullmatch(text):
         return Cell(pd.Timedelta(text) / pd.Timedelta(days=1), unit="day")
+    if _CLOCK.fullmatch(text):  # it is counted in its first unit
+        return Cell(sum(int(v) / 60**k for k, v in enumerate(text.split(":"))))
     if len(value) <= MAX_LENGTH and (found := _CELL.fullmatch(text)):
         for separator in decimal if strict else decimal + ".,":
             first, second = (_float(found[key], separator) for key in Cell._fields[:2])
             if not math.isnan(first):
-                # Accountants write a negative amount in parentheses.
-                is_negative = found["open"] or "-" in found["sign"] + found["late_sign"]
+                # Accountants put a negative amount in parentheses, or its minus last.
+                signs = found["sign"] + found["late_sign"] + found["last_sign"]
+                is_negative = signs in ("-", "()")
                 unit = (found["money"] or "") + (found["unit"] or "")
                 return Cell(
                     -first if is_negative else first,
@@ -248,7 +257,7 @@ def _are_numbers(cells: list[Cell]) -> bool:
     strays = [cell.stray for cell in cells if cell.stray]
     n_units = len({cell.unit for cell in numbers} - {""})
     # A few strays with digits are typing errors. More of them make a column of codes.
-    with_digits = [text for text in strays if any(map(str.isdigit, text))]
+    with_digits = [text for text in strays if _has_digits(text)]
     return (
         len(numbers) > len(strays)
         and n_units <= min(MAX_UNITS, max(len(numbers) // 3, 1))

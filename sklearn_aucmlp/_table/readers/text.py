@@ -21,7 +21,9 @@ MIN_WORDS = 1.5  # to a distinct cell, on average
 MAX_VOCABULARY = 50_000  # the commonest words, which bounds the size of a model
 SAMPLED_VALUES = 2000  # distinct ones, which tell whether a column is text
 
-_WORD = re.compile(r"[^\W_]+")
+# Chinese and Japanese have no spaces, so each of their characters counts as a word.
+_IDEOGRAPHS = "\u3040-\u30ff\u4e00-\u9fff"
+_WORD = re.compile(rf"[^\W_{_IDEOGRAPHS}]+|[{_IDEOGRAPHS}]")
 
 
 @dataclass(frozen=True)
