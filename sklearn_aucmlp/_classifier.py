@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._ensemble.blend import Blend
 from ._ensemble.blending import class_shift, fit_blend
 from ._ensemble.calibration import IDENTITY, fit_recalibration, refuse_other_prevalence
-from ._ensemble.data import Dataset, EncodedRows, make_dataset
+from ._ensemble.data import EncodedRows, LabelledTable, labelled_table
 from ._ensemble.discovery import (
     explains_mistakes,
     find_pairs,
@@ -55,7 +55,7 @@ from ._table.schema import Schema
 from ._table.target import Target, check_new_target, check_target, require_pos_label
 from ._table.vectors import check_lengths
 from ._utils.columns import Columns, as_columns
-from ._utils.parameters import check_flag, check_running, draw_seed
+from ._utils.parameters import check_flag, check_n_jobs_and_verbose, draw_seed
 from ._utils.typing import Array
 from .losses import Loss, PartialAUC
 from .metrics._rules import depends_on_pos_label
@@ -344,7 +344,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         refuse_other_prevalence(self.prevalence, target)
         table = self._schema.read(X)
         check_lengths("X and y", table.levels, target.positive)
-        rows = make_dataset(table, target)
+        rows = labelled_table(table, target)
         odds = replace(self._blend, recalibration=IDENTITY).log_odds(rows.table)
         line = fit_recalibration(odds, rows.target, slope=slope)
         risk = expit(line[0] * odds + line[1])
@@ -480,11 +480,11 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         sample_weight: Any,
         groups: Any,
         validation_set: tuple[Any, Any, Any] = (None, None, None),
-    ) -> tuple[Dataset, Array]:
+    ) -> tuple[LabelledTable, Array]:
         """Fit, and return the rows that judged the members with their log-odds."""
         with self._all_or_nothing():
             check_flag("warm_start", self.warm_start)
-            check_running(self.n_jobs, self.verbose)
+            check_n_jobs_and_verbose(self.n_jobs, self.verbose)
             check_threshold(self.threshold)
             seed = draw_seed(self.random_state)
             X, target = self._check_rows(X, y, sample_weight, groups)
@@ -558,7 +558,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             refuse_warm_start(["pos_label"])
         table = self._schema.read(X)
         check_lengths("X and y", table.levels, target.positive)
-        train = make_dataset(
+        train = labelled_table(
             table.without_infinity() if self.preprocessing else table, target
         )
         if target.groups is None:  # a copy in another fold would flatter the scores

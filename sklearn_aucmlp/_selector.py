@@ -32,7 +32,12 @@ from ._table.header import are_strings
 from ._table.rows import filled_rows, take_rows, usable_rows
 from ._table.target import Target, check_new_target, check_target, require_pos_label
 from ._utils.caller import unusual_values_expected
-from ._utils.parameters import check_flag, check_number, check_running, is_auto
+from ._utils.parameters import (
+    check_flag,
+    check_n_jobs_and_verbose,
+    check_number,
+    is_auto,
+)
 from ._utils.typing import Array
 from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
 from .metrics._rules import Rule, depends_on_pos_label
@@ -480,7 +485,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             raise ValueError("param_grid needs an estimator: the portfolio has none.")
         check_bandwidths(self.bandwidths)
         check_number("stability", self.stability, 0)
-        check_running(self.n_jobs, self.verbose)
+        check_n_jobs_and_verbose(self.n_jobs, self.verbose)
 
     def _fit(self, cv: Any, X: Any, y: Any, weight: Any, groups: Any) -> None:
         search_type: type[Search] = Search

@@ -26,28 +26,32 @@ from .._utils.typing import Array
 from ._columns import CLIP, describe, fit_curves, list_entries, locate
 from .inputs import Inputs, LookupInputs, input_means, raw_inputs
 
-SAMPLE_SIZE = 20_000  # rows that the scales and the knots are learnt from
-FAR = np.log(100)  # above the median of a sparse column's distinct sizes
-FAR_CODE, CODE_SHARE = 5.0, 0.005  # in standard deviations, and of the rows
+SAMPLE_SIZE = 20_000  # rows for the scales and knots; quantiles are steady by then
+# A *far code* is a value such as 999999999 that stands for "unknown". In a sparse
+# column it is one that is 100 times the median of the distinct sizes.
+FAR_LOG_RATIO = np.log(100)
+# In a dense column it lies this many standard deviations out, where the smooth clip is
+# nearly flat, and fills at least this share of the rows.
+FAR_CODE, CODE_SHARE = 5.0, 0.005
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """What was learnt about the columns. Every field is a plain array."""
+    """What was learnt about a table's `numbers`. Every field is a plain array."""
 
-    dense_columns: Array  # the other column lists count within these
-    curve_columns: Array
-    curve_scaling: Array
-    first_knot: Array
-    knots: Array
-    flag_columns: Array
-    flag_values: Array  # the usual value, and the one that raises the flag
-    gap_columns: Array
-    sparse_columns: Array
-    sparse_scale: Array
+    dense_columns: Array  # the next three lists of columns count within these
+    curve_columns: Array  # (curves,)
+    curve_scaling: Array  # (curves, 3): half the centre, half the scale, the median
+    first_knot: Array  # (curves + 1,): where each curve's knots start
+    knots: Array  # (all knots,), after standardising and clipping
+    flag_columns: Array  # (flags,)
+    flag_values: Array  # (flags, 2): the usual value, and the one that raises the flag
+    gap_columns: Array  # those that had missing values
+    sparse_columns: Array  # the mostly empty columns of a sparse matrix
+    sparse_scale: Array  # (sparse columns,): the typical size of a value
     sparse_gap_columns: Array  # these count within the sparse columns
-    gain: Array
-    mean: Array = field(repr=False)
+    gain: Array  # (inputs,): each input's factor
+    mean: Array = field(repr=False)  # (inputs,): each input's mean in training
 
     def encode(self, table: Table, dtype: type) -> Inputs:
         """Return the rows of a table as inputs of the given precision."""
@@ -101,9 +105,9 @@ class Encoder:
     def centre_levels(self, coef: Array, schema: Schema) -> None:
         """Change first-layer weights so that an unseen level is an average known one.
 
-        A row has one level of each column, and the inputs are centred, so the networks
-        stay the same for the levels that occurred. Without gaps in fit, weight decay
-        has done much the same.
+        `coef` has the shape (networks, inputs, units). Each row has exactly one level
+        of a category, and the inputs are centred. So subtracting a constant from all of
+        a category's weights changes nothing for the levels that occurred in training.
         """
         first = len(self.knots) + len(self.flag_columns) + len(self.gap_columns)
         for j in schema.categorical:
@@ -174,7 +178,7 @@ def fit_encoder(
     gain = np.ones(
         first_level + n_levels + len(sparse_columns) + len(sparse_gap_columns)
     )
-    gain[: len(knots)] = (16 / n_bins) ** 0.25  # the more ramps, the lower each
+    gain[: len(knots)] = (16 / n_bins) ** 0.25  # many ramps would outweigh the rest
     gain[first[:-1]] = 0  # a curve's linear input is no ramp
     encoder = Encoder(
         dense_columns=dense_columns,
@@ -225,13 +229,13 @@ def _typical_sizes(column: Array, size: Array, n_columns: int) -> Array:
     Far codes, such as 999999999, are left out however many rows hold them.
     """
     logs = np.log(size)
-    if len(logs) and np.ptp(logs) > FAR:
+    if len(logs) and np.ptp(logs) > FAR_LOG_RATIO:
         order = np.lexsort((logs, column))
         column, logs = column[order], logs[order]
         is_new = np.append(True, (np.diff(column) != 0) | (np.diff(logs) != 0))
         n_distinct = np.bincount(column[is_new], minlength=n_columns)
         middle = np.cumsum(n_distinct) - n_distinct + (n_distinct - 1) // 2
-        is_near = logs <= logs[is_new][middle[column]] + FAR
+        is_near = logs <= logs[is_new][middle[column]] + FAR_LOG_RATIO
         column, logs = column[is_near], logs[is_near]
     count = np.bincount(column, minlength=n_columns)
     return np.exp(np.bincount(column, logs, n_columns) / np.maximum(count, 1))

@@ -1,4 +1,8 @@
-"""Rows as the first layer sees them: a linear map from weights to sums, and back."""
+"""Encoded rows, which multiply themselves by the first layer's weights.
+
+Ramps and levels are never written out as a matrix, so each kind of `Inputs` brings its
+own product, and that of the gradient.
+"""
 
 import math
 from typing import Any, Protocol
@@ -9,18 +13,21 @@ from scipy import sparse
 from .._utils.typing import Array
 from ._first_layer import Lookup
 
-CACHE_LINE = 64
+CACHE_LINE = 64  # bytes
 
 
 class Inputs(Protocol):
-    """The first layer's weights open each network's: (inputs + 1, units), bias last."""
+    """Rows for networks whose flat weights have the shape (networks, weights).
+
+    A network's weights start with its first layer: (inputs + 1, units), bias last.
+    """
 
     n_rows: int
     n_inputs: int
     terms_per_row: float  # multiplications for each row and unit
 
     def tables(self, weights: Array, width: int) -> Array | None:
-        """Return what spares `project` some work on these weights, for any rows."""
+        """Return lookup tables for these weights, which later calls can reuse."""
 
     def project(
         self,
@@ -32,7 +39,7 @@ class Inputs(Protocol):
     ) -> Array:
         """Return the sums (networks, rows, units). `rows` is (1 or networks, rows).
 
-        `rectify` applies ReLU on the fraction, which saves a pass over the sums.
+        `rectify` applies ReLU on the way, which saves a pass over the sums.
         """
 
     def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:

@@ -11,21 +11,28 @@ from .._encoding.encoder import Encoder, encode
 from .._encoding.inputs import Inputs
 from .._table.table import Table
 from .._utils.typing import Array
-from .calibration import IDENTITY, STRAIGHT, bent
+from .calibration import IDENTITY, NO_CURVATURE, apply_curvature
 from .member import Member
 
-PREDICTION_CELLS = 2**18  # encoded at a time
+PREDICTION_CELLS = 2**18  # that are encoded at a time, which bounds the memory
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """Its log-odds are the members' weighted mean, calibrated and then adjusted."""
+    """The members' weighted mean log-odds, and the maps that follow it in order.
+
+    Attributes
+    ----------
+    weights : (members,), with a sum of 1
+    calibration : the slope and the intercept of a line
+    curvature : its size, knot and width; see `calibration.py`
+    recalibration : the slope and the intercept for another site
+    """
 
     members: list[Member]
     weights: Array
-    calibration: Array  # the slope and the intercept
-    bend: Array = field(default_factory=STRAIGHT.copy)
-    # A slope and an intercept for another site, which come last.
+    calibration: Array
+    curvature: Array = field(default_factory=NO_CURVATURE.copy)
     recalibration: Array = field(default_factory=IDENTITY.copy)
 
     @classmethod
@@ -45,23 +52,23 @@ class Blend:
         return self.adjusted(np.concatenate(parts) + intercept)
 
     def adjusted(self, odds: Array) -> Array:
-        """Apply the bend and the recalibration."""
+        """Apply the curvature and the recalibration."""
         slope, intercept = self.recalibration
-        return slope * bent(odds, self.bend) + intercept
+        return slope * apply_curvature(odds, self.curvature) + intercept
 
     def secants(self, odds: float, changes: Array) -> Array:
         """Return the mean slope of `adjusted` from some log-odds, over each change."""
-        size, knot, width = self.bend
+        size, knot, width = self.curvature
         before, after = odds - knot, odds - knot + changes
         turn = (before + after) / (np.hypot(before, width) + np.hypot(after, width))
         return self.recalibration[0] * (1 + size * turn)
 
     def shifted(self, shift: float) -> Self:
         """Return the blend that adds to all log-odds, as another prevalence does."""
-        calibration, bend = self.calibration.copy(), self.bend.copy()
+        calibration, curvature = self.calibration.copy(), self.curvature.copy()
         calibration[1] += shift
-        bend[1] += shift
-        return replace(self, calibration=calibration, bend=bend)
+        curvature[1] += shift
+        return replace(self, calibration=calibration, curvature=curvature)
 
     def terms(self, table: Table) -> Iterator[tuple[Member, float, Inputs]]:
         """Yield each member that counts, the factor on its log-odds, and its inputs."""
@@ -95,7 +102,7 @@ class Blend:
             "members": [member.to_state() for member in self.members],
             "weights": self.weights,
             "calibration": self.calibration,
-            "bend": self.bend,
+            "curvature": self.curvature,
             "recalibration": self.recalibration,
         }
 
@@ -112,6 +119,6 @@ class Blend:
             members,
             *(
                 state[name]
-                for name in ("weights", "calibration", "bend", "recalibration")
+                for name in ("weights", "calibration", "curvature", "recalibration")
             ),
         )

@@ -8,35 +8,39 @@ import numpy as np
 from .._table.target import Target
 from .._utils.typing import Array
 from .blend import Blend
-from .calibration import IDENTITY, STRAIGHT, fit_bend, fit_calibration
+from .calibration import IDENTITY, NO_CURVATURE, fit_calibration, fit_curvature
 from .fitting import MemberFit
 from .member import Member
 from .weights import blend_weights
 
-LINEAR_SHARE = 0.2  # at least, of the prior weights
-MOST_STRETCH = 1.25
+# The least share of the prior weights that linear members get, chosen on the tuning
+# tables. Their mistakes differ most from the others'.
+LINEAR_SHARE = 0.2
+MAX_STRETCH = 1.25  # a larger factor would mean that the networks hardly agree
 
 
 def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
     """Return the blend, and its log-odds of the rows that judged the members."""
     members = [fit.member for fit in fits]
-    log_odds = np.array([fit.log_odds for fit in fits])
-    # On training rows, the member that had learnt most by heart would win.
+    log_odds = np.array([fit.log_odds for fit in fits])  # (members, rows)
+    # Weights are fitted only to held-out scores. On training rows, the member that had
+    # learnt most by heart would win.
     held_out = not math.isnan(fits[0].auc)
     weights = _prior_weights(members)
     if held_out:
         weights = blend_weights(log_odds, target, weights)
     odds = weights @ log_odds
     line = fit_calibration(odds, target) if len(members) > 1 else IDENTITY.copy()
-    bend = STRAIGHT.copy()
+    curvature = NO_CURVATURE.copy()
     # A linear model stays linear.
     if held_out and any(len(member.coefs) > 1 for member in members):
-        line, bend = fit_bend(odds, target, line)
-    blend = Blend(members, weights, line, bend).shifted(class_shift(target))
+        line, curvature = fit_curvature(odds, target, line)
+    blend = Blend(members, weights, line, curvature).shifted(class_shift(target))
     if np.isnan(odds).any():  # members of few networks hold out only some of the rows
         shares = (weights[:, None] + 1e-9) * ~np.isnan(log_odds)
         with np.errstate(invalid="ignore"):
             odds = np.nansum(shares * log_odds, axis=0) / shares.sum(axis=0)
+    # New rows get stretched scores, about the same mean. The held-out rows need none.
     slope, intercept = blend.calibration
     extra = slope * (_stretch(fits, weights, target) - 1)
     stretched = np.array([slope + extra, intercept - extra * np.nanmean(odds)])
@@ -52,10 +56,10 @@ def class_shift(target: Target) -> float:
 
 
 def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
-    """Return how much farther single networks' scores reach than their mean's.
+    """Averaging networks shrinks extreme scores. Return the factor that undoes it.
 
-    The risks and the cut-off are found on the first, and applied to the second.
-    What counts is the end at which the rarer class lies.
+    The calibration is fitted on single networks' held-out scores, but is applied to
+    their mean. The factor compares the 5% of scores at the rarer class's end.
     """
     n_networks = min(len(fit.by_network) for fit in fits)
     if n_networks < 2 or min(fit.by_network.shape[1] for fit in fits) < 2:
@@ -64,7 +68,7 @@ def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
     scores *= 1 if target.positive.mean() < 0.5 else -1
     ordered = np.sort(np.vstack([scores, scores.mean(axis=0)]))
     reach = ordered[:, -ordered.shape[1] // 20 :].mean(axis=1) - ordered.mean(axis=1)
-    return min(reach[:-1].mean() / reach[-1], MOST_STRETCH) if reach[-1] > 1e-9 else 1.0
+    return min(reach[:-1].mean() / reach[-1], MAX_STRETCH) if reach[-1] > 1e-9 else 1.0
 
 
 def _prior_weights(members: list[Member]) -> Array:

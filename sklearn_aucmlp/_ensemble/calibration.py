@@ -1,4 +1,9 @@
-"""Strictly increasing maps from scores to log-odds: Platt's line, and a bend in it."""
+"""Turn scores into log-odds, by maps that keep their order.
+
+A *line* is an array of a slope and an intercept, as in Platt's scaling. A *curvature*
+is an array of a size, a knot and a width. It adds ``size * hypot(x - knot, width)`` to
+the line's log-odds x, which makes them steeper on one side of the knot.
+"""
 
 import math
 
@@ -11,13 +16,18 @@ from .._utils.typing import Array
 from ..metrics._auc import auc_and_errors
 from ..metrics._estimates import matching_shift
 
-MIN_SLOPE = 1e-3  # log-odds per standard deviation: never flat, never reversed
-IDENTITY = np.array([1.0, 0.0])  # a slope and an intercept
-STRAIGHT = np.array([0.0, 0.0, 1.0])  # a bend's size, knot and width
-MOST_BEND = 0.7  # under 1, the map keeps rising
-BEND_EVIDENCE = 4.0  # the squared z-value from which a bend is believed
-RARE_SHARE, RARE_COUNT = 0.01, 100  # a rare class, with enough rows to show its bend
-FEWEST_TO_RECALIBRATE = {"the intercept": 5, "the slope": 10}  # in each class
+IDENTITY = np.array([1.0, 0.0])
+NO_CURVATURE = np.array([0.0, 0.0, 1.0])
+# In log-odds per standard deviation of the score. A flat or falling line would lose the
+# ranking.
+MIN_SLOPE = 1e-3
+MAX_CURVATURE = 0.7  # any size under 1 keeps the map rising
+MIN_CURVATURE_EVIDENCE = 4.0  # a squared z-value, so two standard errors
+# In simulations, a line understated the top risks of a class this rare. With this many
+# rows of it, the curvature is used even if it is not significant.
+RARE_SHARE, RARE_COUNT = 0.01, 100
+# Independent rows of each class: five for each coefficient, a usual least.
+MIN_TO_RECALIBRATE = {"the intercept": 5, "the slope": 10}
 
 
 def fit_calibration(score: Array, target: Target) -> Array:
@@ -29,12 +39,11 @@ def fit_calibration(score: Array, target: Target) -> Array:
     return _fit_line(score, labels, weight) + np.array([0, shift])
 
 
-def fit_bend(score: Array, target: Target, line: Array) -> tuple[Array, Array]:
-    """Return a line to replace a calibration's, and a bend to follow it.
+def fit_curvature(score: Array, target: Target, line: Array) -> tuple[Array, Array]:
+    """Fit a curvature after a `line`. Return the line that suits it, and the curvature.
 
-    A network's score is bounded, so a line leaves the top risks too low. The bend turns
-    between the two classes, and is shrunk to nothing unless the rows clearly show it.
-    Toward a rare class it is the rule, and is taken as found.
+    A network's score is bounded, so a line alone leaves the top risks too low. The knot
+    is at the median of the rarer class. The size is shrunk toward 0 by its variance.
     """
     counts = evidence(target.take(~np.isnan(score)))
     odds, labels, weight, shift = _balanced(line[0] * score + line[1], target)
@@ -47,34 +56,34 @@ def fit_bend(score: Array, target: Target, line: Array) -> tuple[Array, Array]:
     precision = counts.sum() * information(design, fitted, weight)
     variance = np.linalg.pinv(precision)[0, 0]
     if slope <= 0 or not variance > 0:
-        return line, STRAIGHT.copy()
+        return line, NO_CURVATURE.copy()
     is_expected = counts.min() >= RARE_COUNT and rarer.mean() < RARE_SHARE
     if is_expected and (size > 0) == positive[rarer][0]:
         size /= slope
-    elif size**2 > BEND_EVIDENCE * variance:
+    elif size**2 > MIN_CURVATURE_EVIDENCE * variance:
         size *= (1 - variance / size**2) / slope
     else:
-        return line, STRAIGHT.copy()
-    size = np.clip(size, -MOST_BEND, MOST_BEND)
+        return line, NO_CURVATURE.copy()
+    size = np.clip(size, -MAX_CURVATURE, MAX_CURVATURE)
     slope, intercept = _fit_line(odds + size * design[0], labels, weight)
     line = slope * line + np.array([0, intercept + shift - slope * shift])
     return line, np.array([size, slope * knot + intercept + shift, slope * width])
 
 
-def bent(odds: Array, bend: Array) -> Array:
-    size, knot, width = bend
+def apply_curvature(odds: Array, curvature: Array) -> Array:
+    size, knot, width = curvature
     return odds + size * np.hypot(odds - knot, width) if size else odds
 
 
 def fit_recalibration(odds: Array, target: Target, *, slope: bool) -> Array:
     """Return the line that suits log-odds to the rows of another site or period."""
     counts, what = evidence(target), "the slope" if slope else "the intercept"
-    if counts.min() < FEWEST_TO_RECALIBRATE[what]:
-        would_do = counts.min() >= FEWEST_TO_RECALIBRATE["the intercept"]
+    if counts.min() < MIN_TO_RECALIBRATE[what]:
+        would_do = counts.min() >= MIN_TO_RECALIBRATE["the intercept"]
         remedy = "Collect more, or pass slope=False" if would_do else "Collect more"
         unit = "rows" if target.groups is None else "rows or groups"
         raise ValueError(
-            f"Too few rows to recalibrate: {what} needs {FEWEST_TO_RECALIBRATE[what]} "
+            f"Too few rows to recalibrate: {what} needs {MIN_TO_RECALIBRATE[what]} "
             f"independent {unit} of each class, but {counts[0]} are positive and "
             f"{counts[1]} negative. {remedy}."
         )
@@ -109,8 +118,9 @@ def refuse_other_prevalence(prevalence: float | None, target: Target) -> None:
 def _balanced(score: Array, target: Target) -> tuple[Array, Array, Array, float]:
     """Return the scored rows with softened labels, and weights that suit those.
 
-    The labels suit the row counts. So a fit is at the counts' class balance, and the
-    shift that is returned moves its log-odds to the balance of the weights.
+    How far labels are softened depends on the numbers of rows, not on their weights.
+    So each class's weights are scaled to a mean of 1 here. The shift that is returned
+    takes the fitted log-odds back to the class balance of the original weights.
     """
     if (scored := ~np.isnan(score)).sum() < len(score):
         score, target = score[scored], target.take(scored)
@@ -122,6 +132,7 @@ def _balanced(score: Array, target: Target) -> tuple[Array, Array, Array, float]
 
 
 def _fit_line(score: Array, labels: Array, weight: Array) -> Array:
+    """Fit a logistic regression on the standardised score. The weights sum to 1."""
     centre = weight @ score
     spread = np.sqrt(weight @ (score - centre) ** 2)
     spread = spread if spread > 1e-12 else 1.0

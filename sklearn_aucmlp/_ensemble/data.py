@@ -1,4 +1,4 @@
-"""The rows of one fit, read once and shared by all members."""
+"""The rows of one fit, which are read once and shared by all members."""
 
 from typing import Any, NamedTuple
 
@@ -11,14 +11,14 @@ from .._table.table import Table
 from .._table.target import Target
 
 
-class Dataset(NamedTuple):
-    """Rows that all carry weight."""
+class LabelledTable(NamedTuple):
+    """A table and its labels. Every row has a weight above 0."""
 
     table: Table
     target: Target
 
 
-def make_dataset(table: Table, target: Target) -> Dataset:
+def labelled_table(table: Table, target: Target) -> LabelledTable:
     """Drop the rows without weight, and scale the others' weights to at most 1."""
     if not target.weight_or_ones.all():
         rows = np.flatnonzero(target.weight_or_ones)
@@ -26,7 +26,7 @@ def make_dataset(table: Table, target: Target) -> Dataset:
     weight = target.weight_or_ones
     # The floor keeps products of weights from underflowing.
     weight = np.maximum(weight / weight.max(), 1e-100)
-    return Dataset(table, target._replace(weight=weight))
+    return LabelledTable(table, target._replace(weight=weight))
 
 
 class EncodedRows:
@@ -37,7 +37,11 @@ class EncodedRows:
     """
 
     def __init__(
-        self, schema: Schema, train: Dataset, validation: Dataset | None, seed: int
+        self,
+        schema: Schema,
+        train: LabelledTable,
+        validation: LabelledTable | None,
+        seed: int,
     ) -> None:
         self.schema, self.train, self.validation = schema, train, validation
         self.seed = seed
@@ -57,7 +61,7 @@ class EncodedRows:
         validation = self.validation and self.validation._replace(
             table=schema.with_pairs(self.validation.table)
         )
-        return EncodedRows(schema, Dataset(table, target), validation, self.seed)
+        return EncodedRows(schema, LabelledTable(table, target), validation, self.seed)
 
     def encoder(self, n_bins: int | None) -> Encoder | None:
         """Fit the encoder with that many bins. None means no preprocessing."""

@@ -1,4 +1,8 @@
-"""What "auto" means. It depends on the size of the table and of its classes alone."""
+"""The values of the parameters that are "auto", and the built-in members.
+
+They depend only on the size of the table and of its classes. Unless a comment says
+otherwise, each number was chosen for the mean AUC on the benchmarks' tuning tables.
+"""
 
 import math
 from collections.abc import Callable
@@ -14,12 +18,17 @@ from .._table.target import Target
 from ..solvers import Adam
 
 LARGE, HUGE = 10_000, 100_000  # rows
-MANY_RARE = 1000  # rows; from here on, half of them do to weigh the members
-FIRST_RATIO = 30.0  # common rows that the first member sees for each rare one
+# With this many rows of the rarer class, four held-out folds are enough to weigh a
+# member, so the other members train four networks in place of eight.
+MANY_RARE = 1000
 FEW_RARE = 5  # rows; with fewer, folds cannot tell a good member from a bad one
-FEWEST_ROWS = 300  # of an epoch that undersamples
-MOST_INPUTS = 100_000  # more would strain the memory, and the limit on weights
-# Each member's common ratio, and the rows from which it adds too little for its cost.
+# Where one class is rare, an epoch undersamples the common one. The *common ratio* is
+# the number of common rows that a member then sees for each rare row.
+FIRST_RATIO = 30.0  # that of the first member
+MIN_ROWS = 300  # of an epoch that undersamples
+MAX_INPUTS = 100_000  # for a blend; more would strain the memory
+# Each built-in member's common ratio, and the number of rows from which it adds too
+# little AUC for its time.
 _BUILT_IN = {
     "coarse": (20.0, 3 * HUGE),
     "smooth": (8.0, 5 * LARGE),
@@ -34,9 +43,9 @@ def count_rarer(target: Target) -> int:
 
 
 def auto_rows(target: Target, common_ratio: float) -> int:
-    """Return the rows of an epoch. What can be learnt follows the rarer class."""
+    """Return the rows of an epoch: all, unless undersampling saves a fifth or more."""
     n_rows = len(target.positive)
-    enough = max(count_rarer(target) * (1 + common_ratio), FEWEST_ROWS)
+    enough = max(count_rarer(target) * (1 + common_ratio), MIN_ROWS)
     return int(enough) if 1.25 * enough < n_rows else n_rows
 
 
@@ -48,12 +57,12 @@ def auto_alpha(n_rows: int, n_inputs: int) -> float:
 
 
 def auto_column_decay(n_rows: int) -> float | None:
-    """On large tables, scales halve the epochs. Elsewhere, other members bring them."""
+    """Give large tables column scales, with which they need half as many epochs."""
     return 4.0 if n_rows >= LARGE else None
 
 
 def is_wide(inputs: Inputs) -> bool:
-    """Tell whether one row's part in the inputs' means can move its own score."""
+    """Tell whether inputs are so many that centring them leaks a held-out row."""
     return 10 * inputs.n_inputs >= inputs.n_rows
 
 
@@ -88,22 +97,23 @@ def built_in_members(
 ) -> list[tuple[dict[str, Any], float]]:
     """Return members that make other mistakes than the first, and their common ratios.
 
-    Fewer common rows help the AUC, and more the precision at the top, so they differ.
+    A low ratio helps the AUC, and a high one the precision of the top risks. So the
+    members have different ones.
     `alpha_for` gives the first member's weight decay on a number of rows.
     """
-    if n_inputs > MOST_INPUTS:
+    if n_inputs > MAX_INPUTS:
         return []
     n_rows = auto_rows(target, FIRST_RATIO if undersample else math.inf)
     is_thinned = n_rows < len(target.positive)
     is_long_and_rare = is_thinned and len(target.positive) >= 5 * LARGE
     members = []
-    for name, (ratio, most_rows) in _BUILT_IN.items():
+    for name, (ratio, max_rows) in _BUILT_IN.items():
         if is_long_and_rare and name in ("deep", "fine"):
             continue  # they would take half of the time, for no gain
         # Where the first member sees every row, thinning does more harm than good.
         ratio = ratio if is_thinned else math.inf
         own_rows = auto_rows(target, ratio)
-        is_small = (own_rows if name == "fine" else n_rows) < most_rows
+        is_small = (own_rows if name == "fine" else n_rows) < max_rows
         if is_small and (name == "linear" or count_rarer(target) >= FEW_RARE):
             changes = _changes(own_rows, alpha_for(own_rows))[name]
             if n_rows >= LARGE and count_rarer(target) >= MANY_RARE:
@@ -113,6 +123,7 @@ def built_in_members(
 
 
 def _changes(n_rows: int, alpha: float) -> dict[str, dict[str, Any]]:
+    """Return how each built-in member differs from the first."""
     fine_bins = min(max(n_rows // 100, 12), 48)
     return {
         "coarse": {

@@ -18,7 +18,7 @@ from .._table.readers.date import Date
 from .._table.schema import Schema
 from .._table.table import Table
 from .._utils.typing import Array
-from .data import Dataset
+from .data import LabelledTable
 
 # The limits were chosen on the tuning tables. Under MIN_ROWS no pair helped, and from
 # MAX_ROWS a second fit takes too long.
@@ -45,7 +45,7 @@ class Residuals(NamedTuple):
     variance: Array  # of the residual, if the risk is right
 
 
-def held_out_residuals(rows: Dataset, risk: Array, seed: int) -> Residuals:
+def held_out_residuals(rows: LabelledTable, risk: Array, seed: int) -> Residuals:
     table, target = rows
     order = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(risk)))
     if target.groups is not None:

@@ -34,14 +34,16 @@ LOSS_ROWS = 1000
 
 
 class Runtime(NamedTuple):
-    """How a member's fit runs."""
+    """How a member's fit runs. None of it changes the result."""
 
-    map: Callable[..., Iterable[Any]]
+    map: Callable[..., Iterable[Any]]  # the built-in one, or a thread pool's
     advance: Callable[[str], None]  # the progress bar
     records_loss: bool
 
 
 class MemberFit(NamedTuple):
+    """A trained member, and what the blend needs to know about its training."""
+
     member: Member
     log_odds: Array  # of the validation rows, else out of fold; NaN if never held out
     by_network: Array  # (networks, some rows); empty unless the log-odds are of folds
@@ -196,13 +198,13 @@ def _train(
     def loss_of(parameters: Array) -> float:
         return float(recorded.value(parameters).sum()) / len(parameters)
 
-    # On a small table, validation is a sixth of the work. Where no curve is kept and
-    # the patience is automatic, every other epoch will do.
-    looks = cycle([True, runtime.records_loss or not stopping.min_iter])
+    # On a small table, validation is a sixth of the work. A member whose curve is not
+    # kept, and whose patience is automatic, is validated only in every other epoch.
+    is_validated = cycle([True, runtime.records_loss or not stopping.min_iter])
 
     def score_of(parameters: Array) -> float:
         assert validator is not None
-        if not next(looks):
+        if not next(is_validated):
             return -math.inf
         return validator.result(problem.parametrisation.weights(parameters))
 

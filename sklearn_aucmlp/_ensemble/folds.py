@@ -30,7 +30,10 @@ def choose_folds(target: Target, n_networks: int, hold_out: bool, seed: int) -> 
 def deal_folds(
     positive: Mask, groups: Array | None, n_folds: int, rng: np.random.Generator
 ) -> Array | None:
-    """Deal rows, or whole groups, into up to `n_folds` that all hold both classes."""
+    """Return each row's fold, or None if not even two can hold both classes.
+
+    Groups stay whole. There are fewer than `n_folds` if a class cannot fill them.
+    """
     unit = np.arange(len(positive)) if groups is None else groups
     size = np.bincount(unit)
     n_positive = np.bincount(unit[positive], minlength=len(size))
@@ -39,7 +42,8 @@ def deal_folds(
     if n_folds < 2:
         return None
 
-    # With mixed groups in the middle, either class is one unbroken run of the deck.
+    # Order the groups positive, mixed, negative, so that dealing them in turn
+    # stratifies. Sorting each kind by size keeps the folds of about one size.
     mixed = has_positive & has_negative
     kinds = has_positive & ~mixed, mixed, has_negative & ~mixed
     piles = [rng.permutation(np.flatnonzero(kind)) for kind in kinds]

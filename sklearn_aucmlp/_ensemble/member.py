@@ -18,7 +18,7 @@ SCORED_AT_A_TIME = 512  # rows, whose hidden units then stay in the cache
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """Plain networks: column scales and constraints are already in their weights."""
+    """Plain networks, whose weights already hold any column scales and constraints."""
 
     encoder: Encoder | None  # None feeds the columns to the networks as they are
     coefs: list[Array]  # for each layer: (networks, inputs, outputs)

@@ -1,4 +1,7 @@
-"""Which members to fit. The others are given as changes to the first one."""
+"""Decide which members to fit, from the classifier's parameters.
+
+The parameters describe the first member. Each other one is a dict of changes to them.
+"""
 
 import math
 from collections.abc import Mapping

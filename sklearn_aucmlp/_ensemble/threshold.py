@@ -11,7 +11,7 @@ from .._utils.typing import Array
 from .blend import Blend
 from .data import EncodedRows
 
-TRIED_ROWS = 5000
+TRIED_ROWS = 5000  # of the training rows; enough to see what share a cut-off flags
 
 
 def fit_threshold(

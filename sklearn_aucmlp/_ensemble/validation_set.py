@@ -10,9 +10,9 @@ from .._table.schema import Schema
 from .._table.target import Target, rows_of_class
 from .._table.vectors import check_lengths, check_weights
 from .._utils.typing import Array
-from .data import Dataset, make_dataset
+from .data import LabelledTable, labelled_table
 
-COMPARED_ROWS, COMPARED_COLUMNS = 1000, 60
+COMPARED_ROWS, COMPARED_COLUMNS = 1000, 60  # at most, which keeps the check quick
 # Between two distributions. Normal ones are this far apart at 0.8 standard deviations,
 # and another site or year seldom moves many columns so far.
 MIN_DISTANCE = 0.3
@@ -23,8 +23,8 @@ def read_validation_set(
     y_val: Any,
     sample_weight_val: Any,
     schema: Schema,
-    train: Dataset,
-) -> Dataset | None:
+    train: LabelledTable,
+) -> LabelledTable | None:
     """Return the validation rows, if any were given."""
     if X_val is None and y_val is None:
         if sample_weight_val is not None:
@@ -43,7 +43,7 @@ def read_validation_set(
     positive = rows_of_class(y_val, target.classes, target.pos_index, "y_val")
     check_lengths("X_val and y_val", table.levels, positive)
     weight = check_weights(sample_weight_val, len(positive), "sample_weight_val")
-    rows = make_dataset(table, Target(positive, weight))
+    rows = labelled_table(table, Target(positive, weight))
     if not rows.target.has_both_classes:
         cause = "" if weight is None else " with a sample_weight_val above 0"
         raise ValueError(f"y_val has only 1 class{cause}, but both classes are needed.")
@@ -64,7 +64,9 @@ def read_validation_set(
     return rows
 
 
-def _are_on_other_scales(schema: Schema, train: Dataset, validation: Dataset) -> bool:
+def _are_on_other_scales(
+    schema: Schema, train: LabelledTable, validation: LabelledTable
+) -> bool:
     """Tell whether most numeric columns, or a third and several, hardly overlap."""
     drifting = [number for number, each in schema.features.items() if each.drifts]
     columns = np.flatnonzero(~np.isin(schema.numeric, drifting))
@@ -91,7 +93,7 @@ def _are_on_other_scales(schema: Schema, train: Dataset, validation: Dataset) ->
     return 2 * n_far > len(verdicts) or 3 * n_far >= max(len(verdicts), 9)
 
 
-def _sample(rows: Dataset, chosen: Array, columns: Array) -> Array:
+def _sample(rows: LabelledTable, chosen: Array, columns: Array) -> Array:
     """Return an even sample of some rows, as (columns, rows)."""
     numbers, index = rows.table.numbers, np.flatnonzero(chosen)
     part = numbers[index[:: len(index) // COMPARED_ROWS + 1]]

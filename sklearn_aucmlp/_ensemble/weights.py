@@ -9,8 +9,10 @@ from .._utils.typing import Array
 from ..metrics._intervals import ALL, effective_size
 from .calibration import evidence
 
-PRIOR_ROWS = 20.0  # how strongly the weights are drawn toward their prior
-ROWS_PER_RARE = 10  # more rows of the common class tell the parts no further apart
+# The prior weights count as this many rows of evidence. Chosen on the tuning tables.
+PRIOR_ROWS = 20.0
+# Rows count as evidence only up to this many for each row of the rarer class.
+ROWS_PER_RARE = 10
 
 
 def blend_weights(
@@ -19,7 +21,7 @@ def blend_weights(
     """Return the weights, at least 0 and with a sum of 1, of the least Brier score.
 
     The fewer rows there are to tell the parts apart, the closer the weights stay to
-    their `prior`. Rows with a NaN have no say.
+    their `prior`. `log_odds` has the shape (parts, rows); rows with a NaN have no say.
     """
     if len(log_odds) == 1:
         return np.ones(1)
@@ -29,10 +31,12 @@ def blend_weights(
     products = (residuals * target.weight_or_ones) @ residuals.T
     products /= max(products.diagonal().min(), 1e-300)
     n_rows = min(effective_size(target, ALL), ROWS_PER_RARE * evidence(target).min())
-    # With a sum of 1, w - prior is linear in w, and so its square a quadratic form.
+    # The Brier score is w'Pw for these products P. Because w sums to 1, w - prior is
+    # `away @ w`, so the penalty on its square can be added to P.
     away = np.eye(len(products)) - prior[:, None]
     products += prior_rows / n_rows * (away.T @ away + 1e-9 * np.eye(len(products)))
-    # The least w'Pw with a sum of 1 is a multiple of the least w'Pw - 2 sum(w).
+    # The w >= 0 that minimises w'Pw - 2 sum(w) is a non-negative least squares
+    # solution. Scaled to a sum of 1, it minimises w'Pw under that constraint.
     root = np.linalg.cholesky(products)
     weights, _ = nnls(root.T, np.linalg.solve(root, np.ones(len(root))))
     return weights / weights.sum()

@@ -12,7 +12,7 @@ from .._table.readers.text import Text
 from .._table.schema import Schema
 from .._table.target import Target
 from .._utils.typing import Array
-from .data import Dataset
+from .data import LabelledTable
 from .folds import deal_folds
 
 N_FOLDS = 5
@@ -22,7 +22,7 @@ INVERSE_PENALTY = 2.0  # the C of the logistic regression, chosen on the raw tab
 MIN_EVIDENCE = 3.0
 
 
-def fit_word_scores(schema: Schema, X: Any, train: Dataset, seed: int) -> Schema:
+def fit_word_scores(schema: Schema, X: Any, train: LabelledTable, seed: int) -> Schema:
     """Return a schema with the words' weights, and put their scores into `train`.
 
     A training row's score comes from a fit without that row's fold. Otherwise it would

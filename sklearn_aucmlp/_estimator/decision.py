@@ -1,4 +1,4 @@
-"""From scores to decisions: the meaning of ``threshold`` in both estimators."""
+"""Turn scores into decisions. Both estimators read ``threshold`` by these rules."""
 
 import math
 from numbers import Real

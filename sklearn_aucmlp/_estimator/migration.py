@@ -85,6 +85,7 @@ def classifier_from_3(state: dict[str, Any]) -> None:
     state["column_types"] = None
     if "coefs_" not in state:
         return
+    state["_blend"]["curvature"] = state["_blend"].pop("bend")
     old = state["_schema"]
     readers: dict[int, Reader] = {
         j: Category(

@@ -19,7 +19,8 @@ from .._table.table import Table
 from .._utils.typing import Array
 
 PROFILED_ROWS = 4096  # of a dense table, for all but its means
-CELLS, FEWEST_ROWS, MOST_ROWS = 2**19, 128, 2048
+# The background has about this many cells, which can be explained in a moment.
+CELLS, MIN_ROWS, MAX_ROWS = 2**19, 128, 2048
 
 # For a dense table: "centre", the columns' means, and their mean "distance" from it.
 # For a sparse one: "columns" that are not empty, the mean "distance" of their values
@@ -80,7 +81,7 @@ def draw_background(
 
 
 def _enough_rows(n_columns: int) -> int:
-    return min(max(CELLS // max(n_columns, 1), FEWEST_ROWS), MOST_ROWS)
+    return min(max(CELLS // max(n_columns, 1), MIN_ROWS), MAX_ROWS)
 
 
 def _quantiles(n_rows: int, n_columns: int, rng: np.random.Generator) -> Array:

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 
 from .._estimator.base import FORMAT_VERSION, Migrations, migrated
 from .._utils.columns import as_columns
-from .._utils.parameters import check_running
+from .._utils.parameters import check_n_jobs_and_verbose
 from . import columns, sources
 from .arguments import Arguments
 from .comparisons import compare_all
@@ -340,7 +340,7 @@ class ROCReport:
         ROCReport
             The report.
         """
-        check_running(n_jobs, verbose)
+        check_n_jobs_and_verbose(n_jobs, verbose)
         settings = pos_label, repeat_counts, confidence, prevalence
         given = Arguments(y, sample_weight, groups, subgroups, *settings)
         points = read_points(operating_points)

@@ -15,10 +15,10 @@ from sklearn.utils.metaestimators import available_if
 from .._cv.scores import Failure
 from .._ensemble.calibration import (
     IDENTITY,
-    STRAIGHT,
-    bent,
-    fit_bend,
+    NO_CURVATURE,
+    apply_curvature,
     fit_calibration,
+    fit_curvature,
     fit_recalibration,
     refuse_other_prevalence,
 )
@@ -127,7 +127,7 @@ class Stack(NamedTuple):
         The slope and the intercept that calibrate each part.
     weights : ndarray of shape (n_parts,)
         Each part's share of the mean.
-    line, bend : ndarray of shapes (2,) and (3,)
+    line, curvature : ndarray of shapes (2,) and (3,)
         The calibration of the mean, as in the classifier.
     """
 
@@ -136,11 +136,11 @@ class Stack(NamedTuple):
     lines: Array
     weights: Array
     line: Array
-    bend: Array
+    curvature: Array
 
     def log_odds(self, scores: Array) -> Array:
         mean = self.weights @ self.calibrated(scores)
-        return bent(self.line[0] * mean + self.line[1], self.bend)
+        return apply_curvature(self.line[0] * mean + self.line[1], self.curvature)
 
     def calibrated(self, scores: Array) -> Array:
         """Return each part's own log-odds, in the shape of `scores`."""
@@ -162,17 +162,17 @@ def fit_stack(
     lines = np.tile(IDENTITY, (len(scores), 1))
     floor = PROBABILITY_FLOOR * min(share, 1 - share)
     # Until its lines are fitted, the stack only turns probabilities into log-odds.
-    stack = Stack(is_probability, floor, lines, prior, IDENTITY, STRAIGHT)
+    stack = Stack(is_probability, floor, lines, prior, IDENTITY, NO_CURVATURE)
     lines = np.array([fit_calibration(raw, target) for raw in stack.calibrated(scores)])
     log_odds = stack._replace(lines=lines).calibrated(scores)
     weights = blend_weights(log_odds, target, prior / prior.sum(), prior.sum())
     mean = weights @ log_odds
-    line, bend = fit_bend(mean, target, fit_calibration(mean, target))
-    # So far the risks suit the rows as they were sampled. The knot of the bend is on
+    line, curvature = fit_curvature(mean, target, fit_calibration(mean, target))
+    # So far the risks suit the rows as they were sampled. The curvature's knot is on
     # the scale of the line, so it moves with the intercept.
     shift = prevalence_shift(target, target.prevalence)
-    line, bend = line + np.array([0, shift]), bend + np.array([0, shift, 0])
-    return stack._replace(lines=lines, weights=weights, line=line, bend=bend)
+    line, curvature = line + np.array([0, shift]), curvature + np.array([0, shift, 0])
+    return stack._replace(lines=lines, weights=weights, line=line, curvature=curvature)
 
 
 def cross_fit_stack(

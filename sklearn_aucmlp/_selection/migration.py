@@ -46,6 +46,7 @@ SELECTOR_MIGRATIONS: Any = {1: selector_from_1, 2: selector_from_2, 3: selector_
 def blend_from_3(state: dict[str, Any]) -> None:
     """Note that the blend was calibrated to the rows as they were sampled."""
     state["_prevalence"] = None
+    state["_stack"]["curvature"] = state["_stack"].pop("bend")
 
 
 class TableMatrix(TransformerMixin, DurableEstimator):

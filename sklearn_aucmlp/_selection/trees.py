@@ -19,7 +19,7 @@ from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifie
 from threadpoolctl import ThreadpoolController
 
 from .._cv.data import Split
-from .._ensemble.data import Dataset
+from .._ensemble.data import LabelledTable
 from .._table.table import Table
 from .._utils.typing import Array
 from .tree_inputs import MAX_COLUMNS, TreeInputs, fit_tree_inputs
@@ -90,7 +90,11 @@ class AveragedTrees:
 
 
 def fit_trees(
-    is_boosting: bool, networks: Any, rows: Dataset, splits: list[Split], fold: int
+    is_boosting: bool,
+    networks: Any,
+    rows: LabelledTable,
+    splits: list[Split],
+    fold: int,
 ) -> tuple[FoldModel, Array, float]:
     """Train extra trees or boosting on one fold of the `rows` that `networks` read.
 
@@ -128,7 +132,9 @@ def fit_trees(
     return model, risk, time.perf_counter() - started
 
 
-def _fit_arguments(inputs: TreeInputs, rows: Dataset, chosen: Array) -> tuple[Any, ...]:
+def _fit_arguments(
+    inputs: TreeInputs, rows: LabelledTable, chosen: Array
+) -> tuple[Any, ...]:
     """Return the matrix, labels and weights of some rows."""
     table, target = rows.table.take(chosen), rows.target.take(chosen)
     # As in the classifier, the scale of the weights must not matter.

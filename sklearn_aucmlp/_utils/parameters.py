@@ -71,8 +71,7 @@ def check_option(name: str, value: Any, options: Collection[str | None]) -> None
         raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
 
 
-def check_running(n_jobs: Any, verbose: Any) -> None:
-    """Check the two parameters that say how a fit runs."""
+def check_n_jobs_and_verbose(n_jobs: Any, verbose: Any) -> None:
     if not isinstance(verbose, bool):
         check_integer("verbose", verbose, 0)
     if not isinstance(n_jobs, Integral | None) or n_jobs == 0:

@@ -34,8 +34,8 @@ def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> 
 
 
 def _adjust(graph: Graph, blend: Blend, odds: str) -> str:
-    """Apply the bend and the recalibration."""
-    size, knot, width = blend.bend
+    """Apply the curvature and the recalibration."""
+    size, knot, width = blend.curvature
     if size:
         offset = graph.op("Sub", odds, knot)
         root = graph.op(

@@ -10,7 +10,11 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 
 from sklearn_aucmlp import AUCMLPClassifier
-from sklearn_aucmlp._ensemble.calibration import IDENTITY, bent, fit_bend
+from sklearn_aucmlp._ensemble.calibration import (
+    IDENTITY,
+    apply_curvature,
+    fit_curvature,
+)
 from sklearn_aucmlp._ensemble.weights import blend_weights
 from sklearn_aucmlp._network.batches import Undersampler
 from sklearn_aucmlp._table.detection import learn_schema
@@ -96,13 +100,17 @@ def test_a_bend_follows_the_truth_and_is_left_out_without_evidence():
     rng = np.random.default_rng(0)
     score = rng.normal(-5, 1.2, 300_000)
     true = score + 0.5 * np.maximum(score + 4, 0)
-    line, bend = fit_bend(score, Target(rng.random(len(score)) < expit(true)), IDENTITY)
-    top = score > np.quantile(score, 0.99)
-    assert bent(line[0] * score + line[1], bend)[top].mean() == pytest.approx(
-        true[top].mean(), abs=0.1
+    line, curvature = fit_curvature(
+        score, Target(rng.random(len(score)) < expit(true)), IDENTITY
     )
+    top = score > np.quantile(score, 0.99)
+    assert apply_curvature(line[0] * score + line[1], curvature)[
+        top
+    ].mean() == pytest.approx(true[top].mean(), abs=0.1)
     score = rng.normal(0, 1.5, 300)
-    assert not fit_bend(score, Target(rng.random(300) < expit(score)), IDENTITY)[1][0]
+    assert not fit_curvature(score, Target(rng.random(300) < expit(score)), IDENTITY)[
+        1
+    ][0]
 
 
 @pytest.mark.slow
