@@ -111,12 +111,17 @@ class Cell(NamedTuple):
 
 
 def draw_cells(n_cells: int, seed: int) -> list[Cell]:
-    """Draw cells that expect at least 5 positive rows, or 15 if models are fitted."""
+    """Draw cells that expect at least 5 positive rows, or 15 if models are fitted.
+
+    Every twelfth has ample data, which few would by chance.
+    """
     rng, cells = np.random.default_rng(seed), []
     while len(cells) < n_cells:
         cell = Cell(len(cells), *(v[rng.integers(len(v))] for v in DIMENSIONS.values()))
         if cell.source == "site folds":
             cell = cell._replace(sampling="sites")
+        if len(cells) % 12 == 0 and not pd.DataFrame([cell]).eval(AMPLE)[0]:
+            continue
         least = 15 if "folds" in cell.source else 5
         if cell.sampling in BY_CLASS or cell.rows * cell.positives >= least:
             cells.append(cell)
@@ -479,7 +484,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=120)
     parser.add_argument("--runs", type=int, default=100, help="in each cell")
-    parser.add_argument("--seed", type=int, default=4173)
+    parser.add_argument("--seed", type=int, default=8821)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--results", type=Path, help="CSV file to save every line in")
     parser.add_argument("--sites", action="store_true", help="check the pooling")

@@ -15,7 +15,11 @@ from scipy.special import expit, logit, ndtr, softmax
 
 from .._utils.columns import Columns, as_columns
 from .._utils.typing import Array
-from ..metrics._estimates import calibration_slope, observed_expected
+from ..metrics._estimates import (
+    allowing_for_unseen_errors,
+    calibration_slope,
+    observed_expected,
+)
 from ..metrics._intervals import ONE_ERROR, Estimate, Level
 from .evaluation import Evaluation, Grouping, Predictions
 from .inputs import MISSING
@@ -82,15 +86,19 @@ def site_estimates(
     level: Level,
 ) -> dict[str, Estimate]:
     """Return a metric in each site that has it, with the interval of a test set."""
-    estimates = {}
+    # The pooling takes plain standard errors, as other software does.
+    estimates, for_pooling = {}, level == ONE_ERROR
     for name, rows in evaluation.divide(evaluation.usable(predictions), grouping):
+        arguments = evaluation.take(rows), predictions.score[rows], level
         if metric == "auc":
             auc = evaluation.auc(predictions, rows & evaluation.ranked(predictions))
-            # The pooling takes DeLong's standard error, as other software does.
-            found = auc.interval(level, add_newcombe=level != ONE_ERROR)
+            found = auc.interval(level, add_newcombe=not for_pooling)
+        elif metric == "calibration_slope":
+            found = calibration_slope(*arguments)
+        elif for_pooling:
+            found = observed_expected(*arguments)
         else:
-            measure = observed_expected if "observed" in metric else calibration_slope
-            found = measure(evaluation.take(rows), predictions.score[rows], level)
+            found = allowing_for_unseen_errors(observed_expected, *arguments)
         if not (math.isnan(found.value) or name.endswith(MISSING)):
             estimates[name] = found
     return estimates

@@ -9,6 +9,7 @@ from .._utils.columns import Columns, as_columns
 from .._utils.typing import Array, Mask
 from ..metrics._auc import auc_and_errors
 from ..metrics._estimates import (
+    allowing_for_unseen_errors,
     average_precision,
     brier,
     calibration_intercept,
@@ -118,10 +119,8 @@ def _measure(
     if predictions.is_probability:
         arguments = evaluation.take(rows), predictions.score[rows], level
         slope = calibration_slope(*arguments)
-        found |= {
-            "brier": brier(*arguments),
-            "calibration_slope": widened_slope(slope, evaluation, predictions, rows),
-            "calibration_intercept": calibration_intercept(*arguments),
-            "observed_expected": observed_expected(*arguments),
-        }
+        found["brier"] = allowing_for_unseen_errors(brier, *arguments)
+        found["calibration_slope"] = widened_slope(slope, evaluation, predictions, rows)
+        for metric in calibration_intercept, observed_expected:
+            found[metric.__name__] = allowing_for_unseen_errors(metric, *arguments)
     return found, confusion

@@ -5,10 +5,11 @@ said otherwise. A metric that does not exist on the rows given is UNDEFINED.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr
 
 from .._table.target import Target
 from .._utils.logistic import information, logistic_regression
@@ -60,8 +61,7 @@ def average_precision(
 
     # If each sampled control stands for many negatives, the sample may well have missed
     # one that outranks all positives, in each fold. The lower limit allows for it.
-    negative, positive = row_sizes(target)
-    missed = (level.quantile() + n_folds - 1) * max(negative - 2 * positive, 0)
+    missed = (level.quantile() + n_folds - 1) * _excess_sizes(target)[0]
     least = caught @ (np.cumsum(caught) / (flagged + missed)) / n_positive
     return found._replace(lower=_lowered(found, least)) if missed else found
 
@@ -78,16 +78,7 @@ def brier(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the mean squared error of the risks."""
     squares, weight = (risk - target.positive) ** 2, target.population_weight
     value = float(np.average(squares, weights=weight))
-    found = _bounded(value, (squares - value) / weight.sum(), target, level)
-    rarer = int(weight @ target.positive <= weight.sum() / 2)
-    if class_sizes(target)[rarer] >= FEW_UNITS:
-        return found
-    # A few rows of the rarer class may lack the large errors that drive this score.
-    # The upper limit allows for such rows, as many as Wilson's interval would.
-    unseen = wilson_interval(0, weight.sum() / row_sizes(target)[rarer], level.z).upper
-    error = ((rarer - risk) ** 2).max()
-    upper = value + math.hypot(found.upper - value, unseen * error)
-    return found._replace(upper=min(upper, 1.0))
+    return _bounded(value, (squares - value) / weight.sum(), target, level)
 
 
 def calibration_slope(target: Target, risk: Array, level: Level) -> Estimate:
@@ -131,6 +122,31 @@ def observed_expected(target: Target, risk: Array, level: Level) -> Estimate:
     )
     with np.errstate(over="ignore"):
         return Estimate(*(observed / expected * np.exp([0, -margin, margin])).tolist())
+
+
+def allowing_for_unseen_errors(
+    metric: Callable[[Target, Array, Level], Estimate],
+    target: Target,
+    risk: Array,
+    level: Level,
+) -> Estimate:
+    """Return a metric of risks, with limits that allow for errors the sample lacks.
+
+    A rare row whose risk is far off moves such a metric a lot. A class may well show
+    none if it has few rows, or if each stands for many, as controls do. So the limits
+    take in the value that the metric would have with a few such rows.
+    """
+    value, lower, upper = metric(target, risk, level)
+    sizes, excess = row_sizes(target), _excess_sizes(target)
+    unseen = -math.log(2 * ndtr(-level.z))  # 3 rows at 95%: the "rule of three"
+    added = unseen * np.where(class_sizes(target) < FEW_UNITS, sizes, excess)
+    worst = np.clip([risk.max(), risk.min()], _EPSILON, 1 - _EPSILON)
+    for label in np.flatnonzero(added):
+        weight = np.append(target.population_weight, added[label])
+        more = Target(np.append(target.positive, bool(label)), weight)
+        moved = metric(more, np.append(risk, worst[label]), level).value
+        lower, upper = min(lower, moved), max(upper, moved)
+    return Estimate(value, lower, upper)
 
 
 def net_benefit(
@@ -180,6 +196,12 @@ def matching_shift(odds: Array, target: Target) -> float:
     return brentq(lambda shift: share @ expit(odds + shift) - observed, *ends)
 
 
+def _excess_sizes(target: Target) -> Array:
+    """Return by how much a row of each class outweighs two of the other, or 0."""
+    sizes = row_sizes(target)
+    return np.maximum(sizes - 2 * sizes[::-1], 0)
+
+
 def _can_be_calibrated(target: Target, risk: Array) -> bool:
     """Tell whether there are both classes, and no row's risk rules out its outcome."""
     return target.has_both_classes and not (risk == ~target.positive).any()
@@ -199,10 +221,11 @@ def _margin_of_first(
     pull = inverse @ design  # how far a row's residual moves the coefficient
     leverage = pull**2 * fitted * (1 - fitted) / inverse[0]
     margin = sandwich_margin(pull * (target.positive - fitted), target, level, leverage)
-    if class_sizes(target).min() >= FEW_UNITS:
+    is_fragile = class_sizes(target).min() < FEW_UNITS or _excess_sizes(target).any()
+    if len(design) == 1 or not is_fragile:
         return margin
-    # On few rows the sandwich is often too narrow. The variance that the fitted risks
-    # imply is not. Without weights and groups, it is Wald's.
+    # With few or heavy rows, a slope's sandwich is often too narrow. The variance that
+    # the fitted risks imply is not. Without weights and groups, it is Wald's.
     size = row_sizes(target) @ [fitted, 1 - fitted]
     return max(
         margin, level.quantile() * math.sqrt(inverse[0] * weight @ (leverage * size))

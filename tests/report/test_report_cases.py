@@ -242,6 +242,25 @@ def test_the_intercept_of_overconfident_risks_is_covered():
     assert np.mean(hits) >= 0.92
 
 
+@pytest.mark.slow
+def test_a_rare_confident_error_among_few_controls_is_allowed_for():
+    rng, labels, hits = np.random.default_rng(1), np.arange(60) < 30, []
+
+    def risks(marker):
+        return expit(10 * marker - 17)
+
+    cases, controls = (risks(rng.normal(mean, 1, 10**6)) for mean in (2.7, 0))
+    brier = 0.03 * np.mean((1 - cases) ** 2) + 0.97 * np.mean(controls**2)
+    ratio = 0.03 / (0.03 * cases.mean() + 0.97 * controls.mean())
+    for _ in range(200):
+        report = ROCReport.from_predictions(
+            labels, risks(rng.normal(2.7 * labels)), prevalence=0.03
+        )
+        truths = {"brier": brier, "observed_expected": ratio}
+        hits.append([covers(figure(report, k), v) for k, v in truths.items()])
+    assert np.mean(hits, axis=0).min() >= 0.92
+
+
 def test_a_perfect_ranking_gets_the_same_answers_everywhere():
     labels, score, flat = np.arange(20) >= 10, np.arange(20), np.zeros(20)
     report = ROCReport.from_predictions(labels, {"a": score, "b": flat})
