@@ -95,7 +95,7 @@ report.plot()
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True
     )
-    assert done.stdout.count("Sensitivity") == 2
+    assert "\nSensitivity " in done.stdout and ">Sensitivity<" in done.stdout
     assert "Plots need matplotlib" in done.stderr
 
 
