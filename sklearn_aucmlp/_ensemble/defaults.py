@@ -154,12 +154,12 @@ def _changes(n_rows: int, alpha: float) -> dict[str, dict[str, Any]]:
             "column_decay": 1,
             "column_dropout": 0.1,
         },
+        # Like a tree in a forest, it is held back only by seeing few columns at a time.
         "fine": {
-            "hidden_layer_sizes": 8,
+            "hidden_layer_sizes": 32,
             "solver": Adam(0.05),
             "n_bins": fine_bins,
-            "alpha": 0.7 * alpha,
-            "column_decay": 0,
-            "column_dropout": 0.5,
+            "alpha": 0.01 * alpha,
+            "column_dropout": 0.6,
         },
     }

@@ -6,7 +6,7 @@ have none that passes, and the few that do are fitted again.
 """
 
 import math
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -94,41 +94,40 @@ def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]
     numbers = np.array(rows.table.numbers[:JUDGED_ROWS].T, np.float64, order="C")
     positive = rows.positive[:JUDGED_ROWS]
     residual, variance = rows.residual[:JUDGED_ROWS], rows.variance[:JUDGED_ROWS]
-    ordered = np.sort(numbers[:, :SCREENED_ROWS])
+    n_screened = min(SCREENED_ROWS, len(positive) // 2)
+    ordered = np.sort(numbers[:, :n_screened])
     varies = (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) >= N_BINS / 2
     usable = np.flatnonzero(varies & is_free[schema.numeric])
+    if len(usable) < 2:
+        return []
     alone = _scores(numbers[usable], positive - positive.mean(), np.ones(len(positive)))
     usable = np.sort(usable[np.argsort(-alone, kind="stable")[:MAX_COLUMNS]])
-    tried = [(name, *two) for two in combinations(usable, 2) for name in OPERATIONS]
-    if not tried:
-        return []
 
-    def compute(candidates: list, n_rows: int) -> Array:
-        head = numbers[:, :n_rows]
-        return np.array([Pair(*c).compute(head[c[1]], head[c[2]]) for c in candidates])
-
-    few = residual[:SCREENED_ROWS], variance[:SCREENED_ROWS]
-    first_look = [
-        _scores(compute(tried[start : start + SHORT_LIST], SCREENED_ROWS), *few)
-        for start in range(0, len(tried), SHORT_LIST)
-    ]
+    tried, first_look = [], []
+    few = numbers[:, :n_screened]
+    for (place, left), name in product(enumerate(usable[:-1], start=1), OPERATIONS):
+        tried += [Pair(name, left, right) for right in usable[place:]]
+        values = tried[-1].compute(few[left], few[usable[place:]])
+        first_look.append(_scores(values, residual[:n_screened], variance[:n_screened]))
     order = np.argsort(-np.concatenate(first_look), kind="stable")[:SHORT_LIST]
-    values, found = compute([tried[k] for k in order], JUDGED_ROWS), []
-    for _ in range(MAX_PAIRS):
+    short_list = [tried[place] for place in order]
+    found: list[Pair] = []
+    values = np.array(
+        [p.compute(numbers[p.left], numbers[p.right]) for p in short_list]
+    )
+    while len(found) < MAX_PAIRS:
         scores = _scores(values, residual, variance)
-        if scores[best := scores.argmax()] < _min_score(len(tried)):
+        if scores.max() < MIN_SCORE + SCORE_PER_LOG_TRY * math.log(len(tried)):
             break
-        name, left, right = tried[order[best]]
+        best = int(scores.argmax())
+        name, left, right, _ = short_list[best]
         found.append(Pair(name, *schema.numeric[[left, right]].tolist()))
         # What this pair explains is taken out, so that the next one is not its twin.
         bins = np.argsort(np.argsort(values[best])) * N_BINS // len(residual)
         steps = np.bincount(bins, residual) / (np.bincount(bins, variance) + 1)
         residual = residual - variance * steps[bins]
-    return list(dict.fromkeys(found))
-
-
-def _min_score(n_tried: int) -> float:
-    return MIN_SCORE + SCORE_PER_LOG_TRY * math.log(n_tried)
+        values[best] = 0
+    return found
 
 
 def _scores(

@@ -27,7 +27,8 @@ def warn_if_unusual(
     faults = []  # the one or two columns of a feature, and what is wrong with it
     if isinstance(numbers, np.ndarray):
         low, high = histograms["range"]
-        # The usual row is cleared here, which keeps one row's prediction fast.
+        if len(numbers) == 1 and ((low <= numbers) & (numbers <= high)).all():
+            return  # the usual row is cleared at once, which keeps its prediction fast
         is_odd = (numbers < low) | (numbers > high)
         is_odd |= np.isnan(numbers) & (histograms["shares"][-2] < RARELY_MISSING)
         for j in np.flatnonzero(is_odd.any(axis=0)).tolist():

@@ -58,7 +58,12 @@ class Frame(ABC):
 class PandasFrame(Frame):
     def __init__(self, frame: Any, name: str) -> None:
         super().__init__(frame, frame.columns.tolist(), name)
-        self._dtypes = frame.dtypes.tolist()
+        # For one row, asking pandas for the types would be a quarter of a prediction.
+        row = frame.to_numpy() if len(frame) == 1 else None
+        if row is not None and row.dtype.kind == "f":
+            self._dtypes = [row.dtype] * self.shape[1]
+        else:
+            self._dtypes = frame.dtypes.tolist()
 
     def _vector(self, position: int) -> Any:
         return self.frame.iloc[:, position]

@@ -175,12 +175,13 @@ class Schema:
 
     def read(self, X: Any, name: str = "X") -> Table:
         """Check `X` against the schema, and split it into numbers and levels."""
-        if not self.readers and (frame := as_frame(X, name)) is None:
+        frame = as_frame(X, name)
+        if frame is None and not self.readers:
             numbers = read_matrix(X, name)
             if places := self._match(header.names_of(X), numbers.shape[1], name):
                 numbers = numbers[:, places]
             return self.with_pairs(Table.of_numbers(numbers))
-        frame, places = self.locate(X if self.readers else frame, name)
+        frame, places = self.locate(frame or X, name)
         outside = set(frame.outside_block())
         if not (self.readers or outside):
             is_whole = places == list(range(frame.shape[1]))
@@ -249,6 +250,8 @@ class Schema:
         self, names: list[Any] | None, width: int, name: str
     ) -> list[int] | None:
         """Return where `X` has each column of fit, or None if they are in place."""
+        if names == self.names and width == self.n_columns:
+            return None
         ignored = {j for j, each in self.readers.items() if isinstance(each, Ignored)}
         places = header.match_names(names, self.names, ignored, name)
         if places is None and width != self.n_columns:
