@@ -33,6 +33,7 @@ _FOLDS = (
     *RATES[:2],
     "site",
 )
+_COARSE_TIES = 10  # rows for each distinct score, from which a score counts as grades
 
 
 def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
@@ -104,12 +105,9 @@ def _measure(
 ) -> tuple[dict[str, Estimate], Sequence[float]]:
     level, ranked = evaluation.level(predictions), rows & evaluation.ranked(predictions)
     auc = evaluation.auc(predictions, ranked)
-    n_folds = len(evaluation.by_fold(ranked))
     found = {
         "auc": auc.interval(level),
-        "average_precision": average_precision(
-            auc.target, predictions.ranking[ranked], level, n_folds
-        ),
+        "average_precision": _average_precision(evaluation, predictions, ranked),
     }
     confusion: Sequence[float] = [math.nan] * 4
     if predictions.flagged is not None:
@@ -124,3 +122,19 @@ def _measure(
         for metric in calibration_intercept, observed_expected:
             found[metric.__name__] = allowing_for_unseen_errors(metric, *arguments)
     return found, confusion
+
+
+def _average_precision(
+    evaluation: Evaluation, predictions: Predictions, rows: Mask
+) -> Estimate:
+    """Return the average precision of the rows' ranks within their folds."""
+    ranking, level = predictions.ranking, evaluation.level(predictions)
+    folds = evaluation.by_fold(rows)
+    found = average_precision(evaluation.take(rows), ranking[rows], level, len(folds))
+    if len(folds) < 2 or len(np.unique(ranking[rows])) > rows.sum() / _COARSE_TIES:
+        return found
+    # The folds cut a coarse score's grades at different ranks, so together they look
+    # finer than any of them is. The lower limit drops by what that adds.
+    own = [average_precision(evaluation.take(f), ranking[f], level) for f in folds]
+    gain = found.value - np.mean([each.value for each in own])
+    return found._replace(lower=max(found.lower - gain, 0)) if gain > 0 else found

@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit, logit
 from scipy.stats import sem, t
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
 from sklearn.model_selection import LeaveOneGroupOut
 
 from sklearn_aucmlp import ROCReport
@@ -97,6 +98,18 @@ def test_the_aucs_interval_over_sites_is_that_of_the_mean_of_theirs():
     margin = t.ppf(0.975, 4) * sem(report.folds_["auc"])
     width = report.metrics_["upper"][0] - report.metrics_["lower"][0]
     assert width == pytest.approx(2 * margin, rel=0.12)
+
+
+def test_the_average_precision_of_grades_takes_in_the_sites_own():
+    labels, shift = np.arange(4000) % 2 == 0, 0.4 * (site - 2)
+    grades = np.round((x + 1.5 * labels + shift) / 2)[:, None]
+    report = ROCReport.from_cross_validation(
+        LogisticRegression(), grades, labels, cv=LeaveOneGroupOut(), groups=site
+    )
+    own = [
+        average_precision_score(labels[site == k], grades[site == k]) for k in range(5)
+    ]
+    assert report.metrics_["lower"][1] < np.mean(own) < report.metrics_["upper"][1]
 
 
 def test_a_site_without_events_is_pooled_too():
