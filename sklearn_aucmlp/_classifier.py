@@ -130,7 +130,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
     warm_start : bool, default=False
         Continue the members of the previous fit, with their preprocessing.
     n_jobs : int, default=None
-        Workers that share the members of a large fit. It never changes the result.
+        Threads that share the members of a large fit. It never changes the result.
     random_state : int, RandomState or None, default=None
         Seeds the folds, the initial weights and the solver.
     verbose : int, default=0

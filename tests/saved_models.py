@@ -60,7 +60,7 @@ def load(path):
     """Open a saved model, and name the positive class that a new fit may ask for."""
     model = pickle.loads(path.read_bytes())
     if model.pos_label is None:
-        model.pos_label = "well"
+        model.pos_label = model.classes_[model._pos_index].item()
     for _, candidate in model.estimator if "blend" in path.stem else []:
         candidate.pos_label = model.pos_label
     return model

@@ -1,6 +1,7 @@
 """The rows of one fit, which are read once and shared by all members."""
 
-from typing import Any, NamedTuple
+from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,11 +46,9 @@ class EncodedRows:
     ) -> None:
         self.schema, self.train, self.validation = schema, train, validation
         self.seed = seed
+        self._lock = Lock()  # members may be fitted on several threads
         self._encoders: dict[int, Encoder] = {}
         self._latest: tuple[Encoder | None, Inputs] | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_latest": None}  # a worker encodes the rows for itself
 
     def changed(self, schema: Schema, muted: list[int]) -> "EncodedRows":
         """Add a schema's pairs. Muted numbers become constant, and so go unused."""
@@ -69,18 +68,18 @@ class EncodedRows:
             if self.schema.categorical:
                 raise ValueError('Categorical columns need preprocessing="auto".')
             return None
-        if n_bins not in self._encoders:
-            self._latest = None  # frees the last inputs first
-            rng = np.random.default_rng([self.seed, 0])
-            self._latest = self._encoders[n_bins], _ = fit_encoder(
-                self.train.table, sum(self.schema.level_counts), n_bins, rng
-            )
+        with self._lock:
+            if n_bins not in self._encoders:
+                self._latest = None  # frees the last inputs first
+                rng = np.random.default_rng([self.seed, 0])
+                self._latest = self._encoders[n_bins], _ = fit_encoder(
+                    self.train.table, sum(self.schema.level_counts), n_bins, rng
+                )
         return self._encoders[n_bins]
 
     def inputs(self, encoder: Encoder | None) -> Inputs:
         """Return the training rows as inputs."""
-        latest = self._latest  # another thread may replace it
-        if latest is None or latest[0] is not encoder:
-            latest = encoder, encode(encoder, self.train.table, np.float32)
-            self._latest = latest
-        return latest[1]
+        with self._lock:
+            if self._latest is None or self._latest[0] is not encoder:
+                self._latest = encoder, encode(encoder, self.train.table, np.float32)
+            return self._latest[1]

@@ -80,7 +80,7 @@ def auto_stopping(stopping: Stopping, n_rows: int, n_held_out: int) -> Stopping:
     """Fill in the patience. `n_held_out` counts the smaller class in held-out folds."""
     if not stopping.on_validation:
         return stopping
-    patience = 6 if n_rows < 2 * SMALL else 4 if n_rows < 3 * HUGE else 2
+    patience = 6 if n_rows < 2 * SMALL else 4 if n_rows < HUGE else 2
     min_iter, margin = (30, 0.3) if n_rows < SMALL else (0, 0.15)
     # A held-out AUC peaks early by luck, and later, settled weights rank better. So
     # allow for its standard error, which is at most 0.5 / sqrt(n_held_out).

@@ -1,19 +1,18 @@
-"""Fit the members of a blend: one after another, or side by side.
+"""Fit the members of a blend: one after another, or side by side on threads.
 
 Members are independent once the folds are dealt, and each has its own random numbers.
-So the result does not depend on how the work is shared out.
+So the result does not depend on how the work is shared out. Processes would gain a
+little more than threads, but take as long to start as most fits take to finish.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
+from threading import Event
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs, parallel_config
-from sklearn.utils.parallel import Parallel, delayed
 
 from .._network.folds import Folds
 from .._network.training import warn_if_unfinished
@@ -23,7 +22,7 @@ from .fitting import MemberFit, Runtime, fit_member
 from .member import Member
 from .recipe import Recipe
 
-# Rows of an epoch. A smaller fit is over before a worker process has started.
+# Rows of an epoch. With fewer, a training step is too short to free the GIL for long.
 MIN_ROWS_FOR_WORKERS = 20_000
 
 
@@ -37,92 +36,60 @@ def fit_members(
     n_jobs: int | None,
     verbose: int,
 ) -> list[MemberFit]:
-    """Fit all members. A progress bar follows the epochs, so it needs them here."""
+    """Fit all members under one progress bar."""
     for recipe, member in zip(recipes, previous or [], strict=False):
         recipe.check_can_continue(member)
-    # Under Dask, joblib would answer with the threads of the whole cluster.
-    with parallel_config(backend="threading"):
-        n_workers = effective_n_jobs(n_jobs)
-    fits = [
-        partial(
-            fit_member,
-            data,
-            folds,
-            recipe,
-            np.random.default_rng([seed, index + 1]),
-            previous=previous[index] if previous else None,
-        )
-        for index, recipe in enumerate(recipes)
-    ]
-    is_large = recipes[0].rows_for(data.train.target) >= MIN_ROWS_FOR_WORKERS
-    if min(n_workers, len(fits)) > 1 and is_large and not (previous or verbose):
-        fitted = _side_by_side(fits, data, recipes, n_workers)
-    else:
-        n_epochs = sum(recipe.stopping.max_iter for recipe in recipes)
-        fitted = _one_after_another(fits, n_epochs, n_workers, verbose)
-    warn_if_unfinished([each.history for each in fitted])
-    return fitted
-
-
-def _side_by_side(
-    fits: list[partial[MemberFit]],
-    data: EncodedRows,
-    recipes: list[Recipe],
-    n_workers: int,
-) -> list[MemberFit]:
-    """Give each member to one of joblib's workers.
-
-    These are processes by default. Threads gain less here, because a training step is
-    too short to release the GIL for long.
-    """
-    target = data.train.target
-    encoders = [data.encoder(each.bins_for(each.rows_for(target))) for each in recipes]
-    results = Parallel(min(n_workers, len(fits)), max_nbytes=None)(
-        delayed(fit)(Runtime(map, _ignore, records_loss=index == 0))
-        for index, fit in enumerate(fits)
-    )
-    # A worker returns a copy of its encoder, but members are to share the original.
-    return [
-        fit._replace(member=replace(fit.member, encoder=encoder))
-        for fit, encoder in zip(results, encoders, strict=True)
-    ]
-
-
-def _one_after_another(
-    fits: list[partial[MemberFit]], n_epochs: int, n_threads: int, verbose: int
-) -> list[MemberFit]:
-    """Share each member's networks among threads, where a step is worth that."""
-    fitted = []
+    n_rows = [recipe.rows_for(data.train.target) for recipe in recipes]
+    n_bins = list(map(Recipe.bins_for, recipes, n_rows))
+    # Members with more bins take longer, so starting with them keeps all threads busy.
+    # It also lets those with the same bins follow each other, and share their inputs.
+    order = sorted(range(len(recipes)), key=lambda index: -(n_bins[index] or 0))
+    side_by_side = len(recipes) > 1 and n_rows[0] >= MIN_ROWS_FOR_WORKERS
+    n_epochs = sum(recipe.stopping.max_iter for recipe in recipes)
     with (
-        _threads(n_threads) as run,
         progress_bar(verbose, n_epochs, "Training", "epoch") as advance,
+        _threads(n_jobs) as (threaded_map, is_over),
     ):
-        for index, fit in enumerate(fits):
-            label = f"member {index + 1}/{len(fits)}, " if len(fits) > 1 else ""
-            # The first member's is the only loss curve that is kept.
-            fitted.append(fit(Runtime(run, partial(_note, advance, label), index == 0)))
-    return fitted
 
+        def fit(index: int) -> MemberFit:
+            label = f"member {index + 1}/{len(recipes)}, " if len(recipes) > 1 else ""
 
-def _ignore(note: str) -> None:
-    pass
+            def after_epoch(note: str) -> None:
+                if is_over.is_set():  # after an error elsewhere, or Ctrl-C
+                    raise CancelledError
+                advance(label + note)
 
+            # A lone member shares its networks among the threads. Only the first
+            # member's loss curve is kept.
+            runtime = Runtime(
+                map if side_by_side else threaded_map, after_epoch, index == 0
+            )
+            rng = np.random.default_rng([seed, index + 1])
+            before = previous[index] if previous else None
+            return fit_member(data, folds, recipes[index], rng, runtime, before)
 
-def _note(advance: Callable[[str], None], label: str, note: str) -> None:
-    advance(label + note)
+        results = (threaded_map if side_by_side else map)(fit, order)
+        fitted = dict(zip(order, results, strict=True))
+    in_order = [fitted[index] for index in range(len(recipes))]
+    warn_if_unfinished([each.history for each in in_order])
+    return in_order
 
 
 @contextmanager
-def _threads(n_threads: int) -> Iterator[Callable[..., Iterable[Any]]]:
-    """Yield a `map` that runs on some threads.
+def _threads(
+    n_jobs: int | None,
+) -> Iterator[tuple[Callable[..., Iterable[Any]], Event]]:
+    """Yield a `map` that runs on `n_jobs` threads, and an event that ends their work.
 
     A step takes about a millisecond, which is too short for joblib's dispatch.
     """
-    if n_threads == 1:
-        yield map
-        return
+    # Under Dask, joblib would answer with the threads of the whole cluster.
+    with parallel_config(backend="threading"):
+        n_threads = effective_n_jobs(n_jobs)
+    is_over = Event()
     pool = ThreadPoolExecutor(n_threads, initializer=lambda: np.seterr(all="ignore"))
     try:
-        yield pool.map
+        yield (pool.map if n_threads > 1 else map), is_over
     finally:
+        is_over.set()
         pool.shutdown(cancel_futures=True)

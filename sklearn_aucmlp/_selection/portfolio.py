@@ -108,12 +108,11 @@ def _fit_portfolio(
     splits = [Split(place[train], place[test]) for train, test in splits]
     jobs = product([False, True], range(len(splits)))  # the extra trees, then boosting
     tasks = [(is_boosting, networks, rows, splits, k) for is_boosting, k in jobs]
-    # With the same max_nbytes, joblib reuses the workers that the classifier started.
     n_jobs = networks.n_jobs if len(odds) >= MIN_ROWS_FOR_WORKERS else 1
     finished = {}
     with (
         progress_bar(verbose, len(tasks), "Growing trees", "fit") as advance,
-        closing(in_parallel(fit_trees, tasks, n_jobs, max_nbytes=None)) as fits,
+        closing(in_parallel(fit_trees, tasks, n_jobs, prefer="threads")) as fits,
     ):
         for number, fit in fits:
             finished[number] = fit

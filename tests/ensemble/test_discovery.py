@@ -5,7 +5,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit
@@ -95,13 +94,10 @@ def test_noise_gives_no_pair_and_calibrated_risks():
     assert np.mean(errors) < 0.015
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading"])
-def test_members_side_by_side_give_the_same_model(backend):
+def test_members_side_by_side_give_the_same_model():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(20_000, 3))
     y = X[:, 0] + rng.normal(size=20_000) > 0
-    with parallel_config(backend):
-        shared = fit(X, y, n_jobs=2, tol=1)
-    alone = fit(X, y, tol=1)
+    shared, alone = fit(X, y, n_jobs=2, tol=1), fit(X, y, tol=1)
     assert_array_equal(shared.predict_proba(X), alone.predict_proba(X))
     assert shared.loss_curve_ == alone.loss_curve_

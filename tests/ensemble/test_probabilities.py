@@ -1,5 +1,7 @@
 """The classifier's risks and cut-offs hold on new rows, or the user is told."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -127,7 +129,11 @@ def test_new_patients_of_park_get_a_better_log_loss_than_a_constant(data_dir):
     for train, test in GroupShuffleSplit(10, random_state=0).split(X, y, groups):
         model = AUCMLPClassifier(random_state=0)
         model.fit(X.iloc[train], y[train], groups=groups.iloc[train])
-        risks = np.full(len(test), y[train].mean()), model.predict_proba(X.iloc[test])
+        with warnings.catch_warnings(action="ignore"):  # one patient is an outlier
+            risks = (
+                np.full(len(test), y[train].mean()),
+                model.predict_proba(X.iloc[test]),
+            )
         constant, ours = (log_loss(y[test], risk, labels=[0, 1]) for risk in risks)
         gains.append(constant - ours)
     assert np.mean(gains) > 0

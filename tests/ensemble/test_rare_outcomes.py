@@ -66,12 +66,15 @@ def test_each_network_draws_its_own_common_rows_and_all_rare_ones(rare_label):
     assert len(np.unique(rows)) > 2000
 
 
-def test_a_network_that_the_user_describes_sees_every_row(monkeypatch):
+def test_a_network_that_the_user_describes_sees_every_row():
     X = np.random.default_rng(0).normal(size=(3000, 3))
-    monkeypatch.setattr(Undersampler, "batches", None)
-    AUCMLPClassifier(loss="log_loss", blend=True).fit(X, X[:, 0] > 2.4)
-    with pytest.raises(TypeError):
-        AUCMLPClassifier().fit(X, X[:, 0] > 2.4)
+    described = AUCMLPClassifier(n_networks=7, blend=True).fit(X, X[:, 0] > 2.4)
+    default = AUCMLPClassifier().fit(X, X[:, 0] > 2.4)
+    # The weight decay follows the rows of an epoch.
+    assert described.alpha_ == pytest.approx(2000 / len(X))
+    assert default.alpha_ == pytest.approx(
+        140 / np.sqrt(31 * np.sum(X[:, 0] > 2.4)), 0.01
+    )
 
 
 def test_weights_keep_their_meaning_when_the_common_class_is_undersampled():

@@ -236,7 +236,7 @@ def test_a_selector_explains_its_own_positive_class(pos_label):
 @pytest.mark.parametrize("path", NETWORKS, ids=lambda p: f"{p.parent.name}/{p.stem}")
 def test_saved_models(path):
     model, (X, _) = pickle.loads(path.read_bytes()), rows(path.stem)
-    assert_adds_up(model, X, 0 if model.pos_label == "ill" else 1)
+    assert_adds_up(model, X, model._pos_index)
     kept_too_little = path.stem in ("classifier_plain", "classifier_sparse")
     if kept_too_little and path.parent.name == "format_1":
         with pytest.raises(AttributeError, match=r"format 1.*explain"):

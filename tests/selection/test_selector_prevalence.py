@@ -56,7 +56,9 @@ def test_the_risks_and_the_rule_are_for_the_population(estimator, params):
     risk, flagged = selector.predict_proba(X_all)[:, 1], selector.predict(X_all)
     assert risk.mean() == pytest.approx(PREVALENCE, abs=0.012)
     assert np.abs(risk - TRUE_RISK).mean() < 0.025
-    assert y_all[flagged].mean() == pytest.approx(0.4, abs=0.07)
+    # The rule sees about 50 false alarms among the controls, so the PPV has a standard
+    # error of about 0.04. Without the prevalence it would be under 0.1.
+    assert y_all[flagged].mean() == pytest.approx(0.4, abs=0.08)
     assert (flagged == (risk >= selector.threshold_)).all()
     weight = np.where(y, PREVALENCE, 1 - PREVALENCE)
     held_out = np.average(selector.oof_scores_, weights=weight)
