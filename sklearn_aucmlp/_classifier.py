@@ -492,7 +492,9 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             if not resume:
                 self._start_afresh(X, target, seed)
             data = self._read_data(X, target, validation_set, resume)
-            if resume or not self._plan().discovers or sparse.issparse(X):
+            del X  # a `Frame` keeps what it has parsed, which training has no use for
+            is_sparse = sparse.issparse(data.train.table.numbers)
+            if resume or is_sparse or not self._plan().discovers:
                 log_odds = self._fit_blend(data, seed, resume)
             else:
                 data, log_odds = self._fit_and_discover(data, seed)

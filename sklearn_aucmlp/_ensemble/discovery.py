@@ -52,6 +52,7 @@ def held_out_residuals(rows: LabelledTable, risk: Array, seed: int) -> Residuals
         # A person's rows share their mistake, which would look like a pattern.
         first = np.sort(np.unique(target.groups[order], return_index=True)[1])
         order = order[first] if len(first) * ROWS_OF_A_SITE > len(order) else order
+    order = order[:MAX_ROWS]  # or a long table would be copied whole
     weight = target.weight_or_ones[order] / target.weight_or_ones[order].mean()
     positive, risk = target.positive[order], risk[order]
     return Residuals(

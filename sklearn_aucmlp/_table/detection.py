@@ -91,7 +91,9 @@ def _declared_types(column_types: Any, schema: Schema) -> dict[int, str]:
             "column_types must be a dict from a column's name or position to its "
             f"type; got {column_types!r}."
         )
-    declared = schema.by_position(column_types, "column_types")
+    declared = header.by_position(
+        column_types, "column_types", schema.names, schema.n_columns
+    )
     for kind in declared.values():
         if not (isinstance(kind, str) and (kind in TYPES or "%" in kind)):
             raise ValueError(

@@ -68,6 +68,34 @@ def match_names(
     return None
 
 
+def by_position(
+    settings: Any, argument: str, names: list[Any] | None, n_columns: int
+) -> dict[int, Any]:
+    """Look a dict's keys up as names. If no name is a number, numbers are positions."""
+    names = names or []
+    position_of: dict[Any, int] = {}
+    if all(isinstance(name, str) for name in names):
+        position_of = {position: position for position in range(n_columns)}
+    position_of.update({name: position for position, name in enumerate(names)})
+    settings = dict(settings.items())
+    if unknown := [key for key in settings if key not in position_of]:
+        hint = "" if names else " X has no column names, so give positions."
+        raise ValueError(
+            f"{argument} names {unknown[:5]}, which are not columns of X.{hint}"
+        )
+    if shared := [k for k, n in Counter(names).items() if n > 1 and k in settings]:
+        raise ValueError(
+            f"{argument} names {shared[0]!r}, which is the name of several "
+            "columns. Rename them, or give positions."
+        )
+    counts = Counter(position_of[key] for key in settings)
+    if twice := [names[position] for position, n in counts.items() if n > 1]:
+        raise ValueError(
+            f"{argument} gives {twice[0]!r} twice: by name and by position."
+        )
+    return {position_of[key]: value for key, value in settings.items()}
+
+
 def refuse_empty(frame: Frame) -> None:
     if 0 in frame.shape:
         raise ValueError(f"{frame.name} is empty: its shape is {frame.shape}.")

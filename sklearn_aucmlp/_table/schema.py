@@ -5,8 +5,7 @@ numbered in the order of the columns that they come from, and pairs come last.
 """
 
 from bisect import bisect_left
-from collections import Counter
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -24,13 +23,11 @@ from .readers.base import Feature, Ignored, Reader
 from .readers.category import Category, Ranks
 from .readers.date import Date
 from .readers.number import Number
+from .readers.state import reader_state, saved_reader
 from .readers.text import Text
 from .table import Table
 
 PLAIN = Number()  # the reader of a column that holds nothing but numbers
-_READERS = {
-    reader.__name__: reader for reader in (Category, Date, Ignored, Number, Ranks, Text)
-}
 
 
 @dataclass(frozen=True)
@@ -139,31 +136,6 @@ class Schema:
             "detail": np.array([reader.detail for reader in readers], dtype=object),
         }
 
-    def by_position(self, settings: Any, argument: str) -> dict[int, Any]:
-        """Look a dict's keys up as names. Where no name is a number, numbers count."""
-        names = self.names or []
-        position_of: dict[Any, int] = {}
-        if all(isinstance(name, str) for name in names):
-            position_of = {position: position for position in range(self.n_columns)}
-        position_of.update({name: position for position, name in enumerate(names)})
-        settings = dict(settings.items())
-        if unknown := [key for key in settings if key not in position_of]:
-            hint = "" if names else " X has no column names, so give positions."
-            raise ValueError(
-                f"{argument} names {unknown[:5]}, which are not columns of X.{hint}"
-            )
-        if shared := [k for k, n in Counter(names).items() if n > 1 and k in settings]:
-            raise ValueError(
-                f"{argument} names {shared[0]!r}, which is the name of several "
-                "columns. Rename them, or give positions."
-            )
-        counts = Counter(position_of[key] for key in settings)
-        if twice := [names[position] for position, n in counts.items() if n > 1]:
-            raise ValueError(
-                f"{argument} gives {twice[0]!r} twice: by name and by position."
-            )
-        return {position_of[key]: value for key, value in settings.items()}
-
     def locate(self, X: Any, name: str = "X") -> tuple[Frame, list[int]]:
         """Return `X` as a frame, and where it has each column of fit; -1 if nowhere."""
         frame = as_frame(X, name)
@@ -236,13 +208,13 @@ class Schema:
         return {
             "n_columns": self.n_columns,
             "names": self.names,
-            "readers": {j: _reader_state(each) for j, each in self.readers.items()},
+            "readers": {j: reader_state(each) for j, each in self.readers.items()},
             "pairs": list(map(tuple, self.pairs)),
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        readers = {j: _saved_reader(each) for j, each in state["readers"].items()}
+        readers = {j: saved_reader(each) for j, each in state["readers"].items()}
         pairs = [Pair(*pair) for pair in state["pairs"]]
         return cls(state["n_columns"], state["names"], readers, pairs)
 
@@ -285,18 +257,3 @@ class Schema:
             matrix = np.array([next(block) if v is None else v for v in numbers]).T
         codes = np.array(levels, np.int32).reshape(-1, n_rows).T
         return Table(matrix, np.add(codes, self.first_level[: len(levels)], order="C"))
-
-
-def _reader_state(reader: Any) -> dict[str, Any]:
-    values = {each.name: getattr(reader, each.name) for each in fields(reader)}
-    inner = {k: _reader_state(v) for k, v in values.items() if isinstance(v, Reader)}
-    return {
-        "reader": type(reader).__name__,
-        "fields": values | inner,
-        "inner": [*inner],
-    }
-
-
-def _saved_reader(state: dict[str, Any]) -> Reader:
-    inner = {key: _saved_reader(state["fields"][key]) for key in state["inner"]}
-    return _READERS[state["reader"]](**state["fields"] | inner)
