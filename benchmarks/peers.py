@@ -12,7 +12,7 @@ import json
 import time
 import warnings
 from collections.abc import Iterator
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -204,8 +204,8 @@ def plot(
 ) -> None:
     figure, ax = plt.subplots(figsize=(6.8, 4.6), layout="constrained")
     points = summarise(fits).sort_values("AUC")[["seconds", "AUC"]]
-    # Labels go below and above in turn, so that those of close models stay apart.
-    for (model, point), rise in zip(points.iterrows(), cycle((-14, 7))):
+    for model, point in points.iterrows():
+        rise = 7 if model == points.index[-1] else -14  # only the best has room above
         ax.plot(*point, "o", color="C3" if model in (CLASSIFIER, PORTFOLIO) else "C0")
         ax.annotate(model, point, (0, rise), textcoords="offset points", ha="center")
     for name, auc in published.items():

@@ -13,21 +13,20 @@ tuned on, so the other 16 are given apart.
 .. csv-table::
    :header: Model, AUC on 24, AUC on 16, Log loss on 24, Seconds, Time
 
-   ``ROCModelSelector()``, .8307, .8352, .325, 24, 12.5
-   ``AUCMLPClassifier``, .8280, .8317, .329, 1.9, 1
-   LightGBM, .8121, .8198, .372, 0.41, 0.21
-   logistic regression, .7848, .7830, .395, 0.10, 0.05
+   ``ROCModelSelector()``, .8323, .8358, .322, 2.9, 4.1
+   ``AUCMLPClassifier``, .8293, .8318, .327, 0.70, 1
+   CatBoost, .8269, .8345, .329, 8.9, 13
+   LightGBM, .8121, .8198, .372, 0.15, 0.22
+   logistic regression, .7848, .7830, .395, 0.03, 0.05
    published: the best of 68 methods, .8357, .8393, , ,
-   "published: CatBoost, tuned and ensembled", .8301, .8364, , ,
-   "published: CatBoost, default", .8299, .8358, , ,
+   published: bagged CatBoost, .8299, .8358, , ,
 
 .. image:: /benchmarks/arena.png
    :alt: Mean test AUC against fit time on the 24 tables
 
-The portfolio leads the classifier by .003 ± .001, and on 20 tables. Ten published methods are
-ahead of it: AutoGluon, foundation models and tuned RealMLP. It passes every published tree
-model on the 24, but not CatBoost on the 16. Its slowest fit, on 87,000 rows with 16
-categorical columns, took ten minutes, or 50 times the classifier's.
+The portfolio leads the classifier by .003 ± .001, and takes at most 7.1 times its time. Eight
+published methods are ahead of it: AutoGluon, foundation models and tuned RealMLP. On the 16
+tables, CatBoost is ahead of the classifier.
 
 The published figures are TabArena's for its first split. Those methods are bagged over eight
 folds and ran on other machines, so their times do not compare. The split was regenerated, and
@@ -54,6 +53,21 @@ the mean AUC, then the log loss or, for rare outcomes, the average precision.
 ``--peers`` also takes scikit-learn's other models, and ``--results FILE`` saves each fit, so
 that a run can be resumed.
 
+Raw tables
+----------
+
+::
+
+    python benchmarks/raw.py --data-dir DATA
+
+Under the broad protocol, straight from ``read_csv``, the classifier has a mean AUC of .846 in
+1.1 seconds, and skrub's ``tabular_pipeline`` .829 in 2.0. The readers were tuned on these tables.
+
+Trained on the first three quarters of the days, the classifier has an AUC of .710 on
+``medical_noshow`` and .877 on ``rain_australia``. With date columns made by hand, without the
+time itself, it has .711 and .876, and the same calibration. On a made-up table, ten times the
+rows, words or dates take 7, 2 and 4 times as long, and 10, 4 and 5 times the memory.
+
 Hard cases
 ----------
 
@@ -69,7 +83,7 @@ over six draws, and ``mammography`` over five folds. All three guided the choice
 
    "a 4 × 4 checkerboard, 500 rows", AUC, .994, .824
    "3 useful columns of 200, 300 rows", AUC, .960, .854
-   "``mammography``, 2% positives", average precision, .755, .700
+   "``mammography``, 2% positives", average precision, .756, .700
 
 .. _ablation:
 

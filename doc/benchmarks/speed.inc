@@ -21,23 +21,24 @@ memory is the peak above what the process held before, as a multiple of the inpu
 .. csv-table::
    :header: Table, Model, Seconds to fit, Seconds to predict, Test AUC, Extra memory
 
-   "product, 10⁵ rows", **ours**, 9.6, 2.1, .9351, 3.9
-   , histogram boosting, 6.5, 2.8, .9312, 5.1
-   , LightGBM, 5.6, 1.4, .9322, 3.7
-   "product, 10⁶ rows", **ours**, 29, 2.4, .9378, 2.1
-   , histogram boosting, 53, 3.4, .9370, 4.7
-   , LightGBM, 50, 1.4, .9374, 1.0
-   , ours on two threads, 38, 4.1, .9378, 2.2
-   "mixed, 10⁵ rows", **ours**, 9.2, 1.8, .8233, 2.2
-   , histogram boosting, 7.9, 4.3, .7923, 4.8
-   , LightGBM, 7.7, 3.1, .8017, 3.4
-   "mixed, 10⁶ rows", **ours**, 75, 1.7, .8360, 2.5
-   , histogram boosting, 69, 4.2, .8297, 5.2
-   , LightGBM, 59, 3.5, .8314, 1.6
-   "sparse, 10⁵ rows", **ours**, 28, 3.5, .7586, 14
+   "product, 10⁵ rows", **ours**, 3.1, 1.0, .9352, 3.3
+   , histogram boosting, 2.6, 1.0, .9312, 5.1
+   , LightGBM, 3.0, 0.7, .9322, 4.0
+   "product, 10⁶ rows", **ours**, 12, 0.9, .9378, 2.1
+   , histogram boosting, 23, 1.3, .9370, 4.6
+   , LightGBM, 22, 0.7, .9374, 1.0
+   "mixed, 10⁵ rows", **ours**, 2.9, 0.7, .8235, 2.2
+   , histogram boosting, 2.9, 1.9, .7923, 4.8
+   , LightGBM, 3.2, 1.4, .8017, 3.3
+   "mixed, 10⁶ rows", **ours**, 23, 0.6, .8360, 2.6
+   , histogram boosting, 27, 1.7, .8297, 5.2
+   , LightGBM, 26, 1.5, .8314, 1.6
+   "sparse, 10⁵ rows", **ours**, 7.2, 1.2, .7585, 13
 
-At 100,000 rows the default still blends three members. A second thread did not help on these
-shared cores. On the sparse table the weights take the memory, not the rows.
+On the sparse table the weights take the memory, not the rows.
+
+With ``n_jobs=2``, the classifier and the portfolio are each 1.5 times as fast on ``adult``, and
+no slower on a small table (``python benchmarks/speed.py cores --data-dir DATA``).
 
 One row
 -------
@@ -52,9 +53,9 @@ rounds.
 .. csv-table::
    :header: Input, Ours, ``LogisticRegression``, Ratio
 
-   array of 30 columns, 643, 595, 1.1
-   pandas frame of 300, "1,957", "8,710", 0.2
-   Polars frame of 300, "2,882", "2,025", 1.4
+   array of 30 columns, 222, 183, 1.2
+   pandas frame of 300, 524, "2,543", 0.2
+   Polars frame of 300, 615, 462, 1.3
 
 The AUC functions
 -----------------
@@ -69,17 +70,16 @@ on normal float64 scores with 30% positives. "NumPy" is a sort and ``searchsorte
 .. csv-table::
    :header: Function, 300 rows, 10⁴ rows, 10⁶ rows, Times ``binned_auc`` at 10⁶
 
-   ``binned_auc``, 12, 1.8, 0.74, 1
-   ``auc_score``, 7.9, 7.8, 8.6, 12
-   ``auc_errors``, 61, 15, 19, 25
-   NumPy, 25, 13, 22, 30
-   scors, 34, 34, 39, 53
-   rapidstats, "2,300", 83, 56, 76
-   ``roc_auc_score``, "4,700", 317, 253, 344
+   ``binned_auc``, 15, 2.7, 1.1, 1
+   ``auc_score``, 9.9, 11, 9.2, 9
+   ``auc_errors``, 166, 24, 32, 31
+   NumPy, 42, 22, 32, 31
+   scors, 50, 25, 48, 45
+   rapidstats, "2,000", 109, 87, 83
+   ``roc_auc_score``, "7,400", 456, 311, 296
 
-Outliers, infinities, denormals, 600 orders of magnitude and scores piled at 0 and 1 slow
-``binned_auc`` by at most 40%. Five distinct values take nearly three times as long.
-``auc_score`` is slowest on denormals, at four times its usual time.
+Outliers, infinities, denormals and scores piled at 0 and 1 slow ``binned_auc`` by at most 40%,
+and five distinct values by 130%. ``auc_score`` takes four times as long on denormals.
 
 An epoch on the AUC error
 -------------------------
@@ -94,4 +94,4 @@ network of 2d + 1 units on the twelve small sets. The first paper reports 1.5.
 .. csv-table::
    :header: bp, rprop, sa, ga, mean
 
-   1.23, 1.17, 1.04, 1.12, **1.14**
+   1.18, 1.13, 1.02, 1.04, **1.09**

@@ -21,7 +21,10 @@ from ..losses import Loss
 POINTS_PER_LOG_ODDS = 20 / math.log(2)  # 20 points double the odds
 # A risk moves by at most a quarter of the log-odds' move, so this keeps it within 0.01.
 MAX_TOTAL_ERROR = 0.039
-GRID_STEPS = 24  # between two knots of a curve, at which its error is measured
+# How far between two knots a curve's error is measured. In a long tail, the curve turns
+# very close to one end.
+_NEAR = np.geomspace(1e-6, 0.1, 21)
+GRID = np.r_[_NEAR, np.linspace(0, 1, 21), 1 - _NEAR]
 OTHER = "(other)"
 
 
@@ -176,7 +179,7 @@ def _round_values(
     knots = np.unique([float(f"{knot:.11g}") for knot in knots])
     if len(knots) <= 2:
         return knots, 0.0
-    grid = np.unique(np.linspace(knots[:-1], knots[1:], GRID_STEPS + 1))
+    grid = np.unique(knots[:-1] + np.outer(GRID, np.diff(knots)))
     if not (knots % 1).any():  # a count or a grade has no values in between
         grid = np.unique(grid.round())
     # The roundest numbers come first, so that they win where others do as well.

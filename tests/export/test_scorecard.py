@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
-from sklearn_aucmlp.export import to_scorecard
+from sklearn_aucmlp.export import onnx_inputs, to_scorecard
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column", "ignore:The model ignores")
 
@@ -80,6 +80,15 @@ def test_risks_by_hand_are_the_models_also_after_recalibration(params):
     ):
         errors = by_hand(to_scorecard(each), X) - each.predict_proba(X)[:, positive]
         assert np.abs(errors).max() <= 0.01
+
+
+def test_a_long_tail_is_followed_closely():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"level": rng.lognormal(0, 1, 2000)})
+    X.loc[:2, "level"] = 300, 2000, 40_000
+    model = additive().fit(X, rng.random(2000) < expit(X["level"] / 3 - 3))
+    errors = by_hand(to_scorecard(model), X) - model.predict_proba(X)[:, 1]
+    assert np.abs(errors).max() <= 0.01
 
 
 def test_twenty_points_double_the_odds_and_values_are_few_and_round():
@@ -159,3 +168,16 @@ def test_the_papers_tables(data_dir):
         model = additive().fit(X.drop(columns="target"), X["target"])
         errors = by_hand(to_scorecard(model), X) - model.predict_proba(X)[:, 1]
         assert np.abs(errors).max() <= 0.01, path.name
+
+
+@pytest.mark.parametrize("name", ["kidney_disease", "telco_churn", "lending_club"])
+def test_raw_tables(data_dir, name):
+    X = pd.read_csv(data_dir / "raw" / f"{name}.csv.gz")
+    y = X.pop("target")
+    model = additive().fit(X, y)
+    # A reader would parse the cells by eye. The inputs of ONNX are such plain values.
+    inputs = onnx_inputs(model, X).items()
+    features = pd.DataFrame({key.replace(":", ": "): v[:, 0] for key, v in inputs})
+    features = features.mask(features == "")
+    errors = by_hand(to_scorecard(model), features) - model.predict_proba(X)[:, 1]
+    assert np.abs(errors).max() <= 0.01

@@ -18,6 +18,9 @@ from .category import Category
 
 MIN_DISTINCT = 30  # cells; a shorter list of phrases does as well as a category
 MIN_WORDS = 1.5  # to a distinct cell, on average
+# The share of rows with a rare cell. With fewer, as in a list of districts, the levels
+# say all that the words could.
+MIN_RARE = 0.02
 MAX_VOCABULARY = 50_000  # the commonest words, which bounds the size of a model
 SAMPLED_VALUES = 2000  # distinct ones, which tell whether a column is text
 
@@ -50,11 +53,11 @@ class Text(Reader):
         is_text = len(values) >= MIN_DISTINCT and np.mean(n_words) >= MIN_WORDS
         if not (is_text or is_declared):
             return None
+        category = Category.learn(column, groups, always_pool=True)
         vocabulary = _shared_words(column, groups)
-        if not (vocabulary or is_declared):
+        if not is_declared and (category.expected_other < MIN_RARE or not vocabulary):
             return None
         weights = np.random.default_rng(0).normal(size=len(vocabulary)).tolist()
-        category = Category.learn(column, groups, always_pool=True)
         return cls(
             dict(zip(vocabulary, weights, strict=True)),
             category if category.levels else None,
