@@ -39,7 +39,7 @@ def made_up(n_rows: int, n_words: int = 10, n_dates: int = 2) -> pd.DataFrame:
     letters = str.maketrans("0123456789", "abcdefghij")
     return pd.DataFrame(
         {
-            name: (np.datetime64("2020-01-01") + each).astype(str)
+            name: (np.datetime64("2020-01-01") + each.astype("m8[D]")).astype(str)
             for name, each in zip(names, days, strict=True)
         }
     ).assign(

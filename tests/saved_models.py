@@ -48,7 +48,7 @@ def rows(name):
             frame["id"] = [f"P{i}" for i in index]
             frame["dose"] = [f"{'' if i % 4 else '<'}{i % 13},5 mg" for i in index]
             frame["seen"] = [f"{1 + i % 28}/{1 + i % 12}/{2010 + i % 7}" for i in index]
-            frame["born"] = np.datetime64("1960-01-01") + 150 * index
+            frame["born"] = np.datetime64("1960-01-01") + 150 * index.astype("m8[D]")
             frame["note"] = [f"feels {label} on day {i}" for i, label in enumerate(y)]
         return frame, y
     if name.endswith("sparse"):

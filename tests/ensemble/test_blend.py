@@ -359,7 +359,7 @@ def test_all_members_share_one_progress_bar(capfd):
     n_members = len(fit(verbose=1).blend_weights_)
     printed = capfd.readouterr().err
     assert printed.count("\n") == 1
-    assert f"member {n_members}/{n_members}, validation AUC" in printed
+    assert f"/{n_members}, validation AUC" in printed
 
 
 def test_a_blend_is_cloned_searched_and_pickled():

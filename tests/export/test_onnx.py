@@ -281,7 +281,9 @@ def test_what_cannot_be_exported_is_named(monkeypatch):
         "names 'label' cannot": fitted(["a", "b", "c", "label"]),
         "names '' cannot": fitted(["a", "b", "c", ""]),
         "'1' both as text and": by_level([1, "1", "x"]),
-        "classes .*2020": fitted(y=np.datetime64("2020-01-01", "ns") + Y.astype(int)),
+        "classes .*2020": fitted(
+            y=np.datetime64("2020-01-01", "ns") + Y.astype(int).astype("m8[ns]")
+        ),
     }
     for message, model in refusals.items():
         with pytest.raises(ValueError, match=message):

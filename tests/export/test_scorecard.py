@@ -116,7 +116,9 @@ def test_constraints_show_in_the_card():
 
 def test_what_is_derived_from_a_raw_column_gets_its_own_lines():
     rng = np.random.default_rng(0)
-    booked = pd.Series(np.datetime64("2020-01-01") + rng.integers(0, 300, 600))
+    booked = pd.Series(
+        np.datetime64("2020-01-01") + rng.integers(0, 300, 600).astype("m8[D]")
+    )
     wait, dose = rng.integers(0, 40, 600), rng.integers(1, 30, 600)
     is_bound = rng.random(600) < 0.2
     X = pd.DataFrame({"booked": booked, "seen": booked + pd.to_timedelta(wait, "D")})

@@ -204,7 +204,7 @@ def test_the_counting_pass_finds_a_fault_in_the_last_row(dtype, n_rows):
     assert auc_score(y, score) == pytest.approx(0.5 + 1 / n_rows)
     for scores in (score, 10 ** (score / n_rows * 300), score.astype("f4")):
         with pytest.raises(ValueError, match="NaN"):
-            binned_auc(y, np.append(scores[:-1], np.nan).astype(scores.dtype))
+            binned_auc(y, np.append(scores[:-1], scores.dtype.type("nan")))
     y[-1] = 1
     with pytest.raises(ValueError, match="3 classes"):
         binned_auc(y, score)

@@ -101,7 +101,9 @@ def test_a_long_table_draws_a_sample_but_averages_all_rows():
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # of the identifier
 def test_a_raw_table_is_drawn_as_it_is_read():
-    days = pd.Series(np.datetime64("2019-01-01") + RNG.integers(0, 900, N_ROWS))
+    days = pd.Series(
+        np.datetime64("2019-01-01") + RNG.integers(0, 900, N_ROWS).astype("m8[D]")
+    )
     days[::20], debt = pd.NaT, np.round(RNG.gamma(2, 900, N_ROWS), 2)
     words = np.array(
         [

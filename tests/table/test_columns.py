@@ -241,6 +241,7 @@ def test_numbers_of_all_types_keep_their_values_and_places():
         assert learn(each).read(each).numbers[0].tolist() == [0.5, 2**24 + 1]
 
 
+@pytest.mark.skipif(not hasattr(pl, "Categories"), reason="this Polars has none")
 def test_named_polars_categories_are_read():
     named = pl.Categorical(pl.Categories("ward"))
     X = pl.DataFrame({"ward": pl.Series(["2", "1"], dtype=named)})

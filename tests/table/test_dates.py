@@ -145,9 +145,9 @@ def test_a_time_without_a_zone_is_in_that_of_fit():
 def stays(n_rows, seed, first="2015-01-01"):
     """The outcome follows the length of a stay, which neither date shows alone."""
     rng = np.random.default_rng(seed)
-    admitted = np.datetime64(first) + rng.integers(0, 2000, n_rows)
+    admitted = np.datetime64(first) + rng.integers(0, 2000, n_rows).astype("m8[D]")
     length = rng.integers(0, 20, n_rows)
-    X = pd.DataFrame({"admitted": admitted, "left": admitted + length})
+    X = pd.DataFrame({"admitted": admitted, "left": admitted + length.astype("m8[D]")})
     return X, rng.random(n_rows) < expit(length - 10)
 
 
@@ -204,7 +204,7 @@ def test_later_years_are_no_shift_and_keep_their_risks(model):
 )
 def test_the_calendar_and_a_real_trend_are_learnt(is_positive):
     hours = np.random.default_rng(0).integers(0, 50_000, 1000)
-    X = pd.DataFrame({"seen": np.datetime64("2015-01-01T00") + hours})
+    X = pd.DataFrame({"seen": np.datetime64("2015-01-01T00") + hours.astype("m8[h]")})
     y = is_positive(X["seen"])
     assert (
         AUCMLPClassifier(random_state=0).fit(X[:600], y[:600]).score(X[600:], y[600:])

@@ -60,7 +60,9 @@ def test_words_that_tell_the_outcome_are_learnt_however_they_are_typed(library):
 def test_random_words_and_dates_do_not_raise_the_auc_on_noise(n_copies):
     held_out, tested = [], []
     for rng in map(np.random.default_rng, range(6)):
-        dates = np.datetime64("2015-01-01") + rng.integers(0, 3000, (2, 600))
+        dates = np.datetime64("2015-01-01") + rng.integers(0, 3000, (2, 600)).astype(
+            "m8[D]"
+        )
         X = pd.DataFrame({"note": sentences(rng, 600), "a": dates[0], "b": dates[1]})
         y, rows = rng.random(600) < 0.5, np.arange(300).repeat(n_copies)
         model = fit(X.iloc[rows], y[rows])

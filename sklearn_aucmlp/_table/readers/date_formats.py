@@ -22,7 +22,7 @@ _SHORT_YEAR = re.compile(r"^(\w{1,3}\W+\w+\W+|[a-zA-Z]+ \d+\W+)\d\d$")
 _FIELD = re.compile(r"%[dmyY]")
 _OTHER_DAYS = (
     *("", "%d%b%Y", "%d%b%y", "%Y年%m月%d日"),
-    *("%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%m/%Y", "%Y/%m"),
+    *("%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%m/%Y", "%Y/%m", "%Y-%m"),
 )
 _TIMES = "", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"
 
