@@ -118,9 +118,8 @@ The change in mean test AUC on ``paper`` when one thing changes in the single me
    ``solver="ga"``, −.006 ± .003
 
 One member's strength comes from the quantile bins, the weight decay and the mean over
-networks. Column decay and dropout do not help a lone member on average: they suit some
-tables, and the blend weighs such members by their held-out scores. **The AUC loss adds no
-measurable AUC:** the smooth AUC ties with the log loss.
+networks. Column decay and dropout suit only some tables, which is why the blend varies them.
+**The AUC loss adds no measurable AUC:** the smooth AUC ties with the log loss.
 
 .. _few-false-alarms:
 
@@ -138,7 +137,7 @@ trains a single member.
    :header: Set, ``"smooth_auc"``, ``PartialAUC``, ``"log_loss"``, The default blend
 
    mammography, .822, .839, .850, .851
-   spambase, .874, .877, .880, .886
+   spambase, .874, .877, .880, .885
 
 ``PartialAUC`` improves on the smooth AUC, but the log loss and the blend do better. The width
 of its tail was tuned on eight sets, ``mammography`` among them.
