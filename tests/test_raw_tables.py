@@ -64,7 +64,8 @@ def test_a_public_table_needs_no_clean_up(data_dir, name):
     assert np.max(model.input_shift(X_test)["psi"]) < 0.2
     use_in_every_way(model, X_test)
     with warnings.catch_warnings():
-        warnings.filterwarnings("error", "Column")  # the package's own folds are quiet
+        # A fit tells of cells that it cannot read, but a test fold is never unusual.
+        warnings.filterwarnings("error", ".*(is missing in|match no|lies outside)")
         quick = AUCMLPClassifier(blend=False, random_state=0)
         table = ROCReport.from_cross_validation(quick, X, y, cv=3).metrics_
     assert table["value"][table["metric"] == "auc"] > 0.65

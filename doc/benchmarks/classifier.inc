@@ -37,7 +37,8 @@ The tuning tables
 
 ::
 
-    python benchmarks/peers.py tune check rare --data-dir DATA
+    python benchmarks/peers.py tune check rare --data-dir DATA \
+        --peers "ROCModelSelector()" LightGBM "logistic regression"
 
 **These favour us:** our defaults were chosen on them, and the peers' were not. Each cell has
 the mean AUC, then the log loss or, for rare outcomes, the average precision.
@@ -45,12 +46,12 @@ the mean AUC, then the log loss or, for rare outcomes, the average precision.
 .. csv-table::
    :header: Model, ``tune``, ``check``, Rare
 
-   ``ROCModelSelector()``, .8196 / .363, .8785 / .301, .836 / .538
-   ``AUCMLPClassifier``, .8187 / .364, .8758 / .306, .835 / .532
+   ``ROCModelSelector()``, .8202 / .362, .8771 / .302, .839 / .548
+   ``AUCMLPClassifier``, .8193 / .363, .8771 / .305, .836 / .539
    LightGBM, .7893 / .440, .8506 / .385, .775 / .466
    logistic regression, .7979 / .394, .8360 / .392, .775 / .456
 
-``--peers`` also takes scikit-learn's other models, and ``--results FILE`` saves each fit, so
+``--peers`` also takes CatBoost and scikit-learn's other models, and ``--results FILE`` saves each fit, so
 that a run can be resumed.
 
 Raw tables
