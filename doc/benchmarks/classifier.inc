@@ -61,12 +61,12 @@ Raw tables
 
     python benchmarks/raw.py --data-dir DATA
 
-Under the broad protocol, straight from ``read_csv``, the classifier has a mean AUC of .846 in
-1.1 seconds, and skrub's ``tabular_pipeline`` .829 in 2.0. The readers were tuned on these tables.
+Under the broad protocol, straight from ``read_csv``, the classifier has a mean AUC of .845 in
+1.2 seconds, and skrub's ``tabular_pipeline`` .830 in 2.2. The readers were tuned on these tables.
 
-Trained on the first three quarters of the days, the classifier has an AUC of .710 on
+Trained on the first three quarters of the days, the classifier has an AUC of .712 on
 ``medical_noshow`` and .877 on ``rain_australia``. With date columns made by hand, without the
-time itself, it has .711 and .876, and the same calibration. On a made-up table, ten times the
+time itself, it has .713 and .876, and the same calibration. On a made-up table, ten times the
 rows, words or dates take 7, 2 and 4 times as long, and 10, 4 and 5 times the memory.
 
 Hard cases
