@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._table import pairs
+from .._table.identifiers import MAX_ROWS_PER_PERSON
 from .._table.pairs import LEVELS, OPERATIONS, Pair
 from .._table.readers.base import MIN_PEOPLE
 from .._table.readers.date import Date
@@ -20,8 +21,8 @@ from .._table.table import Table
 from .._utils.typing import Array
 from .data import LabelledTable
 
-# The limits were chosen on the tuning tables. Under MIN_ROWS no pair helped, and from
-# MAX_ROWS a second fit takes too long.
+# The limits were chosen on the tuning tables. Under MIN_ROWS pairs were hardly ever
+# found, and from MAX_ROWS a second fit takes too long.
 MIN_ROWS, MAX_ROWS = 1000, 50_000
 MAX_PAIRS = 8  # of numbers, and again of categories
 MAX_COLUMNS = 64  # that are paired; those that rank best alone are taken
@@ -33,7 +34,6 @@ SCREENED_ROWS, SHORT_LIST, JUDGED_ROWS = 1500, 100, 8000
 MIN_SCORE, SCORE_PER_LOG_TRY = 23.0, 3.3
 MIN_LEVELS_Z = 6.0  # a pair of categories has few rows to a cell, and so a long tail
 TIME_BINS, MIN_TIME_SCORE = 4, 16.0  # chance passes this once in a thousand tables
-ROWS_OF_A_SITE = 30  # groups that are larger on average are sites, and not people
 
 
 class Residuals(NamedTuple):
@@ -51,7 +51,8 @@ def held_out_residuals(rows: LabelledTable, risk: Array, seed: int) -> Residuals
     if target.groups is not None:
         # A person's rows share their mistake, which would look like a pattern.
         first = np.sort(np.unique(target.groups[order], return_index=True)[1])
-        order = order[first] if len(first) * ROWS_OF_A_SITE > len(order) else order
+        if len(first) * MAX_ROWS_PER_PERSON > len(order):  # larger groups are sites
+            order = order[first]
     order = order[:MAX_ROWS]  # or a long table would be copied whole
     weight = target.weight_or_ones[order] / target.weight_or_ones[order].mean()
     positive, risk = target.positive[order], risk[order]

@@ -18,7 +18,7 @@ from .folds import deal_folds
 N_FOLDS = 5
 INVERSE_PENALTY = 2.0  # the C of the logistic regression, chosen on the raw tables
 # The held-out scores' correlation with the labels, times the root of the number of rows
-# or groups. Random words exceed this in about 2% of tables.
+# or groups. For random words it has a variance of about 2, so about 2% exceed this.
 MIN_EVIDENCE = 3.0
 
 

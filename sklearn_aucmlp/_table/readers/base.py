@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ MIN_PEOPLE = 5
 # A column with up to this many distinct values is a usable category, whatever its
 # values stand for, and is too coarse to single anybody out.
 FEW_VALUES = 10
+SAMPLED_VALUES = 2000  # distinct ones, which are enough to tell a column's type
 
 
 class Feature(NamedTuple):
@@ -68,6 +69,11 @@ class Ignored(Reader):
 
     def read(self, column: Column) -> list[Array]:
         return []
+
+
+def sample_of(values: list[Any]) -> list[Any]:
+    """Return an even sample of a column's distinct values."""
+    return values[:: len(values) // SAMPLED_VALUES + 1]
 
 
 def count_people(codes: Array, n_codes: int, groups: Array | None) -> Array:

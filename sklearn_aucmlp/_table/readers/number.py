@@ -13,10 +13,9 @@ from ..._utils.caller import warn_of_unusual_values
 from ..._utils.spelling import MISSING_WORDS, TRUTH, listed, normalize_text
 from ..._utils.typing import Array
 from ..columns import Column
-from .base import FEW_VALUES, Feature, Reader
+from .base import FEW_VALUES, Feature, Reader, sample_of
 from .category import Category
 
-SAMPLED_VALUES = 2000  # distinct ones, which tell whether a column is numbers
 MAX_LENGTH = 60  # of a cell; no number is longer, and long text is slow to match
 MAX_UNITS = 10  # more are not units, but words after a number, as in addresses
 MAX_TYPING_ERRORS = 0.02  # the share of cells with a misplaced separator
@@ -89,7 +88,7 @@ class Number(Reader):
         if column.kind in ("number", "duration"):
             return cls(unit="day" if column.kind == "duration" else "")
         values = column.factorize()[1]
-        sample = values[:: len(values) // SAMPLED_VALUES + 1]
+        sample = sample_of(values)
         if not (is_declared or _are_numbers([_parse(v, ".") for v in sample])):
             return None
         cells, decimal = _parse_column(column, "." if is_declared else None)

@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from ..._utils.spelling import INVISIBLE, means_missing
 from ..._utils.typing import Array
 from ..columns import Column
-from .base import MIN_PEOPLE, Feature, Reader
+from .base import MIN_PEOPLE, Feature, Reader, sample_of
 from .category import Category
 
 MIN_DISTINCT = 30  # cells; a shorter list of phrases does as well as a category
@@ -22,7 +22,6 @@ MIN_WORDS = 1.5  # to a distinct cell, on average
 # say all that the words could.
 MIN_RARE = 0.02
 MAX_VOCABULARY = 50_000  # the commonest words, which bounds the size of a model
-SAMPLED_VALUES = 2000  # distinct ones, which tell whether a column is text
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _IDEOGRAPHS = "\u3040-\u30ff\u4e00-\u9fff"
@@ -48,7 +47,7 @@ class Text(Reader):
     ) -> Self | None:
         """Accept many distinct cells of several words, if some words are shared."""
         values = column.factorize()[1]
-        sample = values[:: len(values) // SAMPLED_VALUES + 1]
+        sample = sample_of(values)
         n_words = [sum(map(str.isalpha, words(value).split())) for value in sample]
         is_text = len(values) >= MIN_DISTINCT and np.mean(n_words) >= MIN_WORDS
         if not (is_text or is_declared):
