@@ -1,4 +1,8 @@
-"""The classifier: validation and wiring."""
+"""`AUCMLPClassifier`: its parameters, its public methods and the steps of a fit.
+
+The steps themselves are in the folders: `_table` reads the rows, `_ensemble` trains and
+blends the members, and `_inspection` explains the result.
+"""
 
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
@@ -7,52 +11,35 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import expit, logit
-from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ._ensemble import discovery
 from ._ensemble.blend import Blend
-from ._ensemble.blending import class_shift, fit_blend
-from ._ensemble.calibration import IDENTITY, fit_recalibration, refuse_other_prevalence
+from ._ensemble.blending import fit_blend
+from ._ensemble.calibration import IDENTITY, fit_recalibration
 from ._ensemble.data import EncodedRows, LabelledTable, labelled_table
-from ._ensemble.discovery import (
-    explains_mistakes,
-    find_pairs,
-    held_out_residuals,
-    optional_times,
-)
 from ._ensemble.fitting import MemberFit
-from ._ensemble.folds import choose_folds
 from ._ensemble.parallel import fit_members
+from ._ensemble.parameters import refuse_parameters_of_names
 from ._ensemble.plan import Changes, Plan
-from ._ensemble.recipe import refuse_parameters_of_names, refuse_warm_start
-from ._ensemble.threshold import fit_threshold
+from ._ensemble.recipe import refuse_warm_start
 from ._ensemble.validation_set import read_validation_set
 from ._ensemble.words import fit_word_scores
-from ._estimator.base import DurableEstimator, fitted_auc
-from ._estimator.decision import (
-    check_threshold,
-    resolve_threshold,
-    signed_decision,
-    warn_if_threshold_fails,
-)
-from ._estimator.migration import (
-    MEMBER_COLUMNS,
-    classifier_from_1,
-    classifier_from_2,
-    classifier_from_3,
-)
+from ._estimator import decision, migration
+from ._estimator.base import RankingClassifier
 from ._inspection.background import learn_profile
 from ._inspection.explanation import Explanation, explain_rows, importances
 from ._inspection.shift import learn_histograms, measure_shift
 from ._inspection.unusual import warn_if_unusual
+from ._network.folds import choose_folds
 from ._table.detection import learn_schema
 from ._table.directions import feature_directions, read_directions
 from ._table.frames import as_frame
 from ._table.repeats import copy_groups
 from ._table.rows import take_rows, usable_rows
 from ._table.schema import Schema
-from ._table.target import Target, check_new_target, check_target, require_pos_label
+from ._table.target import Target, check_target, require_pos_label
 from ._table.vectors import check_lengths
 from ._utils.columns import Columns, as_columns
 from ._utils.parameters import check_flag, check_n_jobs_and_verbose, draw_seed
@@ -62,7 +49,7 @@ from .metrics._rules import depends_on_pos_label
 from .solvers import Solver
 
 
-class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
+class AUCMLPClassifier(RankingClassifier):
     """Rank the rows of a two-class table with small multilayer perceptrons.
 
     A *member* is a set of networks of one recipe, each holding out its own fold. By
@@ -299,7 +286,8 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         -------
         self
         """
-        self._fit(X, y, sample_weight, groups, (X_val, y_val, sample_weight_val))
+        given = {"X_val": X_val, "y_val": y_val, "sample_weight_val": sample_weight_val}
+        self._fit(X, y, sample_weight, groups, **given)
         return self
 
     def recalibrate(
@@ -333,23 +321,16 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         self
         """
         check_is_fitted(self)
-        check_flag("slope", slope)
-        check_threshold(self.threshold)
-        X, y, sample_weight, groups = usable_rows(
-            X=X, y=y, sample_weight=sample_weight, groups=groups
-        )
-        target = check_new_target(
-            y, self.classes_, self._pos_index, sample_weight, groups
-        )
-        refuse_other_prevalence(self.prevalence, target)
+        decision.check_threshold(self.threshold)
+        X, target = self._check_new_rows(X, y, sample_weight, groups)
         table = self._schema.read(X)
-        check_lengths("X and y", table.levels, target.positive)
-        rows = labelled_table(table, target)
-        odds = replace(self._blend, recalibration=IDENTITY).log_odds(rows.table)
-        line = fit_recalibration(odds, rows.target, slope=slope)
+        odds = replace(self._blend, recalibration=IDENTITY).log_odds(table)
+        line = fit_recalibration(odds, target, self.prevalence, slope)
         risk = expit(line[0] * odds + line[1])
-        cut = resolve_threshold(self.threshold, rows.target, risk)
-        warn_if_threshold_fails(self.threshold, cut, risk)
+        cut = decision.resolve_threshold(self.threshold, target, risk)
+        if self.threshold != 0.5:  # The default may well flag no row of a rare class.
+            tried = target.positive, risk
+            decision.warn_if_threshold_fails(self.threshold, cut, tried)
         self._blend, self.threshold_ = replace(self._blend, recalibration=line), cut
         return self
 
@@ -382,24 +363,13 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         log_odds = self._log_odds(X)
         cut = logit(np.clip(self.threshold_, 1e-300, 1 - 1e-16))
         is_positive = expit(log_odds) >= self.threshold_
-        return signed_decision(log_odds - cut, is_positive, self._pos_index)
+        return decision.signed_decision(log_odds - cut, is_positive, self._pos_index)
 
     def predict_proba(self, X: Any) -> Array:
         """Return calibrated probabilities, one column for each of `classes_`."""
         log_odds = self._log_odds(X)
         signs = [-1, 1] if self._pos_index == 1 else [1, -1]
         return expit(np.outer(log_odds, signs))
-
-    def predict(self, X: Any) -> Array:
-        """Return `pos_label` where its probability is at least `threshold_`."""
-        is_second = self.decision_function(X) > 0
-        return self.classes_[is_second.astype(int)]
-
-    def score(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """Return the area under the ROC curve, not the accuracy."""
-        return fitted_auc(self, X, y, sample_weight)
 
     def explain(self, X: Any) -> Explanation:
         """Return each column's contribution to each row's log-odds of `pos_label`.
@@ -449,7 +419,6 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self.preprocessing is not None
         return tags
@@ -467,40 +436,29 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             self._blend = Blend.from_state(saved)
             self._schema = Schema.from_state(vars(self)["_schema"])
 
-    _migrations: ClassVar = {
-        1: classifier_from_1,
-        2: classifier_from_2,
-        3: classifier_from_3,
-    }
+    _migrations: ClassVar = migration.CLASSIFIER
 
     def _fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any,
-        groups: Any,
-        validation_set: tuple[Any, Any, Any] = (None, None, None),
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, **validation_set: Any
     ) -> tuple[LabelledTable, Array]:
         """Fit, and return the rows that judged the members with their log-odds."""
         with self._all_or_nothing():
             check_flag("warm_start", self.warm_start)
             check_n_jobs_and_verbose(self.n_jobs, self.verbose)
-            check_threshold(self.threshold)
+            decision.check_threshold(self.threshold)
             seed = draw_seed(self.random_state)
             X, target = self._check_rows(X, y, sample_weight, groups)
             resume = self.warm_start and hasattr(self, "_blend")
             if not resume:
                 self._start_afresh(X, target, seed)
-            data = self._read_data(X, target, validation_set, resume)
+            data = self._read_data(X, target, validation_set)
             del X  # a `Frame` keeps what it has parsed, which training has no use for
             is_sparse = sparse.issparse(data.train.table.numbers)
             if resume or is_sparse or not self._plan().discovers:
                 log_odds = self._fit_blend(data, seed, resume)
             else:
-                data, log_odds = self._fit_and_discover(data, seed)
-            self.threshold_ = fit_threshold(
-                self.threshold, self._blend, log_odds, self._judges(data), data
-            )
+                data, log_odds = self._discover(data, seed)
+            self.threshold_ = self._fit_threshold(data, log_odds)
             if not resume:
                 self._profile = learn_profile(self._blend, data.train.table.numbers)
                 table, target = data.train
@@ -537,37 +495,31 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
     def _start_afresh(self, X: Any, target: Target, seed: int) -> None:
         """Set what a warm start keeps."""
         self.classes_, self._pos_index = target.classes, target.pos_index
-        self._schema = learn_schema(
-            X,
-            target,
-            self.column_types,
-            self.monotonic_cst,
-            keep_numbers=self.preprocessing is None,
-        )
+        settings = self.column_types, self.monotonic_cst
+        is_raw = self.preprocessing is None
+        self._schema = learn_schema(X, target, *settings, keep_numbers=is_raw)
         self.n_features_in_ = self._schema.n_columns
-        self.__dict__.pop("feature_names_in_", None)
-        if (names := self._schema.feature_names) is not None:
-            self.feature_names_in_ = names
+        self._set_feature_names(self._schema.names)
         # With other folds, a warm start would validate on rows that it has learnt.
         self._fold_seed = seed
 
     def _read_data(
-        self, X: Any, target: Target, validation_set: tuple[Any, Any, Any], resume: bool
+        self, X: Any, target: Target, validation_set: dict[str, Any]
     ) -> EncodedRows:
+        """Read the training and validation rows, and learn any words' weights."""
         if not np.array_equal(target.classes, self.classes_):
             refuse_warm_start(["the classes of y"])
         if target.pos_index != self._pos_index:
             refuse_warm_start(["pos_label"])
         table = self._schema.read(X)
         check_lengths("X and y", table.levels, target.positive)
-        train = labelled_table(
-            table.without_infinity() if self.preprocessing else table, target
-        )
+        table = table.without_infinity() if self.preprocessing else table
+        train = labelled_table(table, target)
         if target.groups is None:  # a copy in another fold would flatter the scores
             copies = copy_groups(train.table)
             train = train._replace(target=train.target._replace(groups=copies))
         self._schema = fit_word_scores(self._schema, X, train, self._fold_seed)
-        validation = read_validation_set(*validation_set, self._schema, train)
+        validation = read_validation_set(validation_set, self._schema, train)
         return EncodedRows(self._schema, train, validation, self._fold_seed)
 
     def _plan(self) -> Plan:
@@ -578,19 +530,17 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         """Return the labels of the rows that judge the members, as a population."""
         return (data.validation or data.train).target.at_prevalence(self.prevalence)
 
-    def _fit_and_discover(
-        self, data: EncodedRows, seed: int
-    ) -> tuple[EncodedRows, Array]:
+    def _discover(self, data: EncodedRows, seed: int) -> tuple[EncodedRows, Array]:
         """Fit, and fit again if other features would explain the held-out mistakes."""
         schema = self._schema
         directions = read_directions(self.monotonic_cst, schema)
-        times = optional_times(schema, directions)
+        times = discovery.optional_times(schema, directions)
         log_odds = self._fit_blend(data.changed(schema, times), seed, resume=False)
         # The risks are to suit the rows as they are, whatever the prevalence.
-        risk = expit(log_odds - class_shift(self._judges(data)))
-        residuals = held_out_residuals(data.validation or data.train, risk, seed)
-        unused = [place for place in times if not explains_mistakes(residuals, place)]
-        found = find_pairs(schema, residuals, directions)
+        risk = expit(log_odds - self._judges(data).prevalence_shift)
+        rows = discovery.held_out_residuals(data.validation or data.train, risk, seed)
+        unused = [time for time in times if not discovery.explains_mistakes(rows, time)]
+        found = discovery.find_pairs(schema, rows, directions)
         if not found and unused == times:
             return data, log_odds
         self._schema = replace(schema, pairs=schema.pairs + found)
@@ -603,7 +553,7 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         if not resume:
             self._other_members = plan.other_members(data)
         recipes = plan.recipes(self._other_members)
-        previous = None
+        previous = []
         if resume:
             plan.check_can_continue(self._other_members)
             first, *others = self._blend.members
@@ -611,25 +561,31 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
             previous = [first, *others]
 
         hold_out = self.early_stopping and data.validation is None
-        folds = choose_folds(
-            data.train.target, recipes[0].n_networks, hold_out, self._fold_seed
-        )
+        n_networks = recipes[0].n_networks
+        folds = choose_folds(data.train.target, n_networks, hold_out, self._fold_seed)
         fitted = fit_members(
-            data,
-            folds,
-            recipes,
-            previous,
-            seed,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
+            data, folds, recipes, previous, seed, self.n_jobs, self.verbose
         )
         self._blend, log_odds = fit_blend(fitted, self._judges(data))
-        self._describe_members(fitted, plan.changes(self._other_members))
+        self._describe(fitted, plan.changes(self._other_members))
         return log_odds
 
-    def _describe_members(
-        self, fitted: list[MemberFit], changes: list[Changes]
-    ) -> None:
+    def _fit_threshold(self, data: EncodedRows, log_odds: Array) -> float:
+        """Find the cut-off on the held-out log-odds, and try it on the final model."""
+        if self.threshold == 0.5:  # The default may well flag no row of a rare class.
+            return 0.5
+        scored = ~np.isnan(log_odds)
+        judges, risk = self._judges(data).take(scored), expit(log_odds[scored])
+        cut = decision.resolve_threshold(self.threshold, judges, risk)
+        table, target = data.train
+        rows = decision.rows_to_try(target)
+        tried = target.positive[rows], expit(self._blend.log_odds(table.take(rows)))
+        found = None if data.validation else (judges.positive, risk)
+        decision.warn_if_threshold_fails(self.threshold, cut, tried, found)
+        return cut
+
+    def _describe(self, fitted: list[MemberFit], changes: list[Changes]) -> None:
+        """Set the attributes that describe the members and their training."""
         first, history = fitted[0].member, fitted[0].history
         self.alpha_ = fitted[0].alpha
         self.coefs_, self.intercepts_ = first.coefs, first.intercepts
@@ -638,13 +594,10 @@ class AUCMLPClassifier(ClassifierMixin, DurableEstimator):
         self.validation_scores_ = history.validation_scores or None
 
         self.blend_weights_ = self._blend.weights
-        members = [
-            (params, weight, fit.auc, len(fit.history.losses), fit.history.best_epoch)
-            for params, weight, fit in zip(
-                changes, self.blend_weights_, fitted, strict=True
-            )
-        ]
-        self.members_ = as_columns(MEMBER_COLUMNS, members)
+        results = [(f.auc, len(f.history.losses), f.history.best_epoch) for f in fitted]
+        members = zip(changes, self.blend_weights_, results, strict=True)
+        rows = [(params, weight, *result) for params, weight, result in members]
+        self.members_ = as_columns(migration.MEMBER_COLUMNS, rows)
 
     def _log_odds(self, X: Any) -> Array:
         """Return the log-odds of `pos_label`."""

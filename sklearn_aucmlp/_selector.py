@@ -7,37 +7,31 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._classifier import AUCMLPClassifier
 from ._cv.data import FitArguments, check_data, input_tag
+from ._cv.fitting import Failure
 from ._cv.nested import templates
 from ._cv.parallel import off_the_cluster
-from ._cv.scores import Failure
 from ._cv.splits import renumber_splits
-from ._ensemble.threshold import TRIED_ROWS
 from ._estimator import decision
-from ._estimator.base import DurableEstimator, fitted_auc
+from ._estimator.base import RankingClassifier
 from ._selection import comparison, migration, results, settings, winner
 from ._selection.blend import BlendedClassifier, blend_candidates
 from ._selection.candidates import Candidate, list_candidates
 from ._selection.criterion import Criterion, check_criterion, criterion_column
 from ._selection.portfolio import PortfolioSearch, list_portfolio
 from ._selection.search import Search
-from ._selection.summary import Evaluator, Summary
-from ._table.header import are_strings
-from ._table.rows import filled_rows, take_rows, usable_rows
-from ._table.target import Target, check_new_target, check_target, require_pos_label
+from ._selection.summary import Evaluator, Summaries, Summary
+from ._table.rows import check_same_index, filled_rows, keep_rows, take_rows
+from ._table.target import Target, check_target, require_pos_label
+from ._utils import parameters
 from ._utils.caller import unusual_values_expected
-from ._utils.parameters import (
-    check_flag,
-    check_n_jobs_and_verbose,
-    check_number,
-    is_auto,
-)
+from ._utils.parameters import is_auto
 from ._utils.typing import Array
 from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
 from .metrics._rules import Rule, depends_on_pos_label
@@ -57,7 +51,7 @@ def _winner_has(method: str) -> Callable[["ROCModelSelector"], bool]:
     return check
 
 
-class ROCModelSelector(ClassifierMixin, MetaEstimatorMixin, DurableEstimator):
+class ROCModelSelector(MetaEstimatorMixin, RankingClassifier):
     """Choose among classifiers or blend them, and find where to cut the score.
 
     Each candidate is fitted once on each fold. The one with the best mean criterion
@@ -191,9 +185,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     """
 
     best_estimator_: Any
-    classes_: Array
     oof_scores_: Array
-    _pos_index: int
     _curves: dict[int, dict[str, Array]]  # for the plots, by row of cv_results_
     _cuts_probability: bool  # or else threshold_ is a decision score
     _log_odds_shift: float  # suits the winner's probabilities to the prevalence
@@ -268,11 +260,11 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         """
         with self._all_or_nothing():
             self._check_parameters()
-            inputs = usable_rows(X=X, y=y, sample_weight=sample_weight, groups=groups)
-            if (kept := filled_rows(X, y)) is None:
-                self._fit(self.cv, *inputs)
-            else:  # the splits and oof_scores_ go by the user's own row numbers
-                self._fit(renumber_splits(self.cv, kept, len(X)), *inputs)
+            inputs = {"X": X, "y": y, "sample_weight": sample_weight, "groups": groups}
+            check_same_index(**inputs)
+            kept = filled_rows(X, y)
+            self._fit(renumber_splits(self.cv, kept), *keep_rows(inputs, kept).values())
+            if kept is not None:  # oof_scores_ goes by the user's own row numbers
                 scores, self.oof_scores_ = self.oof_scores_, np.full(len(X), np.nan)
                 self.oof_scores_[kept] = scores
         return self
@@ -315,43 +307,6 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             return both
         risk = winner.shift_log_odds(both[:, self._pos_index], self._log_odds_shift)
         return winner.both_classes(risk, self._pos_index)
-
-    def predict(self, X: Any) -> Array:
-        """Give `pos_label` to the rows whose score is at least `threshold_`.
-
-        Parameters
-        ----------
-        X : array-like, data frame, sparse matrix or list
-            Rows of the kind given to `fit`.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            Labels from `classes_`.
-        """
-        is_second = self.decision_function(X) > 0
-        return self.classes_[is_second.astype(np.intp)]
-
-    def score(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """Return the ROC AUC, which does not depend on the cut-off.
-
-        Parameters
-        ----------
-        X : array-like, data frame, sparse matrix or list
-            Rows of the kind given to `fit`.
-        y : array-like of shape (n_samples,)
-            Their labels.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Their weights.
-
-        Returns
-        -------
-        float
-            The AUC of `decision_function`.
-        """
-        return fitted_auc(self, X, y, sample_weight)
 
     @available_if(_winner_has("explain"))
     def explain(self, X: Any) -> Any:
@@ -399,17 +354,13 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             The selector.
         """
         decision.check_threshold(self.threshold)
-        X, y, sample_weight, groups = usable_rows(
-            X=self._select_columns(X), y=y, sample_weight=sample_weight, groups=groups
-        )
+        X = self._select_columns(X)
         model = copy.deepcopy(self.best_estimator_)
         model.recalibrate(X, y, sample_weight, groups=groups, slope=slope)
-        target = check_new_target(
-            y, self.classes_, self._pos_index, sample_weight, groups
-        )
+        X, target = self._check_new_rows(X, y, sample_weight, groups)
         risk = winner.positive_scores(model, X, self._pos_index, probability=True)
         cut = decision.resolve_threshold(self.threshold, target, risk)
-        decision.warn_if_threshold_fails(self.threshold, cut, risk, default=None)
+        decision.warn_if_threshold_fails(self.threshold, cut, (target.positive, risk))
         self.best_estimator_, self.threshold_, self._cuts_probability = model, cut, True
         self._log_odds_shift = 0.0  # the winner now gives the risks of the new site
         return self
@@ -480,12 +431,12 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
 
     def _check_parameters(self) -> None:
         if not is_auto(self.blend):
-            check_flag('blend, unless it is "auto",', self.blend)
+            parameters.check_flag('blend, unless it is "auto",', self.blend)
         if is_auto(self.estimator) and self.param_grid is not None:
             raise ValueError("param_grid needs an estimator: the portfolio has none.")
         check_bandwidths(self.bandwidths)
-        check_number("stability", self.stability, 0)
-        check_n_jobs_and_verbose(self.n_jobs, self.verbose)
+        parameters.check_number("stability", self.stability, 0)
+        parameters.check_n_jobs_and_verbose(self.n_jobs, self.verbose)
 
     def _fit(self, cv: Any, X: Any, y: Any, weight: Any, groups: Any) -> None:
         search_type: type[Search] = Search
@@ -502,9 +453,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         settings.check_weights_and_groups(candidates, data)
 
         search = search_type(candidates, data, cv, self.random_state)
-        evaluator = Evaluator(
-            data.target, search.splits, self.criterion, self.threshold, self.bandwidths
-        )
+        rules = self.criterion, self.threshold, self.bandwidths
+        evaluator = Evaluator(data.target, search.splits, *rules)
         summaries = self._cross_validate(search, evaluator)
         fit_best = self._blend if self._blends() else self._choose
         pooled = fit_best(search, summaries, evaluator)
@@ -534,9 +484,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         settings.pass_down(candidates, pos_label=pos_label, prevalence=prevalence)
         return target
 
-    def _cross_validate(
-        self, search: Search, evaluator: Evaluator
-    ) -> list[Summary | Failure]:
+    def _cross_validate(self, search: Search, evaluator: Evaluator) -> Summaries:
         """Return the summary or the failure of each candidate."""
         summaries: dict[int, Summary | Failure] = {}
         with_scores: dict[int, Summary] = {}
@@ -560,7 +508,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         return results.best_first(finished, column, self.stability)
 
     def _choose(
-        self, search: Search, summaries: list[Summary | Failure], evaluator: Evaluator
+        self, search: Search, summaries: Summaries, evaluator: Evaluator
     ) -> Array:
         """Refit the best candidate, and return the scores that gave its cut-off."""
         ranked = self._tabulate(search, summaries, evaluator)
@@ -579,7 +527,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         return pooled
 
     def _blend(
-        self, search: Search, summaries: list[Summary | Failure], evaluator: Evaluator
+        self, search: Search, summaries: Summaries, evaluator: Evaluator
     ) -> Array:
         """Blend the candidates, and return the scores that gave the cut-off."""
         fitted = blend_candidates(search, summaries, evaluator)
@@ -594,7 +542,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         return pooled
 
     def _tabulate(
-        self, search: Search, summaries: list[Summary | Failure], evaluator: Evaluator
+        self, search: Search, summaries: Summaries, evaluator: Evaluator
     ) -> dict[int, Summary]:
         """Set what describes the single candidates, and return them from the best."""
         candidates, splits = search.candidates, search.splits
@@ -608,9 +556,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self.comparison_ = None
         if others:
             overlap = float(np.mean([len(test) / len(train) for train, test in splits]))
-            self.comparison_ = comparison.compare(
-                self.cv_results_, (best, others[0]), self.criterion, overlap
-            )
+            pair, table = (best, others[0]), self.cv_results_
+            self.comparison_ = comparison.compare(table, pair, self.criterion, overlap)
         self.best_index_ = best
         self.best_params_ = candidates[best].params
         self.best_score_ = float(self.cv_results_[f"mean_test_{column}"][best])
@@ -620,12 +567,10 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     def _describe_inputs(self, data: FitArguments) -> None:
         """Note the classes and the columns of fit."""
         self.classes_, self._pos_index = data.target.classes, data.target.pos_index
-        for name in ("n_features_in_", "feature_names_in_"):
-            self.__dict__.pop(name, None)
+        self.__dict__.pop("n_features_in_", None)
         if hasattr(self.best_estimator_, "n_features_in_"):
             self.n_features_in_ = self.best_estimator_.n_features_in_
-        if are_strings(labels := winner.column_labels(data.X)):
-            self.feature_names_in_ = np.array(labels, dtype=object)
+        self._set_feature_names(labels := winner.column_labels(data.X))
         # The classifier matches columns itself, and can do without those it ignores.
         is_ours = isinstance(self.best_estimator_, AUCMLPClassifier)
         needs_order = labels and not (is_ours or is_auto(self.estimator))
@@ -633,27 +578,19 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
 
     def _try_cut_off(self, data: FitArguments, tested: Target, pooled: Array) -> None:
         """Warn if the final model's scores of its rows cast doubt on the cut-off."""
-        counted = np.flatnonzero(data.target.weight_or_ones)
-        rows = np.sort(np.random.default_rng(0).permutation(counted)[:TRIED_ROWS])
+        rows = decision.rows_to_try(data.target)
         is_all = len(rows) == len(data.target.positive)
         X = data.X if is_all else take_rows(data.X, rows)
         with off_the_cluster(), unusual_values_expected():
-            score = self._positive_scores(X)
-        was_counted = tested.weight_or_ones > 0
-        decision.warn_if_threshold_fails(
-            self.threshold,
-            self.threshold_,
-            score,
-            positive=data.target.positive[rows],
-            held_out=(tested.positive[was_counted], pooled[was_counted]),
-            default=None,
-        )
+            tried = data.target.positive[rows], self._positive_scores(X)
+        counted = tested.weight_or_ones > 0
+        found = tested.positive[counted], pooled[counted]
+        decision.warn_if_threshold_fails(self.threshold, self.threshold_, tried, found)
 
-    _migrations: ClassVar = migration.SELECTOR_MIGRATIONS
+    _migrations: ClassVar = migration.SELECTOR
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         models = self._templates()
         # One candidate that takes an input is enough: the others fail and drop out.
         for name in ("sparse", "allow_nan", "string", "categorical"):

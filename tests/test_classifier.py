@@ -293,15 +293,18 @@ def test_bad_parameter_is_named_and_nothing_looks_fitted(cancer, name, value):
         ({"y": [0, 1] * 4}, "X and y have inconsistent"),
         ({"y": [0, 1, 0, 1, None, 1]}, "missing label"),
         ({"sample_weight": [1, -1] * 3}, "negative weight"),
-        ({"sample_weight": [1, 0] * 3}, "zero for a whole class"),
+        ({"sample_weight": [1, 0] * 3}, "1 class whose sample_weight is"),
         ({"X": sparse.csr_array(np.full((6, 6), np.inf))}, "infinity"),
         ({"X": pd.DataFrame(np.eye(6)), "y": pd.Series([0, 1] * 3)[::-1]}, "index"),
         ({"groups": [1, 2]}, "groups has 2 entries"),
         ({"groups": [1, 2, None] * 2}, "groups contains a missing"),
         ({"groups": np.eye(6)}, r"groups must be one-dimensional.*6\)\.$"),
-        ({"sample_weight_val": [1] * 6}, "sample_weight_val needs X_val"),
+        ({"sample_weight_val": [1] * 6}, "sample_weight_val needs both"),
         (VALIDATION | {"sample_weight_val": [1]}, "sample_weight_val must have"),
-        (VALIDATION | {"sample_weight_val": [0, 1] * 3}, "1 class with a sample_w"),
+        (
+            VALIDATION | {"sample_weight_val": [0, 1] * 3},
+            "1 class whose sample_weight_val",
+        ),
         ({"X_val": np.eye(6)}, "together"),
         ({"X_val": np.eye(2), "y_val": [0, 1]}, "X_val.*2 features"),
         ({"X_val": np.eye(6), "y_val": [0, 1]}, "X_val and y_val have inconsistent"),
@@ -358,9 +361,9 @@ def test_masked_and_foreign_labels_are_refused(cancer, wrap):
     with pytest.raises(ValueError, match="X and y have inconsistent"):
         model.score(X, y[1:])
     masked = np.ma.array(y, mask=np.arange(len(y)) < 9)
-    with pytest.raises(ValueError, match="y has missing"):
+    with pytest.raises(ValueError, match="y contains a missing"):
         model.fit(X, masked)
-    with pytest.raises(ValueError, match="sample_weight has missing"):
+    with pytest.raises(ValueError, match=r"sample_weight contains .* a missing value"):
         model.fit(X, y, masked + 1)
 
 

@@ -71,7 +71,7 @@ def test_a_recalibration_that_fails_leaves_the_model_as_it_was(model):
     X, y = AWAY
     before = model.fit(*HOME).decision_function(X)
     failures = {
-        "only one class": (X, y & False),
+        "only 1 class": (X, y & False),
         "Too few rows.* 3 are positive": (X, y & (np.cumsum(y) <= 3)),
         "backwards": (X, ~y),
         "beside the classes": (X, y + 1),

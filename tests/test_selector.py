@@ -231,7 +231,7 @@ def test_weights_reach_the_last_step_of_a_pipeline(routing):
 
 def test_candidate_without_weights_is_named():
     selector = ROCModelSelector([("neighbours", KNeighborsClassifier())])
-    with pytest.warns(UserWarning, match="neighbours.*take no sample_weight"):
+    with pytest.warns(UserWarning, match=r"take no sample_weight: .*neighbours"):
         selector.fit(X, y, WEIGHT)
 
 

@@ -55,19 +55,20 @@ def check_data(X: Any, target: Target, groups: Any) -> FitArguments:
     if isinstance(X, Mapping | str) or not hasattr(X, "__len__"):
         refuse_non_tables(X, "X")
     check_consistent_length(X, target.positive)
-    copies = find_copies(_word_counts(X) if _is_corpus(X) else X)
+    words = HashingVectorizer(norm=None, alternate_sign=False)
+    copies = find_copies(words.transform(X) if _is_corpus(X) else X)
     if groups is None:
         return FitArguments(X, target._replace(groups=copies), None, copies)
     return FitArguments(X, target, as_vector(groups, "groups"), copies)
 
 
 def split_data(
-    estimator: Any, data: FitArguments, split: Split
+    model: Any, data: FitArguments, split: Split
 ) -> tuple[FitArguments, Any]:
     """Return the arguments for a fit on the training rows, and the test rows of `X`."""
     train, test = split
     X_train, X_test = take_rows(data.X, train), take_rows(data.X, test)
-    if input_tag(estimator, "pairwise"):  # a kernel has a column for each training row
+    if input_tag(model, "pairwise"):  # a kernel has a column for each training row
         X_train, X_test = (take_rows(part.T, train).T for part in (X_train, X_test))
     groups = take_rows(data.groups, train)
     return FitArguments(X_train, data.target.take(train), groups), X_test
@@ -85,7 +86,3 @@ def _is_corpus(X: Any) -> bool:
     """Tell whether `X` is a sequence of texts, as a vectorizer takes."""
     is_vector = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
     return is_vector and all(isinstance(text, str) for text in X)
-
-
-def _word_counts(texts: Any) -> Any:
-    return HashingVectorizer(norm=None, alternate_sign=False).transform(texts)

@@ -6,7 +6,7 @@ them or ignore them.
 """
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sklearn import get_config
@@ -22,6 +22,8 @@ from sklearn.utils.metadata_routing import (
 )
 
 from .._estimator.base import DurableEstimator
+from .._utils.caller import warn_caller
+from .._utils.spelling import listed
 from .nested import is_frozen, is_search, last_step, tried_settings
 
 _WEIGHT = "sample_weight"
@@ -37,11 +39,19 @@ def keywords_for(model: Any, name: str) -> list[str]:
     return [name] if _takes_routed(model, name) else []
 
 
-def misses_weights(model: Any) -> bool:
-    """Tell whether a model would be fitted without weights, and did not ask to be."""
-    if is_frozen(model) or keywords_for(model, _WEIGHT):
-        return False
-    return False not in _classifier_requests(model, _WEIGHT)
+def warn_if_unweighted(named_models: Iterable[tuple[Any, Any]], weight: Any) -> None:
+    """Warn of models that would be fitted without weights, and did not ask to be."""
+    unweighted = [
+        name
+        for name, model in (() if weight is None else named_models)
+        if not (is_frozen(model) or keywords_for(model, _WEIGHT))
+        and False not in _classifier_requests(model, _WEIGHT)
+    ]
+    if unweighted:
+        warn_caller(
+            f"These models take no sample_weight: {listed(unweighted)}. "
+            "They are judged with the weights but fitted without them."
+        )
 
 
 def misses_groups(model: Any) -> bool:
@@ -54,9 +64,7 @@ def misses_groups(model: Any) -> bool:
     routed = list(_routed_parts(model))
     # Routing reaches neither the members of some stacks, nor the models in a grid.
     unreached = [part.estimators for part in routed if _cannot_route_groups(part)]
-    unreached += [
-        _tried_values(part) for part in routed if not _takes_routed(part, "groups")
-    ]
+    unreached += [tried_settings(p) for p in routed if not _takes_routed(p, "groups")]
     return _has_own_folds(unreached)
 
 
@@ -69,10 +77,6 @@ def request_groups(model: Any) -> None:
                     member.set_fit_request(groups=False)
         elif _own_requests(part).get("groups", False) is None:
             part.set_fit_request(groups=True)
-
-
-def _tried_values(model: Any) -> list[Any]:
-    return [value for _, value in tried_settings(model)]
 
 
 def _cannot_route_groups(model: Any) -> bool:
@@ -101,7 +105,7 @@ def _has_own_folds(model: Any) -> bool:
         return any(map(_has_own_folds, model))
     if not hasattr(model, "get_params") or isinstance(model, type | FrozenEstimator):
         return False
-    inside = [*model.get_params(deep=False).values(), *_tried_values(model)]
+    inside = [*model.get_params(deep=False).values(), tried_settings(model)]
     return _has_own_folds(inside)
 
 
@@ -168,11 +172,9 @@ def _unrouted_keywords(model: Any, name: str) -> list[str]:
         # They hand sample_weight to every member, under that name, and nothing else.
         members = [member for _, member in getattr(model, "estimators", [])]
         members += [getattr(model, a, None) for a in ("estimator", "final_estimator")]
-        fitted = [m for m in members if hasattr(m, "fit")]
-        taken = all(
-            isinstance(m, FrozenEstimator) or name in _unrouted_keywords(m, name)
-            for m in fitted
-        )
+        members = [m for m in members if not isinstance(m, FrozenEstimator)]
+        fitted = [member for member in members if hasattr(member, "fit")]
+        taken = all(name in _unrouted_keywords(member, name) for member in fitted)
         return [name] if taken and name == _WEIGHT else []
     if is_search(model):
         return _search_keywords(model, name)
@@ -189,10 +191,9 @@ def _search_keywords(search: Any, name: str) -> list[str]:
     keywords = _unrouted_keywords(search.estimator, name)
     for key, value in tried_settings(search):
         if hasattr(value, "predict"):  # it replaces a step of a pipeline
-            taken = [f"{key}__{k}" for k in _unrouted_keywords(value, name)]
-            keywords = [
-                k for k in keywords if k in taken or not k.startswith(f"{key}__")
-            ]
+            prefix = f"{key}__"
+            taken = [prefix + k for k in _unrouted_keywords(value, name)]
+            keywords = [k for k in keywords if k in taken or not k.startswith(prefix)]
     if name == "groups":  # that keyword goes to the splitter alone
         keywords = [keyword for keyword in keywords if keyword != name]
         keywords += [name] * _splits_by(search.cv, name)

@@ -1,7 +1,6 @@
 """Look inside a classifier that may be a pipeline, a search or another wrapper."""
 
 import inspect
-from collections.abc import Iterator
 from typing import Any
 
 from sklearn.ensemble import BaseEnsemble
@@ -32,15 +31,13 @@ def is_search(model: Any) -> bool:
     return hasattr(model, "return_train_score") and hasattr(model, "estimator")
 
 
-def tried_settings(model: Any) -> Iterator[tuple[str, Any]]:
-    """Yield each key of a search's grid with each value that is listed for it."""
-    if not is_search(model):
-        return
+def tried_settings(model: Any) -> list[tuple[str, Any]]:
+    """Return each key of a search's grid with each value that is listed for it."""
     space = getattr(model, "param_grid", getattr(model, "param_distributions", []))
-    for grid in space if isinstance(space, list | tuple) else [space]:
-        for key, values in grid.items() if isinstance(grid, dict) else []:
-            if isinstance(values, list | tuple):
-                yield from ((key, value) for value in values)
+    grids = space if isinstance(space, list | tuple) else [space]
+    items = [item for grid in grids if isinstance(grid, dict) for item in grid.items()]
+    listed = [(k, values) for k, values in items if isinstance(values, list | tuple)]
+    return [(k, v) for k, values in listed for v in values] if is_search(model) else []
 
 
 def templates(estimator: Any) -> list[Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 from joblib import parallel_config
@@ -28,6 +28,18 @@ def in_parallel(
         except ValueError:  # some backends can only return all results at once
             parallel = Parallel(n_jobs, **options)
         yield from parallel(calls)
+
+
+def run_all(
+    function: Callable[..., T], tasks: list[Any], n_jobs: Any, bar: Any, **options: Any
+) -> list[T]:
+    """Return the results of `in_parallel` in order, under a `progress_bar`."""
+    finished, results = {}, in_parallel(function, tasks, n_jobs, **options)
+    with bar as advance, closing(results):
+        for number, result in results:
+            finished[number] = result
+            advance("")
+    return [finished[number] for number in range(len(tasks))]
 
 
 def off_the_cluster() -> AbstractContextManager[Any]:

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import PredefinedSplit, check_cv
 
-from .._ensemble.folds import deal_folds
+from .._network.folds import deal_folds
 from .._table.target import Target
 from .._utils.parameters import as_seed, check_integer
-from .._utils.typing import Array
+from .._utils.typing import Array, Mask
 from .data import FitArguments, Split
 
 
@@ -61,13 +61,13 @@ def make_splits(cv: Any, data: FitArguments, random_state: Any = None) -> list[S
     return [split for split in splits if len(split.test)]
 
 
-def renumber_splits(cv: Any, kept: Array, n_rows: int) -> Any:
-    """Return `cv` for the `kept` rows alone. Only splits that list rows must change."""
+def renumber_splits(cv: Any, is_kept: Mask | None) -> Any:
+    """Return `cv` for the kept rows alone. Only splits that list rows must change."""
     pairs = cv.split() if isinstance(cv, PredefinedSplit) else cv
-    if is_fold_count(cv) or hasattr(pairs, "split"):
+    if is_kept is None or is_fold_count(cv) or hasattr(pairs, "split"):
         return cv
-    rows = np.arange(n_rows)
-    return [[np.isin(kept, rows[side]) for side in pair] for pair in pairs]
+    rows = np.arange(len(is_kept))
+    return [[np.isin(rows[is_kept], rows[side]) for side in pair] for pair in pairs]
 
 
 def known_groups(split: Split, target: Target) -> Array:
@@ -80,7 +80,10 @@ def known_groups(split: Split, target: Target) -> Array:
 def refuse_split_groups(splits: list[Split], target: Target) -> None:
     """Require whole groups, except in splits by time, where a group may return."""
     leaking = [i for i, split in enumerate(splits) if len(known_groups(split, target))]
-    if leaking and not _run_forward(splits):
+    # One split shows no order of its own, so there the order of the rows must show it.
+    train, test = splits[0]
+    is_by_time = run_forward(splits) and (len(splits) > 1 or train.max() < test.min())
+    if leaking and not is_by_time:
         raise ValueError(
             f"Split {leaking[0]} of cv puts one of the groups on both sides. Use an "
             "integer cv, a group splitter such as StratifiedGroupKFold, or splits by "
@@ -88,10 +91,8 @@ def refuse_split_groups(splits: list[Split], target: Target) -> None:
         )
 
 
-def _run_forward(splits: list[Split]) -> bool:
-    """Tell whether no split trains on rows that come after its test rows."""
-    if len(splits) == 1:
-        return splits[0].train.max() < splits[0].test.min()
+def run_forward(splits: list[Split]) -> bool:
+    """Tell whether no split tests on a row that it or an earlier one trained on."""
     seen = splits[0].train
     for train, test in splits:
         seen = np.union1d(seen, train)
@@ -108,8 +109,7 @@ def _dealt_splits(n_folds: int, target: Target, seed: int) -> list[Split]:
     # The class of the first row is dealt first, so that neither the spelling of the
     # labels nor pos_label changes the folds.
     in_first_class = target.positive[counted] == target.positive[counted][0]
-    rng = np.random.default_rng(seed)
-    dealt = deal_folds(in_first_class, unit[counted], n_folds, rng)
+    dealt = deal_folds(Target(in_first_class, groups=unit[counted]), n_folds, seed)
     if dealt is None:
         units = "rows" if target.groups is None else "groups, or rows that differ,"
         raise ValueError(

@@ -22,7 +22,7 @@ from scipy import sparse
 
 from .._table.schema import Schema
 from .._table.table import Table
-from .._utils.typing import Array
+from .._utils.typing import Array, Arrays
 from ._columns import CLIP, describe, fit_curves, list_entries, locate
 from .inputs import Inputs, LookupInputs, input_means, raw_inputs
 
@@ -33,25 +33,31 @@ FAR_LOG_RATIO = np.log(100)
 # In a dense column it lies this many standard deviations out, where the smooth clip is
 # nearly flat, and fills at least this share of the rows.
 FAR_CODE, CODE_SHARE = 5.0, 0.005
+# With this many bins, a ramp rises by 1. With more it rises by less, or the ramps would
+# outweigh the other inputs. The rule was tuned together with the defaults.
+FULL_GAIN_BINS = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
     """What was learnt about a table's `numbers`. Every field is a plain array."""
 
-    dense_columns: Array  # the next three lists of columns count within these
-    curve_columns: Array  # (curves,)
-    curve_scaling: Array  # (curves, 3): half the centre, half the scale, the median
-    first_knot: Array  # (curves + 1,): where each curve's knots start
-    knots: Array  # (all knots,), after standardising and clipping
-    flag_columns: Array  # (flags,)
-    flag_values: Array  # (flags, 2): the usual value, and the one that raises the flag
-    gap_columns: Array  # those that had missing values
-    sparse_columns: Array  # the mostly empty columns of a sparse matrix
-    sparse_scale: Array  # (sparse columns,): the typical size of a value
-    sparse_gap_columns: Array  # these count within the sparse columns
-    gain: Array  # (inputs,): each input's factor
-    mean: Array = field(repr=False)  # (inputs,): each input's mean in training
+    # The positions among the table's numbers of the columns that are read as dense. The
+    # curve, flag and gap columns are positions in this list.
+    dense_columns: Array  # (n_dense,)
+    curve_columns: Array  # (n_curves,)
+    # The centre and the scale are halved, so that their differences cannot overflow.
+    curve_scaling: Array  # (n_curves, 3): half the centre, half the scale, the median
+    first_knot: Array  # (n_curves + 1,): where each curve's knots start
+    knots: Array  # (n_knots,), after standardising and clipping
+    flag_columns: Array  # (n_flags,)
+    flag_values: Array  # (n_flags, 2): the usual value, and the one that is flagged
+    gap_columns: Array  # (n_gap_flags,): the columns that had missing values
+    sparse_columns: Array  # (n_sparse,): the mostly empty columns of a sparse matrix
+    sparse_scale: Array  # (n_sparse,): the typical size of a value
+    sparse_gap_columns: Array  # positions in `sparse_columns` of those with gaps
+    gain: Array  # (n_inputs,): each input's factor
+    mean: Array = field(repr=False)  # (n_inputs,): each input's mean in training
 
     def encode(self, table: Table, dtype: type) -> Inputs:
         """Return the rows of a table as inputs of the given precision."""
@@ -63,9 +69,8 @@ class Encoder:
         entries = self._list_entries(dense, table.levels, dtype)
         if len(self.sparse_columns):
             entries = self._append_sparse(entries, table.numbers)
-        return LookupInputs(
-            self.first_knot, self.knots, self.gain, self.mean, (knot, fraction), entries
-        )
+        basis = self.first_knot, self.knots, self.gain, self.mean
+        return LookupInputs(basis, (knot, fraction), entries)
 
     def input_features(self, schema: Schema) -> Array:
         """Return the feature of the table that each input comes from."""
@@ -105,9 +110,9 @@ class Encoder:
     def centre_levels(self, coef: Array, schema: Schema) -> None:
         """Change first-layer weights so that an unseen level is an average known one.
 
-        `coef` has the shape (networks, inputs, units). Each row has exactly one level
-        of a category, and the inputs are centred. So subtracting a constant from all of
-        a category's weights changes nothing for the levels that occurred in training.
+        `coef` has the shape (n_networks, n_inputs, n_units). Each row has exactly one
+        level of a category, and the inputs are centred. So subtracting a constant from
+        all of a category's weights changes nothing for the levels of the training rows.
         """
         first = len(self.knots) + len(self.flag_columns) + len(self.gap_columns)
         for j in schema.categorical:
@@ -118,12 +123,8 @@ class Encoder:
                 own -= (shares / shares.sum() @ own[:, :n_known])[:, None]
             first += n_levels
 
-    def to_state(self) -> dict[str, Array]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
-
-    def _list_entries(
-        self, dense: Array, levels: Array, dtype: type
-    ) -> tuple[Array, Array, Array]:
+    def _list_entries(self, dense: Array, levels: Array, dtype: type) -> Arrays:
+        """Return the flags and levels as entries. The kernel counts, and then fills."""
         start = np.zeros(len(dense) + 1, np.int64)
         index = np.empty(0, np.int32)
         value: Array = np.empty(0, dtype)
@@ -135,9 +136,8 @@ class Encoder:
             list_entries(*arguments, start, index, value)
         return start, index, value
 
-    def _append_sparse(
-        self, entries: tuple[Array, Array, Array], numbers: Any
-    ) -> tuple[Array, Array, Array]:
+    def _append_sparse(self, entries: Arrays, numbers: Any) -> Arrays:
+        """Add the mostly empty columns to the entries, and then their missing flags."""
         start, index, value = entries
         part = _sparse_part(numbers, self.sparse_columns)
         gaps = part[:, self.sparse_gap_columns]
@@ -156,8 +156,8 @@ def fit_encoder(
     table: Table, n_levels: int, n_bins: int, rng: np.random.Generator
 ) -> tuple[Encoder, Inputs]:
     """Learn what each column becomes, and encode the table for training."""
-    split = _split_by_density(table.numbers)
-    dense_columns, sparse_columns, sparse_scale, sparse_gap_columns = split
+    dense_columns, mostly_empty = _split_by_density(table.numbers)
+    sparse_columns, _, sparse_gaps = mostly_empty
     dense = _dense_part(table.numbers, dense_columns)
     summary = np.empty((5, dense.shape[1]))
     describe(dense, summary)
@@ -175,26 +175,13 @@ def fit_encoder(
     flag_values = np.vstack([flag_values, code_values])
 
     first_level = len(knots) + len(flag_values) + len(gap_columns)
-    gain = np.ones(
-        first_level + n_levels + len(sparse_columns) + len(sparse_gap_columns)
-    )
-    gain[: len(knots)] = (16 / n_bins) ** 0.25  # many ramps would outweigh the rest
+    gain = np.ones(first_level + n_levels + len(sparse_columns) + len(sparse_gaps))
+    gain[: len(knots)] = (FULL_GAIN_BINS / n_bins) ** 0.25
     gain[first[:-1]] = 0  # a curve's linear input is no ramp
-    encoder = Encoder(
-        dense_columns=dense_columns,
-        curve_columns=curve_columns,
-        curve_scaling=scaling,
-        first_knot=first,
-        knots=knots,
-        flag_columns=flag_columns,
-        flag_values=np.ascontiguousarray(flag_values),
-        gap_columns=gap_columns,
-        sparse_columns=sparse_columns,
-        sparse_scale=sparse_scale,
-        sparse_gap_columns=sparse_gap_columns,
-        gain=gain,
-        mean=np.zeros(len(gain)),
-    )
+    curves = curve_columns, scaling, first, knots
+    flags = flag_columns, np.ascontiguousarray(flag_values), gap_columns
+    mean = np.zeros(len(gain))
+    encoder = Encoder(dense_columns, *curves, *flags, *mostly_empty, gain, mean)
     inputs = encoder.encode(table, np.float32)
     # The inputs share these two arrays, so the rows need not be encoded again.
     encoder.mean[:] = input_means(inputs, np.full((1, len(dense)), 1 / len(dense)))[0]
@@ -204,14 +191,14 @@ def fit_encoder(
     return encoder, inputs
 
 
-def _split_by_density(numbers: Any) -> tuple[Array, Array, Array, Array]:
-    """Return the dense columns, the sparse ones, their scales, and which have gaps.
+def _split_by_density(numbers: Any) -> tuple[Array, tuple[Array, Array, Array]]:
+    """Return the dense columns; and the sparse ones, their scales and which have gaps.
 
     A column that is mostly filled takes no more room as a dense one.
     """
     n_rows, n_columns = numbers.shape
     if not sparse.issparse(numbers):
-        return np.arange(n_columns), np.arange(0), np.empty(0), np.arange(0)
+        return np.arange(n_columns), (np.arange(0), np.empty(0), np.arange(0))
     part = _sparse_part(numbers, np.arange(n_columns))
     filled = np.bincount(part.indices, minlength=n_columns)
     columns = np.flatnonzero((filled > 0) & (2 * filled < n_rows))
@@ -220,7 +207,7 @@ def _split_by_density(numbers: Any) -> tuple[Array, Array, Array, Array]:
     n_known = np.bincount(index, minlength=n_columns)[columns]
     scale = _typical_sizes(index, size, n_columns)[columns]
     with_missing = np.flatnonzero(n_known < filled[columns])
-    return np.flatnonzero(2 * filled >= n_rows), columns, scale, with_missing
+    return np.flatnonzero(2 * filled >= n_rows), (columns, scale, with_missing)
 
 
 def _typical_sizes(column: Array, size: Array, n_columns: int) -> Array:
@@ -257,7 +244,7 @@ def _sparse_part(numbers: Any, columns: Array) -> Any:
 def _sorted_sample(
     dense: Array, columns: Array, extremes: Array, rng: np.random.Generator
 ) -> Array:
-    """Return some rows' values as (columns, rows), each column sorted on its own."""
+    """Return some rows' values as (n_columns, n_rows), each column sorted."""
     if len(dense) < SAMPLE_SIZE:
         sample = dense[:, columns]
     else:
@@ -277,13 +264,13 @@ def _far_codes(ordered: Array, scaling: Array) -> tuple[Array, Array]:
     is_code = (values[:, 1:] == values[:, :-1]) & (np.abs(z) > FAR_CODE)
     curve, place = np.nonzero(is_code)
     code, side = values[curve, place], z[curve, place] > 0
-    pairs = np.flatnonzero(
-        (np.diff(curve) == 0) & ~np.diff(side) & (code[1:] > code[:-1])
-    )
+    on_one_side = (np.diff(curve) == 0) & ~np.diff(side)
+    pairs = np.flatnonzero(on_one_side & (code[1:] > code[:-1]))
     return curve[pairs], np.column_stack([code[pairs], code[pairs + 1]])
 
 
-def _learn_curves(ordered: Array, n_bins: int) -> tuple[Array, Array, Array]:
+def _learn_curves(ordered: Array, n_bins: int) -> Arrays:
+    """Return the encoder's `curve_scaling`, `first_knot` and `knots`."""
     scaling = np.empty((len(ordered), 3))
     first = np.empty(len(ordered) + 1, np.int32)
     knots = np.empty(len(ordered) * (n_bins + 3))

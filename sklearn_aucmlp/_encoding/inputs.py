@@ -1,112 +1,53 @@
 """Encoded rows, which multiply themselves by the first layer's weights.
 
-Ramps and levels are never written out as a matrix, so each kind of `Inputs` brings its
-own product, and that of the gradient.
+Ramps and levels are never written out as a matrix. `LookupInputs` looks their weights
+up in a table instead, both for the product and for its gradient. `DenseInputs` has the
+same methods for a plain matrix, which BLAS multiplies up to twice as fast.
 """
 
 import math
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._utils.typing import Array
+from .._utils.typing import Array, Arrays
 from ._first_layer import Lookup
 
-CACHE_LINE = 64  # bytes
-
-
-class Inputs(Protocol):
-    """Rows for networks whose flat weights have the shape (networks, weights).
-
-    A network's weights start with its first layer: (inputs + 1, units), bias last.
-    """
-
-    n_rows: int
-    n_inputs: int
-    terms_per_row: float  # multiplications for each row and unit
-
-    def tables(self, weights: Array, width: int) -> Array | None:
-        """Return lookup tables for these weights, which later calls can reuse."""
-
-    def project(
-        self,
-        weights: Array,
-        rows: Array,
-        width: int,
-        rectify: bool,
-        tables: Array | None = None,
-    ) -> Array:
-        """Return the sums (networks, rows, units). `rows` is (1 or networks, rows).
-
-        `rectify` applies ReLU on the way, which saves a pass over the sums.
-        """
-
-    def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:
-        """Add the first layer's gradient, given that of its sums on these rows."""
-
-
-class DenseInputs:
-    """A plain matrix."""
-
-    def __init__(self, matrix: Array) -> None:
-        self.matrix = matrix
-        self.n_rows, self.n_inputs = matrix.shape
-        self.terms_per_row = float(self.n_inputs)
-
-    def tables(self, weights: Array, width: int) -> None:
-        return None
-
-    def project(
-        self,
-        weights: Array,
-        rows: Array,
-        width: int,
-        rectify: bool,
-        tables: Array | None = None,
-    ) -> Array:
-        layer = self._layer(weights, width)
-        sums = self._take(rows, weights) @ layer[:, :-1]
-        sums += layer[:, -1:]
-        return np.maximum(sums, 0, out=sums) if rectify else sums
-
-    def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:
-        layer = self._layer(gradient, delta.shape[2])
-        layer[:, :-1] += self._take(rows, delta).transpose(0, 2, 1) @ delta
-        layer[:, -1] += np.ones(rows.shape[1], delta.dtype) @ delta
-
-    def _layer(self, weights: Array, width: int) -> Array:
-        return weights[:, : (self.n_inputs + 1) * width].reshape(
-            len(weights), -1, width
-        )
-
-    def _take(self, rows: Array, like: Array) -> Array:
-        return self.matrix[rows].astype(like.dtype, copy=False)
+CACHE_LINE = 64  # bytes, on x86-64 and most arm64 processors
+ROWS_PER_SUM = 4096  # Longer sums in float32 would lose too many digits.
 
 
 class LookupInputs:
-    """Curves and sparse entries, as `_first_layer` describes them."""
+    """Rows for networks whose flat weights have the shape (n_networks, n_weights).
 
-    def __init__(
-        self,
-        first: Array,
-        level: Array,
-        gain: Array,
-        mean: Array,
-        curves: tuple[Array, Array],
-        entries: tuple[Array, Array, Array],
-    ) -> None:
-        start, index, value = entries
-        self.basis = first, level, gain, mean
-        self.knot, self.fraction = curves
+    A network's weights start with its first layer, of shape (n_inputs + 1, n_units) and
+    with the bias last. The inputs are curves, as `encoder` describes them, and then
+    *entries*, which are stored like the values of a CSR matrix.
+
+    Parameters
+    ----------
+    basis : tuple of ndarray
+        The encoder's ``first_knot``, ``knots``, ``gain`` and ``mean``.
+    curves : two ndarrays of shape (n_rows, n_curves)
+        The knot below each value, and the fraction of the way to the next knot.
+    entries : three ndarrays
+        Where each row's entries start, of shape (n_rows + 1,), and then the input and
+        the value of each entry, of shape (n_entries,).
+    """
+
+    def __init__(self, basis: Arrays, curves: Arrays, entries: Arrays) -> None:
+        start, index, self.value = entries
+        self.basis, (self.knot, self.fraction) = basis, curves
         self.start = np.ascontiguousarray(start, np.int64)
         self.index = np.ascontiguousarray(index, np.int32)
-        self.value = value
-        self.n_rows, self.n_inputs = len(self.fraction), len(gain)
+        self.n_rows, self.n_inputs = len(self.fraction), len(basis[-1])
+        # The multiplications for one row and one unit.
         self.terms_per_row = 2 * self.fraction.shape[1] + len(index) / self.n_rows
         self._lookups: dict[int, Lookup] = {}
 
     def tables(self, weights: Array, width: int) -> Array:
+        """Return the lookup tables of some weights, which `project` can reuse."""
         shape = len(weights), self.n_inputs + 1, width
         # A vector that straddles two cache lines costs twice as much.
         memory = np.empty(math.prod(shape) + CACHE_LINE, weights.dtype)
@@ -123,6 +64,11 @@ class LookupInputs:
         rectify: bool,
         tables: Array | None = None,
     ) -> Array:
+        """Return the first layer's sums, of shape (n_networks, n_rows, width).
+
+        `rows` has the shape (1, n_rows), or (n_networks, n_rows) if each network takes
+        its own. `rectify` applies ReLU on the way, which saves a pass over the sums.
+        """
         if tables is None and _side_by_side(len(weights), rows, width):
             joined = np.ascontiguousarray(weights[:, : self.n_inputs + 1].T)
             sums = self.project(joined.reshape(1, -1), rows, len(weights), rectify)
@@ -132,6 +78,7 @@ class LookupInputs:
         return sums
 
     def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:
+        """Add the first layer's gradient, given `delta`, the gradient of its sums."""
         if _side_by_side(len(delta), rows, delta.shape[2]):
             joined = np.zeros((self.n_inputs + 1, len(delta)), gradient.dtype)
             self.backproject(np.ascontiguousarray(delta.T), rows, joined.reshape(1, -1))
@@ -144,10 +91,43 @@ class LookupInputs:
         if like.itemsize not in self._lookups:
             fraction = np.ascontiguousarray(self.fraction, like.dtype)
             value = np.ascontiguousarray(self.value, like.dtype)
-            self._lookups[like.itemsize] = Lookup(
-                *self.basis, self.knot, fraction, self.start, self.index, value
-            )
+            arrays = *self.basis, self.knot, fraction, self.start, self.index, value
+            self._lookups[like.itemsize] = Lookup(*arrays)
         return self._lookups[like.itemsize]
+
+
+class DenseInputs:
+    """A plain matrix of shape (n_rows, n_inputs). See `LookupInputs`."""
+
+    def __init__(self, matrix: Array) -> None:
+        self.matrix = matrix
+        self.n_rows, self.n_inputs = matrix.shape
+        self.terms_per_row = float(self.n_inputs)
+
+    def tables(self, weights: Array, width: int) -> None:
+        return None
+
+    def project(
+        self, weights: Array, rows: Array, width: int, rectify: bool, tables: Any = None
+    ) -> Array:
+        layer = self._layer(weights, width)
+        sums = self.matrix[rows].astype(weights.dtype, copy=False) @ layer[:, :-1]
+        sums += layer[:, -1:]
+        return np.maximum(sums, 0, out=sums) if rectify else sums
+
+    def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:
+        layer = self._layer(gradient, delta.shape[2])
+        taken = self.matrix[rows].astype(delta.dtype, copy=False)
+        layer[:, :-1] += taken.transpose(0, 2, 1) @ delta
+        layer[:, -1] += np.ones(rows.shape[1], delta.dtype) @ delta
+
+    def _layer(self, weights: Array, width: int) -> Array:
+        """Return a view of the first layer: (n_networks, n_inputs + 1, width)."""
+        flat = weights[:, : (self.n_inputs + 1) * width]
+        return flat.reshape(len(weights), -1, width)
+
+
+Inputs = LookupInputs | DenseInputs
 
 
 def _side_by_side(n_networks: int, rows: Array, width: int) -> bool:
@@ -156,12 +136,14 @@ def _side_by_side(n_networks: int, rows: Array, width: int) -> bool:
 
 
 def input_means(inputs: Inputs, shares: Array) -> Array:
-    """Return the inputs' means under each list of row `shares`, which sums to 1."""
+    """Return weighted means of the inputs, of shape (n_lists, n_inputs).
+
+    `shares` has the shape (n_lists, n_rows), and each list of them sums to 1.
+    """
     n_lists, rows = len(shares), np.arange(inputs.n_rows)
     means = np.zeros((n_lists, inputs.n_inputs))
-    # In the inputs' own precision, which is exact enough for a run of rows.
-    for start in range(0, inputs.n_rows, 4096):
-        run = slice(start, start + 4096)
+    for start in range(0, inputs.n_rows, ROWS_PER_SUM):
+        run = slice(start, start + ROWS_PER_SUM)
         delta = np.ascontiguousarray(shares[:, run].T, np.float32)[None]
         part = np.zeros((1, (inputs.n_inputs + 1) * n_lists), np.float32)
         inputs.backproject(delta, rows[None, run], part)
@@ -182,11 +164,6 @@ def raw_inputs(numbers: Any, dtype: type) -> Inputs:
     if not sparse.issparse(numbers):
         return DenseInputs(numbers)
     n_rows, n_inputs = numbers.shape
-    return LookupInputs(
-        np.zeros(1, np.int32),
-        np.empty(0),
-        np.ones(n_inputs),
-        np.zeros(n_inputs),
-        (np.empty((n_rows, 0), np.uint8), np.empty((n_rows, 0), dtype)),
-        (numbers.indptr, numbers.indices, numbers.data),
-    )
+    basis = np.zeros(1, np.int32), np.empty(0), np.ones(n_inputs), np.zeros(n_inputs)
+    no_curves = np.empty((n_rows, 0), np.uint8), np.empty((n_rows, 0), dtype)
+    return LookupInputs(basis, no_curves, (numbers.indptr, numbers.indices, values))

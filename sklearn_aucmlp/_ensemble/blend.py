@@ -1,7 +1,7 @@
 """The fitted model: members, and the weights with which their log-odds are averaged."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,11 +10,12 @@ import numpy as np
 from .._encoding.encoder import Encoder, encode
 from .._encoding.inputs import Inputs
 from .._table.table import Table
+from .._utils.columns import fields_of
 from .._utils.typing import Array
 from .calibration import IDENTITY, NO_CURVATURE, apply_curvature
 from .member import Member
 
-PREDICTION_CELLS = 2**18  # that are encoded at a time, which bounds the memory
+PREDICTION_CELLS = 2**18  # Encoding this many cells at a time bounds the memory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +24,15 @@ class Blend:
 
     Attributes
     ----------
-    weights : (members,), with a sum of 1
-    calibration : the slope and the intercept of a line
-    curvature : its size, knot and width; see `calibration.py`
-    recalibration : the slope and the intercept for another site
+    members : list of Member
+    weights : ndarray of shape (n_members,)
+        Each member's share of the mean. They sum to 1.
+    calibration : ndarray of shape (2,)
+        The slope and the intercept of a line.
+    curvature : ndarray of shape (3,)
+        Its size, knot and width; see `calibration.py`.
+    recalibration : ndarray of shape (2,)
+        The slope and the intercept for another site.
     """
 
     members: list[Member]
@@ -43,10 +49,7 @@ class Blend:
         """Return the log-odds of the positive class, a chunk of rows at a time."""
         slopes, intercept = self.linear_map
         parts = [
-            slopes
-            @ np.array(
-                [member.total_score(inputs) for member, _, inputs in self.terms(chunk)]
-            )
+            slopes @ [member.total_score(rows) for member, _, rows in self.terms(chunk)]
             for chunk in table.chunks(PREDICTION_CELLS)
         ]
         return self.adjusted(np.concatenate(parts) + intercept)
@@ -62,13 +65,6 @@ class Blend:
         before, after = odds - knot, odds - knot + changes
         turn = (before + after) / (np.hypot(before, width) + np.hypot(after, width))
         return self.recalibration[0] * (1 + size * turn)
-
-    def shifted(self, shift: float) -> Self:
-        """Return the blend that adds to all log-odds, as another prevalence does."""
-        calibration, curvature = self.calibration.copy(), self.curvature.copy()
-        calibration[1] += shift
-        curvature[1] += shift
-        return replace(self, calibration=calibration, curvature=curvature)
 
     def terms(self, table: Table) -> Iterator[tuple[Member, float, Inputs]]:
         """Yield each member that counts, the factor on its log-odds, and its inputs."""
@@ -93,32 +89,16 @@ class Blend:
 
     def to_state(self) -> dict[str, Any]:
         """Return dicts, lists, arrays and losses, which name no private class."""
-        distinct = list(dict.fromkeys(member.encoder for member in self.members))
-        return {
-            "features": [
-                None if each is None else each.to_state() for each in distinct
-            ],
-            "features_of_member": [distinct.index(m.encoder) for m in self.members],
-            "members": [member.to_state() for member in self.members],
-            "weights": self.weights,
-            "calibration": self.calibration,
-            "curvature": self.curvature,
-            "recalibration": self.recalibration,
+        encoders = list(dict.fromkeys(member.encoder for member in self.members))
+        return fields_of(self) | {
+            "members": [fields_of(member, but="encoder") for member in self.members],
+            "features": [encoder and fields_of(encoder) for encoder in encoders],
+            "features_of_member": [encoders.index(m.encoder) for m in self.members],
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        distinct = [each and Encoder(**each) for each in state["features"]]
-        members = [
-            Member(distinct[index], **fields)
-            for index, fields in zip(
-                state["features_of_member"], state["members"], strict=True
-            )
-        ]
-        return cls(
-            members,
-            *(
-                state[name]
-                for name in ("weights", "calibration", "curvature", "recalibration")
-            ),
-        )
+        state = dict(state)
+        encoders = [each and Encoder(**each) for each in state.pop("features")]
+        saved = zip(state.pop("features_of_member"), state.pop("members"), strict=True)
+        return cls([Member(encoders[i], **fields) for i, fields in saved], **state)

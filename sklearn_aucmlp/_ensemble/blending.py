@@ -8,7 +8,7 @@ import numpy as np
 from .._table.target import Target
 from .._utils.typing import Array
 from .blend import Blend
-from .calibration import IDENTITY, NO_CURVATURE, fit_calibration, fit_curvature
+from .calibration import IDENTITY, NO_CURVATURE, fit_calibration, fit_curvature, shifted
 from .fitting import MemberFit
 from .member import Member
 from .weights import blend_weights
@@ -22,7 +22,7 @@ MAX_STRETCH = 1.25  # a larger factor would mean that the networks hardly agree
 def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
     """Return the blend, and its log-odds of the rows that judged the members."""
     members = [fit.member for fit in fits]
-    log_odds = np.array([fit.log_odds for fit in fits])  # (members, rows)
+    log_odds = np.array([fit.log_odds for fit in fits])  # (n_members, n_rows)
     # Weights are fitted only to held-out scores. On training rows, the member that had
     # learnt most by heart would win.
     held_out = not math.isnan(fits[0].auc)
@@ -35,24 +35,18 @@ def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
     # A linear model stays linear.
     if held_out and any(len(member.coefs) > 1 for member in members):
         line, curvature = fit_curvature(odds, target, line)
-    blend = Blend(members, weights, line, curvature).shifted(class_shift(target))
+    blend = Blend(members, weights, *shifted(line, curvature, target.prevalence_shift))
     if np.isnan(odds).any():  # members of few networks hold out only some of the rows
         shares = (weights[:, None] + 1e-9) * ~np.isnan(log_odds)
         with np.errstate(invalid="ignore"):
             odds = np.nansum(shares * log_odds, axis=0) / shares.sum(axis=0)
-    # New rows get stretched scores, about the same mean. The held-out rows need none.
+    # New rows are scored by the mean of the networks, so their log-odds are stretched
+    # about their mean. The held-out rows were scored by single networks, and are not.
     slope, intercept = blend.calibration
     extra = slope * (_stretch(fits, weights, target) - 1)
     stretched = np.array([slope + extra, intercept - extra * np.nanmean(odds)])
     held_out_odds = blend.adjusted(slope * odds + intercept)
     return replace(blend, calibration=stretched), held_out_odds
-
-
-def class_shift(target: Target) -> float:
-    """Return what takes log-odds from the rows' class balance to the prevalence."""
-    if target.class_weight is None:
-        return 0.0
-    return math.log(target.class_weight[1] / target.class_weight[0])
 
 
 def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
@@ -67,6 +61,7 @@ def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
     scores = np.tensordot(weights, [fit.by_network[:n_networks] for fit in fits], 1)
     scores *= 1 if target.positive.mean() < 0.5 else -1
     ordered = np.sort(np.vstack([scores, scores.mean(axis=0)]))
+    # How far the top scores lie above the average: for each network, and for the mean.
     reach = ordered[:, -ordered.shape[1] // 20 :].mean(axis=1) - ordered.mean(axis=1)
     return min(reach[:-1].mean() / reach[-1], MAX_STRETCH) if reach[-1] > 1e-9 else 1.0
 
@@ -74,9 +69,6 @@ def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
 def _prior_weights(members: list[Member]) -> Array:
     """Return even weights, but for the share that members without hidden units get."""
     is_linear = np.array([len(member.coefs) == 1 for member in members])
-    share = max(LINEAR_SHARE, is_linear.mean())
-    if is_linear.all() or not is_linear.any():
-        return np.full(len(members), 1 / len(members))
-    return np.where(
-        is_linear, share / is_linear.sum(), (1 - share) / (~is_linear).sum()
-    )
+    share = max(LINEAR_SHARE, is_linear.mean()) * is_linear.any()
+    counts = np.bincount(is_linear, minlength=2)[is_linear.astype(np.intp)]
+    return np.where(is_linear, share, 1 - share) / counts

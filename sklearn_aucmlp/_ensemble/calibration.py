@@ -11,7 +11,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from .._table.target import Target
+from .._table.vectors import check_lengths
 from .._utils.logistic import information, logistic_regression
+from .._utils.parameters import check_flag
 from .._utils.typing import Array
 from ..metrics._auc import auc_and_errors
 from ..metrics._estimates import matching_shift
@@ -56,14 +58,14 @@ def fit_curvature(score: Array, target: Target, line: Array) -> tuple[Array, Arr
     precision = counts.sum() * information(design, fitted, weight)
     variance = np.linalg.pinv(precision)[0, 0]
     if slope <= 0 or not variance > 0:
-        return line, NO_CURVATURE.copy()
+        return line, NO_CURVATURE
     is_expected = counts.min() >= RARE_COUNT and rarer.mean() < RARE_SHARE
     if is_expected and (size > 0) == positive[rarer][0]:
         size /= slope
     elif size**2 > MIN_CURVATURE_EVIDENCE * variance:
         size *= (1 - variance / size**2) / slope
     else:
-        return line, NO_CURVATURE.copy()
+        return line, NO_CURVATURE
     size = np.clip(size, -MAX_CURVATURE, MAX_CURVATURE)
     slope, intercept = _fit_line(odds + size * design[0], labels, weight)
     line = slope * line + np.array([0, intercept + shift - slope * shift])
@@ -75,8 +77,23 @@ def apply_curvature(odds: Array, curvature: Array) -> Array:
     return odds + size * np.hypot(odds - knot, width) if size else odds
 
 
-def fit_recalibration(odds: Array, target: Target, *, slope: bool) -> Array:
-    """Return the line that suits log-odds to the rows of another site or period."""
+def shifted(line: Array, curvature: Array, shift: float) -> tuple[Array, Array]:
+    """Return the maps that add `shift` to all log-odds. The knot moves with them."""
+    return line + np.array([0, shift]), curvature + np.array([0, shift, 0])
+
+
+def fit_recalibration(
+    odds: Array, target: Target, prevalence: float | None, slope: bool
+) -> Array:
+    """Return the line that suits a model's log-odds to another site or period.
+
+    `prevalence` is the one that the model was fitted for, if any.
+    """
+    check_flag("slope", slope)
+    check_lengths("X and y", odds, target.positive)
+    _refuse_other_prevalence(prevalence, target)
+    counted = target.weight_or_ones > 0
+    odds, target = odds[counted], target.take(counted)
     counts, what = evidence(target), "the slope" if slope else "the intercept"
     if counts.min() < MIN_TO_RECALIBRATE[what]:
         would_do = counts.min() >= MIN_TO_RECALIBRATE["the intercept"]
@@ -102,7 +119,7 @@ def fit_recalibration(odds: Array, target: Target, *, slope: bool) -> Array:
     return line if slope else np.array([1.0, matching_shift(odds, target)])
 
 
-def refuse_other_prevalence(prevalence: float | None, target: Target) -> None:
+def _refuse_other_prevalence(prevalence: float | None, target: Target) -> None:
     """Refuse unweighted rows that may be a new population or a sample by class."""
     share = target.positive.mean()
     is_far = prevalence and abs(logit(share) - logit(prevalence)) > math.log(2)

@@ -50,16 +50,15 @@ class EncodedRows:
         self._encoders: dict[int, Encoder] = {}
         self._latest: tuple[Encoder | None, Inputs] | None = None
 
-    def changed(self, schema: Schema, muted: list[int]) -> "EncodedRows":
-        """Add a schema's pairs. Muted numbers become constant, and so go unused."""
+    def changed(self, schema: Schema, unused: list[int]) -> "EncodedRows":
+        """Add a schema's pairs, and hide the `unused` numbers by making them 0."""
         table, target = self.train
         table = schema.with_pairs(table).without_infinity() if schema.pairs else table
-        if muted:
+        if unused:
             table = table._replace(numbers=table.numbers.copy())
-            table.numbers[:, muted] = 0
-        validation = self.validation and self.validation._replace(
-            table=schema.with_pairs(self.validation.table)
-        )
+            table.numbers[:, unused] = 0
+        given = self.validation
+        validation = given and given._replace(table=schema.with_pairs(given.table))
         return EncodedRows(schema, LabelledTable(table, target), validation, self.seed)
 
     def encoder(self, n_bins: int | None) -> Encoder | None:

@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._table import pairs
 from .._table.identifiers import MAX_ROWS_PER_PERSON
-from .._table.pairs import LEVELS, OPERATIONS, Pair
+from .._table.pairs import LEVELS, OPERATIONS, Pair, join_levels
 from .._table.readers.base import MIN_PEOPLE
 from .._table.readers.date import Date
 from .._table.schema import Schema
@@ -25,7 +24,9 @@ from .data import LabelledTable
 # found, and from MAX_ROWS a second fit takes too long.
 MIN_ROWS, MAX_ROWS = 1000, 50_000
 MAX_PAIRS = 8  # of numbers, and again of categories
-MAX_COLUMNS = 64  # that are paired; those that rank best alone are taken
+# Only this many columns are paired: the numbers that rank best alone, and the
+# categories with most levels.
+MAX_NUMBERS, MAX_CATEGORIES = 64, 16
 N_BINS = 16  # of equal size, into which a candidate is cut
 # A first look at few rows keeps a short list, and a second look decides.
 SCREENED_ROWS, SHORT_LIST, JUDGED_ROWS = 1500, 100, 8000
@@ -40,9 +41,9 @@ class Residuals(NamedTuple):
     """Some independent rows, in random order, and the blend's mistakes on them."""
 
     table: Table
-    positive: Array
-    residual: Array  # the weighted label less the held-out risk
-    variance: Array  # of the residual, if the risk is right
+    positive: Array  # (n_rows,)
+    residual: Array  # (n_rows,): the label less the held-out risk, times the weight
+    variance: Array  # (n_rows,): that of the residual, if the risk is right
 
 
 def held_out_residuals(rows: LabelledTable, risk: Array, seed: int) -> Residuals:
@@ -56,12 +57,8 @@ def held_out_residuals(rows: LabelledTable, risk: Array, seed: int) -> Residuals
     order = order[:MAX_ROWS]  # or a long table would be copied whole
     weight = target.weight_or_ones[order] / target.weight_or_ones[order].mean()
     positive, risk = target.positive[order], risk[order]
-    return Residuals(
-        table.take(order),
-        positive,
-        weight * (positive - risk),
-        weight**2 * risk * (1 - risk),
-    )
+    residual, variance = weight * (positive - risk), weight**2 * risk * (1 - risk)
+    return Residuals(table.take(order), positive, residual, variance)
 
 
 def optional_times(schema: Schema, directions: Array) -> list[int]:
@@ -70,11 +67,7 @@ def optional_times(schema: Schema, directions: Array) -> list[int]:
     Later rows all lie beyond its range, where a trend that was only noise would bias
     their risks. So it is left out, unless `explains_mistakes` finds it is needed.
     """
-    return [
-        schema.first_number(position)
-        for position, reader in schema.readers.items()
-        if isinstance(reader, Date) and not directions[position]
-    ]
+    return [schema.first_number(j) for j in schema.of_type(Date) if not directions[j]]
 
 
 def explains_mistakes(rows: Residuals, place: int) -> bool:
@@ -88,11 +81,12 @@ def find_pairs(schema: Schema, rows: Residuals, directions: Array) -> list[Pair]
     if not MIN_ROWS <= len(rows.positive) < MAX_ROWS:
         return []
     is_free = np.abs(directions[schema.sources]).sum(axis=1) == 0
-    is_free[[j for j, feature in schema.features.items() if feature.drifts]] = False
+    is_free[schema.drifting] = False
     return _number_pairs(schema, rows, is_free) + _level_pairs(schema, rows, is_free)
 
 
 def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]:
+    """Keep the best pair of numbers, take out what it explains, and repeat."""
     numbers = np.array(rows.table.numbers[:JUDGED_ROWS].T, np.float64, order="C")
     positive = rows.positive[:JUDGED_ROWS]
     residual, variance = rows.residual[:JUDGED_ROWS], rows.variance[:JUDGED_ROWS]
@@ -103,7 +97,7 @@ def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]
     if len(usable) < 2:
         return []
     alone = _scores(numbers[usable], positive - positive.mean(), np.ones(len(positive)))
-    usable = np.sort(usable[np.argsort(-alone, kind="stable")[:MAX_COLUMNS]])
+    usable = np.sort(usable[np.argsort(-alone, kind="stable")[:MAX_NUMBERS]])
 
     tried, first_look = [], []
     few = numbers[:, :n_screened]
@@ -114,9 +108,7 @@ def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]
     order = np.argsort(-np.concatenate(first_look), kind="stable")[:SHORT_LIST]
     short_list = [tried[place] for place in order]
     found: list[Pair] = []
-    values = np.array(
-        [p.compute(numbers[p.left], numbers[p.right]) for p in short_list]
-    )
+    values = np.array([p.compute(*numbers[[p.left, p.right]]) for p in short_list])
     while len(found) < MAX_PAIRS:
         scores = _scores(values, residual, variance)
         if scores.max() < MIN_SCORE + SCORE_PER_LOG_TRY * math.log(len(tried)):
@@ -124,7 +116,7 @@ def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]
         best = int(scores.argmax())
         name, left, right, _ = short_list[best]
         found.append(Pair(name, *schema.numeric[[left, right]].tolist()))
-        # What this pair explains is taken out, so that the next one is not its twin.
+        # Otherwise the next pair would be a near copy of this one.
         bins = np.argsort(np.argsort(values[best])) * N_BINS // len(residual)
         steps = np.bincount(bins, residual) / (np.bincount(bins, variance) + 1)
         residual = residual - variance * steps[bins]
@@ -135,8 +127,9 @@ def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]
 def _scores(
     values: Array, residual: Array, variance: Array, n_bins: int = N_BINS
 ) -> Array:
-    """Return how much of the residuals the bins of each row of `values` explain.
+    """Return how much of the residuals the bins of each candidate explain.
 
+    `values` has the shape (n_candidates, n_rows), and the result (n_candidates,).
     Ties are split among bins at random, because the rows are in random order.
     """
     order = np.argsort(values, axis=1)
@@ -151,12 +144,9 @@ def _level_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]:
     # Networks learn the pairs of coarse categories by themselves.
     finest = np.argsort(-np.array(schema.level_counts)[usable], kind="stable")
     residual, variance, scored = rows.residual, rows.variance, []
-    for two in combinations(np.sort(usable[finest[: MAX_COLUMNS // 4]]).tolist(), 2):
-        cells, cell, size = np.unique(
-            pairs.combinations(*rows.table.levels[:, two].T),
-            return_inverse=True,
-            return_counts=True,
-        )
+    for two in combinations(np.sort(usable[finest[:MAX_CATEGORIES]]).tolist(), 2):
+        joined = join_levels(*rows.table.levels[:, two].T)
+        cells, cell, size = np.unique(joined, return_inverse=True, return_counts=True)
         # Products of two different rows' residuals have a mean of 0 without signal.
         spread = np.bincount(cell, variance)
         products = np.bincount(cell, residual) ** 2 - np.bincount(cell, residual**2)

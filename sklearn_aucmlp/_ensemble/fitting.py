@@ -17,20 +17,26 @@ from .._network.network import Network
 from .._network.objective import Problem, whole_objective
 from .._network.parametrisation import Parametrisation
 from .._network.training import History, Stopping, train
-from .._network.validation import FoldValidator, SetValidator
+from .._network.validation import (
+    Validator,
+    fold_validator,
+    held_out_scores,
+    set_validator,
+)
 from .._utils.typing import Array
 from ..metrics._auc import auc_and_errors
 from ..solvers import Solver
-from . import defaults
 from .blend import Blend
-from .calibration import fit_calibration
+from .calibration import IDENTITY, fit_calibration
 from .data import EncodedRows
-from .defaults import count_rarer
 from .member import Member
-from .recipe import Recipe
+from .recipe import Recipe, count_rarer
 
 # Unless stopping follows it, the training loss is only a record, and a sample will do.
 LOSS_ROWS = 1000
+# With no more rows than this for each input, one row moves the inputs' means enough to
+# matter. Each network then centres the inputs on its own training rows.
+WIDE_ROWS_PER_INPUT = 10
 
 
 class Runtime(NamedTuple):
@@ -45,8 +51,10 @@ class MemberFit(NamedTuple):
     """A trained member, and what the blend needs to know about its training."""
 
     member: Member
-    log_odds: Array  # of the validation rows, else out of fold; NaN if never held out
-    by_network: Array  # (networks, some rows); empty unless the log-odds are of folds
+    # The log-odds of the validation rows if there are any, and else of the training
+    # rows. Those are out of fold if folds were held out, and NaN for a row in none.
+    log_odds: Array  # (n_samples,)
+    by_network: Array  # (n_networks, n_shared_rows); empty without held-out folds
     auc: float  # of those log-odds; NaN if they are of training rows
     alpha: float
     history: History
@@ -66,12 +74,8 @@ def fit_member(
     n_bins = previous.n_bins if previous else recipe.bins_for(n_rows)
     encoder = previous.encoder if previous else data.encoder(n_bins)
     inputs = data.inputs(encoder)
-    sizes = (
-        previous.network.sizes
-        if previous
-        else recipe.sizes_for(n_rows, inputs.n_inputs)
-    )
-    network = Network(sizes, recipe.activation)
+    sizes = recipe.sizes_for(n_rows, inputs.n_inputs)
+    network = Network(previous.network.sizes if previous else sizes, recipe.activation)
     network.check_size(recipe.n_networks)
     folds = folds._replace(n_networks=recipe.n_networks)
 
@@ -113,13 +117,13 @@ def fit_member(
         intercepts=[layer[:, -1].copy() for layer in layers],
         activation=recipe.activation,
         loss=recipe.loss,
-        calibration=np.array([1.0, 0.0]),
+        calibration=IDENTITY,
         n_bins=n_bins,
         scales=parametrisation.scales(history.best_weights),
     )
     validation = data.validation or data.train
-    if isinstance(validator, FoldValidator):
-        score, by_network = validator.scores(weights)
+    if folds.n_folds:
+        score, by_network = held_out_scores(problem, weights)
     else:  # as in prediction, so that a cut-off keeps its promise on these rows
         score = Blend.of_one(member).log_odds(validation.table)
         by_network = np.empty((0, 0))
@@ -129,14 +133,8 @@ def fit_member(
     if validator is not None:
         scored = ~np.isnan(score)
         auc, _ = auc_and_errors(validation.target.take(scored), score[scored])
-    return MemberFit(
-        member,
-        slope * score + intercept,
-        slope * by_network,
-        auc,
-        alpha,
-        history,
-    )
+    log_odds = slope * score + intercept
+    return MemberFit(member, log_odds, slope * by_network, auc, alpha, history)
 
 
 def _parametrise(
@@ -153,31 +151,29 @@ def _parametrise(
         rising = 1 if encoder is None else encoder.input_directions()
         signs = weight_signs(network, recipe.directions[columns] * rising)
     shift = np.zeros((folds.n_networks, inputs.n_inputs), np.float32)
-    if encoder and folds.n_folds and defaults.is_wide(inputs):
+    if (
+        encoder
+        and folds.n_folds
+        and inputs.n_rows <= WIDE_ROWS_PER_INPUT * inputs.n_inputs
+    ):
         # A held-out row that had a part in the centring would not be like a new one.
         trains = folds.trains_on(np.arange(inputs.n_rows))
         shift[:] = input_means(inputs, trains / trains.sum(axis=1, keepdims=True))
-    return Parametrisation(
-        network,
-        columns,
-        shift,
-        column_decay=recipe.column_decay_for(recipe.rows_for(data.train.target)),
-        dropout=recipe.column_dropout,
-        signs=signs,
-    )
+    decay = recipe.column_decay_for(recipe.rows_for(data.train.target))
+    return Parametrisation(network, columns, shift, decay, recipe.column_dropout, signs)
 
 
 def _make_validator(
     problem: Problem, data: EncodedRows, encoder: Encoder | None
-) -> SetValidator | FoldValidator | None:
+) -> Validator | None:
     if data.validation is None:
-        return FoldValidator(problem) if problem.folds.n_folds else None
+        return fold_validator(problem) if problem.folds.n_folds else None
     table, target = data.validation
     try:
         inputs = encode(encoder, table, np.float32)
     except ValueError as error:
         raise ValueError(f"X_val cannot be used. {error}") from error
-    return SetValidator(problem, inputs, target)
+    return set_validator(problem, inputs, target)
 
 
 def _train(
@@ -185,15 +181,14 @@ def _train(
     solver: Solver,
     stopping: Stopping,
     start: Array,
-    validator: SetValidator | FoldValidator | None,
+    validator: Validator | None,
     rng: np.random.Generator,
     runtime: Runtime,
 ) -> History:
     objective = whole_objective(problem, rng)
     follows_loss = validator is None or not stopping.on_validation
-    recorded = objective.sample(
-        problem.inputs.n_rows if follows_loss else LOSS_ROWS, rng
-    )
+    n_recorded = problem.inputs.n_rows if follows_loss else LOSS_ROWS
+    recorded = objective.sample(n_recorded, rng)
 
     def loss_of(parameters: Array) -> float:
         return float(recorded.value(parameters).sum()) / len(parameters)
@@ -206,7 +201,7 @@ def _train(
         assert validator is not None
         if not next(is_validated):
             return -math.inf
-        return validator.result(problem.parametrisation.weights(parameters))
+        return validator(problem.parametrisation.weights(parameters))
 
     return train(
         solver.iterate(objective, start.copy(), rng),

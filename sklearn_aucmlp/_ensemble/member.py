@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -21,14 +20,14 @@ class Member:
     """Plain networks, whose weights already hold any column scales and constraints."""
 
     encoder: Encoder | None  # None feeds the columns to the networks as they are
-    coefs: list[Array]  # for each layer: (networks, inputs, outputs)
-    intercepts: list[Array]  # for each layer: (networks, outputs)
+    coefs: list[Array]  # for each layer: (n_networks, n_inputs, n_outputs)
+    intercepts: list[Array]  # for each layer: (n_networks, n_outputs)
     activation: str
     loss: Loss
     calibration: Array  # the slope and intercept from mean score to log-odds
     # Only a warm start needs these.
     n_bins: int | None
-    scales: Array
+    scales: Array  # (n_networks, n_scales): the column scales, if there are any
 
     @cached_property
     def network(self) -> Network:
@@ -39,9 +38,9 @@ class Member:
         return self.network.join(self.coefs, self.intercepts, dtype)
 
     def total_score(self, inputs: Inputs) -> Array:
-        """Return the sum of the networks' scores, in float64."""
+        """Return the sum of the networks' scores in float64, of shape (n_rows,)."""
         network, weights = self.network, self._float64_weights
-        # Built once, since for a few rows that is nearly all of the work.
+        # The tables are built once, since for a few rows that is nearly all the work.
         if (tables := self.__dict__.get("_tables")) is None:
             tables = self.__dict__["_tables"] = inputs.tables(weights, network.sizes[1])
         parts = []
@@ -49,12 +48,7 @@ class Member:
             rows = np.arange(start, min(start + SCORED_AT_A_TIME, inputs.n_rows))[None]
             outputs = network.forward(weights, inputs, rows, tables).outputs
             parts.append(np.add.reduce(checked_score(self.loss, outputs)))
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    def to_state(self) -> dict[str, Any]:
-        """Return the fields but for the encoder, which members may share."""
-        names = self.__dataclass_fields__.keys() - {"encoder"}
-        return {name: getattr(self, name) for name in sorted(names)}
+        return np.concatenate(parts)
 
     @cached_property
     def _float64_weights(self) -> Array:

@@ -5,7 +5,7 @@ So the result does not depend on how the work is shared out. Processes would gai
 little more than threads, but take as long to start as most fits take to finish.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event
@@ -30,14 +30,13 @@ def fit_members(
     data: EncodedRows,
     folds: Folds,
     recipes: list[Recipe],
-    previous: list[Member] | None,
+    previous: list[Member],
     seed: int,
-    *,
     n_jobs: int | None,
     verbose: int,
 ) -> list[MemberFit]:
-    """Fit all members under one progress bar."""
-    for recipe, member in zip(recipes, previous or [], strict=False):
+    """Fit all members under one progress bar. A warm start has `previous` ones."""
+    for recipe, member in zip(recipes, previous, strict=False):
         recipe.check_can_continue(member)
     n_rows = [recipe.rows_for(data.train.target) for recipe in recipes]
     n_bins = list(map(Recipe.bins_for, recipes, n_rows))
@@ -48,8 +47,10 @@ def fit_members(
     n_epochs = sum(recipe.stopping.max_iter for recipe in recipes)
     with (
         progress_bar(verbose, n_epochs, "Training", "epoch") as advance,
-        _threads(n_jobs) as (threaded_map, is_over),
+        _threads(n_jobs) as (threads, is_over),
     ):
+        # The threads share the members or, if there is only one, its networks.
+        map_members, map_networks = (threads, map) if side_by_side else (map, threads)
 
         def fit(index: int) -> MemberFit:
             label = f"member {index + 1}/{len(recipes)}, " if len(recipes) > 1 else ""
@@ -59,26 +60,20 @@ def fit_members(
                     raise CancelledError
                 advance(label + note)
 
-            # A lone member shares its networks among the threads. Only the first
-            # member's loss curve is kept.
-            runtime = Runtime(
-                map if side_by_side else threaded_map, after_epoch, index == 0
-            )
+            # Only the first member's loss curve is kept.
+            runtime = Runtime(map_networks, after_epoch, records_loss=index == 0)
             rng = np.random.default_rng([seed, index + 1])
             before = previous[index] if previous else None
             return fit_member(data, folds, recipes[index], rng, runtime, before)
 
-        results = (threaded_map if side_by_side else map)(fit, order)
-        fitted = dict(zip(order, results, strict=True))
+        fitted = dict(zip(order, map_members(fit, order), strict=True))
     in_order = [fitted[index] for index in range(len(recipes))]
     warn_if_unfinished([each.history for each in in_order])
     return in_order
 
 
 @contextmanager
-def _threads(
-    n_jobs: int | None,
-) -> Iterator[tuple[Callable[..., Iterable[Any]], Event]]:
+def _threads(n_jobs: int | None) -> Iterator[tuple[Any, Event]]:
     """Yield a `map` that runs on `n_jobs` threads, and an event that ends their work.
 
     A step takes about a millisecond, which is too short for joblib's dispatch.

@@ -1,12 +1,14 @@
 """Decide which members to fit, from the classifier's parameters.
 
 The parameters describe the first member. Each other one is a dict of changes to them.
+A fitted classifier keeps those as `others`, since a warm start needs them again. That
+is a dict of the list of ``changes``, whether they are ``built_in``, and if so their
+``common_ratios``.
 """
 
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,25 +16,17 @@ from sklearn.base import clone
 
 from .._utils.parameters import is_auto
 from .._utils.typing import Array
+from .built_in import FIRST_RATIO, built_in_members
 from .data import EncodedRows
-from .defaults import FIRST_RATIO, built_in_members
-from .recipe import Recipe, make_recipe, refuse_parameters_of_names, refuse_warm_start
+from .parameters import Params, make_recipe, refuse_parameters_of_names
+from .recipe import Recipe, refuse_warm_start
 
 Changes = dict[str, Any]
 
 # While these have their defaults, ``blend="auto"`` adds the built-in members.
 DESCRIBE_THE_NETWORK = (
-    "hidden_layer_sizes",
-    "activation",
-    "solver",
-    "loss",
-    "alpha",
-    "n_networks",
-    "preprocessing",
-    "n_bins",
-    "column_decay",
-    "column_dropout",
-    "early_stopping",
+    *("hidden_layer_sizes", "activation", "solver", "loss", "alpha", "n_networks"),
+    *("preprocessing", "n_bins", "column_decay", "column_dropout", "early_stopping"),
 )
 MAY_CHANGE = (*DESCRIBE_THE_NETWORK, "max_iter", "tol", "n_iter_no_change", "auc_tol")
 
@@ -41,17 +35,11 @@ class Plan:
     """The classifier's parameters, as the recipes of its members."""
 
     def __init__(
-        self,
-        params: Mapping[str, Any],
-        defaults: Mapping[str, Any],
-        directions: Array | None,
+        self, params: Params, defaults: Params, directions: Array | None
     ) -> None:
         self._params, self._directions = params, directions
-        self._chosen = [
-            name
-            for name in DESCRIBE_THE_NETWORK
-            if _differs(params[name], defaults[name])
-        ]
+        differs = {k: _differs(params[k], defaults[k]) for k in DESCRIBE_THE_NETWORK}
+        self._chosen = list(filter(differs.get, differs))  # what the user described
         blend = params["blend"]
         self._blend = not self._chosen if is_auto(blend) else _checked(blend)
         # A network that the user described sees every row, as asked.
@@ -64,25 +52,15 @@ class Plan:
         return self._blend is True and not self._chosen
 
     def other_members(self, data: EncodedRows) -> dict[str, Any]:
-        """Return the other members' changes, which a warm start will need again."""
+        """Return the other members' changes, for rows of this size and balance."""
         if self._blend is not True:
             return {"built_in": False, "changes": self._blend or []}
-        first = self._first
-        n_rows = first.rows_for(data.train.target)
-        n_inputs = data.inputs(data.encoder(first.bins_for(n_rows))).n_inputs
-        members = built_in_members(
-            data.train.target,
-            n_inputs,
-            partial(first.alpha_for, n_inputs=n_inputs),
-            undersample=not self._chosen,
-        )
-        return {
-            "built_in": True,
-            "changes": [changes for changes, _ in members],
-            "common_ratios": [ratio for _, ratio in members],
-        }
+        first, target = self._first, data.train.target
+        encoder = data.encoder(first.bins_for(first.rows_for(target)))
+        members = built_in_members(first, target, data.inputs(encoder).n_inputs)
+        return {"built_in": True, **members}
 
-    def check_can_continue(self, others: Mapping[str, Any]) -> None:
+    def check_can_continue(self, others: Params) -> None:
         """Refuse a `blend` of other members than a warm start would continue."""
         if self._blend is True:
             is_same = others["built_in"]
@@ -91,16 +69,16 @@ class Plan:
         if not (is_same or is_auto(self._params["blend"])):
             refuse_warm_start(["blend"])
 
-    def changes(self, others: Mapping[str, Any]) -> list[Changes]:
+    def changes(self, others: Params) -> list[Changes]:
         """Return each member's changes to the parameters. The first has none."""
-        held: list[str] = [name for name in ("solver", "loss") if name in self._chosen]
-        kept = held if others["built_in"] else []
+        # A solver or loss that the user chose holds for the built-in members too.
+        kept = {"solver", "loss"} & set(self._chosen) if others["built_in"] else ()
         return [{}] + [
             {key: value for key, value in changes.items() if key not in kept}
             for changes in others["changes"]
         ]
 
-    def recipes(self, others: Mapping[str, Any]) -> list[Recipe]:
+    def recipes(self, others: Params) -> list[Recipe]:
         """Return the recipes of all members."""
         recipes = [self._first]
         for number, changes in enumerate(self.changes(others)[1:], start=1):
@@ -137,7 +115,7 @@ def _checked(blend: Any) -> bool | list[Changes]:
     return [clone(dict(changes), safe=False) for changes in blend]
 
 
-def _changed(params: Mapping[str, Any], changes: Changes) -> Changes:
+def _changed(params: Params, changes: Changes) -> Changes:
     """Apply changes as ``set_params`` would, ``solver__learning_rate`` and all."""
     refuse_parameters_of_names(params, changes)
     changed = {**params, **changes}

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from .._table.target import Target
 from .._utils.typing import Array
-from ..metrics._intervals import ALL, effective_size
+from ..metrics._intervals import effective_size
 from .calibration import evidence
 
 # The prior weights count as this many rows of evidence. Chosen on the tuning tables.
@@ -21,7 +21,8 @@ def blend_weights(
     """Return the weights, at least 0 and with a sum of 1, of the least Brier score.
 
     The fewer rows there are to tell the parts apart, the closer the weights stay to
-    their `prior`. `log_odds` has the shape (parts, rows); rows with a NaN have no say.
+    their `prior`. `log_odds` has the shape (n_parts, n_rows). Rows with a NaN are
+    left out.
     """
     if len(log_odds) == 1:
         return np.ones(1)
@@ -30,7 +31,7 @@ def blend_weights(
     residuals = expit(log_odds[:, scored]) - target.positive
     products = (residuals * target.weight_or_ones) @ residuals.T
     products /= max(products.diagonal().min(), 1e-300)
-    n_rows = min(effective_size(target, ALL), ROWS_PER_RARE * evidence(target).min())
+    n_rows = min(effective_size(target), ROWS_PER_RARE * evidence(target).min())
     # The Brier score is w'Pw for these products P. Because w sums to 1, w - prior is
     # `away @ w`, so the penalty on its square can be added to P.
     away = np.eye(len(products)) - prior[:, None]

@@ -8,14 +8,14 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from .._network.folds import deal_folds
 from .._table.readers.text import Text
 from .._table.schema import Schema
 from .._table.target import Target
 from .._utils.typing import Array
 from .data import LabelledTable
-from .folds import deal_folds
 
-N_FOLDS = 5
+N_FOLDS = 5  # as in scikit-learn's TargetEncoder, which cross-fits for the same reason
 INVERSE_PENALTY = 2.0  # the C of the logistic regression, chosen on the raw tables
 # The held-out scores' correlation with the labels, times the root of the number of rows
 # or groups. For random words it has a variance of about 2, so about 2% exceed this.
@@ -29,12 +29,12 @@ def fit_word_scores(schema: Schema, X: Any, train: LabelledTable, seed: int) -> 
     look better than a new row's, and the networks would trust it too much.
     """
     readers = dict(schema.readers)
-    for position, reader in schema.readers.items():
-        if not (isinstance(reader, Text) and reader.weights):
+    for position, reader in schema.of_type(Text).items():
+        if not reader.weights:
             continue
         frame, places = schema.locate(X)
         counts = reader.word_counts(frame.column(places[position]))
-        weights, score = _cross_fit(counts, train.target, np.random.default_rng(seed))
+        weights, score = _cross_fit(counts, train.target, seed)
         # Words that tell nothing are not worth the risk of storing them.
         is_useful = _evidence(score, train.target) > MIN_EVIDENCE
         kept = zip(reader.weights, weights.tolist(), strict=True) if is_useful else ()
@@ -44,12 +44,10 @@ def fit_word_scores(schema: Schema, X: Any, train: LabelledTable, seed: int) -> 
     return replace(schema, readers=readers)
 
 
-def _cross_fit(
-    counts: Any, target: Target, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Return the mean of the folds' weights, and each row's held-out score."""
+def _cross_fit(counts: Any, target: Target, seed: int) -> tuple[Array, Array]:
+    """Return the folds' mean weights (n_words,), and held-out scores (n_rows,)."""
     weights, score = np.zeros(counts.shape[1]), np.zeros(counts.shape[0])
-    folds = deal_folds(target.positive, target.groups, N_FOLDS, rng)
+    folds = deal_folds(target, N_FOLDS, seed)
     if folds is None:
         return weights, score
     # Heavier rows mean a weaker penalty, whose parameter scikit-learn is renaming.
@@ -57,9 +55,8 @@ def _cross_fit(
     for fold in range(n_folds := folds.max() + 1):
         held = folds == fold
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = LogisticRegression().fit(
-                counts[~held], target.positive[~held], row_weight[~held]
-            )
+            rows = counts[~held], target.positive[~held], row_weight[~held]
+            model = LogisticRegression().fit(*rows)
         score[held] = counts[held] @ model.coef_[0]
         weights += model.coef_[0] / n_folds
     return weights, score

@@ -1,14 +1,19 @@
-"""What both estimators inherit: all-or-nothing fits and a numbered saved format."""
+"""What the estimators inherit: all-or-nothing fits, a saved format, and ``score``."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 
-from .._table.target import rows_of_class
+from .._table.header import are_strings
+from .._table.rows import usable_rows
+from .._table.target import Target, check_new_target, rows_of_class
 from .._table.vectors import check_lengths
+from .._utils.typing import Array
 from ..metrics._auc import auc_score
 
 # Raise it whenever fitted state changes shape or meaning, migrate the format
@@ -16,7 +21,7 @@ from ..metrics._auc import auc_score
 FORMAT_VERSION = 4
 
 # For each older format, from the first, what turns its state into the next one's.
-Migrations: TypeAlias = dict[int, Callable[[dict[str, Any]], None]]
+Migrations: TypeAlias = Mapping[int, Callable[[dict[str, Any]], None]]
 
 
 class DurableEstimator(BaseEstimator):
@@ -42,6 +47,69 @@ class DurableEstimator(BaseEstimator):
         super().__setstate__(migrated(state, type(self).__name__, self._migrations))
 
 
+class RankingClassifier(ClassifierMixin, DurableEstimator):
+    """A two-class classifier that predicts and scores by its ``decision_function``."""
+
+    classes_: Array
+    _pos_index: int  # the position of the positive class in `classes_`
+
+    def predict(self, X: Any) -> Array:
+        """Give `pos_label` to the rows whose score is at least `threshold_`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame
+            Rows of the kind given to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from `classes_`.
+        """
+        is_second = self.decision_function(X) > 0
+        return self.classes_[is_second.astype(np.intp)]
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
+        """Return the ROC AUC, not the accuracy. It does not depend on the cut-off.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame
+            Rows of the kind given to `fit`.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
+
+        Returns
+        -------
+        float
+            The AUC of `decision_function`.
+        """
+        decision = self.decision_function(X)
+        is_second = rows_of_class(y, self.classes_, 1, "y")
+        check_lengths("X and y", decision, is_second)
+        return auc_score(is_second, decision, sample_weight=sample_weight)
+
+    def _check_new_rows(
+        self, X: Any, y: Any, weight: Any, groups: Any
+    ) -> tuple[Any, Target]:
+        """Check the arguments of ``recalibrate``, and drop any empty rows."""
+        X, y, *vectors = usable_rows(X=X, y=y, sample_weight=weight, groups=groups)
+        return X, check_new_target(y, self.classes_, self._pos_index, *vectors)
+
+    def _set_feature_names(self, names: list[Any] | None) -> None:
+        """As in scikit-learn, have ``feature_names_in_`` only if all are strings."""
+        self.__dict__.pop("feature_names_in_", None)
+        if are_strings(names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
 def migrated(
     state: dict[str, Any], name: str, migrations: Migrations
 ) -> dict[str, Any]:
@@ -58,11 +126,3 @@ def migrated(
         if version <= older:
             migrate(state)
     return state
-
-
-def fitted_auc(model: Any, X: Any, y: ArrayLike, sample_weight: Any) -> float:
-    """Return the ``score`` of either estimator."""
-    decision = model.decision_function(X)
-    is_second = rows_of_class(y, model.classes_, 1, "y")
-    check_lengths("X and y", decision, is_second)
-    return auc_score(is_second, decision, sample_weight=sample_weight)

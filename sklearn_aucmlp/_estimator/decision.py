@@ -23,6 +23,9 @@ from ..metrics._threshold import operating_point
 # A rule's cut-off has drifted if the odds of a row being flagged change by this factor,
 # and enough rows change sides to rule out chance.
 _DRIFT_FACTOR, _DRIFT_ROWS = 2.5, 10
+_TRIED_ROWS = 5000  # enough to see what share a cut-off flags
+
+Scored = tuple[Mask, Array]  # some rows' classes and scores, each of shape (n_rows,)
 
 
 def check_threshold(threshold: Any, *, probability: bool = True) -> None:
@@ -66,43 +69,37 @@ def resolve_threshold(
     return cut
 
 
+def rows_to_try(target: Target) -> Array:
+    """Return a sample of the training rows, on which to try a cut-off."""
+    counted = np.flatnonzero(target.weight_or_ones)
+    return np.sort(np.random.default_rng(0).permutation(counted)[:_TRIED_ROWS])
+
+
 def warn_if_threshold_fails(
-    threshold: float | Rule,
-    cut: float,
-    score: Array,
-    *,
-    positive: Mask | None = None,
-    held_out: tuple[Mask, Array] | None = None,
-    default: float | None = 0.5,
+    threshold: float | Rule, cut: float, tried: Scored, found: Scored | None = None
 ) -> None:
-    """Warn if ``cut`` is of no use for ``score``, the final model's on training rows.
+    """Warn if a cut-off is of no use for the final model's scores of some `tried` rows.
 
-    It is of no use if it flags every row or none. Given ``positive``, the classes of
-    those rows, it is also of no use if it flags a share far from what its rule aims at,
-    or far from its share of ``held_out``, the classes and scores on which it was found.
-
-    The ``default`` number passes: a rare class may rightly never reach a risk of 0.5,
-    and a user who set no cut-off may want none.
+    It is of no use if it flags every row or none. A rule that aims at a rate also
+    fails if it flags far fewer rows than it allows, or a share far from that of the
+    held-out rows on which it was `found`. That happens when the final model's scores
+    are on another scale than those of the folds' models.
     """
-    is_number = not isinstance(threshold, Rule)
-    if is_number and threshold == default:
-        return
+    (positive, score), is_number = tried, not isinstance(threshold, Rule)
     flagged = score >= cut
     if flagged.all() or not flagged.any():
         fault = (
             f"flags {'every' if flagged.all() else 'no'} training row: the fitted "
             f"model's scores run from {score.min():.4g} to {score.max():.4g}"
         )
-    elif positive is None or isinstance(threshold, Real | str):
+    elif isinstance(threshold, Real | str):
         return  # numbers and the named rules aim at no rate
     elif _wastes_its_allowance(threshold, flagged, positive):
         fault = f"flags {flagged.mean():.1%} of the training rows, far from its aim"
-    elif held_out is not None and _has_drifted(
-        flagged, positive, held_out[1] >= cut, held_out[0]
-    ):
+    elif found and _has_drifted(flagged, positive, found[1] >= cut, found[0]):
         fault = (
-            f"flagged {np.mean(held_out[1] >= cut):.1%} of the held-out rows on which "
-            f"it was found, but flags {flagged.mean():.1%} of the training rows"
+            f"flagged {np.mean(found[1] >= cut):.1%} of the held-out rows on which it "
+            f"was found, but flags {flagged.mean():.1%} of the training rows"
         )
     else:
         return
@@ -148,6 +145,7 @@ def _wastes_its_allowance(rule: Any, flagged: Mask, positive: Mask) -> bool:
 def _has_drifted(
     flagged: Mask, positive: Mask, was_flagged: Mask, was_positive: Mask
 ) -> bool:
+    """Tell whether the flagged share has moved too far from the held-out rows'."""
     now, before = flagged.mean(), was_flagged.mean()
     if now > before:  # the same fault, seen from the other class
         return _has_drifted(~flagged, ~positive, ~was_flagged, ~was_positive)

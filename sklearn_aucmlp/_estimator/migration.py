@@ -61,19 +61,14 @@ def classifier_from_2(state: dict[str, Any]) -> None:
     if "coefs_" not in state:
         return
     state["_histograms"] = None  # they were not kept
-    straight = {
-        "bend": np.array([0.0, 0.0, 1.0]),
-        "recalibration": np.array([1.0, 0.0]),
-    }
-    state["_blend"] = state["_blend"] | straight
+    state["_blend"]["bend"] = np.array([0.0, 0.0, 1.0])
+    state["_blend"]["recalibration"] = np.array([1.0, 0.0])
     others = state["_other_members"] = state.pop("_companions")
     # A solver or loss that the user chose held for the built-in members too.
     usual = {"solver": "adam", "loss": "smooth_auc"} if others["built_in"] else {}
     chosen = [name for name, default in usual.items() if state[name] != default]
     weights = state["blend_weights_"]
-    rows: list[Any] = [
-        ({}, weights[0], math.nan, state["n_iter_"], state["best_iter_"])
-    ]
+    rows: Any = [({}, weights[0], math.nan, state["n_iter_"], state["best_iter_"])]
     for changes, weight in zip(others["changes"], weights[1:], strict=True):
         params = {key: value for key, value in changes.items() if key not in chosen}
         rows.append((params, weight, math.nan, math.nan, math.nan))
@@ -87,21 +82,33 @@ def classifier_from_3(state: dict[str, Any]) -> None:
         return
     state["_blend"]["curvature"] = state["_blend"].pop("bend")
     old = state["_schema"]
-    readers: dict[int, Reader] = {
-        j: Category(
-            levels.tolist(),
-            has_other_level=j in old.get("with_gaps", []),
-            expected_other=old.get("n_lone_levels", {}).get(j, 0)
-            / max(old.get("n_rows", 0), 1),
-        )
-        for j, levels in old["categories"].items()
-    }
+    readers: dict[int, Reader] = {}
+    for j, levels in old["categories"].items():
+        lone = old.get("n_lone_levels", {}).get(j, 0) / max(old.get("n_rows", 0), 1)
+        readers[j] = Category(levels.tolist(), j in old.get("with_gaps", []), lone)
     readers |= {j: Ranks(each.tolist()) for j, each in old.get("ranked", {}).items()}
     if blank := old.get("blank"):
         numeric = np.delete(np.arange(old["n_columns"]), list(old["categories"]))
         _drop_numbers(state, numeric.searchsorted(sorted(blank)))
         readers |= dict.fromkeys(blank, Ignored("empty"))
-    state["_schema"] = Schema(old["n_columns"], old["names"], readers).to_state()
+    schema = Schema(old["n_columns"], old["names"], readers)
+    state["_schema"] = schema.to_state()
+    state["_histograms"] = state["_histograms"] or _unknown_histograms(schema)
+    # A profile of None used to mean either that none is needed, or that none was kept.
+    n_dense = [e and len(e["dense_columns"]) for e in state["_blend"]["features"]]
+    if state["_profile"] is None and set(n_dense) == {len(schema.numeric)}:
+        state["_profile"] = {}
+
+
+CLASSIFIER = {1: classifier_from_1, 2: classifier_from_2, 3: classifier_from_3}
+
+
+def _unknown_histograms(schema: Schema) -> dict[str, Any]:
+    """Return histograms of NaN, which `input_shift` passes on and no warning trusts."""
+    nans = np.full((4, len(schema.numeric)), np.nan)
+    sizes = [schema.features[j].n_known + 2 for j in schema.categorical]
+    numbers = {"range": nans[:2], "edges": nans[:1], "shares": nans}
+    return numbers | {"n_rows": math.nan, "levels": [np.full(n, np.nan) for n in sizes]}
 
 
 def _drop_numbers(state: dict[str, Any], dropped: Array) -> None:

@@ -18,21 +18,24 @@ from .._table.schema import Schema
 from .._table.table import Table
 from .._utils.typing import Array
 
-PROFILED_ROWS = 4096  # of a dense table, for all but its means
+PROFILED_ROWS = 4096  # enough for the distances of a dense table
 # The background has about this many cells, which can be explained in a moment.
 CELLS, MIN_ROWS, MAX_ROWS = 2**19, 128, 2048
 
 # For a dense table: "centre", the columns' means, and their mean "distance" from it.
 # For a sparse one: "columns" that are not empty, the mean "distance" of their values
-# from 0, and the "shares" (3, columns) of rows that are negative, positive and missing.
+# from 0, and the "shares" (3, n_columns) of negative, positive and missing values.
 Profile: TypeAlias = dict[str, Array]
+# The rows, and for each feature a factor on its contributions. A rare column of a
+# sparse table gets at least one value, which a factor below 1 makes up for.
+Background: TypeAlias = tuple[Table, Array]
 
 
-def learn_profile(blend: Blend, numbers: Any) -> Profile | None:
+def learn_profile(blend: Blend, numbers: Any) -> Profile:
     """Describe the training columns, unless the members' encoders do so in full."""
     if not sparse.issparse(numbers):
         if all(member.encoder for member in blend.members):
-            return None
+            return {}
         centre = numbers.mean(axis=0, dtype=np.float64)
         # Rounding must not move the mean of a constant column off its value.
         centre = np.where(np.isclose(centre, numbers[0], 1e-9, 0), numbers[0], centre)
@@ -51,25 +54,11 @@ def learn_profile(blend: Blend, numbers: Any) -> Profile | None:
     }
 
 
-def has_background(blend: Blend, schema: Schema, profile: Profile | None) -> bool:
-    """Tell whether all columns are described. Format 1 had no profile."""
-    return profile is not None or all(
-        member.encoder and len(member.encoder.dense_columns) == len(schema.numeric)
-        for member in blend.members
-    )
-
-
-def draw_background(
-    blend: Blend, schema: Schema, profile: Profile | None
-) -> tuple[Table, Array]:
-    """Return the rows, and for each column the factor that makes up for its share.
-
-    A rare column of a sparse table gets at least one value, and so a factor below 1.
-    """
+def draw_background(blend: Blend, schema: Schema, profile: Profile) -> Background:
+    """Draw the rows with a fixed seed, so that importances are always the same."""
     rng = np.random.default_rng(0)
     known = [member.encoder for member in blend.members if member.encoder]
     encoder = max(known, key=lambda each: len(each.knots), default=None)
-    profile = profile or {}
     if "columns" in profile:
         return _draw_sparse(encoder, schema, profile, rng)
     n_rows = _enough_rows(schema.n_features)
@@ -77,7 +66,7 @@ def draw_background(
         return _draw_dense(encoder, schema, n_rows, rng), np.ones(schema.n_features)
     signs = np.where(_quantiles(n_rows, schema.n_features, rng) < 0.5, -1, 1)
     numbers = profile["centre"] + signs.T * profile["distance"]
-    return Table(numbers, np.empty((n_rows, 0), np.int32)), np.ones(schema.n_features)
+    return Table.of_numbers(numbers), np.ones(schema.n_features)
 
 
 def _enough_rows(n_columns: int) -> int:
@@ -119,9 +108,8 @@ def _distributions(
 ) -> Iterator[tuple[int, Array, Array]]:
     """Yield each dense column that varies, some of its values, and their shares."""
     first_flag, n_flags = len(encoder.knots), len(encoder.flag_columns)
-    missing_shares = dict(
-        zip(encoder.gap_columns, shares[first_flag + n_flags :], strict=False)
-    )
+    of_gaps = shares[first_flag + n_flags :]
+    missing_shares = dict(zip(encoder.gap_columns, of_gaps, strict=False))
     for j, values in enumerate(encoder.knot_values()):
         column = encoder.curve_columns[j]
         own = slice(*encoder.first_knot[j : j + 2])
@@ -145,11 +133,9 @@ def _distributions(
 
 
 def _draw_sparse(
-    encoder: Encoder | None,
-    schema: Schema,
-    profile: Profile,
-    rng: np.random.Generator,
-) -> tuple[Table, Array]:
+    encoder: Encoder | None, schema: Schema, profile: Profile, rng: np.random.Generator
+) -> Background:
+    """Give each sparse column its typical size, in its share of the rows."""
     columns, size, shares = profile["columns"], profile["distance"], profile["shares"]
     n_dense = len(encoder.dense_columns) if encoder else 0
     if encoder:
@@ -175,4 +161,4 @@ def _draw_sparse(
         dense = sparse.coo_array(_draw_dense(encoder, schema, n_rows, rng).numbers)
         places = dense.row, encoder.dense_columns[dense.col]
         numbers += sparse.csr_array((dense.data, places), shape=shape)
-    return Table(numbers, np.empty((n_rows, 0), np.int32)), factors
+    return Table.of_numbers(numbers), factors

@@ -17,9 +17,9 @@ TINY = 1e-300  # added to a divisor, it turns 0 / 0 into 0 and changes nothing e
 
 
 class DeepLIFT:
-    """A member's layers above the first, about the first's sums at the reference.
+    """The layers of a member above the first, as a linear map from the first's sums.
 
-    Arrays have the shape (rows, networks, units), and the reference is one row.
+    Arrays have the shape (n_rows, n_networks, n_units), and the reference is one row.
     """
 
     def __init__(self, member: Member, reference: Array, factor: float) -> None:
@@ -37,7 +37,8 @@ class DeepLIFT:
     def slopes(self, change: Array) -> Array:
         """Return the slopes of `factor` times the mean score on the first layer's sums.
 
-        They and `change`, which is overwritten, have the shape (rows, all units).
+        They and `change`, which is overwritten, have the shape
+        (n_rows, n_networks * n_units).
         """
         change = change.reshape(len(change), self._scores.size, -1)
         is_linear = type(self._loss).score is Loss.score

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from .._encoding.encoder import Encoder, input_features
-from .._encoding.inputs import DenseInputs, LookupInputs
+from .._encoding.inputs import DenseInputs, Inputs, LookupInputs
 from .._ensemble.blend import PREDICTION_CELLS, Blend
 from .._ensemble.member import Member
 from .._table.schema import Schema
@@ -20,7 +20,7 @@ from .._utils.columns import Columns
 from .._utils.parameters import check_integer
 from .._utils.typing import Array
 from ._deeplift import weigh_terms
-from .background import Profile, draw_background, has_background
+from .background import Profile, draw_background
 from .deeplift import DeepLIFT
 
 UNITS_AT_A_TIME = 2**15  # of all rows and networks, which then stay in the cache
@@ -83,7 +83,7 @@ def explain_rows(
 
 def importances(blend: Blend, schema: Schema, profile: Profile | None) -> Array:
     """Return each column's share of the absolute contributions, on background rows."""
-    if not has_background(blend, schema, profile):
+    if profile is None:
         raise AttributeError(
             "This model has no feature_importances_: it was saved in format 1, which "
             "kept too little about sparse columns and about preprocessing=None. Fit it "
@@ -125,7 +125,12 @@ def _contributions(
 
 
 class _Explainer:
-    """One member's part. Its networks' first layers are laid side by side as one."""
+    """One member's part of the contributions.
+
+    Its networks' first layers are laid side by side as one layer, of the shape
+    (n_inputs + 1, n_networks * n_units). `factor` is that on the member's log-odds, and
+    `centre` the reference row of a member without an encoder.
+    """
 
     def __init__(
         self,
@@ -133,24 +138,23 @@ class _Explainer:
         factor: float,
         schema: Schema,
         centre: Array | None,
-        inputs: Any,
+        inputs: Inputs,
     ) -> None:
         layers = np.concatenate([member.coefs[0], member.intercepts[0][:, None]], 1)
         self._layer = layer = np.hstack(list(layers), dtype=np.float64)
         self._columns = input_features(member.encoder, schema)
         if encoder := member.encoder:
             self._reference = _reference_inputs(encoder, self._columns, schema)
-            centred = self._reference - encoder.mean
         else:
-            centred = np.zeros(schema.n_features) if centre is None else centre
-            self._reference = centred
+            self._reference = np.zeros(schema.n_features) if centre is None else centre
+        centred = self._reference - (encoder.mean if encoder else 0)
         slope, intercept = factor * member.calibration
         self._deeplift = DeepLIFT(member, centred @ layer[:-1] + layer[-1], slope)
         self.base_value = self._deeplift.at_reference + intercept
         if isinstance(inputs, LookupInputs):
             self._tabulate(inputs, schema)
 
-    def entries(self, inputs: Any) -> Iterator[Entries]:
+    def entries(self, inputs: Inputs) -> Iterator[Entries]:
         """Yield contributions. Those to the same cell are to be added."""
         size = max(UNITS_AT_A_TIME // self._layer.shape[1], 16)
         runs = [slice(start, start + size) for start in range(0, inputs.n_rows, size)]
@@ -190,22 +194,20 @@ class _Explainer:
     def _lookup_entries(
         self, inputs: LookupInputs, runs: list[slice]
     ) -> Iterator[Entries]:
+        """Yield the contributions of the curves, the offsets and the entries."""
         rows, first = np.arange(inputs.n_rows), inputs.basis[0]
-        fraction, value = (
-            np.asarray(each, float) for each in (inputs.fraction, inputs.value)
-        )
+        fraction, value = inputs.fraction, np.asarray(inputs.value, float)
         of_curves, of_entries = np.empty(fraction.shape), np.empty(value.shape)
         of_offsets = np.empty((len(rows), len(self._offsets)))
         weights, width = self._layer.reshape(1, -1), self._layer.shape[1]
+        tables = self._tables
         for run in runs:
-            change = inputs.project(
-                weights, rows[None, run], width, False, self._tables
-            )
+            change = inputs.project(weights, rows[None, run], width, False, tables)
             slopes = self._deeplift.slopes(change[0])
             curves = first, inputs.knot[run], fraction[run]
             entries = inputs.start[run.start :], inputs.index, value
             results = of_curves[run], of_entries
-            weigh_terms(slopes, self._tables, *curves, *entries, *results)
+            weigh_terms(slopes, tables, *curves, *entries, *results)
             of_offsets[run] = slopes @ self._offsets.T
         yield rows[:, None], self._columns[first[:-1]], of_curves
         yield rows[:, None], self._offset_columns, of_offsets

@@ -1,4 +1,4 @@
-"""Measure how far new rows are from the training rows, of which counts are kept."""
+"""Measure how far new rows are from the training rows, by histograms kept in fit."""
 
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -20,9 +20,9 @@ ROUNDING = 2e-7  # relative; a value moves less than this on its way through flo
 
 # The training rows in summary:
 # - "n_rows": their number, or their effective number if they have weights;
-# - "range" (2, numbers): the least and the greatest value of each numeric feature;
-# - "edges" (bins - 1, numbers): a bin takes the values above one edge, up to the next;
-# - "shares" (bins + 2, numbers): the rows in each bin, missing, and out of range;
+# - "range" (2, n_numbers): the least and the greatest value of each numeric feature;
+# - "edges" (n_bins - 1, n_numbers): a bin runs from above one edge up to the next;
+# - "shares" (n_bins + 2, n_numbers): the rows in each bin, missing, and out of range;
 # - "levels": for each categorical feature, the rows of each level, missing, and other.
 Histograms: TypeAlias = dict[str, Any]
 
@@ -32,14 +32,9 @@ def learn_histograms(schema: Schema, table: Table, weight: Array) -> Histograms:
     numbers, n_rows = table.numbers, len(weight)
     share = sampled_share = weight / weight.sum()
     if sparse.issparse(numbers):  # negative, zero or positive
-        known = sparse.csr_array(
-            (np.nan_to_num(numbers.data), numbers.indices, numbers.indptr),
-            numbers.shape,
-            copy=True,
-        )
-        limits = np.array(
-            [np.ravel(end(axis=0).toarray()) for end in (known.min, known.max)], float
-        )
+        known = sparse.csr_matrix(numbers, dtype=float, copy=True)
+        np.nan_to_num(known.data, copy=False)
+        limits = sparse.vstack([known.min(axis=0), known.max(axis=0)]).toarray()
         edges, has_gaps = np.array([[np.nextafter(0, -1)], [0]]), False
     else:
         limits = np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)], float)
@@ -59,8 +54,8 @@ def learn_histograms(schema: Schema, table: Table, weight: Array) -> Histograms:
     }
 
 
-def measure_shift(schema: Schema, histograms: Histograms | None, X: Any) -> Columns:
-    """Return a line for each column of `X`. Without histograms, much of it is NaN."""
+def measure_shift(schema: Schema, histograms: Histograms, X: Any) -> Columns:
+    """Return a line for each column of `X`."""
     # Unseen levels are to be counted apart from missing ones.
     readers = {
         j: replace(each, has_other_level=True) if type(each) is Category else each
@@ -70,8 +65,7 @@ def measure_shift(schema: Schema, histograms: Histograms | None, X: Any) -> Colu
     with unusual_values_expected():
         table = schema.read(X)
     psi, *shares = _shift_of_features(schema, histograms, table)
-    drifts = [number for number, each in schema.features.items() if each.drifts]
-    psi[drifts] = shares[-1][drifts] = 0
+    psi[schema.drifting] = shares[-1][schema.drifting] = 0
 
     # A column has shifted as far as any of its features. Its shares are the first's.
     used = np.flatnonzero(np.diff(schema.first_feature))
@@ -83,30 +77,20 @@ def measure_shift(schema: Schema, histograms: Histograms | None, X: Any) -> Colu
     return dict(zip(names, (schema.labels, *result), strict=True))
 
 
-def _shift_of_features(
-    schema: Schema, histograms: Histograms | None, table: Table
-) -> Array:
-    """Return each feature's index and its shares missing, missing in fit and unseen."""
+def _shift_of_features(schema: Schema, histograms: Histograms, table: Table) -> Array:
+    """Return the four figures of `measure_shift`, of shape (4, n_features)."""
     psi, missing, in_fit, unseen = result = np.full((4, schema.n_features), np.nan)
     numeric, n_rows = schema.numeric, len(table.levels)
     share = np.full(n_rows, 1 / n_rows)
-    levels = _level_shares(schema, table.levels, share)
-    for j, now in zip(schema.categorical, levels, strict=True):
-        missing[j], unseen[j] = now[-2:]
-    if histograms is None:
-        unknown = np.full((2, len(numeric)), np.nan)
-        missing[numeric] = _number_shares(table.numbers, unknown, unknown, share)[-2]
-        return result
 
     sizes = histograms["n_rows"], n_rows
     now = _number_shares(table.numbers, histograms["edges"], histograms["range"], share)
-    missing[numeric], unseen[numeric] = now[-2:]
     psi[numeric] = _psi(histograms["shares"], now, *sizes)
-    in_fit[numeric] = histograms["shares"][-2]
-    for j, then, now in zip(
-        schema.categorical, histograms["levels"], levels, strict=True
-    ):
-        in_fit[j] = then[-2]
+    missing[numeric], in_fit[numeric] = now[-2], histograms["shares"][-2]
+    unseen[numeric] = np.where(np.isnan(in_fit[numeric]), np.nan, now[-1])
+    levels = histograms["levels"], _level_shares(schema, table.levels, share)
+    for j, then, now in zip(schema.categorical, *levels, strict=True):
+        missing[j], unseen[j], in_fit[j] = now[-2], now[-1], then[-2]
         # Where fit had rare levels, new rows are bound to bring unseen ones.
         is_rare = np.zeros(len(then), bool)
         is_rare[np.argsort(-then[:-2], kind="stable")[MAX_LEVELS:]] = True
@@ -158,12 +142,10 @@ def _number_shares(numbers: Any, edges: Array, limits: Array, share: Array) -> A
 
 
 def _level_shares(schema: Schema, levels: Array, share: Array) -> list[Array]:
-    return [
-        np.bincount(column - first, share, schema.features[j].n_known + 2).round(9)
-        for j, column, first in zip(
-            schema.categorical, levels.T, schema.first_level, strict=True
-        )
-    ]
+    """Add up the rows' `share` at each level, where missing, and at other levels."""
+    sizes = [schema.features[j].n_known + 2 for j in schema.categorical]
+    columns = zip((levels - schema.first_level).T, sizes, strict=True)
+    return [np.bincount(column, share, size).round(9) for column, size in columns]
 
 
 def _psi(then: Array, now: Array, n_then: int, n_now: int) -> Array:

@@ -9,22 +9,21 @@ from .._utils.caller import warn_of_unusual_values
 from .._utils.typing import Array
 from .shift import Histograms
 
-MIN_ROWS = 20  # fewer tell too little of a column, in fit or in a batch
-RARELY_MISSING = 0.05  # of the training rows
-MAX_TOLD = 3  # columns in one warning
+# These are round numbers, not tuned ones.
+MIN_ROWS = 20  # Fewer rows, in fit or in a batch, tell too little about a column.
+RARELY_MISSING = 0.05  # A column that was missing less often is expected to be filled.
+MAX_TOLD = 3  # the columns that one warning names
 # The features whose range matters. Later rows leave that of a time, but not that of the
 # days between two dates.
 _RANGED = "number", "second number", "Sub"
 
 
-def warn_if_unusual(
-    schema: Schema, histograms: Histograms | None, table: Table
-) -> None:
+def warn_if_unusual(schema: Schema, histograms: Histograms, table: Table) -> None:
     """Give one warning for all columns. A category's reader tells of unseen levels."""
     numbers = table.numbers
-    if not (histograms and histograms["n_rows"] >= MIN_ROWS):
+    if not histograms["n_rows"] >= MIN_ROWS:  # or NaN, if it is not known
         return
-    faults = []  # the one or two columns of a feature, and what is wrong with it
+    faults = []  # each is a feature and what is wrong with it, which may be nothing
     if isinstance(numbers, np.ndarray):
         low, high = histograms["range"]
         if len(numbers) == 1 and ((low <= numbers) & (numbers <= high)).all():
@@ -33,22 +32,20 @@ def warn_if_unusual(
         is_odd |= np.isnan(numbers) & (histograms["shares"][-2] < RARELY_MISSING)
         for j in np.flatnonzero(is_odd.any(axis=0)).tolist():
             feature = schema.numeric[j]
-            first, second = schema.sources[feature]
-            if feature == schema.first_feature[first]:
+            if feature in schema.first_feature[:-1]:
                 in_fit = histograms["shares"][-2, j]
-                faults.append((first, first, _gaps(np.isnan(numbers[:, j]), in_fit)))
+                faults.append((feature, _gaps(np.isnan(numbers[:, j]), in_fit)))
             if schema.features.get(feature, Feature("number")).name in _RANGED:
-                faults.append((first, second, _outliers(numbers[:, j], histograms, j)))
+                faults.append((feature, _outliers(numbers[:, j], histograms, j)))
     for j, feature in enumerate(schema.categorical if len(table.levels) > 1 else []):
         in_fit = histograms["levels"][j][-2]
         if in_fit and feature in schema.first_feature[:-1]:
             missing = schema.first_level[j] + schema.features[feature].n_known
-            fault = _gaps(table.levels[:, j] == missing, in_fit)
-            first, second = schema.sources[feature]
-            faults.append((first, second, fault))
+            faults.append((feature, _gaps(table.levels[:, j] == missing, in_fit)))
 
     told = []
-    for first, second, fault in (each for each in faults if each[2]):
+    for feature, fault in (each for each in faults if each[1]):
+        first, second = schema.sources[feature]
         less = f" less {schema.labels[second]!r}" if second != first else ""
         told.append(f"Column {schema.labels[first]!r}{less}{fault}")
     if told:
@@ -83,11 +80,9 @@ def _outliers(values: Array, histograms: Histograms, j: int) -> str:
         outside = values[(values < low) | (values > high)]
         far = outside[(outside < low - below) | (outside > high + above)]
     n_known = histograms["n_rows"] * (1 - histograms["shares"][-2, j])
-    if min(len(values), n_known) < MIN_ROWS or len(outside) < _clear_majority(
-        len(values)
-    ):
-        outside = far if n_known >= MIN_ROWS else far[:0]
-    if not len(outside):
+    if len(values) < MIN_ROWS or len(outside) < _clear_majority(len(values)):
+        outside = far
+    if n_known < MIN_ROWS or not len(outside):
         return ""
     return (
         f" lies outside its range in fit, {low:.4g} to {high:.4g}, in {len(outside):,} "

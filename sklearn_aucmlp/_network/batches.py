@@ -13,7 +13,7 @@ import numpy as np
 from .._encoding.inputs import Inputs
 from .._utils.typing import Array, Mask
 
-# The sizes below were tuned together with the other defaults, in _ensemble/defaults.py.
+# The sizes below were tuned together with the other defaults, in _ensemble/recipe.py.
 
 # With fewer rows, a step on all of them costs little more than a step on a batch.
 SMALL = 1500
@@ -54,9 +54,7 @@ def stratified_batches(
         return [rows[None, i::n_batches].copy() for i in range(n_batches)]
     count = n_batches // n_subsets * n_subsets
     # These batches must be equally long, so `resize` repeats a few rows at the end.
-    parts = [
-        np.resize(rows, (math.ceil(len(rows) / count), count)) for rows in by_class
-    ]
+    parts = [np.resize(c, (math.ceil(len(c) / count), count)) for c in by_class]
     steps = np.vstack(parts).T.reshape(count // n_subsets, n_subsets, -1)
     return list(steps.take(range(n_networks), axis=1, mode="wrap"))
 

@@ -44,7 +44,6 @@ class Parametrisation:
         network: Network,
         columns: Array,
         shift: Array,
-        *,
         column_decay: float | None,
         dropout: float,
         signs: Array | None,

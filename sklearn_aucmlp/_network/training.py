@@ -47,8 +47,7 @@ class History:
     best_epoch: int = 0  # counted from 1
     losses: list[float] = field(default_factory=list)
     validation_scores: list[float] = field(default_factory=list)
-    diverged: bool = False
-    reached_max_iter: bool = False
+    warning: str | None = None  # if training ended early, or had to be ended
 
 
 def train(
@@ -71,14 +70,12 @@ def train(
     with np.errstate(over="ignore", invalid="ignore"):  # It is caught as divergence.
         for epoch, weights in enumerate(islice(epochs, stopping.max_iter), start=1):
             if np.shape(weights) != start.shape:
-                raise ValueError(
-                    f"The solver yielded shape {np.shape(weights)}; the weights have "
-                    f"the shape {start.shape}."
-                )
+                shapes = f"{np.shape(weights)}; expected {start.shape}"
+                raise ValueError(f"The solver yielded shape {shapes}.")
             weights = as_float(weights).copy()  # The solver may change its own array.
             loss = loss_of(weights) if loss_of else 0.0
             if not (math.isfinite(loss) and np.abs(weights).max() < MAX_ABS_WEIGHT):
-                history.diverged = True
+                history.warning = _DIVERGED
                 return history
 
             history.losses.append(loss)
@@ -99,7 +96,8 @@ def train(
             elif epoch - last_gain >= stopping.patience and epoch >= stopping.min_iter:
                 break
         else:
-            history.reached_max_iter = len(history.losses) == stopping.max_iter
+            is_cut_short = len(history.losses) == stopping.max_iter
+            history.warning = _REACHED_MAX_ITER if is_cut_short else None
 
     if not history.losses:
         raise ValueError("The solver's iterate yielded no weights.")
@@ -110,10 +108,8 @@ def train(
 
 def warn_if_unfinished(histories: list[History]) -> None:
     """Give one warning of each kind, however many members it concerns."""
-    diverged = [i for i, each in enumerate(histories) if each.diverged]
-    unfinished = [i for i, each in enumerate(histories) if each.reached_max_iter]
-    for members, message in (diverged, _DIVERGED), (unfinished, _REACHED_MAX_ITER):
-        if members:
+    for message in _DIVERGED, _REACHED_MAX_ITER:
+        if members := [i for i, h in enumerate(histories) if h.warning == message]:
             numbers = ", ".join(str(i + 1) for i in members)
             total = len(histories)
             which = f" (member {numbers} of {total})" if total > 1 else ""

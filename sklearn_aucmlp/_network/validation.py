@@ -1,8 +1,10 @@
 """Score the networks on validation rows: a separate set, or their held-out folds.
 
-Early stopping follows a validator's `result`, which takes the weights of all networks
-in the shape (n_networks, n_weights).
+Early stopping follows a *validator*: a function from the weights of all networks, of
+shape (n_networks, n_weights), to one result, of which higher is better.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -18,53 +20,54 @@ from .objective import Problem
 MAX_SHARED_ROWS = 500
 MAX_MONITORED_ROWS = 20_000
 
+Validator = Callable[[Array], float]
 
-class SetValidator:
+
+def set_validator(problem: Problem, inputs: Inputs, target: Target) -> Validator:
     """Validate the networks' mean score on a separate set of rows."""
+    rows, loss = np.arange(inputs.n_rows)[None], problem.loss
+    labels = target.positive[None], target.weight_or_ones[None]
 
-    def __init__(self, problem: Problem, inputs: Inputs, target: Target) -> None:
-        self.problem, self.inputs = problem, inputs
-        self.labels = target.positive[None], target.weight_or_ones[None]
+    def validate(weights: Array) -> float:
+        score = _scores(problem, weights, inputs, rows).mean(axis=0)
+        return _mean_result(loss, score[None], *labels)
 
-    def result(self, weights: Array) -> float:
-        rows = np.arange(self.inputs.n_rows)[None]
-        score = _scores(self.problem, weights, self.inputs, rows)
-        return _mean_result(self.problem.loss, score.mean(axis=0)[None], *self.labels)
+    return validate
 
 
-class FoldValidator:
+def fold_validator(problem: Problem) -> Validator:
     """Validate each network on the fold that it does not train on."""
+    rows, is_real = problem.folds.held_out_rows(_monitored_rows(problem))
+    labels = problem.positive[rows], problem.weight[rows] * is_real
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.rows, is_real = problem.folds.held_out_rows(_monitored_rows(problem))
-        self.labels = problem.positive[self.rows], problem.weight[self.rows] * is_real
+    def validate(weights: Array) -> float:
+        score = _scores(problem, weights, problem.inputs, rows)
+        return _mean_result(problem.loss, score, *labels)
 
-    def result(self, weights: Array) -> float:
-        score = _scores(self.problem, weights, self.problem.inputs, self.rows)
-        return _mean_result(self.problem.loss, score, *self.labels)
+    return validate
 
-    def scores(self, weights: Array) -> tuple[Array, Array]:
-        """Return the out-of-fold scores, which weigh and calibrate the blend.
 
-        Returns
-        -------
-        held_out : ndarray of shape (n_samples,)
-            Each row's mean score from the networks that held it out; NaN if none did.
-        shared : ndarray of shape (n_networks, n_shared_rows)
-            Every network's scores of the same few rows.
-        """
-        inputs, n_rows = self.problem.inputs, self.problem.inputs.n_rows
-        rows, is_real = self.problem.folds.held_out_rows(np.arange(n_rows))
-        shared = _scores(self.problem, weights, *_shared_rows(inputs))
-        # A pairwise loss is blind to a constant added to a network's scores. So level
-        # the networks before their folds are pooled.
-        offsets = shared.mean(axis=1, keepdims=True)
-        offsets -= offsets.mean()
-        score = _scores(self.problem, weights, inputs, rows) - offsets
-        total = np.bincount(rows[is_real], score[is_real], n_rows)
-        count = np.bincount(rows[is_real], minlength=n_rows)
-        return np.where(count, total, np.nan) / np.maximum(count, 1), shared
+def held_out_scores(problem: Problem, weights: Array) -> tuple[Array, Array]:
+    """Return the out-of-fold scores, which weigh and calibrate the blend.
+
+    Returns
+    -------
+    held_out : ndarray of shape (n_samples,)
+        Each row's mean score from the networks that held it out; NaN if none did.
+    shared : ndarray of shape (n_networks, n_shared_rows)
+        Every network's scores of the same few rows.
+    """
+    inputs, n_rows = problem.inputs, problem.inputs.n_rows
+    rows, is_real = problem.folds.held_out_rows(np.arange(n_rows))
+    shared = _scores(problem, weights, *_shared_rows(inputs))
+    # A pairwise loss is blind to a constant added to a network's scores. So level the
+    # networks before their folds are pooled.
+    offsets = shared.mean(axis=1, keepdims=True)
+    offsets -= offsets.mean()
+    score = _scores(problem, weights, inputs, rows) - offsets
+    total = np.bincount(rows[is_real], score[is_real], n_rows)
+    count = np.bincount(rows[is_real], minlength=n_rows)
+    return np.where(count, total, np.nan) / np.maximum(count, 1), shared
 
 
 def _scores(problem: Problem, weights: Array, inputs: Inputs, rows: Array) -> Array:

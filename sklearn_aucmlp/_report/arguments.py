@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from .._cv.nested import own_pos_label, own_values
-from .._table.rows import check_same_index, take_rows
+from .._table.rows import check_same_index
 from .._table.target import Target, check_target, positive_index, require_pos_label
 from .._utils.typing import Array
 from ..metrics._intervals import confidence_level, wilson_interval
@@ -54,15 +54,6 @@ def named_entries(model: Any, baselines: Any, name: Any) -> dict[str, Any]:
     return {str(name): model, **others}
 
 
-def keep_rows(values: Any, kept: Array, n_rows: int) -> Any:
-    """Drop the empty rows from a vector, or from each vector of a dict."""
-    if isinstance(values, dict):
-        return {key: keep_rows(each, kept, n_rows) for key, each in values.items()}
-    # Anything of another length is left to its own check.
-    fits = np.shape(values)[:1] == (n_rows,)
-    return take_rows(values, kept) if fits else values
-
-
 def check_order(given: Arguments, others: dict[str, Any]) -> None:
     """Refuse pandas inputs whose indexes hold the same rows in different orders."""
     subgroups = named(given.subgroups, "subgroups") or {}
@@ -72,16 +63,8 @@ def check_order(given: Arguments, others: dict[str, Any]) -> None:
 
 def read_target(given: Arguments) -> Target:
     """Check the labels, weights and groups, and require a known positive class."""
-    advice = (
-        "make a report for each class against the rest: y == label, with its scores"
-    )
-    target = check_target(
-        given.y,
-        given.pos_label,
-        given.sample_weight,
-        given.groups,
-        if_multiclass=advice,
-    )
+    vectors = given.sample_weight, given.groups
+    target = check_target(given.y, given.pos_label, *vectors)
     require_pos_label(target, given.pos_label, "a report")
     return target
 
@@ -101,9 +84,8 @@ def new_evaluation(
             "intervals count copies once."
         )
     if target.weight is not None and given.repeat_counts:
-        remarks.append(
-            f"The weights count as repeats, {target.weight.sum():,.6g} rows."
-        )
+        n_rows = target.weight.sum()
+        remarks.append(f"The weights count as repeats, {n_rows:,.6g} rows.")
     elif target.weight is not None:
         remarks.append(
             "Rows have sampling weights, and each is one observation. If a weight of 3 "
@@ -112,9 +94,8 @@ def new_evaluation(
     target = target.for_intervals(given.repeat_counts).at_prevalence(given.prevalence)
     if target.prevalence is not None:
         remarks.append(
-            "The classes are weighted to a prevalence of "
-            f"{100 * target.prevalence:g}%. All figures but the counts are for that "
-            "population."
+            f"The classes are weighted to a prevalence of {100 * target.prevalence:g}%."
+            " All figures but the counts are for that population."
         )
     return Evaluation(
         target=target,

@@ -78,7 +78,7 @@ def _describe(evaluation: Evaluation, values: pd.Series, known: Mask) -> list[st
     weight, positive = evaluation.target.weight_or_ones, evaluation.target.positive
     # The quartiles of a column of 0 and 1 say next to nothing.
     is_category = _is_category(values) or values[known].isin([0, 1]).all()
-    levels = _shown_levels(evaluation, values, known) if is_category else {}
+    levels = _levels(evaluation, values, known) if is_category else {}
     cells = []
     for rows in known & ~positive, known & positive:
         if not evaluation.can_show(rows):
@@ -92,9 +92,7 @@ def _describe(evaluation: Evaluation, values: pd.Series, known: Mask) -> list[st
     return cells
 
 
-def _shown_levels(
-    evaluation: Evaluation, values: pd.Series, known: Mask
-) -> dict[str, Mask]:
+def _levels(evaluation: Evaluation, values: pd.Series, known: Mask) -> dict[str, Mask]:
     """Return the rows of the commonest levels, but of none that tells of one person."""
     commonest = values[known].value_counts().index[:MAX_LEVELS]
     levels = {level: known & (values == level).to_numpy() for level in commonest}

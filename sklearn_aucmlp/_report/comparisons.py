@@ -24,7 +24,7 @@ def compare_all(evaluation: Evaluation) -> Columns:
     return as_columns(_COLUMNS, records)
 
 
-def _with_baselines(evaluation: Evaluation) -> Iterator[tuple[Any, ...]]:
+def _with_baselines(evaluation: Evaluation) -> Iterator[Any]:
     (model, first), *baselines = evaluation.models.items()
     for subgroup, members in evaluation.subgroups(evaluation.usable()):
         for baseline, other in baselines:
@@ -35,12 +35,10 @@ def _with_baselines(evaluation: Evaluation) -> Iterator[tuple[Any, ...]]:
             if not math.isnan(a.value):
                 test = paired_test(a, b, evaluation.level(first, other))
                 names = model, subgroup, baseline, subgroup
-                yield _record(names, evaluation.n_rows(rows), test, a, b)
+                yield *names, evaluation.n_rows(rows), *_figures(test, a, b)
 
 
-def _between_subgroups(
-    evaluation: Evaluation, grouping: Grouping
-) -> Iterator[tuple[Any, ...]]:
+def _between_subgroups(evaluation: Evaluation, grouping: Grouping) -> Iterator[Any]:
     model, first = next(iter(evaluation.models.items()))
     ranked, level = evaluation.ranked(first), evaluation.level(first)
     aucs, sizes, by_group = {}, {}, {}
@@ -57,17 +55,11 @@ def _between_subgroups(
             covariance = float(by_group[name] @ by_group[other])
             shared = 2 * covariance / (a.variance + b.variance)
         test, n_rows = unpaired_test(a, b, level, shared), sizes[name] + sizes[other]
-        yield _record((model, name, model, other), n_rows, test, a, b)
+        yield model, name, model, other, n_rows, *_figures(test, a, b)
 
 
-def _record(
-    names: tuple[str, ...],
-    n_rows: int,
-    test: AUCComparison,
-    a: MeasuredAUC,
-    b: MeasuredAUC,
-) -> tuple[Any, ...]:
-    return *names, n_rows, *test[:3], test.pvalue, a.value, b.value
+def _figures(test: AUCComparison, a: MeasuredAUC, b: MeasuredAUC) -> tuple[float, ...]:
+    return test.difference, test.lower, test.upper, test.pvalue, a.value, b.value
 
 
 def _pairs(sizes: dict[str, int]) -> Iterable[tuple[str, str]]:

@@ -1,21 +1,22 @@
 """Score each row by a fit of the whole procedure that did not see it."""
 
 import math
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from .._cv.clones import fit_clone
 from .._cv.data import FitArguments, Split, split_data
-from .._cv.parallel import in_parallel
-from .._cv.splits import known_groups
+from .._cv.fitting import fit_clone
+from .._cv.parallel import run_all
+from .._cv.splits import known_groups, run_forward
 from .._utils.caller import unusual_values_expected
 from .._utils.progress import progress_bar
 from .._utils.typing import Array
 from .classifiers import predict
 from .evaluation import Evaluation, Predictions
 from .inputs import spell_label
+
+Fits = dict[str, list[Predictions]]  # each model's, on the test rows of each split
 
 
 def fit_folds(
@@ -24,28 +25,16 @@ def fit_folds(
     splits: list[Split],
     n_jobs: int | None,
     verbose: int,
-) -> dict[str, list[Predictions]]:
-    """Return each model's predictions on the test rows of each split."""
-    tasks = [
-        (name, model, data, split) for name, model in models.items() for split in splits
-    ]
-    finished = {}
-    with (
-        progress_bar(verbose, len(tasks), "Cross-validating", "fit") as advance,
-        closing(in_parallel(_fit_fold, tasks, n_jobs)) as results,
-    ):
-        for number, predictions in results:
-            finished[number] = predictions
-            advance(tasks[number][0])
-    in_order = (finished[number] for number in range(len(tasks)))
-    return {name: [next(in_order) for _ in splits] for name in models}
+) -> Fits:
+    """Fit each of the named `models` on each split, and predict its test rows."""
+    tasks = [(*model, data, split) for model in models.items() for split in splits]
+    bar = progress_bar(verbose, len(tasks), "Cross-validating", "fit")
+    results = iter(run_all(_fit_fold, tasks, n_jobs, bar))
+    return {name: [next(results) for _ in splits] for name in models}
 
 
 def enter_folds(
-    evaluation: Evaluation,
-    data: FitArguments,
-    splits: list[Split],
-    fits: dict[str, list[Predictions]],
+    evaluation: Evaluation, data: FitArguments, splits: list[Split], fits: Fits
 ) -> None:
     """Put the folds' predictions into an evaluation, which keeps only tested rows."""
     order, tested = _keep_tested(evaluation, splits)
@@ -56,7 +45,10 @@ def enter_folds(
             f"{returning:,} test rows belong to a group that was seen earlier. The "
             "figures are for such a mix of returning and new groups."
         )
-    if is_prospective := _is_prospective(splits):
+    # With folds by time, or a single split, each fold is a true test set of its own
+    # model. Early models may differ much from a fit on all rows, so the report is then
+    # about the folds' own models, and its intervals need no widening.
+    if is_prospective := run_forward(splits) and np.diff(tested).all():
         evaluation.remarks.append(
             "Each fold tests on rows that no fit had met, so the figures are those of "
             "the folds' own models, not of a fit on all rows."
@@ -88,39 +80,22 @@ def _keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Ar
     if untested := np.count_nonzero(np.delete(evaluation.usable(), tested)):
         evaluation.remarks.append(f"{untested:,} rows are in no test fold.")
     target, times = evaluation.target.take(tested), np.bincount(tested)[tested]
-    evaluation.source = (
-        f"{n_splits}-fold cross-validation" if n_splits > 1 else "one split"
-    )
+    source = f"{n_splits}-fold cross-validation" if n_splits > 1 else "one split"
     if times.max() > 1:
         # Testing a row again does not enlarge the sample, so its entries share its
         # weight and form one group.
         groups = tested if target.groups is None else target.groups
         target = target._replace(weight=target.weight_or_ones / times, groups=groups)
-        evaluation.source = f"cross-validation on {n_splits} splits"
+        source = f"cross-validation on {n_splits} splits"
+    evaluation.source = source
     evaluation.target = target.at_prevalence(target.prevalence)
     evaluation.rows = evaluation.rows[tested]
     evaluation.observations = evaluation.observations[tested]
     evaluation.folds = np.repeat(np.arange(n_splits), list(map(len, tests)))[order]
     evaluation.n_train = float(np.mean([len(split.train) for split in splits]))
-    evaluation.groupings = [
-        each._replace(codes=each.codes[tested]) for each in evaluation.groupings
-    ]
+    groupings = evaluation.groupings
+    groupings[:] = [each._replace(codes=each.codes[tested]) for each in groupings]
     return order, tested
-
-
-def _is_prospective(splits: list[Split]) -> bool:
-    """Tell whether each fold tests only on rows that no fit so far has met.
-
-    That is so for folds by time, and for a single split. Each fold is then a true test
-    set of its own model. Early models may differ much from a fit on all rows, so the
-    report is about the folds' own models, and its intervals need no widening.
-    """
-    seen = splits[0].train
-    for train, test in splits:
-        if np.isin(test, seen := np.union1d(seen, train)).any():
-            return False
-        seen = np.union1d(seen, test)
-    return True
 
 
 def _site_names(evaluation: Evaluation, groups: Array) -> list[str]:
@@ -156,12 +131,10 @@ def _join_folds(folds: list[Predictions], order: Array) -> Predictions:
     )
 
 
-def _fit_fold(
-    name: str, estimator: Any, data: FitArguments, split: Split
-) -> Predictions:
+def _fit_fold(name: str, model: Any, data: FitArguments, split: Split) -> Predictions:
     try:
-        training, X_test = split_data(estimator, data, split)
-        model = fit_clone(estimator, training)
+        training, X_test = split_data(model, data, split)
+        model = fit_clone(model, training)
         with unusual_values_expected():
             return predict(model, X_test, data.target)
     except ValueError as error:
@@ -184,9 +157,8 @@ def _rank_in_folds(evaluation: Evaluation, predictions: Predictions) -> Predicti
     for rows in evaluation.by_fold(usable):
         if not (fold := target.take(rows)).has_both_classes:
             continue
-        factor = (
-            balance / balance.sum() / np.bincount(fold.positive, fold.weight_or_ones)
-        )
+        totals = np.bincount(fold.positive, fold.weight_or_ones)
+        factor = balance / balance.sum() / totals
         step = np.unique(-predictions.ranking[rows], return_inverse=True)[1]
         mass = np.bincount(step, fold.weight_or_ones * factor[fold.positive * 1])
         ends.append(np.round(np.cumsum(mass), 12))  # equal shares must tie

@@ -44,10 +44,9 @@ def roc_band(
         # Blocks of independent groups are independent too.
         n_groups = target.groups.max() + 1
         block = rng.permutation(n_groups)[target.groups] % _MAX_BLOCKS
-        counts = np.bincount(
-            block * n_cells + cell, target.weight, _MAX_BLOCKS * n_cells
-        ).reshape(_MAX_BLOCKS, n_cells)
-        drawn = rng.exponential(size=(_N_RESAMPLES, _MAX_BLOCKS)) @ counts
+        by_block = np.zeros((_MAX_BLOCKS, n_cells))
+        np.add.at(by_block, (block, cell), target.weight_or_ones)
+        drawn = rng.exponential(size=(_N_RESAMPLES, _MAX_BLOCKS)) @ by_block
     totals = np.pad(drawn.reshape(-1, 2, len(cuts)), [(0, 0), (0, 0), (1, 0)]).cumsum(2)
     rates = totals / np.maximum(totals[..., -1:], np.finfo(float).tiny)
     grid = np.linspace(0, 1, 201) ** 2  # finer where the curve is steep
@@ -91,10 +90,8 @@ def calibration_curve(
     fitted, total = expit(curve), target.population_weight.sum()
     inverse = np.linalg.pinv(information(design, fitted, mass) * total)
     residuals = target.positive - fitted[step]
-    sums, counts = zip(
-        *(unit_influence(pull[step] * residuals, target) for pull in inverse @ design),
-        strict=True,
-    )
+    terms = [unit_influence(p[step] * residuals, target) for p in inverse @ design]
+    sums, counts = zip(*terms, strict=True)
     covariance = (np.array(sums) * counts[0]) @ np.transpose(sums)
     errors = np.sqrt(np.einsum("ij,ik,kj->j", design, covariance, design).clip(0))
     margin = level.quantile(target.n_units() - 1) * errors

@@ -5,7 +5,7 @@ row, except in a cross-validation that skips some rows or tests them several tim
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -85,10 +85,7 @@ class Evaluation:
 
     def usable(self, *models: Predictions) -> Mask:
         """Mark the entries that carry weight and have a score in all these models."""
-        usable = self.target.weight_or_ones > 0
-        for predictions in models:
-            usable &= ~np.isnan(predictions.score)
-        return usable
+        return self._known(predictions.score for predictions in models)
 
     def with_all_risks(self) -> Mask:
         """Mark the entries that net benefits are compared on: those with every risk."""
@@ -96,10 +93,11 @@ class Evaluation:
 
     def ranked(self, *models: Predictions) -> Mask:
         """Mark the usable entries that all these models can rank."""
-        ranked = self.usable()
-        for predictions in models:
-            ranked &= ~np.isnan(predictions.ranking)
-        return ranked
+        return self._known(predictions.ranking for predictions in models)
+
+    def _known(self, scores: Iterable[Array]) -> Mask:
+        gaps = [self.target.weight_or_ones == 0, *map(np.isnan, scores)]
+        return ~np.any(gaps, axis=0)
 
     def take(self, entries: Mask) -> Target:
         """Return some entries' target. Within one group, rows count as independent."""
@@ -172,9 +170,7 @@ class Evaluation:
         """Blank the labels that may not be shown, so that they are not saved either."""
         for grouping in self.groupings:
             shown = dict(self.divide(self.usable(), grouping))
-            grouping.names[:] = [
-                name if name in shown else None for name in grouping.names
-            ]
+            grouping.names[:] = [n if n in shown else None for n in grouping.names]
 
     def n_rows(self, entries: Mask | slice) -> int:
         """Count the input's rows, which a repeated cv enters several times."""

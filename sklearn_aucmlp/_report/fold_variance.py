@@ -46,9 +46,8 @@ def rates_of(evaluation: Evaluation, predictions: Predictions, rows: Mask) -> Ra
     widened: dict[str, Any] = {}
     for name in RATES:
         estimates = [getattr(each, name) for each in by_fit]
-        widened[name] = _widened(
-            getattr(rates, name), estimates, evaluation, predictions
-        )
+        rate = getattr(rates, name)
+        widened[name] = _widened(rate, estimates, evaluation, predictions)
     return rates._replace(**widened)
 
 
@@ -98,11 +97,8 @@ def widened_slope(
     factor = math.exp(min(evaluation.level().z * math.sqrt(between_fits), 9))
     value, lower, upper = slope
     down, up = sorted([value / factor, value * factor])
-    return Estimate(
-        value,
-        value - math.hypot(value - lower, value - down),
-        value + math.hypot(upper - value, up - value),
-    )
+    lower = value - math.hypot(value - lower, value - down)
+    return Estimate(value, lower, value + math.hypot(upper - value, up - value))
 
 
 def _jackknife(evaluation: Evaluation) -> float:
@@ -129,10 +125,7 @@ def _excess_variance(by_fold: list[Estimate]) -> float:
 
 
 def _widened(
-    rate: Estimate,
-    by_fit: list[Estimate],
-    evaluation: Evaluation,
-    predictions: Predictions,
+    rate: Estimate, by_fit: list[Any], evaluation: Evaluation, predictions: Predictions
 ) -> Estimate:
     """Add the variance between fits to a Wilson interval, as if it had fewer rows."""
     by_fit = [each for each in by_fit if not math.isnan(each.value)]

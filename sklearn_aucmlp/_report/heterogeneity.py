@@ -6,6 +6,7 @@ normal distribution, on a scale where that is plausible, plus its own sampling e
 """
 
 import math
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -15,11 +16,7 @@ from scipy.special import expit, logit, ndtr, softmax
 
 from .._utils.columns import Columns, as_columns
 from .._utils.typing import Array
-from ..metrics._estimates import (
-    allowing_for_unseen_errors,
-    calibration_slope,
-    observed_expected,
-)
+from ..metrics import _estimates
 from ..metrics._intervals import ONE_ERROR, Estimate, Level
 from .evaluation import Evaluation, Grouping, Predictions
 from .inputs import MISSING
@@ -47,9 +44,8 @@ _BIAS = 0.75
 def pool_models(evaluation: Evaluation) -> Columns:
     """Return the report's ``heterogeneity_``."""
     records = []
-    for (model, predictions), grouping, metric in product(
-        evaluation.models.items(), site_groupings(evaluation), _SCALES
-    ):
+    cases = product(evaluation.models.items(), site_groupings(evaluation), _SCALES)
+    for (model, predictions), grouping, metric in cases:
         if metric != "auc" and not predictions.is_probability:
             continue
         sites = site_estimates(evaluation, predictions, grouping, metric, ONE_ERROR)
@@ -89,16 +85,14 @@ def site_estimates(
     # The pooling takes plain standard errors, as other software does.
     estimates, for_pooling = {}, level == ONE_ERROR
     for name, rows in evaluation.divide(evaluation.usable(predictions), grouping):
-        arguments = evaluation.take(rows), predictions.score[rows], level
         if metric == "auc":
             auc = evaluation.auc(predictions, rows & evaluation.ranked(predictions))
             found = auc.interval(level, add_newcombe=not for_pooling)
-        elif metric == "calibration_slope":
-            found = calibration_slope(*arguments)
-        elif for_pooling:
-            found = observed_expected(*arguments)
         else:
-            found = allowing_for_unseen_errors(observed_expected, *arguments)
+            measure = getattr(_estimates, metric)
+            if metric == "observed_expected" and not for_pooling:
+                measure = partial(_estimates.allowing_for_unseen_errors, measure)
+            found = measure(evaluation.take(rows), predictions.score[rows], level)
         if not (math.isnan(found.value) or name.endswith(MISSING)):
             estimates[name] = found
     return estimates

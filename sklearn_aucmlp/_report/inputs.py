@@ -5,17 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .._table.vectors import (
-    as_scores,
-    as_vector,
-    category_order,
-    distinct_labels,
-    missing_rows,
-)
+from .._table import vectors
 from .._utils.caller import warn_caller
-from .._utils.spelling import describe_lookalikes, lookalikes, plain
-from .._utils.typing import Array
+from .._utils.parameters import check_flag, is_auto
+from .._utils.spelling import SPELT_APART, listed, lookalikes, plain
 from ..metrics._auc import as_floats
 from .evaluation import ALL_ROWS, Grouping, Predictions
 
@@ -39,9 +34,27 @@ def named(values: Any, argument: str) -> dict[str, Any] | None:
     return {str(key): values[key] for key in keys}
 
 
+def named_scores(y_score: Any, default: str) -> tuple[dict[str, Any], dict[str, str]]:
+    """Return one or several scores by name, and what a message calls each."""
+    if (scores := named(y_score, "y_score")) is None:
+        return {default: y_score}, {default: "y_score"}
+    if not scores:
+        raise ValueError("y_score is empty: there are no scores.")
+    return scores, {name: f"y_score[{name!r}]" for name in scores}
+
+
+def for_each(setting: Any, argument: str, names: Any, default: Any) -> dict[str, Any]:
+    """Give each score its entry of a dict, or the one setting that holds for all."""
+    if (settings := named(setting, argument)) is None:
+        return dict.fromkeys(names, setting)
+    if unknown := [name for name in settings if name not in names]:
+        raise ValueError(f"{argument} names {unknown}, but y_score has {list(names)}.")
+    return {name: settings.get(name, default) for name in names}
+
+
 def read_scores(values: Any, name: str, n_rows: int) -> Predictions:
     """Return a copy of some scores, as float64 with NaN in the gaps."""
-    given = _check_length(as_scores(values, name), name, n_rows)
+    given = vectors.one_for_each_row(vectors.as_scores(values, name), name, n_rows)
     score = given.astype(np.float64)
     if np.isnan(score).all():
         raise ValueError(f"{name} has no values: every one is missing.")
@@ -54,15 +67,12 @@ def with_risks(predictions: Predictions, probability: Any, name: str) -> Predict
     """Mark scores as risks, if `probability` is True or is "auto" and they look so."""
     known = predictions.score[~np.isnan(predictions.score)]
     in_range = known.min() >= -_RISK_ROUNDING and known.max() <= 1 + _RISK_ROUNDING
-    if isinstance(probability, str) and probability == "auto":
+    if is_auto(probability):
         # Scores of only 0 and 1 are a yes-or-no test, and tiny scores of both
         # signs are on some other scale.
         is_test = np.isin(known.clip(0, 1), (0, 1)).all()
         probability = in_range and not is_test and -known.min() < known.max() / 1000
-    elif not isinstance(probability, bool | np.bool_):
-        raise ValueError(
-            f"probability must be 'auto', True or False; got {probability!r}."
-        )
+    check_flag("probability, unless it is 'auto',", probability)
     if not probability:
         return predictions
     if not in_range:
@@ -74,21 +84,17 @@ def read_subgroups(subgroups: Any, n_rows: int) -> list[Grouping]:
     """Return one grouping for a vector of labels, or one for each named vector."""
     if subgroups is None:
         return []
-    columns = named(subgroups, "subgroups")
-    if columns is None:
-        return [_grouping(subgroups, "subgroups", "", n_rows)]
-    return [
-        _grouping(values, f"subgroups[{name!r}]", f"{name}: ", n_rows)._replace(
-            title=name
-        )
-        for name, values in columns.items()
-    ]
+    if (columns := named(subgroups, "subgroups")) is None:
+        return [_grouping(subgroups, None, n_rows)]
+    return [_grouping(values, title, n_rows) for title, values in columns.items()]
 
 
-def _grouping(values: Any, name: str, prefix: str, n_rows: int) -> Grouping:
-    vector = _check_length(as_vector(values, name), name, n_rows)
-    missing = missing_rows(vector)
-    levels = distinct_labels(vector[~missing], name)
+def _grouping(values: Any, title: str | None, n_rows: int) -> Grouping:
+    name = "subgroups" if title is None else f"subgroups[{title!r}]"
+    prefix = "" if title is None else f"{title}: "
+    vector = vectors.one_for_each_row(vectors.as_vector(values, name), name, n_rows)
+    missing = pd.isna(vector)
+    levels = vectors.distinct_labels(vector[~missing], name)
     if len(levels) > MAX_SUBGROUPS:
         raise ValueError(
             f"{name} has {len(levels):,} distinct values, but a report takes at most "
@@ -96,24 +102,21 @@ def _grouping(values: Any, name: str, prefix: str, n_rows: int) -> Grouping:
             "groups."
         )
     if alike := lookalikes(levels):
-        warn_caller(describe_lookalikes(name, alike))
-    place = {category: i for i, category in enumerate(category_order(values))}
+        sets = "; ".join(listed(map(plain, each)) for each in alike[:3])
+        advice = "They are kept apart. If they mean the same, spell them alike."
+        warn_caller(f"{name} has categories that {SPELT_APART}: {sets}. {advice}")
+    place = {level: i for i, level in enumerate(vectors.category_order(values))}
     order = np.argsort([place.get(plain(level), 0) for level in levels], kind="stable")
     codes = np.full(n_rows, len(levels), dtype=np.intp)
     codes[~missing] = np.argsort(order)[np.searchsorted(levels, vector[~missing])]
     names = [prefix + spell_label(level) for level in levels[order]]
     unlabelled = prefix + MISSING
     names = [repr(n) if n in (ALL_ROWS, unlabelled) else n for n in names]
-    return Grouping([*names, *[unlabelled] * bool(missing.any())], codes)
+    names += [unlabelled] * bool(missing.any())
+    return Grouping([*names], codes, "subgroup" if title is None else title)
 
 
 def spell_label(level: Any) -> str:
     """Write a label without the ".0" that one gap gives a column of whole numbers."""
     is_float = isinstance(level, float | np.floating)
     return str(level).removesuffix(".0") if is_float else str(level)
-
-
-def _check_length(vector: Array, name: str, n_rows: int) -> Array:
-    if len(vector) != n_rows:
-        raise ValueError(f"{name} has {len(vector)} entries, but y has {n_rows}.")
-    return vector

@@ -7,32 +7,18 @@ import numpy as np
 
 from .._utils.columns import Columns, as_columns
 from .._utils.typing import Array, Mask
+from ..metrics import _estimates
 from ..metrics._auc import auc_and_errors
-from ..metrics._estimates import (
-    allowing_for_unseen_errors,
-    average_precision,
-    brier,
-    calibration_intercept,
-    calibration_slope,
-    observed_expected,
-)
-from ..metrics._intervals import Estimate
-from ..metrics._rates import Rates, confusion_rates
+from ..metrics._estimates import allowing_for_unseen_errors, average_precision
+from ..metrics._intervals import ONE_ERROR, Estimate
+from ..metrics._rates import confusion_rates
 from .evaluation import Evaluation, Predictions
 from .fold_variance import RATES, rates_of, widened_slope
 
 _METRICS = ("model", "subgroup", "metric", "value", "lower", "upper")
-_COUNTS = ("model", "subgroup", "n_rows", "n_positive", "threshold", *Rates._fields[:4])
-_FOLDS = (
-    "model",
-    "fold",
-    "n_rows",
-    "n_positive",
-    "auc",
-    "threshold",
-    *RATES[:2],
-    "site",
-)
+_SIZES = "n_rows", "n_positive"
+_COUNTS = "model", "subgroup", *_SIZES, "threshold", "tp", "fp", "fn", "tn"
+_FOLDS = "model", "fold", *_SIZES, "auc", "threshold", *RATES[:2], "site"
 _COARSE_TIES = 10  # rows for each distinct score, from which a score counts as grades
 
 
@@ -47,10 +33,7 @@ def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
                 for metric, estimate in found.items()
                 if not math.isnan(estimate.value)
             ]
-            sizes = (
-                evaluation.n_rows(rows),
-                evaluation.n_rows(rows & evaluation.target.positive),
-            )
+            sizes = map(evaluation.n_rows, (rows, rows & evaluation.target.positive))
             counts.append((model, subgroup, *sizes, predictions.threshold, *confusion))
     return as_columns(_METRICS, metrics), as_columns(_COUNTS, counts)
 
@@ -65,9 +48,7 @@ def tabulate_folds(evaluation: Evaluation) -> Columns:
             fold, target = int(evaluation.folds[rows][0]), evaluation.target.take(rows)
             cuts, rates = predictions.fold_thresholds, [math.nan] * 2
             if predictions.flagged is not None:
-                found = confusion_rates(
-                    target, predictions.flagged[rows], evaluation.level()
-                )
+                found = confusion_rates(target, predictions.flagged[rows], ONE_ERROR)
                 rates = [found.sensitivity.value, found.specificity.value]
             sizes = len(target.positive), int(target.positive.sum())
             auc, _ = auc_and_errors(target, predictions.ranking[rows])
@@ -116,10 +97,10 @@ def _measure(
         found |= {name: getattr(rates, name) for name in RATES}
     if predictions.is_probability:
         arguments = evaluation.take(rows), predictions.score[rows], level
-        slope = calibration_slope(*arguments)
-        found["brier"] = allowing_for_unseen_errors(brier, *arguments)
+        slope = _estimates.calibration_slope(*arguments)
+        found["brier"] = allowing_for_unseen_errors(_estimates.brier, *arguments)
         found["calibration_slope"] = widened_slope(slope, evaluation, predictions, rows)
-        for metric in calibration_intercept, observed_expected:
+        for metric in _estimates.calibration_intercept, _estimates.observed_expected:
             found[metric.__name__] = allowing_for_unseen_errors(metric, *arguments)
     return found, confusion
 

@@ -7,16 +7,12 @@ import numpy as np
 from .._utils.columns import Columns, as_records
 from .._utils.spelling import listed
 from .evaluation import ALL_ROWS, MIN_SHOWN_ROWS, Evaluation
-from .inputs import MAX_SUBGROUPS
 
 
 def write_notes(evaluation: Evaluation, metrics: Columns) -> list[str]:
     """Return what a reader should know before quoting a figure."""
-    return [
-        *evaluation.notes,
-        *_about_rows(evaluation),
-        *_about_models(evaluation, metrics),
-    ]
+    found = *_about_rows(evaluation), *_about_models(evaluation, metrics)
+    return [*evaluation.notes, *found]
 
 
 def _about_rows(evaluation: Evaluation) -> Iterator[str]:
@@ -25,10 +21,7 @@ def _about_rows(evaluation: Evaluation) -> Iterator[str]:
         yield f"Subgroups left out for having under {MIN_SHOWN_ROWS} rows: {count}."
     subgroups = evaluation.subgroups(usable)
     if names := [n for n, rows in subgroups if not target.take(rows).has_both_classes]:
-        yield (
-            "No AUC for subgroups without both classes: "
-            f"{listed(names, MAX_SUBGROUPS)}."
-        )
+        yield f"No AUC for subgroups without both classes: {listed(names, len(names))}."
     folds = evaluation.by_fold(usable)
     if count := sum(not target.take(rows).has_both_classes for rows in folds):
         yield (
@@ -38,11 +31,8 @@ def _about_rows(evaluation: Evaluation) -> Iterator[str]:
 
 
 def _about_models(evaluation: Evaluation, metrics: Columns) -> Iterator[str]:
-    aucs = {
-        record["model"]: record
-        for record in as_records(metrics)
-        if (record["subgroup"], record["metric"]) == (ALL_ROWS, "auc")
-    }
+    overall = [r for r in as_records(metrics) if r["subgroup"] == ALL_ROWS]
+    aucs = {record["model"]: record for record in overall if record["metric"] == "auc"}
     n_rows = evaluation.n_rows(evaluation.usable())
     for name, predictions in evaluation.models.items():
         usable = evaluation.usable(predictions)
@@ -50,9 +40,7 @@ def _about_models(evaluation: Evaluation, metrics: Columns) -> Iterator[str]:
             yield (
                 f"{name!r} is missing in {n_rows - n_known:,} of {n_rows:,} rows. Its "
                 f"figures and its comparison use the other {n_known:,}."
-                + " So does every model's net benefit."
-                * predictions.is_probability
-            )
+            ) + " So does every model's net benefit." * predictions.is_probability
         if aucs[name]["upper"] < 0.5:
             yield (
                 f"{name!r} ranks worse than chance. If its low values mean the label "

@@ -57,7 +57,7 @@ def measure_points(evaluation: Evaluation, points: Sequence[Point]) -> Columns:
     records = []
     for model, predictions in evaluation.models.items():
         cuts = {
-            point: _cut_at(evaluation, predictions, point)
+            point: _cut(evaluation, predictions, point)
             for point in points
             if predictions.is_probability or isinstance(point, TopShare)
         }
@@ -87,16 +87,13 @@ def measure_leads(evaluation: Evaluation, points: Sequence[Point]) -> Columns:
             theirs = other.score >= risk if other.is_probability else other.flagged
             if theirs is not None and evaluation.can_show(rows, subgroup):
                 target, level = evaluation.take(rows), evaluation.level(first, other)
-                lead = net_benefit(
-                    target, first.score[rows] >= risk, risk, level, theirs[rows]
-                )
+                flagged = first.score[rows] >= risk
+                lead = net_benefit(target, flagged, risk, level, theirs[rows])
                 records.append((model, subgroup, str(risk), name, *lead))
     return as_columns(LEAD_COLUMNS, records)
 
 
-def _cut_at(
-    evaluation: Evaluation, predictions: Predictions, point: Point
-) -> Predictions:
+def _cut(evaluation: Evaluation, predictions: Predictions, point: Point) -> Predictions:
     """Flag the rows from a risk, or the top share of each fold."""
     score, weight = predictions.score, evaluation.target.population_weight
     predictions = predictions._replace(fold_thresholds=(), tuned_cut_off=False)
@@ -111,12 +108,9 @@ def _cut_at(
         cuts.append(cut_below(-distinct, count))
     threshold = cuts[0] if len(set(cuts)) == 1 else math.nan
     # A cut-off for each fold is itself fitted, and gets the intervals of a fit.
-    return predictions._replace(
-        flagged=flagged,
-        threshold=threshold,
-        cross_validated=predictions.cross_validated or len(cuts) > 1,
-        near_chance=False,
-    )
+    is_fitted = predictions.cross_validated or len(cuts) > 1
+    cut = predictions._replace(flagged=flagged, threshold=threshold)
+    return cut._replace(cross_validated=is_fitted, near_chance=False)
 
 
 def _measure(

@@ -7,11 +7,11 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from .._estimator.base import FORMAT_VERSION, Migrations, migrated
+from .._estimator.base import FORMAT_VERSION, migrated
 from .._utils.columns import as_columns
 from .._utils.parameters import check_n_jobs_and_verbose
 from . import columns, sources
-from .arguments import Arguments
+from .arguments import Arguments, named_entries
 from .comparisons import compare_all
 from .curves import net_benefits
 from .evaluation import Evaluation
@@ -24,9 +24,7 @@ from .render.methods import describe_methods
 from .render.plots import Plots
 from .render.tables import Tables
 from .render.text import write_text
-from .study import report_from_2, report_from_3
-
-_MIGRATIONS: Migrations = {2: report_from_2, 3: report_from_3}
+from .study import MIGRATIONS
 
 
 class ROCReport:
@@ -132,11 +130,8 @@ class ROCReport:
         self.notes_ = write_notes(evaluation, self.metrics_)
         # The methods are stored as text, so that a saved report still describes the
         # ones that it was made by after they have changed.
-        self._methods = describe_methods(
-            evaluation,
-            has_points=bool(points),
-            has_pooled=len(self.heterogeneity_["by"]) > 0,
-        )
+        has_pooled = len(self.heterogeneity_["by"]) > 0
+        self._methods = describe_methods(evaluation, bool(points), has_pooled)
 
     @classmethod
     def from_predictions(
@@ -209,11 +204,8 @@ class ROCReport:
         settings = pos_label, repeat_counts, confidence, prevalence
         given = Arguments(y_true, sample_weight, groups, subgroups, *settings)
         points = read_points(operating_points)
-        return cls(
-            sources.from_scores(given, y_score, threshold, probability),
-            random_state,
-            points,
-        )
+        evaluation = sources.from_scores(given, y_score, threshold, probability)
+        return cls(evaluation, random_state, points)
 
     @classmethod
     def from_estimator(
@@ -268,9 +260,8 @@ class ROCReport:
         settings = pos_label, repeat_counts, confidence, prevalence
         given = Arguments(y, sample_weight, groups, subgroups, *settings)
         points = read_points(operating_points)
-        return cls(
-            sources.from_fitted(given, fitted, X, baselines, name), random_state, points
-        )
+        entries = named_entries(fitted, baselines, name)
+        return cls(sources.from_fitted(given, entries, X), random_state, points)
 
     @classmethod
     def from_cross_validation(
@@ -344,16 +335,9 @@ class ROCReport:
         settings = pos_label, repeat_counts, confidence, prevalence
         given = Arguments(y, sample_weight, groups, subgroups, *settings)
         points = read_points(operating_points)
+        entries = named_entries(estimator, baselines, name)
         evaluation = sources.from_folds(
-            given,
-            estimator,
-            X,
-            baselines,
-            name,
-            cv=cv,
-            random_state=random_state,
-            n_jobs=n_jobs,
-            verbose=verbose,
+            given, entries, X, cv, random_state, n_jobs, verbose
         )
         return cls(evaluation, random_state, points)
 
@@ -389,16 +373,15 @@ class ROCReport:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = {"_format_version": 2} | state  # format 2 did not record its number
-        vars(self).update(migrated(state, "ROCReport", _MIGRATIONS))
+        vars(self).update(migrated(state, "ROCReport", MIGRATIONS))
         self._evaluation = Evaluation.from_state(vars(self)["_evaluation"])
 
     def __repr__(self) -> str:
         return write_text(self._evaluation, self._tables(), self.notes_)
 
     def _repr_html_(self) -> str:
-        return page.write_fragment(
-            self._evaluation, self._tables(), self.notes_, self._methods, self._seed
-        )
+        texts = self._tables(), self.notes_, self._methods
+        return page.write_fragment(self._evaluation, *texts, self._seed)
 
     def _tables(self) -> Tables:
         return Tables(self._evaluation, vars(self))

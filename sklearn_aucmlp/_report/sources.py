@@ -4,43 +4,33 @@ from typing import Any
 
 import numpy as np
 
+from .._cv import splits
 from .._cv.data import FitArguments, check_data
-from .._cv.fit_keywords import misses_weights
+from .._cv.fit_keywords import warn_if_unweighted
 from .._cv.nested import is_frozen, own_pos_label, own_values
-from .._cv.splits import (
-    is_fold_count,
-    make_splits,
-    refuse_split_groups,
-    renumber_splits,
-)
-from .._table.rows import filled_rows, take_rows
-from .._utils.caller import warn_caller
+from .._table.rows import filled_rows, keep_rows
 from .._utils.spelling import listed
-from ..metrics._rates import is_cut_off
+from .._utils.typing import Mask
 from ..metrics._roc import roc_points
-from ..metrics._rules import RULES_IN_WORDS, is_rule
-from ..metrics._threshold import operating_point
+from ..metrics._rules import is_rule
+from ..metrics._threshold import cut_off_on
 from . import arguments, classifiers
 from .arguments import Arguments, check_order, new_evaluation, read_target
 from .columns import describe_columns
 from .cross_validation import enter_folds, fit_folds
 from .evaluation import Evaluation, Predictions
-from .inputs import named, read_scores, with_risks
+from .inputs import for_each, named_scores, read_scores, with_risks
 
 
 def from_scores(
     given: Arguments, y_score: Any, threshold: Any, probability: Any
 ) -> Evaluation:
     """Evaluate scores that were made elsewhere."""
-    by_name = named(y_score, "y_score")
-    scores = {"model": y_score} if by_name is None else by_name
-    if not scores:
-        raise ValueError("y_score is empty: there are no scores to report on.")
-    labels = {n: "y_score" if by_name is None else f"y_score[{n!r}]" for n in scores}
+    scores, labels = named_scores(y_score, "model")
     check_order(given, {labels[name]: values for name, values in scores.items()})
     evaluation = new_evaluation(given, read_target(given), "given scores")
-    thresholds = _for_each(threshold, "threshold", scores, None)
-    kinds = _for_each(probability, "probability", scores, "auto")
+    thresholds = for_each(threshold, "threshold", scores, None)
+    kinds = for_each(probability, "probability", scores, "auto")
     for name, values in scores.items():
         predictions = _given_scores(evaluation, values, labels[name], kinds[name])
         if not evaluation.models and np.isnan(predictions.score).any():
@@ -54,13 +44,11 @@ def from_scores(
     return evaluation
 
 
-def from_fitted(
-    given: Arguments, fitted: Any, X: Any, baselines: Any, name: Any
-) -> Evaluation:
-    """Evaluate fitted models on a test set."""
-    evaluation, models, data = _start(given, fitted, X, baselines, name)
+def from_fitted(given: Arguments, entries: dict[str, Any], X: Any) -> Evaluation:
+    """Evaluate fitted models, and any vectors among the `entries`, on a test set."""
+    evaluation, models, data = _start(given, entries, X, filled_rows(X, given.y))
     if given.prevalence is None:
-        arguments.refuse_enriched_rows(data.target, fitted)
+        arguments.refuse_enriched_rows(data.target, next(iter(models.values())))
     for key, model in models.items():
         try:
             evaluation.models[key] = classifiers.predict(model, data.X, data.target)
@@ -72,63 +60,52 @@ def from_fitted(
 
 def from_folds(
     given: Arguments,
-    estimator: Any,
+    entries: dict[str, Any],
     X: Any,
-    baselines: Any,
-    name: Any,
-    *,
     cv: Any,
-    random_state: Any,
+    seed: Any,
     n_jobs: int | None,
     verbose: int,
 ) -> Evaluation:
     """Evaluate models by fitting them anew on each fold."""
-    if given.prevalence is None and (own := own_values(estimator, "prevalence")):
+    first, kept = next(iter(entries.values())), filled_rows(X, given.y)
+    if given.prevalence is None and (own := own_values(first, "prevalence")):
         # The model's prevalence says how these very rows were sampled.
         given = given._replace(prevalence=own[0])
-    evaluation, models, data = _start(given, estimator, X, baselines, name)
+    evaluation, models, data = _start(given, entries, X, kept)
     if frozen := [key for key, model in models.items() if is_frozen(model)]:
         raise ValueError(
             f"{frozen[0]!r} is frozen, so it cannot be fitted anew on each fold. If it "
             "has not seen these rows, use from_estimator, or give its risks as a "
             "baseline."
         )
-    if (kept := filled_rows(X, given.y)) is not None:
-        cv = renumber_splits(cv, kept, len(X))
-    splits = make_splits(cv, data, random_state)
-    refuse_split_groups(splits, data.target)
-    if is_fold_count(cv):
-        evaluation.setup["Seed of the folds"] = repr(random_state or 0)
+    cv = splits.renumber_splits(cv, kept)
+    folds = splits.make_splits(cv, data, seed)
+    splits.refuse_split_groups(folds, data.target)
+    if splits.is_fold_count(cv):
+        evaluation.setup["Seed of the folds"] = repr(seed or 0)
     elif hasattr(cv, "split"):
         evaluation.setup["Folds"] = repr(cv)
-    unweighted = [key for key, model in models.items() if misses_weights(model)]
-    if unweighted and data.target.weight is not None:
-        warn_caller(
-            f"{unweighted} take no sample_weight. They are judged with the weights but "
-            "fitted without them."
-        )
-    fits = fit_folds(models, data, splits, n_jobs, verbose)
-    enter_folds(evaluation, data, splits, fits)
+    warn_if_unweighted(models.items(), data.target.weight)
+    fits = fit_folds(models, data, folds, n_jobs, verbose)
+    enter_folds(evaluation, data, folds, fits)
     return evaluation
 
 
 def _start(
-    given: Arguments, model: Any, X: Any, baselines: Any, name: Any
+    given: Arguments, entries: dict[str, Any], X: Any, kept: Mask | None
 ) -> tuple[Evaluation, dict[str, Any], FitArguments]:
     """Return an evaluation, the classifiers by name, and the data for them.
 
     The evaluation has the predictions of the baselines that are vectors. Those of the
     classifiers are empty, and only keep their places in the order.
     """
-    entries = arguments.named_entries(model, baselines, name)
+    model = next(iter(entries.values()))
     models = {key: each for key, each in entries.items() if classifiers.is_model(each)}
     vectors = {f"baselines[{k!r}]": v for k, v in entries.items() if k not in models}
     check_order(given, {"X": X, **vectors})
-    kept = filled_rows(X, given.y)
-    if kept is not None:
-        n_rows, X = len(X), take_rows(X, kept)
-        given = Arguments(**arguments.keep_rows(given._asdict(), kept, n_rows))
-        vectors = arguments.keep_rows(vectors, kept, n_rows)
+    X, vectors = keep_rows(X, kept), keep_rows(vectors, kept)
+    given = Arguments(**keep_rows(given._asdict(), kept))
     if given.pos_label is None:
         given = given._replace(pos_label=own_pos_label(model))
 
@@ -147,7 +124,7 @@ def _start(
     types = [] if hasattr(model, "steps") else own_values(model, "column_types")
     evaluation.columns = describe_columns(evaluation, data, types[0] if types else None)
     if kept is not None:
-        evaluation.rows = kept
+        evaluation.rows = np.flatnonzero(kept)
     return evaluation, models, data
 
 
@@ -168,20 +145,6 @@ def _remark_on_risks(evaluation: Evaluation, names: list[str], remedy: str) -> N
         )
 
 
-def _for_each(
-    setting: Any, argument: str, scores: dict[str, Any], default: Any
-) -> dict[str, Any]:
-    """Give each score its entry of a dict, or the one setting that holds for all."""
-    settings = named(setting, argument)
-    if settings is None:
-        return dict.fromkeys(scores, setting)
-    if unknown := [name for name in settings if name not in scores]:
-        raise ValueError(
-            f"{argument} names {unknown}, but the scores are {list(scores)}."
-        )
-    return {name: settings.get(name, default) for name in scores}
-
-
 def _cut(
     evaluation: Evaluation, name: str, predictions: Predictions, threshold: Any
 ) -> Predictions:
@@ -194,15 +157,8 @@ def _cut(
             f"The cut-off of {name!r} was chosen on these rows, by {threshold!r}. The "
             "intervals of its rates are widened for that."
         )
-        rows = evaluation.usable(predictions)
-        roc = roc_points(evaluation.target.take(rows), predictions.score[rows])
-        threshold = operating_point(threshold, roc).threshold
-        predictions = predictions._replace(tuned_cut_off=True)
-    elif not is_cut_off(threshold):
-        raise ValueError(
-            f"The threshold of {name!r} must be None, a number, {RULES_IN_WORDS}; got "
-            f"{threshold!r}."
-        )
-    return predictions._replace(
-        flagged=predictions.score >= threshold, threshold=float(threshold)
-    )
+    rows = evaluation.usable(predictions)
+    roc = roc_points(evaluation.target.take(rows), predictions.score[rows])
+    cut = float(cut_off_on(roc, threshold))
+    flagged, is_tuned = predictions.score >= cut, is_rule(threshold)
+    return predictions._replace(flagged=flagged, threshold=cut, tuned_cut_off=is_tuned)

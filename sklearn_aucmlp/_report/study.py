@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._table.target import Target
 from .._utils.columns import as_columns
 from . import columns, heterogeneity
-from .evaluation import Evaluation
+from .evaluation import Evaluation, Predictions
 from .metrics import tabulate_folds
 from .operating_points import measure_leads, measure_points
 
@@ -27,10 +28,6 @@ class _Fields(tuple[Any, ...]):
 
 Sample = Output = Partition = _Fields
 
-_OUTPUT = (
-    *("score", "ranking", "is_probability", "flagged"),
-    *("threshold", "fold_thresholds", "cross_validated"),
-)
 _METHODS = [
     "This report was saved in format 2. Its AUCs have DeLong's intervals and tests, "
     "with two-sided p-values that are not adjusted for their number. Its rates have "
@@ -49,18 +46,15 @@ _CROSS_VALIDATED = [
 def report_from_2(state: dict[str, Any]) -> None:
     """Turn the saved `Study` into the state of an `Evaluation`."""
     saved = dict(vars(state.pop("_study")))
-    target = dict(
-        zip(("positive", "weight", "groups"), saved.pop("sample"), strict=True)
-    )
-    target["classes"] = classes = np.unique(saved.pop("labels"))
-    target["pos_index"] = classes.tolist().index(saved.pop("pos_label"))
-    saved["models"] = {
-        name: dict(zip(_OUTPUT, fields, strict=True))
-        for name, fields in saved.pop("outputs").items()
-    }
+    classes = np.unique(saved.pop("labels"))
+    pos_index = classes.tolist().index(saved.pop("pos_label"))
+    target = Target(*saved.pop("sample"))._replace(classes=classes, pos_index=pos_index)
+    # An output had the first seven fields of `Predictions`.
+    outputs = saved.pop("outputs").items()
+    saved["models"] = {name: Predictions(*each)._asdict() for name, each in outputs}
     saved["groupings"] = saved.pop("partitions")
     # As many training rows as tested ones give the widening that its intervals have.
-    saved |= {"target": target, "n_train": len(np.unique(saved["rows"]))}
+    saved |= {"target": target._asdict(), "n_train": len(np.unique(saved["rows"]))}
     evaluation = Evaluation.from_state(_evaluation_from_3(saved))
     state.update(
         _evaluation=saved,
@@ -74,12 +68,19 @@ def report_from_2(state: dict[str, Any]) -> None:
 def report_from_3(state: dict[str, Any]) -> None:
     """Add the tables that format 3 lacked. They stay empty, so no figure changes."""
     no_sites = np.full(len(state["folds_"]["fold"]), "", dtype=object)
+    # A report that was made in format 2 did not keep the two sides of a comparison.
+    unknown = np.full(len(state["comparisons_"]["model"]), np.nan)
+    for side in "auc", "baseline_auc":
+        state["comparisons_"].setdefault(side, unknown)
     state.update(
         _evaluation=_evaluation_from_3(state["_evaluation"]),
         folds_=state["folds_"] | {"site": no_sites},
         columns_=as_columns(columns.COLUMNS, []),
         heterogeneity_=as_columns(heterogeneity.COLUMNS, []),
     )
+
+
+MIGRATIONS = {2: report_from_2, 3: report_from_3}
 
 
 def _evaluation_from_3(saved: dict[str, Any]) -> dict[str, Any]:

@@ -9,32 +9,22 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
-from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
-from .._cv.scores import Failure
-from .._ensemble.calibration import (
-    IDENTITY,
-    NO_CURVATURE,
-    apply_curvature,
-    fit_calibration,
-    fit_curvature,
-    fit_recalibration,
-    refuse_other_prevalence,
-)
-from .._ensemble.folds import deal_folds
+from .._cv.fitting import Failure
+from .._ensemble import calibration
+from .._ensemble.calibration import IDENTITY, NO_CURVATURE, fit_calibration
 from .._ensemble.weights import blend_weights
-from .._estimator.base import DurableEstimator
-from .._table.target import Target, check_new_target
-from .._table.vectors import check_lengths
+from .._estimator.base import RankingClassifier
+from .._network.folds import deal_folds
+from .._table.target import Target
 from .._utils.columns import Columns
-from .._utils.parameters import check_flag
 from .._utils.typing import Array, Mask
 from .migration import blend_from_3
 from .results import report_failures, succeeded
 from .search import Search
-from .summary import Evaluator, Summary
-from .winner import positive_scores, prevalence_shift
+from .summary import Evaluator, Summaries
+from .winner import positive_scores
 
 # The folds on which the blend's own weights are cross-fitted: scikit-learn's default.
 N_STACKING_FOLDS = 5
@@ -43,7 +33,7 @@ N_STACKING_FOLDS = 5
 PROBABILITY_FLOOR = 1 / 50
 
 
-class BlendedClassifier(ClassifierMixin, DurableEstimator):
+class BlendedClassifier(RankingClassifier):
     """A selector's fitted blend: the weighted mean of its parts' calibrated log-odds.
 
     It is made by `ROCModelSelector`, and cannot be fitted by itself. Like any winner,
@@ -69,28 +59,18 @@ class BlendedClassifier(ClassifierMixin, DurableEstimator):
     def predict_proba(self, X: Any) -> Array:
         return expit(np.outer(self.decision_function(X), [-1, 1]))
 
-    def predict(self, X: Any) -> Array:
-        return self.classes_[(self.decision_function(X) > 0).astype(np.intp)]
-
     def recalibrate(
         self,
         X: Any,
         y: Any,
         sample_weight: Any = None,
-        *,
         groups: Any = None,
         slope: bool = True,
     ) -> Self:
         """Recalibrate in place, as `AUCMLPClassifier.recalibrate` does."""
-        check_flag("slope", slope)
-        target = check_new_target(
-            y, self.classes_, self._pos_index, sample_weight, groups
-        )
-        refuse_other_prevalence(self._prevalence, target)
-        odds, counted = self._log_odds(X), target.weight_or_ones > 0
-        check_lengths("X and y", odds, counted)
-        odds, target = odds[counted], target.take(counted)
-        self._recalibration = fit_recalibration(odds, target, slope=slope)
+        X, target = self._check_new_rows(X, y, sample_weight, groups)
+        arguments = self._log_odds(X), target, self._prevalence, slope
+        self._recalibration = calibration.fit_recalibration(*arguments)
         return self
 
     @available_if(lambda blend: blend._reader is not None)
@@ -140,7 +120,8 @@ class Stack(NamedTuple):
 
     def log_odds(self, scores: Array) -> Array:
         mean = self.weights @ self.calibrated(scores)
-        return apply_curvature(self.line[0] * mean + self.line[1], self.curvature)
+        odds = self.line[0] * mean + self.line[1]
+        return calibration.apply_curvature(odds, self.curvature)
 
     def calibrated(self, scores: Array) -> Array:
         """Return each part's own log-odds, in the shape of `scores`."""
@@ -167,20 +148,18 @@ def fit_stack(
     log_odds = stack._replace(lines=lines).calibrated(scores)
     weights = blend_weights(log_odds, target, prior / prior.sum(), prior.sum())
     mean = weights @ log_odds
-    line, curvature = fit_curvature(mean, target, fit_calibration(mean, target))
-    # So far the risks suit the rows as they were sampled. The curvature's knot is on
-    # the scale of the line, so it moves with the intercept.
-    shift = prevalence_shift(target, target.prevalence)
-    line, curvature = line + np.array([0, shift]), curvature + np.array([0, shift, 0])
+    maps = calibration.fit_curvature(mean, target, fit_calibration(mean, target))
+    # So far the risks suit the rows as they were sampled.
+    shift = target.at_prevalence(target.prevalence).prevalence_shift
+    line, curvature = calibration.shifted(*maps, shift)
     return stack._replace(lines=lines, weights=weights, line=line, curvature=curvature)
 
 
-def cross_fit_stack(
+def cross_fit(
     scores: Array, is_probability: Mask, target: Target, prior: Array
 ) -> Array:
     """Return each row's log-odds by a stack that did not see its label."""
-    rng = np.random.default_rng(0)
-    folds = deal_folds(target.positive, target.groups, N_STACKING_FOLDS, rng)
+    folds = deal_folds(target, N_STACKING_FOLDS, seed=0)
     if folds is None:  # one class is a single row or group
         return fit_stack(scores, is_probability, target, prior).log_odds(scores)
     odds = np.empty(len(folds))
@@ -191,9 +170,7 @@ def cross_fit_stack(
     return odds
 
 
-def make_blend(
-    stack: Stack, models: dict[int, Any], target: Target
-) -> BlendedClassifier:
+def _join(stack: Stack, models: dict[int, Any], target: Target) -> BlendedClassifier:
     """Join the fitted `models`, whose keys are their places in the stack."""
     blend, parts = BlendedClassifier(), np.flatnonzero(stack.weights)
     blend.estimators_ = [models[part] for part in parts.tolist()]
@@ -211,7 +188,7 @@ def make_blend(
 
 
 def blend_candidates(
-    search: Search, summaries: list[Summary | Failure], evaluator: Evaluator
+    search: Search, summaries: Summaries, evaluator: Evaluator
 ) -> tuple[BlendedClassifier, Array, Array]:
     """Return the blend, each candidate's weight, and each row's out-of-fold risk.
 
@@ -237,5 +214,5 @@ def blend_candidates(
     weights = np.zeros(len(summaries))
     weights[list(alive)] = stack.weights
     odds = stack.log_odds(scores)
-    odds[rows] = cross_fit_stack(*arguments)
-    return make_blend(stack, models, target), weights, expit(odds)
+    odds[rows] = cross_fit(*arguments)
+    return _join(stack, models, target), weights, expit(odds)

@@ -21,7 +21,7 @@ from sklearn.utils.validation import check_memory
 
 from .. import _version
 from .._cv.data import FitArguments, Split
-from .._cv.scores import FoldScores
+from .._cv.fitting import FoldScores
 from .._utils.caller import warn_caller
 from ..metrics._response import Response
 from .candidates import Candidate
@@ -134,9 +134,8 @@ def _version_of(module: str) -> str:
     name = module.partition(".")[0]
     library = sys.modules.get(name)
     file = getattr(library, "__file__", None)
-    if name in sys.stdlib_module_names and (
-        file is None or Path(file).is_relative_to(sys.base_prefix)
-    ):
+    comes_with_python = file is None or Path(file).is_relative_to(sys.base_prefix)
+    if name in sys.stdlib_module_names and comes_with_python:
         return sys.version
     # A version number says nothing of code that is edited in place.
     folders = Path(file).parts if file and name != "__main__" else ()

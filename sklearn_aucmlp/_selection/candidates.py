@@ -16,7 +16,7 @@ class Candidate(NamedTuple):
     params: dict[str, Any]
     estimator: Any
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return str(self.params or self.estimator)
 
 

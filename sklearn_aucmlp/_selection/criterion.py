@@ -22,14 +22,12 @@ def check_criterion(criterion: Any, target: Target) -> None:
     if isinstance(criterion, str) and criterion in _NAMES:
         return
     # A scorer, which takes (estimator, X, y), is the likely mistake.
-    if not (callable(criterion) and _can_take(criterion, None, None)):
+    if not (callable(criterion) and _can_take(criterion)):
         raise ValueError(
             f"criterion must be one of {', '.join(map(repr, _NAMES))}, or a function "
             f"of (y_true, y_score); got {criterion!r}."
         )
-    if _is_weighted(target) and not _can_take(
-        criterion, None, None, sample_weight=None
-    ):
+    if not _can_take(criterion, **_weights(target)):
         raise ValueError(
             f"The criterion {criterion_name(criterion)} takes no sample_weight, so it "
             "would ignore the weights or the prevalence. Give it that parameter."
@@ -47,29 +45,27 @@ def criterion_column(criterion: Criterion) -> str:
     return criterion if isinstance(criterion, str) else "score"
 
 
-def extra_measure(
-    criterion: Criterion, target: Target, score: Array
-) -> dict[str, float]:
+def extra_measure(criterion: Criterion, target: Target, score: Array) -> dict[str, Any]:
     """Return a fold's criterion, unless it is one that every search measures."""
     if criterion in MEASURES:
         return {}
     metric = criterion if callable(criterion) else average_precision_score
-    keywords = (
-        {"sample_weight": target.population_weight} if _is_weighted(target) else {}
-    )
-    value = float(metric(target.positive.astype(np.intp), score.copy(), **keywords))
+    y_true = target.positive.astype(np.intp)
+    value = float(metric(y_true, score.copy(), **_weights(target)))
     if not math.isfinite(value):
         raise ValueError(f"The criterion gave {value}, but must give a finite number.")
     return {criterion_column(criterion): value}
 
 
-def _is_weighted(target: Target) -> bool:
-    return target.weight is not None or target.prevalence is not None
+def _weights(target: Target) -> dict[str, Array]:
+    """Return the keywords that a criterion gets."""
+    is_plain = target.weight is None and target.prevalence is None
+    return {} if is_plain else {"sample_weight": target.population_weight}
 
 
-def _can_take(function: Callable[..., Any], *args: Any, **keywords: Any) -> bool:
+def _can_take(function: Callable[..., Any], **keywords: Any) -> bool:
     try:
-        inspect.signature(function).bind(*args, **keywords)
+        inspect.signature(function).bind("y_true", "y_score", **keywords)
     except TypeError:
         return False
     except ValueError:  # a compiled function may have no signature

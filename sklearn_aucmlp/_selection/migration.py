@@ -40,7 +40,7 @@ def selector_from_3(state: dict[str, Any]) -> None:
         state["_column_names"] = state.pop("_unchecked_names")
 
 
-SELECTOR_MIGRATIONS: Any = {1: selector_from_1, 2: selector_from_2, 3: selector_from_3}
+SELECTOR = {1: selector_from_1, 2: selector_from_2, 3: selector_from_3}
 
 
 def blend_from_3(state: dict[str, Any]) -> None:
@@ -66,18 +66,14 @@ class TableMatrix(TransformerMixin, DurableEstimator):
         schema = self.networks._schema
         numbers, levels = schema.read(X)
         # Format 3 kept a column of gaps for each column that was empty in fit.
-        empty = [j for j, each in schema.readers.items() if isinstance(each, Ignored)]
-        if empty:
-            places = [schema.first_number(j) for j in sorted(empty)]
+        if places := [schema.first_number(j) for j in sorted(schema.of_type(Ignored))]:
             numbers = np.insert(numbers, places, np.nan, axis=1)
         numbers = numbers[:, self.columns_]
         numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
         with np.errstate(over="ignore"):
             scaled = (numbers.astype(np.float64) / 2 - self.centres_) / self.scales_
-        parts = [
-            np.nan_to_num(scaled.clip(-1e30, 1e30)),
-            np.isnan(numbers[:, self.gaps_]),
-        ]
+        scaled = np.nan_to_num(scaled.clip(-1e30, 1e30))
+        parts = [scaled, np.isnan(numbers[:, self.gaps_])]
         for column, known in zip(levels.T, self.levels_, strict=True):
             parts.append(column[:, None] == known[: 1 if len(known) == 2 else 20])
             if len(known) > 20:

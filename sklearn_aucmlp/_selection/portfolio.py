@@ -6,8 +6,6 @@ rows again: only in that table does a row's word score come from a fit without t
 """
 
 import time
-from collections.abc import Generator, Sequence
-from contextlib import closing
 from itertools import product
 from typing import Any
 
@@ -16,8 +14,8 @@ from scipy.special import expit
 from sklearn.base import clone
 
 from .._cv.data import FitArguments, Split, split_data
-from .._cv.parallel import in_parallel, off_the_cluster
-from .._cv.scores import FoldScores
+from .._cv.fitting import FoldScores
+from .._cv.parallel import off_the_cluster, run_all
 from .._cv.splits import is_fold_count, make_splits
 from .._ensemble.parallel import MIN_ROWS_FOR_WORKERS
 from .._utils.caller import unusual_values_expected
@@ -27,7 +25,7 @@ from .._utils.typing import Array
 from ..metrics._response import Response, get_response
 from .candidates import Candidate
 from .migration import TableMatrix  # noqa: F401  (format 3 saved it under this module)
-from .search import Search
+from .search import Finished, Search
 from .trees import AveragedTrees, fit_trees
 from .winner import both_classes
 
@@ -51,18 +49,14 @@ class PortfolioSearch(Search):
     on each training side, so that nothing learnt from a test fold can reach it.
     """
 
-    def __init__(
-        self, candidates: list[Candidate], data: FitArguments, cv: Any, seed: Any
-    ) -> None:
-        super().__init__(candidates, data, cv, seed)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self.prior = PRIOR_ROWS * np.array(list(PRIOR_WEIGHTS.values()))
-        self._has_splitter = not is_fold_count(cv)
+        self._has_splitter = not is_fold_count(self.cv)
         if not self._has_splitter:
-            self.splits = _without_weightless_rows(self.splits, data)
+            self.splits = _without_weightless_rows(self.splits, self.data)
 
-    def cross_validate(
-        self, memory: Any, n_jobs: int | None, verbose: int
-    ) -> Generator[tuple[int, Sequence[FoldScores]], None, None]:
+    def cross_validate(self, memory: Any, n_jobs: int | None, verbose: int) -> Finished:
         """Yield each candidate's index and scores. Nothing is kept in `memory`."""
         networks = self.candidates[0].estimator
         splits = _inner_splits(self.data) if self._has_splitter else self.splits
@@ -107,16 +101,10 @@ def _fit_portfolio(
     place = np.cumsum(target.weight_or_ones > 0) - 1
     splits = [Split(place[train], place[test]) for train, test in splits]
     jobs = product([False, True], range(len(splits)))  # the extra trees, then boosting
-    tasks = [(is_boosting, networks, rows, splits, k) for is_boosting, k in jobs]
+    tasks = [(is_boosting, networks, rows, splits, fold) for is_boosting, fold in jobs]
     n_jobs = networks.n_jobs if len(odds) >= MIN_ROWS_FOR_WORKERS else 1
-    finished = {}
-    with (
-        progress_bar(verbose, len(tasks), "Growing trees", "fit") as advance,
-        closing(in_parallel(fit_trees, tasks, n_jobs, prefer="threads")) as fits,
-    ):
-        for number, fit in fits:
-            finished[number] = fit
-            advance("")
+    bar = progress_bar(verbose, len(tasks), "Growing trees", "fit")
+    finished = run_all(fit_trees, tasks, n_jobs, bar, prefer="threads")
 
     def fold_scores(risk: Array, seconds: float) -> FoldScores:
         response = Response(None, both_classes(risk, target.pos_index))
@@ -124,8 +112,7 @@ def _fit_portfolio(
 
     models = [networks]
     scores = [[fold_scores(expit(odds[test]), seconds) for _, test in splits]]
-    for first in (0, len(splits)):
-        folds = [finished[first + k] for k in range(len(splits))]
+    for folds in finished[: len(splits)], finished[len(splits) :]:
         models.append(AveragedTrees(networks, [model for model, *_ in folds]))
         scores.append([fold_scores(risk, seconds) for _, risk, seconds in folds])
     return models, scores

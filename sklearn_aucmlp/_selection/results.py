@@ -1,6 +1,5 @@
 """Rank the candidates, lay out ``cv_results_``, and tell of those that failed."""
 
-import math
 from numbers import Real
 from typing import Any
 
@@ -8,14 +7,14 @@ import numpy as np
 from scipy import stats
 from sklearn.exceptions import FitFailedWarning
 
+from .._cv.fitting import Failure
 from .._cv.nested import is_frozen
-from .._cv.scores import Failure
 from .._utils.caller import warn_caller
 from .._utils.typing import Array
 from ..metrics._scorers import MEASURES
 from .candidates import Candidate
 from .criterion import criterion_column
-from .summary import Evaluator, Summary
+from .summary import Evaluator, Summaries, Summary
 
 MAX_CAUSES_SHOWN = 5  # tracebacks in one message
 
@@ -24,14 +23,12 @@ class AllCandidatesFailed(ValueError, TypeError):
     """It is both kinds of error, since the candidates may have raised either."""
 
 
-def succeeded(summaries: list[Summary | Failure]) -> dict[int, Summary]:
+def succeeded(summaries: Summaries) -> dict[int, Summary]:
     """Return the summaries of the candidates that did not fail, by index."""
     return {i: each for i, each in enumerate(summaries) if isinstance(each, Summary)}
 
 
-def report_failures(
-    candidates: list[Candidate], summaries: list[Summary | Failure]
-) -> None:
+def report_failures(candidates: list[Candidate], summaries: Summaries) -> None:
     """Warn if some candidates failed and raise if all did, showing each cause once."""
     failed = {i: s.traceback for i, s in enumerate(summaries) if isinstance(s, Failure)}
     if not failed:
@@ -51,9 +48,7 @@ def report_failures(
 
 
 def results_table(
-    candidates: list[Candidate],
-    summaries: list[Summary | Failure],
-    evaluator: Evaluator,
+    candidates: list[Candidate], summaries: Summaries, evaluator: Evaluator
 ) -> dict[str, Any]:
     """Return ``cv_results_``, with the columns of a multi-metric ``GridSearchCV``.
 
@@ -93,27 +88,22 @@ def best_first(
     def merit(index: int) -> float:
         values = finished[index].by_fold[column]
         values = values[~np.isnan(values)]
-        if len(values) == 1:
-            return values[0]
-        return values.mean() - stability * values.std(ddof=1) / math.sqrt(len(values))
+        return values.mean() - stability * (stats.sem(values) if len(values) > 1 else 0)
 
     order = sorted(finished, key=lambda index: (-merit(index), index))
     return {index: finished[index] for index in order}
 
 
-def check_rule_is_met(
-    candidates: list[Candidate], finished: dict[int, Summary]
-) -> None:
+def check_rule_is_met(candidates: list[Candidate], ranked: dict[int, Summary]) -> None:
     """Raise if the winner, which comes first, cannot meet the cut-off rule."""
-    winner = next(iter(finished))
-    if finished[winner].rule_error is None:
-        return
-    able = [index for index, each in finished.items() if each.rule_error is None]
-    others = f"{candidates[able[0]]} can" if able else "no other candidate can"
-    raise ValueError(
-        f"The winner, {candidates[winner]}, cannot meet the threshold on its "
-        f"out-of-fold scores; {others}. {finished[winner].rule_error}"
-    )
+    winner = next(iter(ranked))
+    able = [index for index, each in ranked.items() if each.rule_error is None]
+    if winner not in able:
+        others = f"{candidates[able[0]]} can" if able else "no other candidate can"
+        raise ValueError(
+            f"The winner, {candidates[winner]}, cannot meet the threshold on its "
+            f"out-of-fold scores; {others}. {ranked[winner].rule_error}"
+        )
 
 
 def warn_of_two_rankings(winner: Candidate, cuts_probability: bool) -> None:
@@ -138,12 +128,11 @@ def warn_if_frozen(candidates: list[Candidate], weights: Array) -> None:
         )
 
 
-def _fold_table(summaries: list[Summary | Failure], name: str, n_splits: int) -> Array:
+def _fold_table(summaries: Summaries, name: str, n_splits: int) -> Array:
     """Return one metric or time as an array of shape (n_candidates, n_splits)."""
     missing = np.full(n_splits, np.nan)
-    return np.array(
-        [missing if isinstance(s, Failure) else s.by_fold[name] for s in summaries]
-    )
+    rows = [missing if isinstance(s, Failure) else s.by_fold[name] for s in summaries]
+    return np.array(rows)
 
 
 def _parameter_column(params: list[dict[str, Any]], name: str) -> Array:

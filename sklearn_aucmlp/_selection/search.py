@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._cv.clones import fit_clone
 from .._cv.data import FitArguments
+from .._cv.fitting import Failure, FoldScores, fit_clone, fit_fold
 from .._cv.parallel import in_parallel
-from .._cv.scores import Failure, FoldScores, fit_fold
 from .._cv.splits import make_splits, refuse_split_groups
 from .._ensemble.weights import PRIOR_ROWS
 from .._utils.progress import progress_bar
@@ -19,8 +19,11 @@ from .cache import FitCache
 from .candidates import Candidate
 
 Outcome: TypeAlias = FoldScores | Failure
+# Each candidate's index, and its outcome on every fold.
+Finished: TypeAlias = Generator[tuple[int, Sequence[Outcome]], None, None]
 
 
+@dataclass
 class Search:
     """Candidates, with the data and the splits that they are judged on.
 
@@ -33,29 +36,26 @@ class Search:
         The candidates that have been fitted on all rows, by index.
     """
 
-    def __init__(
-        self, candidates: list[Candidate], data: FitArguments, cv: Any, seed: Any
-    ) -> None:
-        self.candidates, self.data = candidates, data
-        self.splits = make_splits(cv, data, seed)
-        refuse_split_groups(self.splits, data.target)
-        self.prior = np.full(len(candidates), PRIOR_ROWS / len(candidates))
+    candidates: list[Candidate]
+    data: FitArguments
+    cv: Any
+    random_state: Any
+
+    def __post_init__(self) -> None:
+        self.splits = make_splits(self.cv, self.data, self.random_state)
+        refuse_split_groups(self.splits, self.data.target)
+        self.prior = np.full(len(self.candidates), PRIOR_ROWS / len(self.candidates))
         self.fitted: dict[int, Any] = {}
 
-    def cross_validate(
-        self, memory: Any, n_jobs: int | None, verbose: int
-    ) -> Generator[tuple[int, Sequence[Outcome]], None, None]:
+    def cross_validate(self, memory: Any, n_jobs: int | None, verbose: int) -> Finished:
         """Yield each candidate's index and outcomes as soon as its folds are done.
 
         The caller can then let the scores go, so a long search holds few at a time.
         """
         n_splits = len(self.splits)
-        n_fits = len(self.candidates) * n_splits
+        bar = progress_bar(verbose, len(self.candidates) * n_splits, "Selecting", "fit")
         done: defaultdict[int, dict[int, Outcome]] = defaultdict(dict)
-        with (
-            progress_bar(verbose, n_fits, "Selecting", "fit") as advance,
-            closing(self._finished_fits(memory, n_jobs)) as fits,
-        ):
+        with bar as advance, closing(self._finished_fits(memory, n_jobs)) as fits:
             for index, fold, outcome in fits:
                 advance("")
                 done[index][fold] = outcome

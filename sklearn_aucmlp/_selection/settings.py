@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._cv.data import FitArguments
-from .._cv.fit_keywords import misses_groups, misses_weights
+from .._cv.fit_keywords import misses_groups, warn_if_unweighted
 from .._cv.nested import last_step, own_pos_label, own_values
 from .._estimator.base import DurableEstimator
 from .._table.target import Target, positive_index
-from .._utils.caller import warn_caller
 from .candidates import Candidate
 
 
@@ -58,13 +57,8 @@ def refuse_unused_thresholds(threshold: Any, candidates: list[Candidate]) -> Non
 
 def check_weights_and_groups(candidates: list[Candidate], data: FitArguments) -> None:
     """Tell of candidates that the weights or the groups cannot reach."""
-    if data.target.weight is not None and (
-        unweighted := [each for each in candidates if misses_weights(each.estimator)]
-    ):
-        warn_caller(
-            f"{len(unweighted)} of the candidates, such as {unweighted[0]}, take no "
-            "sample_weight. They are scored with the weights but fitted without them."
-        )
+    named = ((each, each.estimator) for each in candidates)
+    warn_if_unweighted(named, data.target.weight)
     for candidate in candidates:
         if data.groups is not None and misses_groups(candidate.estimator):
             raise ValueError(

@@ -2,13 +2,13 @@
 
 import math
 import traceback
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._cv.data import Split
-from .._cv.scores import Failure, FoldScores
+from .._cv.fitting import Failure, FoldScores
 from .._estimator.decision import resolve_threshold
 from .._table.target import Target
 from .._utils.typing import Array
@@ -62,6 +62,10 @@ class Summary(NamedTuple):
     pooled: Array | None
 
 
+Summaries = list[Summary | Failure]  # one for each candidate
+
+
+@dataclass
 class Evaluator:
     """Applies one search's criterion and cut-off rule to each of its candidates.
 
@@ -76,20 +80,16 @@ class Evaluator:
         rows count toward the cut-off.
     """
 
-    def __init__(
-        self,
-        target: Target,
-        splits: list[Split],
-        criterion: Criterion,
-        threshold: float | Rule,
-        bandwidths: Bandwidths,
-    ) -> None:
-        self.criterion, self.threshold = criterion, threshold
-        self.target, self.bandwidths = target, bandwidths
-        self.tests = [split.test for split in splits]
-        self.ranked_folds = [
-            k for k, test in enumerate(self.tests) if target.take(test).has_both_classes
-        ]
+    target: Target
+    splits: list[Split]
+    criterion: Criterion
+    threshold: float | Rule
+    bandwidths: Bandwidths
+
+    def __post_init__(self) -> None:
+        target, self.tests = self.target, [split.test for split in self.splits]
+        is_ranked = [target.take(test).has_both_classes for test in self.tests]
+        self.ranked_folds = np.flatnonzero(is_ranked).tolist()
         self.rows = rows = np.concatenate(self.tests)
         # A repeated cv scores a row several times, which does not enlarge the sample.
         weight = target.weight_or_ones[rows] / np.bincount(rows)[rows]
@@ -98,20 +98,17 @@ class Evaluator:
         # If even perfect scores cannot meet the rule, say so before any fit.
         self.find_cut_off(self.tested.positive.astype(np.float64), probability=True)
 
-    def summarise(
-        self, outcomes: Sequence[FoldScores | Failure], knows_prevalence: bool
-    ) -> Summary | Failure:
+    def summarise(self, outcomes: Any, knows_prevalence: bool) -> Summary | Failure:
         """Return the summary of a candidate's folds, or its first failure.
 
         Unless it `knows_prevalence` itself, its probabilities get the shift that makes
         their mean the prevalence. That is found from the scores and not worked out from
         the class balance, since a wrapper or a class weight may have moved them.
         """
-        folds = [each for each in outcomes if isinstance(each, FoldScores)]
-        if len(folds) < len(outcomes):
-            return next(each for each in outcomes if isinstance(each, Failure))
+        if failures := [each for each in outcomes if isinstance(each, Failure)]:
+            return failures[0]
         try:
-            return self._summary(folds, knows_prevalence)
+            return self._summary(outcomes, knows_prevalence)
         except Exception:  # a user's criterion may refuse one candidate's scores
             return Failure(traceback.format_exc())
 
@@ -166,10 +163,9 @@ class Evaluator:
             cut, rule_error = self.find_cut_off(scores, probability), None
         except ValueError as error:  # it matters only if this candidate wins
             cut, rule_error = math.nan, str(error)
-        differ, curves = differ and decision is not None, self.curves(scores, cut)
-        return Summary(
-            by_fold, cut, rule_error, probability, differ, shift, curves, pooled
-        )
+        scale = probability, differ and decision is not None, shift
+        curves = self.curves(scores, cut)
+        return Summary(by_fold, cut, rule_error, *scale, curves, pooled)
 
     def _measure(self, measured: Array, scores: Array) -> dict[str, Array]:
         """Return the ROC metrics of `measured`, and any other criterion of `scores`."""
@@ -177,7 +173,7 @@ class Evaluator:
         for_pos_label = self._folds(scores, self.target.pos_index)
         folds = zip(self._folds(measured, 1), for_pos_label, strict=True)
         for k, ((target, score), fold) in zip(self.ranked_folds, folds, strict=True):
-            metrics = measure(target, score, roc_points(target, score), self.bandwidths)
+            metrics = measure(target, score, self.bandwidths)
             metrics |= extra_measure(self.criterion, *fold)
             for name, value in metrics.items():
                 by_fold.setdefault(name, np.full(len(self.tests), np.nan))[k] = value

@@ -22,6 +22,7 @@ MAX_COLUMNS = 200
 SAMPLED_ROWS = 10_000  # from which correlations and quantiles are taken
 N_QUANTILES = 64  # between which ranks are interpolated
 
+# The settings below were tuned with those of the trees, in trees.py.
 # Ranks run from 0 to 1. A gap lies well below them, so that a random cut can find it.
 GAP_RANK = -0.25
 # A level's share of positives is drawn toward the overall one, as by this many rows.
@@ -65,9 +66,7 @@ class TreeInputs(NamedTuple):
         return np.column_stack([*ranked, shares, log_counts]).astype(np.float32)
 
 
-def fit_tree_inputs(
-    table: Table, positive: Mask, level_counts: list[int]
-) -> TreeInputs:
+def learn_inputs(table: Table, positive: Mask, level_counts: list[int]) -> TreeInputs:
     """Learn the inputs from training rows. `level_counts` is the schema's."""
     levels, n_levels, overall = table.levels, sum(level_counts), positive.mean()
     counts = np.bincount(levels.ravel(), minlength=n_levels)

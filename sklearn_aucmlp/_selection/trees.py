@@ -22,8 +22,8 @@ from .._cv.data import Split
 from .._ensemble.data import LabelledTable
 from .._table.table import Table
 from .._utils.typing import Array
-from .tree_inputs import MAX_COLUMNS, TreeInputs, fit_tree_inputs
-from .winner import both_classes, prevalence_shift, shift_log_odds
+from .tree_inputs import MAX_COLUMNS, TreeInputs, learn_inputs
+from .winner import both_classes, shift_log_odds
 
 # The extra trees of all folds together. A long table gets fewer, so that trees times
 # rows stays within its limit, and a saved model within about 150 MB.
@@ -113,10 +113,11 @@ def fit_trees(
     train, held_out = (side[is_kept[side]] for side in splits[fold])
 
     levels = networks._schema.level_counts
-    inputs = fit_tree_inputs(table.take(train), target.positive[train], levels)
+    inputs = learn_inputs(table.take(train), target.positive[train], levels)
     X, y, weight = _fit_arguments(inputs, rows, train)
     seed = int(rng.integers(2**31))
-    shift = np.log(rates[0] / rates[1]) + prevalence_shift(target, networks.prevalence)
+    population = target.at_prevalence(networks.prevalence)
+    shift = np.log(rates[0] / rates[1]) + population.prevalence_shift
     # It is for n_jobs to say how many cores to use, but boosting would take them all.
     with _thread_pools().limit(limits=1, user_api="openmp"):
         if is_boosting:

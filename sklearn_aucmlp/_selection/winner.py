@@ -3,16 +3,14 @@
 Those terms are the selector's positive class, its prevalence and its columns.
 """
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from .._cv.nested import own_pos_label
 from .._estimator.decision import signed_decision
-from .._table.target import Target
-from .._utils.spelling import listed
+from .._table.header import match_names
 from .._utils.typing import Array
 from ..metrics._response import get_response
 
@@ -31,12 +29,6 @@ def both_classes(risk: Array, pos_index: int) -> Array:
 def shift_log_odds(probability: Array, shift: float) -> Array:
     """Return the probabilities whose log-odds are greater by `shift`."""
     return expit(finite_logit(probability) + shift) if shift else probability
-
-
-def prevalence_shift(target: Target, prevalence: float | None) -> float:
-    """Return what turns log-odds that suit these rows into those of the population."""
-    share = np.average(target.positive, weights=target.weight)
-    return 0.0 if prevalence is None else float(logit(prevalence) - logit(share))
 
 
 def distance(score: Array, cut: float, pos_index: int, probability: bool) -> Array:
@@ -74,16 +66,8 @@ def select_columns(X: Any, fitted: list[str] | None) -> Any:
     does scikit-learn if their names are numbers.
     """
     names = list(map(str, column_labels(X) or ())) if fitted else []
-    if not fitted or names in ([], fitted):
+    if not names or (positions := match_names(names, fitted, set(), "X")) is None:
         return X
-    counts = Counter(names)
-    if unmatched := [name for name in fitted if counts[name] != 1]:
-        raise ValueError(
-            "The feature names should match those that were passed during fit, but X "
-            f"lacks or repeats {listed(unmatched)}."
-        )
-    position_of = {name: position for position, name in enumerate(names)}
-    positions = [position_of[name] for name in fitted]
     return X.select(positions) if _is_arrow(X) else getattr(X, "iloc", X)[:, positions]
 
 

@@ -1,6 +1,5 @@
 """One view of a pandas, Polars or Arrow column. Only pandas is imported."""
 
-import re
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +16,6 @@ MAX_CHARACTERS = 10**8  # in a column's distinct cells; reading them takes a min
 # What pandas calls the objects that are numbers. Booleans with gaps, and decimals from
 # a database, come as such objects.
 _NUMBER_OBJECTS = "boolean", "integer", "floating", "mixed-integer-float", "decimal"
-_ARROW_TEXT = re.compile(r"(?:large_)?(string|binary)(?:_view)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,28 +92,26 @@ class Column:
 def as_column(values: Any, name: Any = None, owner: str = "X") -> Column | None:
     """Return a view of a library's vector, or None if `values` is no such thing."""
     polars, arrow = sys.modules.get("polars"), sys.modules.get("pyarrow")
+    if isinstance(getattr(values, "dtype", None), pd.ArrowDtype):
+        values = pd.array(values, copy=False).__arrow_array__()
+    if arrow and isinstance(values, arrow.Array | arrow.ChunkedArray):
+        chunks = getattr(values, "chunks", [values])
+        # pandas refuses a null among the categories, which Arrow allows.
+        if any(getattr(each, "dictionary", each[:0]).null_count for each in chunks):
+            values = values.cast(values.type.value_type)
+        values = values.to_pandas(date_as_object=False)
     if isinstance(values, pd.Series | pd.Index):
         is_numpy = isinstance(values.dtype, np.dtype) and values.dtype.kind not in "mM"
-        array = values.to_numpy() if is_numpy else values.array
-    elif isinstance(values, pd.api.extensions.ExtensionArray):
-        array = values
-    elif polars and isinstance(values, polars.Series):
-        array = _from_polars(values, polars)
-    elif arrow and isinstance(values, arrow.Array | arrow.ChunkedArray):
-        array = _from_arrow(getattr(values, "chunks", [values]), arrow)
-    else:
-        return None
-    if isinstance(array.dtype, pd.ArrowDtype):
-        array = _from_arrow(array.__arrow_array__().chunks, arrow)
-    return Column(array, name, owner)
-
-
-def _in_zone(values: Array, zone: str | None) -> Any:
-    """Give times their zone back, which NumPy drops."""
-    return pd.to_datetime(values, utc=True).tz_convert(zone).array if zone else values
+        return Column(values.to_numpy() if is_numpy else values.array, name, owner)
+    if isinstance(values, pd.api.extensions.ExtensionArray):
+        return Column(values, name, owner)
+    if polars and isinstance(values, polars.Series):
+        return Column(_from_polars(values, polars), name, owner)
+    return None
 
 
 def _from_polars(series: Any, polars: Any) -> Any:
+    """Return a Polars column's cells. Its own ``to_pandas`` would need pyarrow."""
     if isinstance(series.dtype, polars.Enum):
         categories = series.dtype.categories.to_list()
         return pd.Categorical(series.to_numpy(), categories, ordered=True)
@@ -123,21 +119,6 @@ def _from_polars(series: Any, polars: Any) -> Any:
         return pd.Categorical(series.to_numpy())
     if series.dtype == polars.Int128 or series.dtype.is_nested():
         return np.fromiter(series.to_list(), object)  # NumPy has no such types
-    return _in_zone(series.to_numpy(), getattr(series.dtype, "time_zone", None))
-
-
-def _from_arrow(chunks: list[Any], arrow: Any) -> Any:
-    def decode(chunk: Any) -> Any:
-        if hasattr(chunk, "dictionary"):  # its nulls can hide in either of its parts
-            return decode(chunk.dictionary).take(chunk.indices)
-        if text := _ARROW_TEXT.fullmatch(str(chunk.type)):  # views have few kernels
-            return chunk.cast(f"large_{text[1]}")
-        return chunk
-
-    chunks = chunks or [arrow.nulls(0)]
-    whole = arrow.concat_arrays(list(map(decode, chunks)))
-    values = whole.to_numpy(zero_copy_only=False)
-    if not hasattr(chunks[0], "dictionary"):
-        return _in_zone(values, getattr(whole.type, "tz", None))
-    listed = pd.Series([v for chunk in chunks for v in chunk.dictionary.to_pylist()])
-    return pd.Categorical(values, listed.dropna().unique(), chunks[0].type.ordered)
+    if zone := getattr(series.dtype, "time_zone", None):  # NumPy would drop it
+        return pd.to_datetime(series.to_numpy(), utc=True).tz_convert(zone).array
+    return series.to_numpy()

@@ -24,8 +24,10 @@ from .readers.text import Text, words
 from .schema import PLAIN, Schema
 from .target import Target
 
-MAX_COLUMNS = 2**24
-MAX_WORDS_IN_A_NAME = 5  # on average; longer cells that repeat are copied messages
+MAX_COLUMNS = 2**24  # so that one number for each column still takes little memory
+# Cells can name people if the first NAMES_TRIED distinct ones have at most this many
+# words on average. Longer cells that repeat are copied messages.
+MAX_WORDS_IN_A_NAME, NAMES_TRIED = 5, 100
 # Each date is paired with this many later ones. That is every pair of up to four dates,
 # and keeps the cost of more dates in proportion to their number.
 DATE_PARTNERS = 3
@@ -78,8 +80,8 @@ def learn_schema(
             faults.append(str(error))
     if faults:
         raise ValueError("\n".join(faults))
-    _warn_of_identifiers(readers, frame)
     schema = replace(schema, readers={j: r for j, r in readers.items() if r != PLAIN})
+    _warn_of_identifiers(schema, frame)
     return replace(schema, pairs=_date_differences(schema, frame, directions))
 
 
@@ -91,9 +93,7 @@ def _declared_types(column_types: Any, schema: Schema) -> dict[int, str]:
             "column_types must be a dict from a column's name or position to its "
             f"type; got {column_types!r}."
         )
-    declared = header.by_position(
-        column_types, "column_types", schema.names, schema.n_columns
-    )
+    declared = schema.by_position(column_types, "column_types")
     for kind in declared.values():
         if not (isinstance(kind, str) and (kind in TYPES or "%" in kind)):
             raise ValueError(
@@ -123,7 +123,7 @@ def _detect_reader(column: Column, target: Target | None, is_wanted: bool) -> Re
     if reason := _lacks_information(column):
         return Ignored(reason)
     if column.kind == "category":
-        return Category.learn(column, groups, is_marked=True)
+        return Category.learn(column, groups, "marked")
     if column.kind in ("date", "objects") and (date := Date.learn(column)):
         return date
     if number := Number.learn(column, groups):
@@ -135,7 +135,7 @@ def _detect_reader(column: Column, target: Target | None, is_wanted: bool) -> Re
         return Ignored(reason) if reason else number
 
     codes, values = column.factorize()
-    n_words = np.mean([words(value).count(" ") + 1 for value in values[:100]])
+    n_words = np.mean([words(value).count(" ") + 1 for value in values[:NAMES_TRIED]])
     is_short = n_words <= MAX_WORDS_IN_A_NAME
     if is_short and (reason := identifiers.names_people(codes, target)):
         return Ignored(reason)
@@ -159,7 +159,7 @@ def _declared_reader(column: Column, kind: str, target: Target | None) -> Reader
         return Ignored(EMPTY)
     reader: Reader | None
     if kind == "category":
-        reader = Category.learn(column, groups, is_marked=True)
+        reader = Category.learn(column, groups, "marked")
     elif kind == "number":
         reader = Number.learn(column, groups, is_declared=True)
     elif kind == "text":
@@ -198,18 +198,11 @@ def _constrain(reader: Reader, column: Column) -> Reader:
 
 def _date_differences(schema: Schema, frame: Frame, directions: Array) -> list[Pair]:
     """Pair the free date columns with their neighbours in time."""
-    dates = {
-        position: reader
-        for position, reader in schema.readers.items()
-        if isinstance(reader, Date) and not directions[position]
-    }
+    dates = {j: date for j, date in schema.of_type(Date).items() if not directions[j]}
     if len(dates) < 2:
         return []
-    middle = {
-        position: np.nanmedian(reader.seconds(frame.column(position), warn=False))
-        for position, reader in dates.items()
-    }
-    ordered = sorted(dates, key=middle.__getitem__)
+    seconds = {j: dates[j].seconds(frame.column(j), warn=False) for j in dates}
+    ordered = sorted(dates, key=lambda j: np.nanmedian(seconds[j]))
     return [
         Pair("Sub", *schema.first_feature[[later, earlier]].tolist())
         for place, earlier in enumerate(ordered, start=1)
@@ -218,12 +211,11 @@ def _date_differences(schema: Schema, frame: Frame, directions: Array) -> list[P
     ]
 
 
-def _warn_of_identifiers(readers: dict[int, Reader], frame: Frame) -> None:
+def _warn_of_identifiers(schema: Schema, frame: Frame) -> None:
     found = [
         f"{frame.labels[position]!r} ({reader.reason})"
-        for position, reader in readers.items()
-        if isinstance(reader, Ignored)
-        and reader.reason not in (EMPTY, CONSTANT, DECLARED)
+        for position, reader in schema.of_type(Ignored).items()
+        if reader.reason not in (EMPTY, CONSTANT, DECLARED)
     ]
     if found:
         warn_of_unusual_values(

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from .._utils.typing import Array
-from .header import by_position
 from .readers.category import Category
 from .readers.date import Date
 from .readers.text import Text
@@ -19,10 +18,7 @@ def read_directions(monotonic_cst: Any, schema: Schema) -> Array:
         return np.zeros(schema.n_columns, np.int8)
     if hasattr(monotonic_cst, "items"):  # a dict, or a pandas Series
         directions = np.zeros(schema.n_columns, object)
-        given = by_position(
-            monotonic_cst, "monotonic_cst", schema.names, len(directions)
-        )
-        for j, direction in given.items():
+        for j, direction in schema.by_position(monotonic_cst, "monotonic_cst").items():
             directions[j] = direction
     else:
         directions = np.asarray(monotonic_cst, dtype=object)

@@ -6,7 +6,6 @@ copy. All others are read one at a time.
 
 import re
 import sys
-from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
@@ -21,49 +20,50 @@ FEW_ROWS = 64  # up to here, pandas converts all cells faster than it picks colu
 UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 # The types that Polars can join in one NumPy array without loss.
-_POLARS_BLOCK = {
-    *("Boolean", "Float32", "Float64"),
-    *("Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16", "UInt32"),
-}
+_POLARS_BLOCK = re.compile(r"Boolean|Float(32|64)|U?Int(8|16|32)|Int64")
 
 
-class Frame(ABC):
-    """A library's frame, whose columns are known by position."""
+class Frame:
+    """A library's frame, whose columns are known by position.
+
+    This class reads an Arrow table, one column at a time. The subclasses for pandas and
+    Polars read their numbers faster.
+    """
 
     def __init__(self, frame: Any, labels: list[Any], name: str) -> None:
         self.frame, self.labels, self.name = frame, labels, name
         self.shape = frame.shape
-        self._columns: dict[int, Column] = {}  # a fit reads a column more than once
+        self._columns: dict[int, Any] = {}  # a fit reads a column more than once
 
     def column(self, position: int) -> Column:
         if position not in self._columns:
-            column = as_column(self._vector(position), self.labels[position], self.name)
-            assert column is not None
-            self._columns[position] = column
+            label = self.labels[position]
+            self._columns[position] = as_column(
+                self._vector(position), label, self.name
+            )
         return self._columns[position]
 
-    @abstractmethod
     def _vector(self, position: int) -> Any:
         """Return a column in the library's own type."""
+        return self.frame.column(position)
 
-    @abstractmethod
     def outside_block(self) -> list[int]:
         """Return the positions of the columns that `block` cannot read."""
+        return [j for j in range(self.shape[1]) if self.column(j).kind != "number"]
 
-    @abstractmethod
     def block(self, positions: list[int] | None) -> Array:
-        """Return some columns, or all, as floats of the shape (rows, columns)."""
+        """Return some columns, or all, as floats of the shape (n_rows, n_columns)."""
+        chosen = positions or range(self.shape[1])
+        return np.array([self.column(j).numbers() for j in chosen]).T
 
 
 class PandasFrame(Frame):
     def __init__(self, frame: Any, name: str) -> None:
         super().__init__(frame, frame.columns.tolist(), name)
         # For one row, asking pandas for the types would be a quarter of a prediction.
-        row = frame.to_numpy() if len(frame) == 1 else None
-        if row is not None and row.dtype.kind == "f":
-            self._dtypes = [row.dtype] * self.shape[1]
-        else:
-            self._dtypes = frame.dtypes.tolist()
+        row: Any = frame.to_numpy() if len(frame) == 1 else None
+        is_floats = row is not None and row.dtype.kind == "f"
+        self._dtypes = [row.dtype] * row.size if is_floats else frame.dtypes.tolist()
 
     def _vector(self, position: int) -> Any:
         return self.frame.iloc[:, position]
@@ -89,7 +89,7 @@ class PolarsFrame(Frame):
 
     def outside_block(self) -> list[int]:
         types = list(map(type, self.frame.dtypes))
-        others = {each for each in set(types) if each.__name__ not in _POLARS_BLOCK}
+        others = {t for t in set(types) if not _POLARS_BLOCK.fullmatch(t.__name__)}
         return [j for j, each in enumerate(types) if each in others] if others else []
 
     def block(self, positions: list[int] | None) -> Array:
@@ -98,22 +98,8 @@ class PolarsFrame(Frame):
         return numbers.astype(float_type(numbers.dtype), copy=False)
 
 
-class ArrowFrame(Frame):
-    def _vector(self, position: int) -> Any:
-        return self.frame.column(position)
-
-    def outside_block(self) -> list[int]:
-        return [j for j in range(self.shape[1]) if self.column(j).kind != "number"]
-
-    def block(self, positions: list[int] | None) -> Array:
-        chosen = positions or range(self.shape[1])
-        return np.array([self.column(j).numbers() for j in chosen]).T
-
-
 def as_frame(X: Any, name: str = "X") -> Frame | None:
     """Return a view of a frame, or None if `X` is no frame."""
-    if isinstance(X, np.ndarray):
-        return None
     if isinstance(X, pd.DataFrame):
         return PandasFrame(X, name)
     if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame):
@@ -122,7 +108,7 @@ def as_frame(X: Any, name: str = "X") -> Frame | None:
     if arrow and isinstance(X, arrow.Table | arrow.RecordBatch):
         names = X.schema.names
         kept = [j for j, label in enumerate(names) if not UNNAMED_INDEX.match(label)]
-        return ArrowFrame(X.select(kept), [names[j] for j in kept], name)
+        return Frame(X.select(kept), [names[j] for j in kept], name)
     return X if isinstance(X, Frame) else None
 
 

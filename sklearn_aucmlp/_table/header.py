@@ -19,10 +19,7 @@ def names_of(X: Any) -> list[Any] | None:
     labels = X.labels if isinstance(X, Frame) else getattr(X, "columns", None)
     if labels is None or set(map(type, labels := list(labels))) <= {str, int}:
         return labels
-    return [
-        tuple(map(plain, label)) if isinstance(label, tuple) else plain(label)
-        for label in labels
-    ]
+    return [tuple(map(plain, v)) if isinstance(v, tuple) else plain(v) for v in labels]
 
 
 def are_strings(names: list[Any] | None) -> bool:
@@ -43,57 +40,25 @@ def match_names(
         absent = [j for j, at in enumerate(places) if at < 0 and j not in optional]
         if not absent:
             return places
-        now, then = _canonical_names(names), _canonical_names(fitted)
+        now, then = list(map(_key, names)), list(map(_key, fitted))
         if now == then:  # columns that share a name can only be told apart by position
             return None
         # 0, 1, 2... is what pandas calls columns that have no names.
         is_numbered = list(range(len(names))) in (names, fitted)
         if not is_numbered or not set(now).isdisjoint(then):
             raise ValueError(_mismatch(names, fitted, [fitted[j] for j in absent]))
-        if not (are_strings(names) or are_strings(fitted)):
-            warn_caller(
-                f"{name} has the columns {listed(names)}, but {ESTIMATOR} was fitted "
-                f"on {listed(fitted)}. They are taken by position."
-            )
+    # scikit-learn's checks look for the first two of these messages.
     if are_strings(names):
-        warn_caller(
-            f"{name} has feature names, but {ESTIMATOR} was fitted without feature "
-            "names"
-        )
+        differs = f"has feature names, but {ESTIMATOR} was fitted without feature names"
     elif are_strings(fitted):
-        warn_caller(
-            f"{name} does not have valid feature names, but {ESTIMATOR} was fitted "
-            "with feature names"
-        )
+        differs = f"does not have valid feature names, but {ESTIMATOR} was fitted with "
+        differs += "feature names"
+    elif names and fitted:
+        differs = f"has the columns {listed(names)}, but fit had {listed(fitted)}"
+    else:
+        return None
+    warn_caller(f"{name} {differs}. Its columns are taken by position.")
     return None
-
-
-def by_position(
-    settings: Any, argument: str, names: list[Any] | None, n_columns: int
-) -> dict[int, Any]:
-    """Look a dict's keys up as names. If no name is a number, numbers are positions."""
-    names = names or []
-    position_of: dict[Any, int] = {}
-    if all(isinstance(name, str) for name in names):
-        position_of = {position: position for position in range(n_columns)}
-    position_of.update({name: position for position, name in enumerate(names)})
-    settings = dict(settings.items())
-    if unknown := [key for key in settings if key not in position_of]:
-        hint = "" if names else " X has no column names, so give positions."
-        raise ValueError(
-            f"{argument} names {unknown[:5]}, which are not columns of X.{hint}"
-        )
-    if shared := [k for k, n in Counter(names).items() if n > 1 and k in settings]:
-        raise ValueError(
-            f"{argument} names {shared[0]!r}, which is the name of several "
-            "columns. Rename them, or give positions."
-        )
-    counts = Counter(position_of[key] for key in settings)
-    if twice := [names[position] for position, n in counts.items() if n > 1]:
-        raise ValueError(
-            f"{argument} gives {twice[0]!r} twice: by name and by position."
-        )
-    return {position_of[key]: value for key, value in settings.items()}
 
 
 def refuse_empty(frame: Frame) -> None:
@@ -104,11 +69,8 @@ def refuse_empty(frame: Frame) -> None:
 def refuse_misread(frame: Frame) -> None:
     """Refuse a frame whose names show that its file was misread."""
     # A spreadsheet may save empty columns beside the table, which do no harm.
-    names = [
-        label
-        for j, label in enumerate(frame.labels)
-        if not (_is_unnamed(label) and _is_empty(frame, j))
-    ]
+    labels = enumerate(frame.labels)
+    names = [v for j, v in labels if not (_is_unnamed(v) and _is_empty(frame, j))]
     if frame.outside_block() and (hint := _misreading(names)):
         raise ValueError(hint)
 
@@ -143,21 +105,23 @@ def _is_unnamed(name: Any) -> bool:
     return isinstance(name, str) and bool(_UNNAMED.fullmatch(name))
 
 
-def _canonical_names(names: list[Any]) -> list[Any]:
-    return [canonical(str(name)) for name in names]
+def _key(name: Any) -> Any:
+    """Return what the spellings of a name share, such as "Age " and "age"."""
+    return canonical(str(name))
 
 
 def _find(wanted: list[Any], names: list[Any]) -> list[int]:
-    """Find each name as it is, or by its canonical form if that leaves no doubt."""
+    """Return each wanted name's position in `names`, or -1 if it is absent or shared.
+
+    A name is looked for as it is, and then under its other spellings.
+    """
     places = [-1] * len(wanted)
-    for key in (str, lambda name: canonical(str(name))):
+    for key in (str, _key):
         keys, wanted_keys = list(map(key, names)), list(map(key, wanted))
-        counts = Counter(keys) + Counter(wanted_keys)
+        counts = Counter(keys + wanted_keys)
         place_of = {each: at for at, each in enumerate(keys) if counts[each] == 2}
-        places = [
-            place_of.get(each, -1) if at < 0 else at
-            for at, each in zip(places, wanted_keys, strict=True)
-        ]
+        found = zip(places, wanted_keys, strict=True)
+        places = [place_of.get(each, -1) if at < 0 else at for at, each in found]
         if -1 not in places:
             break
     return places
@@ -166,22 +130,16 @@ def _find(wanted: list[Any], names: list[Any]) -> list[int]:
 def _mismatch(names: list[Any], fitted: list[Any], absent: list[Any]) -> str:
     """Word a mismatch as scikit-learn does."""
     lines = ["The feature names should match those that were passed during fit."]
-    now, then = set(_canonical_names(names)), set(_canonical_names(fitted))
+    now, then = set(map(_key, names)), set(map(_key, fitted))
     differences = {
-        "Feature names unseen at fit time:": [
-            name for name in names if canonical(str(name)) not in then
-        ],
-        "Feature names seen at fit time, yet now missing:": [
-            name for name in absent if canonical(str(name)) not in now
-        ],
-        "Feature names that several columns share:": [
-            name for name in absent if canonical(str(name)) in now
-        ],
+        "unseen at fit time": [name for name in names if _key(name) not in then],
+        "seen at fit time, yet now missing": [n for n in absent if _key(n) not in now],
+        "that several columns share": [name for name in absent if _key(name) in now],
     }
-    for heading, listing in differences.items():
+    for what, listing in differences.items():
         if listing := sorted(set(map(str, listing))):
             shown = listing if len(listing) <= 5 else [*listing[:5], "..."]
-            lines += [heading, *(f"- {name or repr(name)}" for name in shown)]
+            lines += [f"Feature names {what}:", *(f"- {n or repr(n)}" for n in shown)]
     hint = _misreading(names)
     if not hint and len(names) == 1 and now.isdisjoint(then):
         hint = "Has the file a title above its header, or another separator?"

@@ -12,16 +12,20 @@ from .readers.base import FEW_VALUES
 from .target import Target
 
 MIN_ROWS = 20  # fewer numbers can be distinct and sorted by chance
-# Random whole numbers at least this dense (rows over the median step between them)
-# would have a tie in all but one table in 5,000.
+# The *density* of whole numbers is their count over the median step between them.
+# Random ones this dense would have a tie in all but one table in 5,000.
 MIN_DENSITY = 25
-DENSITY_PER_TIE = 10  # chance gives a tie for every 3
+# Chance gives about one tie for every 3 of density, so each tie that is found raises
+# the density that is asked for, with a margin.
+DENSITY_PER_TIE = 10
+# The other limits were chosen on the raw tables of the benchmarks, and the tests' own.
 MAX_TIES = 0.02  # the share of a sorted row number's values that copied rows may repeat
 MIN_DISTINCT = 0.9  # the share of a text identifier's cells that are distinct
-MAX_ROWS_PER_PERSON = 30
-# Of a person's labels, from 0 by chance to 1. At 0.65, the titles of reviews passed.
+MAX_ROWS_PER_PERSON = 30  # a larger group is taken for a site
+# How far the labels of one person's rows agree, from 0 for chance to 1. With a limit of
+# 0.65, the titles of product reviews were taken for names.
 MIN_AGREEMENT = 0.8
-SCREENED_ROWS = 1000  # that rule out most columns of numbers at little cost
+SCREENED_ROWS = 1000  # A look at this many rules out most columns of numbers.
 
 ROW_NUMBER = "a row number or an identifier"
 ALL_RARE = "each value has too few rows to be stored"

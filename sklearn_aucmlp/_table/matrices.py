@@ -10,14 +10,11 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._utils.spelling import is_missing
 from .._utils.typing import Array
 from .frames import Frame, PandasFrame
 
 _FLOATS = np.dtype(np.float64), np.dtype(np.float32)
-_PASS_A_FRAME = (
-    "Convert it to numbers, or pass a data frame, in which text is a category."
-)
+_PASS_A_FRAME = "Convert it to numbers, or pass a data frame, which may hold both."
 
 
 def read_matrix(X: Any, name: str) -> Any:
@@ -35,11 +32,8 @@ def read_matrix(X: Any, name: str) -> Any:
 def matrix_as_frame(X: Any, name: str) -> Frame:
     """Return a matrix as a frame, for a model whose columns have readers."""
     refuse_non_tables(X, name)
-    is_objects = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(
-        "O"
-    )
-    cells = np.array(X, dtype=object) if is_objects else None
-    if cells is None or cells.ndim != 2:
+    cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
+    if not (_holds_objects(cells) and cells.ndim == 2):
         cells = read_matrix(X, name)
     if sparse.issparse(cells):
         raise ValueError(
@@ -78,13 +72,11 @@ def _convert(X: Any, name: str) -> Any:
     refuse_non_tables(X, name)
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)
-    if isinstance(X, np.ndarray) and X.dtype == object:
+    if _holds_objects(X):
         # A frame of nullable columns gives pandas.NA, which float() refuses.
-        X = np.where(np.vectorize(is_missing, [bool])(X), np.nan, X)
+        X = np.where(pd.isna(X), np.nan, X)
     if getattr(getattr(X, "dtype", None), "kind", "") in ("U", "S", "m", "M"):
-        raise ValueError(
-            f"{name} holds text or dates (dtype {X.dtype}). {_PASS_A_FRAME}"
-        )
+        raise ValueError(f"{name} holds text or dates ({X.dtype}). {_PASS_A_FRAME}")
     if sparse.issparse(X) and X.format in ("csr", "csc"):
         # The kernels trust the indices. The check may tidy, so it gets a shallow copy.
         try:
@@ -92,31 +84,28 @@ def _convert(X: Any, name: str) -> Any:
         except ValueError as error:
             raise ValueError(f"{name} is not a valid sparse matrix: {error}") from error
     narrow = getattr(getattr(X, "dtype", None), "itemsize", 8) <= 2
+    dtype = np.float32 if narrow else _FLOATS
     try:
-        return check_array(
-            X,
-            accept_sparse="csr",
-            dtype=np.float32 if narrow else (np.float64, np.float32),
-            ensure_all_finite=False,
-            input_name=name,
-        )
+        return check_array(X, "csr", dtype=dtype, ensure_all_finite=False)
     except (TypeError, ValueError):
         if isinstance(X, list | tuple) and (cells := np.array(X, object)).ndim == 2:
             return _convert(cells, name)
-        if isinstance(X, np.ndarray) and X.dtype == object:
+        if _holds_objects(X):
             _refuse_text(X, name)
         raise
 
 
+def _holds_objects(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype == object
+
+
 def _refuse_text(cells: Array, name: str) -> None:
     """Name the first column of an object array that holds words or dates."""
-    for position, column in enumerate(cells.T if cells.ndim == 2 else []):
-        for value in column:
-            try:
-                if isinstance(value, str | bytes) or hasattr(value, "isoformat"):
-                    float(value)
-            except (TypeError, ValueError):
-                raise ValueError(
-                    f"Column {position} of {name} holds text or dates, such as "
-                    f"{value!r}. {_PASS_A_FRAME}"
-                ) from None
+    for (position, _), value in np.ndenumerate(cells.T) if cells.ndim == 2 else ():
+        try:
+            if isinstance(value, str | bytes) or hasattr(value, "isoformat"):
+                float(value)
+        except (TypeError, ValueError):
+            where = f"Column {position} of {name}"
+            message = f"{where} holds text or dates, such as {value!r}. {_PASS_A_FRAME}"
+            raise ValueError(message) from None

@@ -19,7 +19,8 @@ class Pair(NamedTuple):
     operation: str
     left: int
     right: int
-    # For `LEVELS`: the sorted `combinations` that get a level. The rest share the last.
+    # For `LEVELS`: the sorted results of `join_levels` that get a level of their own.
+    # All others share one more level.
     known: tuple[int, ...] = ()
 
     @property
@@ -30,13 +31,13 @@ class Pair(NamedTuple):
 
     def compute(self, left: Array, right: Array) -> Array:
         if self.operation == LEVELS:
-            known, found = np.array(self.known), combinations(left, right)
+            known, found = np.array(self.known), join_levels(left, right)
             places = known.searchsorted(found).clip(max=len(known) - 1)
             return np.where(known[places] == found, places, len(known))
         with np.errstate(all="ignore"):  # infinity counts as the end of the range
             return OPERATIONS[self.operation](left, right, dtype=np.float64)
 
 
-def combinations(left: Array, right: Array) -> Array:
+def join_levels(left: Array, right: Array) -> Array:
     """Return one number for each row's two levels."""
     return left.astype(np.int64) * STRIDE + right

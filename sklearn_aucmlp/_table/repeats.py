@@ -12,9 +12,12 @@ from .detection import learn_schema
 from .frames import as_frame
 from .table import Table
 
-CHANCE = 0.01  # that a row has an equal if the columns are independent; less is a copy
-SAMPLED_ROWS = 2000  # that tell how common a value is
-HASHED_CELLS = 2**16  # at a time
+# Equal rows are copies if, with independent columns, the chance that such a row has an
+# equal would be under this. It is the customary strict level of a test.
+MAX_CHANCE = 0.01
+# These two only bound the time and the memory.
+SAMPLED_ROWS = 2000  # from which we learn how common each value is
+HASHED_CELLS = 2**16  # that are hashed at a time
 
 
 def find_copies(X: Any) -> Array | None:
@@ -38,9 +41,8 @@ def copy_groups(table: Table) -> Array | None:
     )
     repeated = np.flatnonzero(counts > 1)
     is_copy = np.zeros(len(first), bool)
-    is_copy[repeated] = _log_shares(table, first[repeated]) < np.log(
-        CHANCE / len(hashes)
-    )
+    chance = len(hashes) * np.exp(_log_shares(table, first[repeated]))
+    is_copy[repeated] = chance < MAX_CHANCE
     if not is_copy.any():
         return None
     owner = np.where(is_copy[kind], first[kind], np.arange(len(hashes)))
@@ -48,20 +50,15 @@ def copy_groups(table: Table) -> Array | None:
 
 
 def _hashes(table: Table) -> Array:
-    rng, numbers = np.random.default_rng(0), table.numbers
+    """Return a number for each row, which only equal rows share."""
+    rng, (numbers, levels) = np.random.default_rng(0), table
     if sparse.issparse(numbers):
-        known = _with_values(
-            numbers, np.arcsinh(np.nan_to_num(numbers.data, nan=np.pi))
-        )
-        return known @ rng.normal(size=numbers.shape[1])
-    factors = rng.integers(
-        2**63, size=numbers.shape[1] + table.levels.shape[1], dtype=np.uint64
-    )
+        values = np.arcsinh(np.nan_to_num(numbers.data, nan=np.pi))
+        return _with_values(numbers, values) @ rng.normal(size=numbers.shape[1])
+    factors = rng.integers(2**63, size=numbers.shape[1] + levels.shape[1], dtype="u8")
     parts = []
     for chunk in table.chunks(HASHED_CELLS):
-        bits = np.hstack([chunk.numbers, chunk.levels], dtype=np.float64).view(
-            np.uint64
-        )
+        bits = np.hstack(chunk, dtype=np.float64).view(np.uint64)
         # A whole number has only high bits, which a product would push out.
         parts.append((bits ^ (bits >> np.uint64(32))) @ factors)
     return np.concatenate(parts)

@@ -3,22 +3,30 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from .._utils.spelling import means_missing
-from .._utils.typing import Array
+from .._utils.typing import Array, Mask
 from .frames import as_frame
-from .vectors import as_array, missing_rows
+from .vectors import as_array
 
 
 def usable_rows(**inputs: Any) -> list[Any]:
     """Return a table, its labels and any other vectors, without their empty rows."""
     check_same_index(**inputs)
-    X, y, *_ = values = list(inputs.values())
-    if (rows := filled_rows(X, y)) is None:
+    X, y, *_ = inputs.values()
+    return list(keep_rows(inputs, filled_rows(X, y)).values())
+
+
+def keep_rows(values: Any, is_kept: Mask | None) -> Any:
+    """Apply `filled_rows` to a table or a vector, or to each one in a dict."""
+    if is_kept is not None and isinstance(values, dict):
+        return {key: keep_rows(each, is_kept) for key, each in values.items()}
+    # Anything of another length is left as it is, for its own check to report.
+    if is_kept is None or np.shape(values)[:1] != is_kept.shape:
         return values
-    # A vector of another length is left as it is, for its own check to report.
-    return [take_rows(v, rows) if np.shape(v)[:1] == (len(y),) else v for v in values]
+    return take_rows(values, np.flatnonzero(is_kept))
 
 
 def check_same_index(**inputs: Any) -> None:
@@ -40,22 +48,21 @@ def check_same_index(**inputs: Any) -> None:
             )
 
 
-def filled_rows(X: Any, y: Any) -> Array | None:
-    """Return the rows that remain without those that are empty in both `X` and `y`.
+def filled_rows(X: Any, y: Any) -> Mask | None:
+    """Mark the rows that are not empty in both `X` and `y`.
 
-    Spreadsheets leave such rows in a file. None means that no row is to be dropped. A
+    Spreadsheets leave empty rows in a file. None means that no row is to be dropped. A
     row with values but no label remains, so that the check of the labels reports it.
     """
     if y is None or (labels := as_array(y)).shape[1:] not in ((), (1,)):
         return None
-    unlabelled = np.flatnonzero(missing_rows(labels))
+    is_filled = ~pd.isna(labels).ravel()
     is_table = as_frame(X) is not None or (isinstance(X, np.ndarray) and X.ndim == 2)
-    if not (len(unlabelled) and is_table and X.shape[0] == len(labels)):
+    if is_filled.all() or not (is_table and X.shape[0] == len(labels)):
         return None
-    cells = np.asarray(take_rows(X, unlabelled), dtype=object)
-    is_empty = [all(map(means_missing, row)) for row in cells]
-    kept = np.delete(np.arange(len(labels)), unlabelled[is_empty])
-    return kept if 0 < len(kept) < len(labels) else None
+    cells = np.asarray(take_rows(X, np.flatnonzero(~is_filled)), dtype=object)
+    is_filled[~is_filled] = [not all(map(means_missing, row)) for row in cells]
+    return is_filled if is_filled.any() else None
 
 
 def take_rows(values: Any, rows: Array) -> Any:

@@ -5,9 +5,10 @@ numbered in the order of the columns that they come from, and pairs come last.
 """
 
 from bisect import bisect_left
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,7 @@ from .readers.state import reader_state, saved_reader
 from .readers.text import Text
 from .table import Table
 
+R = TypeVar("R", bound=Reader)
 PLAIN = Number()  # the reader of a column that holds nothing but numbers
 
 
@@ -43,12 +45,33 @@ class Schema:
     def reader(self, position: int) -> Reader:
         return self.readers.get(position, PLAIN)
 
-    @property
-    def feature_names(self) -> Array | None:
-        """The names as ``feature_names_in_`` holds them: only if all are strings."""
-        if not header.are_strings(self.names):
-            return None
-        return np.array(self.names, dtype=object)
+    def of_type(self, kind: type[R]) -> dict[int, R]:
+        """Return the readers of one type, by the positions of their columns."""
+        return {j: each for j, each in self.readers.items() if isinstance(each, kind)}
+
+    def by_position(self, settings: Any, argument: str) -> dict[int, Any]:
+        """Key a user's dict, such as ``column_types``, by the columns' positions.
+
+        Its keys are names, or positions if no column has a number as its name.
+        """
+        names, keys = self.names or [], dict(settings.items())
+        position_of = {name: position for position, name in enumerate(names)}
+        if header.are_strings(names):
+            position_of |= {position: position for position in range(self.n_columns)}
+        if unknown := [key for key in keys if key not in position_of]:
+            hint = "" if names else " X has no column names, so give positions."
+            raise ValueError(
+                f"{argument} names {unknown[:5]}, which are not columns of X.{hint}"
+            )
+        if shared := [k for k, n in Counter(names).items() if n > 1 and k in keys]:
+            raise ValueError(
+                f"{argument} names {shared[0]!r}, which is the name of several "
+                "columns. Rename them, or give positions."
+            )
+        counts = Counter(position_of[key] for key in keys)
+        if twice := [names[position] for position, n in counts.items() if n > 1]:
+            raise ValueError(f"{argument} has {twice[0]!r} twice, by name and place.")
+        return {position_of[key]: value for key, value in keys.items()}
 
     @property
     def labels(self) -> Array:
@@ -58,7 +81,7 @@ class Schema:
 
     @cached_property
     def first_feature(self) -> Array:
-        """Each column's first feature, and then the first pair: (columns + 1,)."""
+        """Each column's first feature, and then the first pair: (n_columns + 1,)."""
         counts = np.ones(self.n_columns, np.intp)
         counts[list(self.readers)] = [len(r.features) for r in self.readers.values()]
         return np.append(0, np.cumsum(counts))
@@ -70,16 +93,15 @@ class Schema:
     @cached_property
     def features(self) -> dict[int, Feature]:
         """The features that do not come from a `PLAIN` column, by their numbers."""
-        described = {
-            number: feature
-            for position, reader in sorted(self.readers.items())
-            for number, feature in enumerate(
-                reader.features, int(self.first_feature[position])
-            )
-        }
-        for number, pair in enumerate(self.pairs, int(self.first_feature[-1])):
-            described[number] = pair.feature
-        return described
+        parts = [(j, reader.features) for j, reader in sorted(self.readers.items())]
+        parts.append((self.n_columns, [pair.feature for pair in self.pairs]))
+        first = self.first_feature
+        return {n: f for j, part in parts for n, f in enumerate(part, int(first[j]))}
+
+    @cached_property
+    def drifting(self) -> list[int]:
+        """The features in which later rows are bound to differ from those of fit."""
+        return [number for number, each in self.features.items() if each.drifts]
 
     @cached_property
     def categorical(self) -> list[int]:
@@ -102,7 +124,7 @@ class Schema:
 
     @cached_property
     def sources(self) -> Array:
-        """The two columns of `X` behind each feature: (features, 2).
+        """The two columns of `X` behind each feature: (n_features, 2).
 
         Only a pair has two different ones.
         """
@@ -120,7 +142,7 @@ class Schema:
         return self.place(int(self.first_feature[position]))
 
     def add_up_by_column(self, values: Any) -> Any:
-        """Turn (rows, features) into (rows, columns). A pair is split in halves."""
+        """Turn (n_rows, n_features) into (n_rows, n_columns), halving each pair."""
         if not (self.readers or self.pairs):
             return values
         features = np.arange(self.n_features).repeat(2)
@@ -140,8 +162,7 @@ class Schema:
         """Return `X` as a frame, and where it has each column of fit; -1 if nowhere."""
         frame = as_frame(X, name)
         frame, X = frame or matrix_as_frame(X, name), frame or X
-        names = header.names_of(X)
-        places = self._match(names, frame.shape[1], name)
+        places = self._match(header.names_of(X), frame.shape[1], name)
         header.refuse_empty(frame)
         return frame, list(range(self.n_columns)) if places is None else places
 
@@ -154,12 +175,10 @@ class Schema:
                 numbers = numbers[:, places]
             return self.with_pairs(Table.of_numbers(numbers))
         frame, places = self.locate(frame or X, name)
-        outside = set(frame.outside_block())
-        if not (self.readers or outside):
-            is_whole = places == list(range(frame.shape[1]))
-            numbers = frame.block(None if is_whole else places)
-            return self.with_pairs(Table.of_numbers(numbers))
-        return self.with_pairs(self._read_by_column(frame, places, outside))
+        if self.readers or frame.outside_block():
+            return self.with_pairs(self._read_by_column(frame, places))
+        numbers = frame.block(None if places == list(range(frame.shape[1])) else places)
+        return self.with_pairs(Table.of_numbers(numbers))
 
     def values(self, X: Any, position: int) -> pd.Series | None:
         """Return a column as it is read: floats, times, or levels but the pooled ones.
@@ -224,8 +243,7 @@ class Schema:
         """Return where `X` has each column of fit, or None if they are in place."""
         if names == self.names and width == self.n_columns:
             return None
-        ignored = {j for j, each in self.readers.items() if isinstance(each, Ignored)}
-        places = header.match_names(names, self.names, ignored, name)
+        places = header.match_names(names, self.names, set(self.of_type(Ignored)), name)
         if places is None and width != self.n_columns:
             raise ValueError(
                 f"{name} has {width} features, but {header.ESTIMATOR} is expecting "
@@ -233,13 +251,11 @@ class Schema:
             )
         return places
 
-    def _read_by_column(
-        self, frame: Frame, places: list[int], outside: set[int]
-    ) -> Table:
+    def _read_by_column(self, frame: Frame, places: list[int]) -> Table:
         """Read the plain numbers in one block, and the other columns one at a time."""
         numbers: list[Array | None] = []  # None stands for a column of the block
         levels: list[Array | None] = []
-        in_block = []
+        in_block, outside = [], set(frame.outside_block())
         for position, place in enumerate(places):
             reader = self.reader(position)
             if reader is PLAIN and place not in outside:

@@ -9,10 +9,19 @@ from .._utils.typing import Array
 
 
 class Table(NamedTuple):
-    """Rows to learn from or to score."""
+    """Rows to learn from or to score.
 
-    numbers: Any  # (rows, numeric features): floats or a CSR matrix; NaN marks a gap
-    levels: Array  # (rows, categorical features); levels are numbered across them all
+    Attributes
+    ----------
+    numbers : ndarray or CSR matrix of shape (n_rows, n_numeric_features)
+        Floats, with NaN for a missing value.
+    levels : ndarray of shape (n_rows, n_categorical_features)
+        Each row's levels. They are numbered across all features, so that no two
+        features share a number.
+    """
+
+    numbers: Any
+    levels: Array
 
     @classmethod
     def of_numbers(cls, numbers: Any) -> "Table":
@@ -36,8 +45,7 @@ class Table(NamedTuple):
     def chunks(self, n_cells: int) -> Iterator["Table"]:
         """Yield runs of rows that hold about `n_cells` stored values each."""
         n_rows = len(self.levels)
-        size = max(
-            n_cells * n_rows // (self.numbers.size + self.levels.size + n_rows), 1
-        )
+        n_stored = self.numbers.size + self.levels.size + n_rows
+        size = max(n_cells * n_rows // n_stored, 1)
         for start in range(0, n_rows, size):
             yield self if size >= n_rows else self.take(slice(start, start + size))

@@ -8,16 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import column_or_1d
 
-from .._utils.parameters import check_number
+from .._utils.parameters import check_flag, check_number
+from .._utils.spelling import SPELT_APART, is_missing, listed, lookalikes
 from .._utils.typing import Array, Mask
-from .vectors import (
-    as_array,
-    check_weights,
-    describe_classes,
-    distinct_labels,
-    group_codes,
-    is_missing,
-)
+from .vectors import as_array, check_weights, distinct_labels, group_codes
 
 # Pairs of labels, the negative one first, that say by themselves which is positive.
 # Text is compared in lower case. Booleans equal 0 and 1.
@@ -86,6 +80,12 @@ class Target(NamedTuple):
         return self.weight_or_ones * self.class_weight[self.positive.astype(np.intp)]
 
     @property
+    def prevalence_shift(self) -> float:
+        """What takes log-odds from the rows' own class balance to the prevalence."""
+        factors = self.class_weight
+        return 0.0 if factors is None else math.log(factors[1] / factors[0])
+
+    @property
     def has_known_prevalence(self) -> bool:
         """Tell whether the class balance is the stated one. A subgroup's is not."""
         if self.prevalence is None:
@@ -96,19 +96,14 @@ class Target(NamedTuple):
     @property
     def has_both_classes(self) -> bool:
         """Tell whether both classes carry weight."""
-        counted = (
-            self.positive if self.weight is None else self.positive[self.weight > 0]
-        )
+        counted = self.positive[slice(None) if self.weight is None else self.weight > 0]
         return bool(0 < np.count_nonzero(counted) < len(counted))
 
     @property
     def has_mixed_groups(self) -> bool:
         """Tell whether a group holds both classes, as a site does."""
-        if self.groups is None:
-            return False
-        return (
-            self.n_units(self.positive) + self.n_units(~self.positive) > self.n_units()
-        )
+        by_class = map(self.n_units, (self.positive, ~self.positive))
+        return self.groups is not None and sum(by_class) > self.n_units()
 
     @property
     def n_rarer(self) -> float:
@@ -123,9 +118,8 @@ class Target(NamedTuple):
         return float(np.count_nonzero(np.bincount(self.groups[among], weight)))
 
     def take(self, rows: Array) -> Self:
-        weight, groups = (
-            v if v is None else v[rows] for v in (self.weight, self.groups)
-        )
+        weight = None if self.weight is None else self.weight[rows]
+        groups = None if self.groups is None else self.groups[rows]
         return self._replace(positive=self.positive[rows], weight=weight, groups=groups)
 
     def for_intervals(self, repeat_counts: bool) -> Self:
@@ -135,10 +129,7 @@ class Target(NamedTuple):
         how intervals treat a group, so each such row becomes a group of its own.
         Weights are then left without groups only if they are repeat counts.
         """
-        if not isinstance(repeat_counts, bool | np.bool_):
-            raise ValueError(
-                f"repeat_counts must be True or False; got {repeat_counts!r}."
-            )
+        check_flag("repeat_counts", repeat_counts)
         if self.weight is None or self.groups is not None or repeat_counts:
             return self._replace(repeat_counts=bool(repeat_counts))
         return self._replace(groups=np.arange(len(self.weight)))
@@ -167,8 +158,6 @@ class Target(NamedTuple):
 
 def check_labels(y: ArrayLike, name: str) -> tuple[Array, Array]:
     """Return ``y`` as a vector, and its sorted classes."""
-    if np.ma.is_masked(y):
-        raise ValueError(f"{name} has missing (masked) labels. Drop such rows.")
     labels = as_array(y)
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)
@@ -188,61 +177,52 @@ def rows_of_class(y: ArrayLike, classes: Array, index: int, name: str) -> Mask:
 
 
 def check_new_target(
-    y: ArrayLike, classes: Array, pos_index: int, sample_weight: Any, groups: Any
+    y: Any, classes: Array, pos_index: int, weight: Any, groups: Any, suffix: str = ""
 ) -> Target:
-    """Require both of a fitted model's classes, and no other."""
-    positive = rows_of_class(y, classes, pos_index, "y")
-    weight = check_weights(sample_weight, len(positive))
-    target = Target(
-        positive, weight, group_codes(groups, len(positive)), classes, pos_index
-    )
+    """Require both of some known `classes`, and no other. The result holds copies.
+
+    Messages add the `suffix` to the arguments' names, as in ``y_val``.
+    """
+    positive = rows_of_class(y, classes, pos_index, f"y{suffix}")
+    weight = copy.copy(check_weights(weight, len(positive), f"sample_weight{suffix}"))
+    groups = group_codes(groups, len(positive))
+    target = Target(positive, weight, groups, classes, pos_index)
     if not target.has_both_classes:
-        raise ValueError(
-            "y has only one class that carries weight, but both classes are needed."
-        )
+        cause = "" if weight is None else f" whose sample_weight{suffix} is not zero"
+        raise ValueError(f"y{suffix} has only 1 class{cause}, but needs both classes.")
     return target
 
 
-def check_target(
-    y: ArrayLike | None,
-    pos_label: Any,
-    sample_weight: ArrayLike | None,
-    groups: Any = None,
-    *,
-    if_multiclass: str = "wrap the estimator in sklearn.multiclass.OneVsRestClassifier",
-) -> Target:
+def check_target(y: Any, pos_label: Any, weight: Any, groups: Any = None) -> Target:
     """Require two classes that both carry weight. The result holds copies."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     labels, classes = check_labels(y, "y")
-    if len(classes) > 2:
-        if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
-            raise ValueError(
-                "Unknown label type: y is continuous, but two classes are needed."
-            )
-        remedy = (
-            "Correct or drop the rows of any stray label. If one is the column's name, "
-            "skip the title above the file's header. If all are real classes, "
-            f"{if_multiclass}."
-        )
-        raise ValueError(
-            "Only binary classification is supported. "
-            f"y has {describe_classes(classes, remedy)}"
-        )
+    refuse_many_classes(classes, "y")
     if len(classes) < 2:
         found = "only 1 class" if len(classes) else "0 classes (no rows)"
         raise ValueError(f"y has {found}, but 2 classes are needed.")
     pos_index = positive_index(classes, pos_label)
-    positive = labels == classes[pos_index]
-    weight = copy.copy(check_weights(sample_weight, len(labels)))
-    target = Target(
-        positive, weight, group_codes(groups, len(labels)), classes, pos_index
+    return check_new_target(labels, classes, pos_index, weight, groups)
+
+
+def refuse_many_classes(classes: Array, name: str) -> None:
+    """Refuse more than two classes, and point out one label that is spelt two ways."""
+    if len(labels := classes.tolist()) <= 2:
+        return
+    if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
+        raise ValueError(f"Unknown label type: {name} is continuous, not two classes.")
+    remedy = (
+        "Correct or drop the rows of any stray label. If one is the column's name, "
+        "skip the title above the file's header. If all are real classes, take each "
+        "class against the rest: y == label, or OneVsRestClassifier for a fit."
     )
-    if not target.has_both_classes:
-        raise ValueError(
-            "sample_weight is zero for a whole class, which leaves only 1 class."
-        )
-    return target
+    if alike := lookalikes(labels[:100]):
+        remedy = f"Of these, {listed(alike[0])} {SPELT_APART}: spell them alike."
+    raise ValueError(
+        f"Only binary classification is supported. {name} has {len(labels):,} classes: "
+        f"{listed(labels, 8)}. {remedy}"
+    )
 
 
 def positive_index(classes: Array, pos_label: Any) -> int:
@@ -253,10 +233,10 @@ def positive_index(classes: Array, pos_label: Any) -> int:
     """
     if pos_label is None:
         return 0 if _reads_negative_positive(classes[::-1]) else 1
-    listed = classes.tolist()
-    if np.ndim(pos_label) != 0 or is_missing(pos_label) or pos_label not in listed:
-        raise ValueError(f"pos_label={pos_label!r} is not one of the labels {listed}.")
-    return listed.index(pos_label)
+    labels = classes.tolist()
+    if np.ndim(pos_label) != 0 or is_missing(pos_label) or pos_label not in labels:
+        raise ValueError(f"pos_label={pos_label!r} is not one of the labels {labels}.")
+    return labels.index(pos_label)
 
 
 def require_pos_label(target: Target, pos_label: Any, needed_for: str) -> None:
@@ -264,11 +244,9 @@ def require_pos_label(target: Target, pos_label: Any, needed_for: str) -> None:
 
     `needed_for` names that result in the message, as in "a report".
     """
-    classes = target.classes
-    if pos_label is None and not any(
-        map(_reads_negative_positive, (classes, classes[::-1]))
-    ):
-        first, second = classes.tolist()
+    orders = target.classes, target.classes[::-1]
+    if pos_label is None and not any(map(_reads_negative_positive, orders)):
+        first, second = target.classes.tolist()
         raise ValueError(
             f"The labels do not say which class is positive, and {needed_for} depends "
             f"on it. Pass pos_label={first!r} or pos_label={second!r}."

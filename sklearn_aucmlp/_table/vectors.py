@@ -5,10 +5,11 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._utils.spelling import is_missing, listed, lookalikes, plain
-from .._utils.typing import Array, Mask
+from .._utils.spelling import is_missing, listed, plain
+from .._utils.typing import Array
 from .columns import as_column
 from .frames import as_frame
 
@@ -21,8 +22,6 @@ def check_weights(
     """Return finite, non-negative float64 weights, one for each row, or None."""
     if weights is None:
         return None
-    if np.ma.is_masked(weights):
-        raise ValueError(f"{name} has missing (masked) values.")
     try:
         weight = np.asarray(_as_numbers(as_array(weights)), np.float64, order="C")
     except (TypeError, ValueError) as error:
@@ -116,9 +115,7 @@ def category_order(values: Any) -> list[Any]:
         return order
     categories: Any = getattr(getattr(values, "dtype", None), "categories", None)
     # A Polars Categorical shares its categories with other columns, in no order.
-    return (
-        list(map(plain, categories.tolist())) if hasattr(categories, "tolist") else []
-    )
+    return list(map(plain, categories)) if isinstance(categories, pd.Index) else []
 
 
 def _ranks(values: Any) -> Array | None:
@@ -136,14 +133,8 @@ def _ranks(values: Any) -> Array | None:
 
 def _as_numbers(array: Array) -> Array:
     if array.dtype == object:
-        return np.where(missing_rows(array), np.nan, array).astype(np.float64)
+        return np.where(pd.isna(array), np.nan, array).astype(np.float64)
     return array
-
-
-def missing_rows(array: Array) -> Mask:
-    if array.dtype != object:
-        return array != array
-    return np.fromiter(map(is_missing, array.flat), bool).reshape(array.shape)
 
 
 def distinct_labels(labels: Array, name: str) -> Array:
@@ -153,11 +144,9 @@ def distinct_labels(labels: Array, name: str) -> Array:
         ends = np.array([labels.min(), labels.max()], labels.dtype)
         if ends[0] < ends[1] and ((labels == ends[0]) | (labels == ends[1])).all():
             return ends
-    distinct: Any = (
-        set(labels.tolist()) if labels.dtype == object else np.unique(labels)
-    )
+    distinct: Any = set(labels) if labels.dtype == object else np.unique(labels)
     if any(map(is_missing, distinct)):
-        rows = [row for row, label in enumerate(labels) if is_missing(label)]
+        rows = np.flatnonzero(pd.isna(labels)).tolist()
         raise ValueError(
             f"{name} contains a missing label (NaN, None, NA or masked) in "
             f"{len(rows):,} of {len(labels):,} rows, at position {listed(rows)}. Drop "
@@ -170,34 +159,25 @@ def distinct_labels(labels: Array, name: str) -> Array:
         raise ValueError(f"{name} mixes labels of different types: {error}") from error
 
 
-def describe_classes(classes: Array, otherwise: str = "") -> str:
-    """List too many classes, and point out those that are one label spelt two ways."""
-    labels = classes.tolist()
-    text = f"{len(labels):,} classes: {listed(labels, 8)}."
-    if alike := lookalikes(labels[:100]):
-        return (
-            f"{text} Of these, {listed(alike[0])} differ only in case, spaces or the "
-            "way a number is written: spell them alike."
-        )
-    return f"{text} {otherwise}".rstrip()
-
-
 def group_codes(groups: Any, n_rows: int) -> Array | None:
     """Number the groups, such as patients, from 0."""
     if groups is None:
         return None
-    vector = as_vector(groups, "groups")
-    if len(vector) != n_rows:
-        raise ValueError(f"groups has {len(vector)} entries, but y has {n_rows}.")
+    vector = one_for_each_row(as_vector(groups, "groups"), "groups", n_rows)
     return np.searchsorted(distinct_labels(vector, "groups"), vector)
+
+
+def one_for_each_row(vector: Array, name: str, n_rows: int) -> Array:
+    """Return a vector that goes with `y`, if it is as long."""
+    if len(vector) != n_rows:
+        raise ValueError(f"{name} has {len(vector)} entries, but y has {n_rows}.")
+    return vector
 
 
 def check_lengths(names: str, first: Sized, second: Sized) -> None:
     if len(first) != len(second):
-        raise ValueError(
-            f"{names} have inconsistent numbers of samples: "
-            f"{len(first)} and {len(second)}."
-        )
+        lengths = f"{len(first)} and {len(second)}"
+        raise ValueError(f"{names} have inconsistent numbers of samples: {lengths}.")
 
 
 def rows_by_code(codes: Array) -> list[Array]:

@@ -1,6 +1,7 @@
-"""Tables as dicts of columns, like ``cv_results_``."""
+"""Convert between rows and dicts: tables like ``cv_results_``, and saved fields."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,3 +25,8 @@ def as_records(columns: Columns) -> list[dict[str, Any]]:
     """Turn columns into rows."""
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def fields_of(instance: Any, but: str = "") -> dict[str, Any]:
+    """Return a dataclass's fields, without its cached properties and without copies."""
+    return {f.name: vars(instance)[f.name] for f in fields(instance) if f.name != but}

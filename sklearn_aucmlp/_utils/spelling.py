@@ -17,6 +17,7 @@ INVISIBLE = re.compile("[\0\xad\u200b\ufeff]")  # left by exports and by pasting
 # Quotes stay in a cell after a space, in Excel's ="007", and in Python's b'bytes'.
 _QUOTED = re.compile(r"""[=b]?(["']) ?(.*?) ?\1""")
 TRUTH = {"false": 0, "true": 1}
+SPELT_APART = "differ only in case, spaces or the way a number is written"
 MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 
 
@@ -81,15 +82,6 @@ def lookalikes(values: Iterable[Any]) -> list[list[Any]]:
     for value in values:
         alike.setdefault(canonical(plain(value)), []).append(value)
     return [each for each in alike.values() if len(each) > 1]
-
-
-def describe_lookalikes(owner: str, alike: list[list[Any]]) -> str:
-    sets = "; ".join(listed(map(plain, values)) for values in alike[:3])
-    return (
-        f"{owner} has categories that differ only in case, spaces or the way a number "
-        f"is written: {sets}. They are kept apart. If they mean the same, spell them "
-        "alike."
-    )
 
 
 def listed(values: Iterable[Any], most: int = 5) -> str:

@@ -15,7 +15,7 @@ from ._table import Tensors
 
 
 def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> str:
-    """Return the log-odds, in the shape (rows, 1)."""
+    """Return the log-odds, in the shape (n_rows, 1)."""
     members = [member for member, _ in blend.factors]
     slopes, intercept = blend.linear_map
     matrices = {
@@ -38,21 +38,17 @@ def _adjust(graph: Graph, blend: Blend, odds: str) -> str:
     size, knot, width = blend.curvature
     if size:
         offset = graph.op("Sub", odds, knot)
-        root = graph.op(
-            "Sqrt", graph.op("Add", graph.op("Mul", offset, offset), width**2)
-        )
-        odds = graph.op("Add", odds, graph.op("Mul", root, size))
+        square = graph.op("Add", graph.op("Mul", offset, offset), width**2)
+        odds = graph.op("Add", odds, graph.op("Mul", graph.op("Sqrt", square), size))
     slope, intercept = blend.recalibration
     return graph.op("Add", graph.op("Mul", odds, slope), intercept)
 
 
 def _input_matrix(graph: Graph, encoder: Encoder | None, table: Tensors) -> str:
     """Return the inputs that come from numbers, before their gains, and then a 1."""
-    parts = []
-    if table.numbers is not None:
-        parts = [table.numbers]
-        if encoder is not None:
-            parts = _encode(graph, encoder, table.numbers)
+    parts = [table.numbers] if table.numbers else []
+    if encoder and parts:
+        parts = _encode(graph, encoder, *parts)
     return graph.op("Concat", *parts, table.ones, axis=1)
 
 
@@ -78,10 +74,8 @@ def _encode(graph: Graph, encoder: Encoder, numbers: str) -> list[str]:
         parts.append(_curves(graph, encoder, _clip_smoothly(graph, standard)))
     if len(encoder.flag_columns):
         usual, rare = encoder.flag_values.T
-        fraction = scaled(
-            dense[encoder.flag_columns], usual, usual / 2, rare / 2 - usual / 2
-        )
-        parts.append(graph.clip(fraction, 0, 1))
+        columns, half_step = dense[encoder.flag_columns], rare / 2 - usual / 2
+        parts.append(graph.clip(scaled(columns, usual, usual / 2, half_step), 0, 1))
     if len(encoder.gap_columns):
         parts.append(missing(dense[encoder.gap_columns]))
     if len(mostly_empty):
@@ -111,7 +105,7 @@ def _curves(graph: Graph, encoder: Encoder, z: str) -> str:
 def _first_layer(
     graph: Graph, member: Member, schema: Schema, matrix: str, table: Tensors
 ) -> str:
-    """Return the sums of all networks side by side: (rows, networks * units)."""
+    """Return the sums of all networks: (n_rows, n_networks * n_units)."""
     weights = np.hstack(list(member.coefs[0]), dtype=np.float64)
     bias = member.intercepts[0].astype(np.float64).ravel()
     if (encoder := member.encoder) is None:
@@ -128,16 +122,14 @@ def _first_layer(
     # Levels are looked up, since there may be too many for a column each.
     is_level = np.isin(encoder.input_features(schema), schema.categorical)
     sums = graph.op("MatMul", matrix, np.vstack([weights[~is_level], bias]))
-    ends = np.cumsum(schema.level_counts, dtype=int)
-    for levels, own in zip(
-        table.levels, np.split(weights[is_level], ends), strict=False
-    ):
+    by_feature = np.split(weights[is_level], schema.first_level[1:])
+    for levels, own in zip(table.levels, by_feature, strict=False):
         sums = graph.op("Add", sums, graph.op("Gather", own, levels))
     return sums
 
 
 def _later_layers(graph: Graph, member: Member, sums: str) -> str:
-    """Return the outputs: (networks, rows, outputs)."""
+    """Return the outputs: (n_networks, n_rows, n_outputs)."""
     by_network = graph.op("Reshape", sums, [-1, *member.intercepts[0].shape])
     sums = graph.op("Transpose", by_network, perm=[1, 0, 2])
     for coef, bias in zip(member.coefs[1:], member.intercepts[1:], strict=True):
@@ -147,7 +139,7 @@ def _later_layers(graph: Graph, member: Member, sums: str) -> str:
 
 
 def _scores(graph: Graph, loss: Loss, outputs: str) -> str:
-    """Return `loss.score`: (networks, rows, 1)."""
+    """Return `loss.score`: (n_networks, n_rows, 1)."""
     if type(loss).score is Loss.score:
         return graph.op("Gather", outputs, [0], axis=2)
     if type(loss).score is RMSError.score:

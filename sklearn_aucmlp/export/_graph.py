@@ -14,7 +14,7 @@ INNER = "sklearn_aucmlp/"  # keeps the names of inner tensors apart from columns
 
 
 class Input(NamedTuple):
-    """An input of the shape (rows, width), and how Python makes it."""
+    """An input of the shape (n_rows, width), and how Python makes it."""
 
     column: str  # the name of the user's column, or "X" for a whole matrix
     dtype: type
@@ -29,10 +29,8 @@ class Graph:
         try:
             import onnx
         except ImportError as error:
-            raise ImportError(
-                "to_onnx needs onnx. Install it with: "
-                "pip install 'sklearn-aucmlp[onnx]'"
-            ) from error
+            advice = "Install it with: pip install 'sklearn-aucmlp[onnx]'"
+            raise ImportError(f"to_onnx needs onnx. {advice}") from error
         self._onnx, self._helper = onnx, onnx.helper
         self.inputs: dict[str, Input] = {}
         self._outputs: list[Any] = []
@@ -67,9 +65,8 @@ class Graph:
         result = f"{INNER}{operator}_{len(self._nodes)}"
         # The node takes its result's name, since ONNX Runtime 1.18 fails to merge some
         # nodes that have none.
-        self._nodes.append(
-            self._helper.make_node(operator, names, [result], result, **attributes)
-        )
+        node = self._helper.make_node(operator, names, [result], result, **attributes)
+        self._nodes.append(node)
         return result
 
     def cast(self, tensor: str, dtype: type) -> str:
@@ -86,18 +83,12 @@ class Graph:
         keys = np.array(list(values), object)
         if not isinstance(keys[0], str):
             keys = keys.astype(np.float64)
-        from_array = self._onnx.numpy_helper.from_array
-        return self.op(
-            "LabelEncoder",
-            tensor,
-            domain="ai.onnx.ml",
-            keys_tensor=from_array(keys),
-            values_tensor=from_array(np.array(list(values.values()), np.int64)),
-            default_tensor=from_array(np.array([default], np.int64)),
-        )
+        arrays = {"keys": keys, "values": list(values.values()), "default": [default]}
+        tensors = {f"{name}_tensor": self._tensor(v) for name, v in arrays.items()}
+        return self.op("LabelEncoder", tensor, domain="ai.onnx.ml", **tensors)
 
     def split_words(self, tensor: str) -> tuple[str, str]:
-        """Return the words (rows, 1, most words) of some text, and their counts."""
+        """Return the words (n_rows, 1, most words) of some text, and their counts."""
         words = self.op("StringSplit", tensor)
         self._nodes[-1].output.append(counts := f"{words}_counts")
         return words, counts
@@ -141,10 +132,9 @@ class Graph:
         inputs = [self._describe(key, each.dtype, each.width) for key, each in ordered]
         helper = self._helper
         opsets = [helper.make_opsetid(*each) for each in OPSETS.items()]
+        parts = self._nodes, name, inputs, self._outputs, self._constants
         return helper.make_model(
-            helper.make_graph(
-                self._nodes, name, inputs, self._outputs, self._constants
-            ),
+            helper.make_graph(*parts),
             opset_imports=opsets,
             # The default is the newest, which runtimes take months to accept.
             ir_version=helper.find_min_ir_version_for(opsets),
@@ -153,6 +143,12 @@ class Graph:
         )
 
     def _constant(self, value: Any) -> str:
+        name = f"{INNER}constant_{len(self._constants)}"
+        self._constants.append(self._tensor(value, name))
+        return name
+
+    def _tensor(self, value: Any, name: str | None = None) -> Any:
+        """Return an array as ONNX stores it, with numbers in 64 bits."""
         array = np.asarray(value)
         wide = {"i": np.int64, "f": np.float64}.get(array.dtype.kind, array.dtype)
         array = array.astype(wide, copy=False)
@@ -162,9 +158,7 @@ class Graph:
                 "The model's weights need more than the 2 GiB that an ONNX file holds. "
                 "Fit it with blend=False, or with fewer networks, units or columns."
             )
-        name = f"{INNER}constant_{len(self._constants)}"
-        self._constants.append(self._onnx.numpy_helper.from_array(array, name))
-        return name
+        return self._onnx.numpy_helper.from_array(array, name)
 
     def _type(self, dtype: Any) -> int:
         return self._helper.np_dtype_to_tensor_dtype(np.dtype(dtype))

@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._table.frames import as_frame
-from .._table.header import match_names, names_of
-from .._table.matrices import matrix_as_frame
-from .._table.schema import PLAIN
+from .._table.readers.base import Ignored
+from .._table.schema import PLAIN, Schema
 from .._utils.typing import Array
 from ._onnx import build_graph
 from ._sources import spell_cell
@@ -44,20 +42,12 @@ def onnx_inputs(model: Any, X: Any) -> dict[str, Array]:
     {'debt': array([[1200.5]])}
     """
     graph, names, tensors = build_graph(model)
-    frame = as_frame(X)
-    if sparse.issparse(X):
-        X = X.toarray()
-
     used = {each.column for each in graph.inputs.values()}
-    unused = {j for j, tensor in enumerate(tensors) if tensor not in used}
-    places = match_names(names_of(frame or X), names, unused, "X")
-    frame = frame or matrix_as_frame(X, "X")
-    if places is None and frame.shape[1] != len(tensors):
-        raise ValueError(
-            f"X has {frame.shape[1]} columns, but the model has {len(tensors)}."
-        )
+    unused: Any = {j: Ignored("") for j, name in enumerate(tensors) if name not in used}
+    schema = Schema(len(tensors), names, unused)
+    frame, places = schema.locate(X.toarray() if sparse.issparse(X) else X)
     columns_of: dict[str, list[Any]] = {}
-    for tensor, place in zip(tensors, places or range(len(tensors)), strict=True):
+    for tensor, place in zip(tensors, places, strict=True):
         if tensor in used:
             columns_of.setdefault(tensor, []).append(frame.column(place))
 
@@ -71,8 +61,6 @@ def onnx_inputs(model: Any, X: Any) -> dict[str, Array]:
         return np.array([spell_cell(cell, gap) for cell in column.array], dtype=object)
 
     return {
-        name: np.column_stack(
-            [vector(name, column) for column in columns_of[each.column]]
-        )
+        name: np.column_stack([vector(name, c) for c in columns_of[each.column]])
         for name, each in graph.inputs.items()
     }

@@ -63,12 +63,12 @@ def to_scorecard(model: Any) -> Columns:
     sign = 1 if model._pos_index == classifier._pos_index else -1
     knots = _knots(blend)
     tolerance = MAX_TOTAL_ERROR / max(sum(len(each) > 2 for each in knots.values()), 1)
-    intercept, rows = sign * _log_odds(blend, schema, 0, None)[0], []
+    start = _log_odds(blend, schema, None, np.zeros(1))[0]
+    intercept, rows = sign * start, []
     for feature, (name, unit, show) in enumerate(_describe_features(schema)):
 
         def effect(values: Array, feature: int = feature, unit: float = unit) -> Array:
-            odds = _log_odds(blend, schema, feature, values * unit)
-            return sign * (odds - _log_odds(blend, schema, 0, None))
+            return sign * (_log_odds(blend, schema, feature, values * unit) - start)
 
         if feature in schema.categorical:
             values = np.arange(schema.features[feature].n_levels)
@@ -96,11 +96,7 @@ def _additive_classifier(model: Any) -> AUCMLPClassifier:
     if isinstance(classifier, AUCMLPClassifier) and hasattr(model, "threshold"):
         check_is_fitted(classifier)
         schema = classifier._schema
-        texts = {
-            schema.labels[j]: "ignore"
-            for j, reader in schema.readers.items()
-            if isinstance(reader, Text)
-        }
+        texts = {schema.labels[j]: "ignore" for j in schema.of_type(Text)}
         is_additive = all(
             len(member.coefs) == 1
             and type(member.loss).score is Loss.score
@@ -141,15 +137,14 @@ def _describe_features(schema: Schema) -> Iterator[tuple[Any, float, Callable]]:
 
 
 def _log_odds(
-    blend: Blend, schema: Schema, feature: int, values: Array | None
+    blend: Blend, schema: Schema, feature: int | None, values: Array
 ) -> Array:
-    """Score rows that are alike but for the `values` of one feature."""
-    n_rows = 1 if values is None else len(values)
-    numbers = np.full((n_rows, len(schema.numeric)), np.nan)
-    table = Table(numbers, np.tile(schema.first_level, (n_rows, 1)))
-    if values is not None and feature in schema.categorical:
+    """Score rows that are alike but for the `values` of one feature, if any."""
+    numbers = np.full((len(values), len(schema.numeric)), np.nan)
+    table = Table(numbers, np.tile(schema.first_level, (len(values), 1)))
+    if feature in schema.categorical:
         table.levels[:, schema.place(feature)] += values.astype(np.int32)
-    elif values is not None:
+    elif feature is not None:
         numbers[:, schema.place(feature)] = values
     return blend.log_odds(table)
 
@@ -159,11 +154,9 @@ def _knots(blend: Blend) -> dict[int, Array]:
     knots: dict[int, Array] = {}
     for encoder in (member.encoder for member in blend.members):
         assert encoder is not None
-        parts = [
-            *zip(encoder.curve_columns, encoder.knot_values(), strict=True),
-            *zip(encoder.flag_columns, encoder.flag_values, strict=True),
-        ]
-        for column, values in parts:
+        columns = *encoder.curve_columns, *encoder.flag_columns
+        by_column = *encoder.knot_values(), *encoder.flag_values
+        for column, values in zip(columns, by_column, strict=True):
             place = int(encoder.dense_columns[column])
             knots[place] = np.union1d(knots.get(place, values), values)
         for column in encoder.dense_columns[encoder.gap_columns].tolist():

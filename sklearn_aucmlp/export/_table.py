@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._table.columns import Column
-from .._table.pairs import LEVELS, STRIDE, combinations
+from .._table.pairs import LEVELS, STRIDE, join_levels
 from .._table.readers.category import Category, Ranks
 from .._table.readers.date import CYCLES, Cycle, Date
 from .._table.readers.number import Number
@@ -43,7 +43,7 @@ def read_columns(graph: Graph, schema: Schema, columns: list[Source]) -> Tensors
             continue
         # A graph counts each category's levels from 0, and a table across them all.
         first = schema.first_level[[schema.place(pair.left), schema.place(pair.right)]]
-        offset = int(combinations(*first[:, None])[0])
+        offset = int(join_levels(*first[:, None])[0])
         both = graph.cast(graph.op("Add", graph.op("Mul", left, STRIDE), right), float)
         known = {each - offset: level for level, each in enumerate(pair.known)}
         features.append(Source(graph.look_up(both, known, len(known))))

@@ -12,7 +12,7 @@ from .._utils.parameters import check_number
 from .._utils.typing import Array, Mask
 from ._counting._pairs import count_pairs, count_plain_pairs
 from ._roc import roc_points
-from ._validation import check_ranking, has_both_classes, warn_one_class
+from ._validation import check_ranking, has_both_classes
 
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -67,13 +67,13 @@ def auc_score(
     """
     if max_fpr is not None:
         check_number("max_fpr", max_fpr, 0, 1, brackets="(]")
-        if max_fpr < 1:
-            target, score = check_ranking(y_true, y_score, pos_label, sample_weight)
-            if not has_both_classes(target):
-                return math.nan
-            require_pos_label(target, pos_label, "a partial AUC")
-            return partial_auc(target, score, float(max_fpr))
-    return _auc_and_bound(y_true, y_score, pos_label, sample_weight, 0.0)[0]
+    if max_fpr is None or max_fpr == 1:
+        return _auc_and_bound(y_true, y_score, pos_label, sample_weight, 0.0)[0]
+    target, score = check_ranking(y_true, y_score, pos_label, sample_weight)
+    if not has_both_classes(target):
+        return math.nan
+    require_pos_label(target, pos_label, "a partial AUC")
+    return partial_auc(target, score, float(max_fpr))
 
 
 def binned_auc(
@@ -156,11 +156,6 @@ def auc_errors(
     target, score = check_ranking(y_true, y_score, pos_label, sample_weight)
     if not has_both_classes(target):
         return np.full(len(score), np.nan)
-    return row_errors(target, score, tol)
-
-
-def row_errors(target: Target, score: Array, tol: float = 0.0) -> Array:
-    """Return the row errors of checked input."""
     errors = np.empty((1, len(score)))
     _count(target, score, tol, errors)
     return errors[0]
@@ -204,9 +199,8 @@ def partial_auc(target: Target, score: Array, max_fpr: float) -> float:
     points = roc_points(target, score)
     stop = int(np.searchsorted(points.fpr, max_fpr))
     last = slice(stop - 1, stop + 1)
-    tpr = np.append(
-        points.tpr[:stop], np.interp(max_fpr, points.fpr[last], points.tpr[last])
-    )
+    at_end = np.interp(max_fpr, points.fpr[last], points.tpr[last])
+    tpr = np.append(points.tpr[:stop], at_end)
     widths = np.diff(np.append(points.fpr[:stop], max_fpr) / max_fpr)
     mean_tpr = float(widths @ (tpr[1:] + tpr[:-1])) / 2
     chance = max_fpr / 2
@@ -223,59 +217,34 @@ def batch_auc(
     `errors`, if given, has the shape of `score` and receives the row errors.
     """
     result = np.empty((len(score), 2))
-    count_pairs(
-        np.ascontiguousarray(score),
-        np.ascontiguousarray(positive, bool).view(np.uint8).reshape(-1, score.shape[1]),
-        np.ascontiguousarray(weight, dtype=np.float64),
-        tol,
-        result,
-        errors,
-    )
+    labels = np.atleast_2d(np.ascontiguousarray(positive, bool)).view(np.uint8)
+    weight = np.ascontiguousarray(weight, dtype=np.float64)
+    count_pairs(np.ascontiguousarray(score), labels, weight, tol, result, errors)
     return result[:, 0]
 
 
 def _auc_and_bound(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    pos_label: Any,
-    sample_weight: ArrayLike | None,
-    tol: float,
+    y_true: Any, y_score: Any, pos_label: Any, weight: Any, tol: float
 ) -> tuple[float, float]:
+    """Return the AUC of unchecked input, and a bound on its error."""
     # Plain arrays of 0/1 labels go straight to the kernel, which checks them itself.
-    if (
-        pos_label is None
-        and sample_weight is None
-        and type(y_true) is np.ndarray
-        and type(y_score) is np.ndarray
-        and (result := count_plain_pairs(y_true, y_score, tol))
-    ):
+    are_arrays = type(y_true) is np.ndarray and type(y_score) is np.ndarray
+    is_plain = are_arrays and pos_label is None and weight is None
+    if is_plain and (result := count_plain_pairs(y_true, y_score, tol)):
         return result
-    target, score = check_ranking(
-        y_true, y_score, pos_label, sample_weight, find_nan=False
-    )
-    auc, bound = _count(target, score, tol, None)
-    if math.isnan(auc):
-        warn_one_class()
-    return auc, bound
+    target, score = check_ranking(y_true, y_score, pos_label, weight)
+    return _count(target, score, tol) if has_both_classes(target) else (math.nan,) * 2
 
 
 def _count(
-    target: Target, score: Array, tol: float, errors: Array | None
+    target: Target, score: Array, tol: float, errors: Array | None = None
 ) -> tuple[float, float]:
     """Run the kernel on one ranking, and return the AUC and a bound on its error."""
-    positive, weight = target.positive, target.weight
-    result = np.empty((1, 2))
-    if not count_pairs(
-        as_floats(score)[None],
-        positive.view(np.uint8)[None],
-        None if weight is None else _rescaled_weights(weight, positive)[None],
-        tol,
-        result,
-        errors,
-    ):
-        raise ValueError(
-            "y_score contains NaN or a missing value (None, NA or masked)."
-        )
+    positive, weight, result = target.positive, target.weight, np.empty((1, 2))
+    weights = None if weight is None else _rescaled_weights(weight, positive)[None]
+    labels = positive.view(np.uint8)[None]
+    if not count_pairs(as_floats(score)[None], labels, weights, tol, result, errors):
+        raise ValueError("y_score contains NaN.")
     return float(result[0, 0]), float(result[0, 1])
 
 

@@ -1,31 +1,20 @@
 """DeLong's variance of the AUC: an interval for one score, a paired test for two."""
 
 import math
-import warnings
-from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import ndtr, stdtr
-from sklearn.exceptions import UndefinedMetricWarning
 
 from .._table.target import Target
 from .._utils.parameters import check_option
-from .._utils.typing import Array, Mask
+from .._utils.typing import Array
+from . import _intervals
 from ._auc import auc_and_errors
-from ._intervals import (
-    ALL,
-    FEW_UNITS,
-    Estimate,
-    Level,
-    class_sizes,
-    confidence_level,
-    effective_size,
-    logit_interval,
-)
-from ._validation import check_ranking, has_both_classes
+from ._intervals import Estimate, Level, class_sizes, confidence_level, effective_size
+from ._validation import check_ranking, has_both_classes, warn_undefined
 
 # With fewer units than this in a class, the paired test takes Student's distribution
 # for the normal one. With 5 to 15 positives, the normal one rejects up to 22% of true
@@ -150,12 +139,12 @@ def auc_interval(
     auc, variance = area.value, area.variance
     limits = area.interval(level)[1:]
     if math.isnan(variance):
-        _warn(_too_few(area.target))
+        warn_undefined(_too_few(area.target))
     elif method == "wald":
         margin = level.quantile(area.freedom) * math.sqrt(variance)
         limits = max(auc - margin, 0.0), min(auc + margin, 1.0)
     if limits[0] == limits[1]:
-        _warn(
+        warn_undefined(
             f"The AUC is {auc:g} and DeLong's variance is 0, so the interval is a "
             "single point. The default method allows for that."
         )
@@ -222,9 +211,8 @@ def compare_auc(
     0.33, p = 0.35
     """
     level = confidence_level(confidence)
-    target, a = check_ranking(
-        y_true, score_a, pos_label, sample_weight, groups, score_name="score_a"
-    )
+    shared = pos_label, sample_weight, groups
+    target, a = check_ranking(y_true, score_a, *shared, score_name="score_a")
     _, b = check_ranking(y_true, score_b, pos_label, score_name="score_b")
     if not has_both_classes(target):
         return AUCComparison(*[math.nan] * 5)
@@ -233,9 +221,9 @@ def compare_auc(
     first, second = measure_auc(target, a), measure_auc(target, b)
     test = paired_test(first, second, level)
     if math.isnan(first.variance):
-        _warn(_too_few(target))
+        warn_undefined(_too_few(target))
     elif math.isnan(test.pvalue):
-        _warn("DeLong's variance of the difference is 0, so there is no test.")
+        warn_undefined("DeLong's variance of the difference is 0, so there is no test.")
     return test
 
 
@@ -255,13 +243,14 @@ class MeasuredAUC(NamedTuple):
             return Estimate(auc, 0.0, 1.0)
         if 0 < auc < 1:
             margin = level.quantile(self.freedom) * math.sqrt(self.variance)
-            _, lower, upper = logit_interval(auc, margin)
+            _, lower, upper = _intervals.logit_interval(auc, margin)
         else:
             # n disjoint pairs are all in order with probability AUC ** n.
             bound = float(ndtr(-level.quantile())) ** (1 / self.target.n_rarer)
             lower, upper = (bound, 1.0) if auc else (0.0, 1 - bound)
         sizes = class_sizes(self.target)
-        if (add_newcombe and sizes.min() < FEW_UNITS) or self.variance < _NO_VARIANCE:
+        is_small = sizes.min() < _intervals.FEW_UNITS
+        if (add_newcombe and is_small) or self.variance < _NO_VARIANCE:
             # The formula is symmetric, so one function gives both limits.
             lower = min(lower, _newcombe_lower(auc, sizes, level.quantile()))
             upper = max(upper, 1 - _newcombe_lower(1 - auc, sizes, level.quantile()))
@@ -272,9 +261,8 @@ class MeasuredAUC(NamedTuple):
         target, label = self.target, self.target.positive.astype(np.intp)
         assert target.groups is not None
         share = target.weight_or_ones / np.bincount(label, target.weight_or_ones)[label]
-        return np.bincount(
-            target.groups, share * (1 - self.value - self.errors), n_groups
-        )
+        influence = share * (1 - self.value - self.errors)
+        return np.bincount(target.groups, influence, n_groups)
 
 
 def _newcombe_lower(auc: float, sizes: Array, z: float) -> float:
@@ -301,7 +289,7 @@ def measure_auc(
     if math.isnan(auc):
         return MeasuredAUC(auc, math.nan, math.inf, errors, target)
     # Sites, unlike patients, are often too few for a normal quantile.
-    freedom = effective_size(target, ALL) - 1 if target.has_mixed_groups else math.inf
+    freedom = effective_size(target) - 1 if target.has_mixed_groups else math.inf
     return MeasuredAUC(auc, delong(errors, target), freedom, errors, target)
 
 
@@ -346,13 +334,10 @@ def unpaired_test(
     z = 0.0
     if excess(0) < 0:
         z = _MAX_Z if excess(_MAX_Z) <= 0 else brentq(excess, 0, _MAX_Z)
-    return AUCComparison(
-        difference,
-        max(difference - margin(a, b, level.z), -1.0),
-        min(difference + margin(b, a, level.z), 1.0),
-        math.copysign(z, difference),
-        float(2 * ndtr(-z)),
-    )
+    lower = max(difference - margin(a, b, level.z), -1.0)
+    upper = min(difference + margin(b, a, level.z), 1.0)
+    statistic, pvalue = math.copysign(z, difference), float(2 * ndtr(-z))
+    return AUCComparison(difference, lower, upper, statistic, pvalue)
 
 
 def delong(errors: Array, target: Target) -> float:
@@ -361,8 +346,11 @@ def delong(errors: Array, target: Target) -> float:
     It is NaN if a class has no more than one row or group.
     """
     groups, variance, group_sums = target.groups, 0.0, []
-    for rows, share, count in _classes(target):
-        values = errors[rows]
+    weight = target.weight_or_ones
+    for rows in ~target.positive & (weight > 0), target.positive & (weight > 0):
+        relative = weight[rows] / weight[rows].max()  # so that the sum cannot overflow
+        share, values = relative / relative.sum(), errors[rows]
+        count = target.n_units(rows)
         mean = float(np.average(values, weights=share))
         deviation = values - mean if np.ptp(values) > 0 else np.zeros(len(values))
         if count <= 1 + 1e-9:
@@ -381,18 +369,6 @@ def delong(errors: Array, target: Target) -> float:
     return variance
 
 
-def _classes(target: Target) -> Iterator[tuple[Mask, Array, float]]:
-    """Yield each class's rows, their shares of its weight, and its number of units."""
-    weight = target.weight_or_ones
-    for rows in ~target.positive & (weight > 0), target.positive & (weight > 0):
-        relative = weight[rows] / weight[rows].max()  # so that the sum cannot overflow
-        yield rows, relative / relative.sum(), target.n_units(rows)
-
-
 def _too_few(target: Target) -> str:
     name = "positive" if target.n_units(target.positive) < 2 else "negative"
     return f"DeLong's variance needs more than one {name} row or group."
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, UndefinedMetricWarning, stacklevel=3)

@@ -84,10 +84,9 @@ def brier(target: Target, risk: Array, level: Level) -> Estimate:
 def calibration_slope(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the slope of a logistic regression of the outcome on the log-odds."""
     odds, positive = log_odds(risk), target.positive
-    if not _can_be_calibrated(target, risk) or not (
-        odds[positive].min() < odds[~positive].max()
-        and odds[~positive].min() < odds[positive].max()
-    ):
+    if not _can_be_calibrated(target, risk):
+        return UNDEFINED
+    if any(odds[rows].min() >= odds[~rows].max() for rows in (positive, ~positive)):
         return UNDEFINED  # without overlap, no slope is steep enough
     spread, weight = odds.std(), target.population_weight
     design = np.stack([(odds - odds.mean()) / spread, np.ones(len(odds))])
@@ -117,18 +116,14 @@ def observed_expected(target: Target, risk: Array, level: Level) -> Estimate:
     if not observed:
         most = wilson_interval(0, class_sizes(target).sum(), level.quantile()).upper
         return Estimate(0.0, 0.0, most * weight.sum() / expected)
-    margin = sandwich_margin(
-        target.positive / observed - risk / expected, target, level
-    )
+    influence = target.positive / observed - risk / expected
+    margin = sandwich_margin(influence, target, level)
     with np.errstate(over="ignore"):
         return Estimate(*(observed / expected * np.exp([0, -margin, margin])).tolist())
 
 
 def allowing_for_unseen_errors(
-    metric: Callable[[Target, Array, Level], Estimate],
-    target: Target,
-    risk: Array,
-    level: Level,
+    metric: Callable[..., Estimate], target: Target, risk: Array, level: Level
 ) -> Estimate:
     """Return a metric of risks, with limits that allow for errors the sample lacks.
 
@@ -227,9 +222,8 @@ def _margin_of_first(
     # With few or heavy rows, a slope's sandwich is often too narrow. The variance that
     # the fitted risks imply is not. Without weights and groups, it is Wald's.
     size = row_sizes(target) @ [fitted, 1 - fitted]
-    return max(
-        margin, level.quantile() * math.sqrt(inverse[0] * weight @ (leverage * size))
-    )
+    implied = inverse[0] * weight @ (leverage * size)
+    return max(margin, level.quantile() * math.sqrt(implied))
 
 
 def _bounded(value: float, influence: Array, target: Target, level: Level) -> Estimate:

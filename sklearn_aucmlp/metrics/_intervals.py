@@ -34,7 +34,6 @@ class Estimate(NamedTuple):
 
 
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
-ALL = slice(None)
 # With fewer units than this in a class, the rows at hand often understate a variance,
 # so intervals also take in one that needs no data. Set by benchmarks/validity.py.
 FEW_UNITS = 50
@@ -58,12 +57,12 @@ class Level(NamedTuple):
 ONE_ERROR = Level(1.0)  # the limits of such an interval are one standard error away
 
 
-def confidence_level(confidence: float, widening: float = 1.0) -> Level:
+def confidence_level(confidence: float) -> Level:
     check_number("confidence", confidence, 0, 1, brackets="()")
-    return Level(float(-ndtri((1 - confidence) / 2)), widening)
+    return Level(float(-ndtri((1 - confidence) / 2)))
 
 
-def effective_size(target: Target, rows: Mask | slice) -> float:
+def effective_size(target: Target, rows: Mask | slice = slice(None)) -> float:
     """Return Kish's number of equal, independent units that some rows are worth.
 
     A group is one unit, as if its rows were copies. The rows must carry weight.
@@ -104,12 +103,8 @@ def ratio_interval(a: Estimate, b: Estimate) -> Estimate:
 
     if math.isnan(a.value + b.value) or a.value == b.value == 0:
         return UNDEFINED
-    inverse = lower(b, a)
-    return Estimate(
-        a.value / b.value if b.value else math.inf,
-        lower(a, b),
-        1 / inverse if inverse else math.inf,
-    )
+    ratio, inverse = a.value / b.value if b.value else math.inf, lower(b, a)
+    return Estimate(ratio, lower(a, b), 1 / inverse if inverse else math.inf)
 
 
 def sandwich_margin(
@@ -121,7 +116,7 @@ def sandwich_margin(
     with Satterthwaite's degrees of freedom.
     """
     sums, count = unit_influence(influence, target, leverage)
-    n_units = count.sum() if target.groups is None else effective_size(target, ALL)
+    n_units = count.sum() if target.groups is None else effective_size(target)
     if target.n_units() < 2:
         return math.inf
     if (size := np.abs(sums).max()) == 0:
@@ -153,11 +148,9 @@ def unit_influence(
         for rows in target.positive, ~target.positive:
             influence[rows] -= np.average(influence[rows], weights=weight[rows])
     if target.groups is not None:
-        influence, leverage, total = (
-            np.bincount(target.groups, weight * each)
-            for each in (influence, leverage, 1)
-        )
-        weight = (total > 0).astype(np.float64)
+        influence = np.bincount(target.groups, weight * influence)
+        leverage = np.bincount(target.groups, weight * leverage)
+        weight = (np.bincount(target.groups, weight) > 0).astype(np.float64)
     return influence / np.sqrt(1 - np.minimum(leverage, MAX_LEVERAGE)), weight
 
 
@@ -166,13 +159,11 @@ def unit_sizes(target: Target) -> Array:
     if target.groups is None:
         return np.ones(2)
     weight = target.weight_or_ones
-    classes = [(weight > 0) & (target.positive == label) for label in (False, True)]
-    return np.array(
-        [
-            weight[c].sum() / effective_size(target, c) if c.any() else weight.max()
-            for c in classes
-        ]
-    )
+    sizes = np.full(2, weight.max())  # for a class without rows
+    for label in np.unique(target.positive[weight > 0]):
+        rows = (weight > 0) & (target.positive == label)
+        sizes[int(label)] = weight[rows].sum() / effective_size(target, rows)
+    return sizes
 
 
 def row_sizes(target: Target) -> Array:

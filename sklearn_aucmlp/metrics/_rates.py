@@ -145,10 +145,7 @@ def confusion_rates(target: Target, flagged: Mask, level: Level) -> Rates:
     """Return the rates of checked predictions. A rate without rows is NaN."""
     positive, weight = target.positive, target.weight
     cells = [c & p for c in (flagged, ~flagged) for p in (positive, ~positive)]
-    tp, fp, fn, tn = (
-        int(rows.sum()) if weight is None else float(weight[rows].sum())
-        for rows in cells
-    )
+    tp, fp, fn, tn = ((c if weight is None else weight[c]).sum().item() for c in cells)
     return Rates(
         *(tp, fp, fn, tn),
         share_interval(target, flagged, positive, level),
@@ -160,14 +157,9 @@ def confusion_rates(target: Target, flagged: Mask, level: Level) -> Rates:
 
 def likelihood_ratios(sensitivity: Estimate, specificity: Estimate) -> list[Estimate]:
     """Return the positive and the negative likelihood ratio."""
-    missed, false_alarms = (
-        Estimate(1 - value, 1 - upper, 1 - lower)
-        for value, lower, upper in (sensitivity, specificity)
-    )
-    return [
-        ratio_interval(sensitivity, false_alarms),
-        ratio_interval(missed, specificity),
-    ]
+    rates = sensitivity, specificity
+    fnr, fpr = (Estimate(1 - r.value, 1 - r.upper, 1 - r.lower) for r in rates)
+    return [ratio_interval(sensitivity, fpr), ratio_interval(fnr, specificity)]
 
 
 def _predictive_value(
@@ -186,9 +178,7 @@ def _predictive_value(
     if not weight[called].any():
         return UNDEFINED
     if target.has_known_prevalence:  # the odds are the prior's times a likelihood ratio
-        rates = (
-            share_interval(target, called, rows, level) for rows in (right, ~right)
-        )
+        rates = [share_interval(target, called, c, level) for c in (right, ~right)]
         odds = np.array(ratio_interval(*rates)[1:])
         scale = weight[right].sum() / weight[~right].sum()
     else:

@@ -10,13 +10,14 @@ from .._utils.typing import Array
 from ._intervals import effective_size, weight_unit
 
 _MAX_POINTS = 512  # of a curve that is drawn: about one for each pixel of its width
+_LEAST_WEIGHT = 1e-300  # beside the greatest, so that no class rounds to nothing
 
 
 class ROCPoints(NamedTuple):
     """A ROC curve. Point ``i`` calls the ``i`` highest distinct scores positive.
 
-    The arrays have the shape (n_points,), except `scores`. `tp` and `fp` are each
-    divided by a unit of their own, so that extreme weights cannot overflow.
+    The arrays have the shape (n_points,), except `scores`. `tp` and `fp` are sums of
+    weights, which are scaled so that they cannot overflow.
     """
 
     fpr: Array
@@ -24,7 +25,6 @@ class ROCPoints(NamedTuple):
     tnr: Array  # 1 - fpr without its rounding error
     tp: Array
     fp: Array
-    fp_unit: float  # the population weight of a unit of `fp`, in units of `tp`
     scores: Array  # (n_points - 1,), distinct and descending
     prevalence: float
     effective_positives: float  # Kish's number of independent rows or groups
@@ -33,36 +33,17 @@ class ROCPoints(NamedTuple):
 
 def roc_points(target: Target, score: Array) -> ROCPoints:
     """Return the curve from (0, 0) to (1, 1). Both classes must carry weight."""
-    positive, weight = target.positive, target.weight
-    effective = [effective_size(target, rows) for rows in (positive, ~positive)]
-    if weight is None:
-        weight = np.ones(len(score))
-    elif not weight.all():
-        counted = weight > 0
-        positive, score, weight = positive[counted], score[counted], weight[counted]
-
-    order = np.argsort(score)[::-1]
-    positive, score, weight = positive[order], score[order], weight[order]
+    sizes = [effective_size(target, c) for c in (target.positive, ~target.positive)]
+    counted = np.flatnonzero(weight := target.population_weight)
+    order = counted[np.argsort(score[counted])[::-1]]
+    positive, score = target.positive[order], score[order]
+    weight = np.maximum(weight[order] / weight_unit(weight), _LEAST_WEIGHT)
     last_of_tie = np.append(score[:-1] != score[1:], True)
-
-    tp, tp_unit = _running_total(weight * positive, last_of_tie)
-    fp, fp_unit = _running_total(weight * ~positive, last_of_tie)
-    unit_ratio = fp_unit / tp_unit
-    if target.class_weight is not None:
-        unit_ratio *= float(target.class_weight[0] / target.class_weight[1])
-    negatives_per_positive = unit_ratio * float(fp[-1] / tp[-1])
-    return ROCPoints(
-        fpr=fp / fp[-1],
-        tpr=tp / tp[-1],
-        tnr=(fp[-1] - fp) / fp[-1],
-        tp=tp,
-        fp=fp,
-        fp_unit=unit_ratio,
-        scores=score[last_of_tie],
-        prevalence=1 / (1 + negatives_per_positive),
-        effective_positives=effective[0],
-        effective_negatives=effective[1],
-    )
+    tp = np.append(0.0, np.cumsum(weight * positive)[last_of_tie])
+    fp = np.append(0.0, np.cumsum(weight * ~positive)[last_of_tie])
+    rates = fp / fp[-1], tp / tp[-1], (fp[-1] - fp) / fp[-1]
+    prevalence = float(tp[-1] / (tp[-1] + fp[-1]))
+    return ROCPoints(*rates, tp, fp, score[last_of_tie], prevalence, *sizes)
 
 
 def flagged_shares(roc: ROCPoints) -> Array:
@@ -93,12 +74,6 @@ def least_error(roc: ROCPoints) -> float:
     """Return the least misclassification rate over all cut-offs."""
     error = roc.prevalence * (1 - roc.tpr) + (1 - roc.prevalence) * roc.fpr
     return float(error.min())
-
-
-def _running_total(weight: Array, kept: Array) -> tuple[Array, float]:
-    """Return a cumulative sum that starts at 0 and cannot overflow, and its unit."""
-    unit = weight_unit(weight)
-    return np.append(0.0, np.cumsum(weight / unit)[kept]), unit
 
 
 def curve_and_point(roc: ROCPoints, cut: float) -> dict[str, Array]:

@@ -179,50 +179,36 @@ def choose_point(rule: Rule, roc: ROCPoints) -> int:
     """Return the index of the rule's ROC point; of equals, the highest cut-off's."""
     allowed = np.ones(len(roc.tpr), dtype=bool)
     allowed[0] = roc.scores[0] != np.inf  # no cut-off lies above an infinite score
-
+    obstacle = "too many rows score infinity"
     match rule:
         case MinSensitivity(sensitivity):
-            needed = _needed_rate(
-                rule, sensitivity, roc.effective_positives, "positive"
-            )
+            needed = _needed_rate(rule, sensitivity, roc.effective_positives)
             allowed &= roc.tpr >= needed - ROUNDING
-            best = _best(roc.tpr, _best(roc.tnr, allowed))
+            allowed, merit = _best(roc.tnr, allowed), roc.tpr
         case MinSpecificity(specificity):
-            needed = _needed_rate(
-                rule, specificity, roc.effective_negatives, "negative"
-            )
+            needed = _needed_rate(rule, specificity, roc.effective_negatives)
             allowed &= roc.tnr >= needed - ROUNDING
-            if not allowed.any():
-                raise ValueError(
-                    f"No cut-off reaches {rule}: too many negative rows score infinity."
-                )
-            best = _best(roc.tpr, allowed)
+            merit = roc.tpr
         case MinPrecision(precision):
             reached = np.append(-1.0, precisions(roc))  # no calls, no precision
             allowed &= reached >= precision - ROUNDING
-            if not allowed.any():
-                raise ValueError(
-                    f"No cut-off reaches {rule}: the best precision of these scores "
-                    f"is {reached.max():.3g}."
-                )
-            best = _best(roc.tpr, allowed)
+            merit = roc.tpr
+            obstacle = f"the best precision of these scores is {reached.max():.3g}"
         case TopShare(share):
             allowed &= flagged_shares(roc) <= share + ROUNDING
-            if not allowed.any():
-                raise ValueError(
-                    f"No cut-off reaches {rule}: too many rows score infinity."
-                )
-            return int(np.flatnonzero(allowed)[-1])
+            merit = np.arange(len(allowed))  # the lowest cut-off
         case Cost():
-            best = _best(-_relative_cost(rule, roc), allowed)
+            merit = -_relative_cost(rule, roc)
         case "kde":
-            best = _best(_smoothed_height(roc), allowed)
+            merit = _smoothed_height(roc)
         case "youden":
-            best = _best(roc.tpr - roc.fpr, allowed)
-    return int(best.argmax())
+            merit = roc.tpr - roc.fpr
+    if not allowed.any():
+        raise ValueError(f"No cut-off reaches {rule}: {obstacle}.")
+    return int(_best(merit, allowed).argmax())
 
 
-def _needed_rate(rule: _MinRate, level: float, n: float, kind: str) -> float:
+def _needed_rate(rule: _MinRate, level: float, n: float) -> float:
     """Return the rate that `n` rows must show for `level` to hold on new rows.
 
     The true rate at the m-th best of n scores is Beta(m, n - m + 1) whatever their
@@ -236,6 +222,7 @@ def _needed_rate(rule: _MinRate, level: float, n: float, kind: str) -> float:
         return betainc(n * rate, n * (1 - rate) + 1, level) - risk
 
     if excess_risk(1.0) > ROUNDING:
+        kind = "positive" if isinstance(rule, MinSensitivity) else "negative"
         raise ValueError(
             f"{rule} needs at least {math.ceil(math.log(risk, level))} {kind} rows; "
             f"got {math.floor(n * 10 + 1e-6) / 10:g}. Unequal weights count as fewer "
@@ -245,7 +232,7 @@ def _needed_rate(rule: _MinRate, level: float, n: float, kind: str) -> float:
 
 
 def _best(merit: Array, allowed: Mask) -> Mask:
-    """Mark the allowed points of the greatest merit. Nested calls break ties."""
+    """Mark the allowed points of the greatest merit. A second call breaks ties."""
     return allowed & (merit >= merit[allowed].max() - ROUNDING)
 
 

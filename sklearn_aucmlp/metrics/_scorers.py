@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRequest
 
@@ -15,7 +14,7 @@ from .._utils.typing import Array
 from ._auc import auc_score
 from ._kde import DEFAULT_BANDWIDTHS, Bandwidths, separation
 from ._response import METHODS, get_response
-from ._roc import ROCPoints, least_error, roc_points, youden
+from ._roc import least_error, roc_points, youden
 from ._separation import separation_score, youden_index
 from ._validation import check_ranking, has_both_classes
 
@@ -35,11 +34,9 @@ def ranking_scores(estimator: Any, X: Any) -> Array:
     return get_response(estimator, X, [method]).ranking(index)
 
 
-def measure(
-    target: Target, score: Array, roc: ROCPoints, bandwidths: Bandwidths
-) -> dict[str, float]:
-    """Return each of ``MEASURES`` for a ranking and its curve."""
-    positive, weight = target.positive, target.weight
+def measure(target: Target, score: Array, bandwidths: Bandwidths) -> dict[str, float]:
+    """Return each of ``MEASURES`` for a ranking."""
+    positive, weight, roc = target.positive, target.weight, roc_points(target, score)
     return {
         "auc": auc_score(positive, score, sample_weight=weight),
         "youden": youden(roc),
@@ -111,13 +108,11 @@ def _scorer_with_request(name: str, request: bool | str | None) -> _Scorer:
     return _Scorer(name, request)
 
 
-def _all_measures(
-    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None
-) -> dict[str, float]:
+def _all_measures(y_true: Any, y_score: Array, sample_weight: Any) -> dict[str, float]:
     target, score = check_ranking(y_true, y_score, None, sample_weight)
     if not has_both_classes(target):
         return dict.fromkeys(MEASURES, math.nan)
-    return measure(target, score, roc_points(target, score), DEFAULT_BANDWIDTHS)
+    return measure(target, score, DEFAULT_BANDWIDTHS)
 
 
 # Each scorer's metric, and its docstring.

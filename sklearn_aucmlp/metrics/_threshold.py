@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from .._table.target import require_pos_label
 from .._utils.typing import Array
+from ._rates import is_cut_off
 from ._roc import ROCPoints, roc_points
 from ._rules import RULES_IN_WORDS, Rule, choose_point, depends_on_pos_label, is_rule
 from ._validation import check_ranking, has_both_classes
@@ -94,25 +95,26 @@ def find_threshold(
     return operating_point(rule, roc_points(target, score))
 
 
+def cut_off_on(roc: ROCPoints, threshold: Any) -> float:
+    """Turn a user's `threshold`, a rule or a number, into a number. None gives NaN."""
+    if is_rule(threshold):
+        return operating_point(threshold, roc).threshold
+    if not (threshold is None or is_cut_off(threshold)):
+        raise ValueError(
+            f"threshold must be a number, {RULES_IN_WORDS}; got {threshold!r}."
+        )
+    return math.nan if threshold is None else threshold
+
+
 def operating_point(rule: Rule, roc: ROCPoints) -> OperatingPoint:
     """Apply a checked rule to a curve."""
     index = choose_point(rule, roc)
-    tp, fn = float(roc.tp[index]), float(roc.tp[-1] - roc.tp[index])
-    negatives = roc.fp[index], roc.fp[-1] - roc.fp[index]
-    fp, tn = (float(count) * roc.fp_unit if count else 0.0 for count in negatives)
-    return OperatingPoint(
-        threshold=cut_below(roc.scores, index),
-        sensitivity=float(roc.tpr[index]),
-        specificity=float(roc.tnr[index]),
-        ppv=_share(tp, fp),
-        npv=_share(tn, fn),
-    )
-
-
-def _share(right: float, wrong: float) -> float:
-    if right == math.inf:  # the ratio of the classes' weights has overflowed
-        return 1.0
-    return right / (right + wrong) if right + wrong else math.nan
+    tp, fp = float(roc.tp[index]), float(roc.fp[index])
+    fn, tn = float(roc.tp[-1]) - tp, float(roc.fp[-1]) - fp
+    ppv = tp / (tp + fp) if tp + fp else math.nan
+    npv = tn / (tn + fn) if tn + fn else math.nan
+    rates = float(roc.tpr[index]), float(roc.tnr[index])
+    return OperatingPoint(cut_below(roc.scores, index), *rates, ppv, npv)
 
 
 def cut_below(scores: Array, count: int) -> float:

@@ -63,23 +63,19 @@ def _names(params: list[dict[str, Any]]) -> list[str]:
     If those names are long or not distinct, use the row of ``cv_results_`` and the
     settings' values instead.
     """
-    settings = [
-        [(key, _format_value(value)) for key, value in p.items()] for p in params
-    ]
+    settings = [[(key, _format_value(p[key])) for key in p] for p in params]
     common = set.intersection(*map(set, settings)) if len(params) > 1 else set()
     settings = [[item for item in items if item not in common] for items in settings]
     values = [", ".join(value for _, value in items) for items in settings]
-    names = [
-        ", ".join(
-            value if key == "estimator" else f"{key.rpartition('__')[2]}={value}"
-            for key, value in items
-        )
-        for items in settings
-    ]
+    names = [", ".join(_format_setting(*item) for item in items) for items in settings]
     fit_in_legend = all(0 < len(name) <= _MAX_NAME_LENGTH for name in names)
     if fit_in_legend and len(set(names)) == len(names):
         return names
     return [f"#{row}: {shorten(name)}" for row, name in enumerate(values)]
+
+
+def _format_setting(key: str, value: str) -> str:
+    return value if key == "estimator" else f"{key.rpartition('__')[2]}={value}"
 
 
 def _format_value(value: Any) -> str:

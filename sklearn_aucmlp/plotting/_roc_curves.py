@@ -1,18 +1,18 @@
 """Plot ROC curves and their cut-offs, for a selector's candidates or any scores."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._report.inputs import for_each, named_scores
+from .._table.target import require_pos_label
 from .._utils.plotting import draw_legend, new_figure
 from .._utils.typing import Array
-from ..metrics._rates import is_cut_off
 from ..metrics._roc import curve_and_point, roc_points
-from ..metrics._rules import RULES_IN_WORDS, is_rule
-from ..metrics._threshold import find_threshold
+from ..metrics._rules import depends_on_pos_label, is_rule
+from ..metrics._threshold import cut_off_on
 from ..metrics._validation import check_ranking
 from ._common import line_styles, ranked_curves
 
@@ -120,29 +120,19 @@ class ROCCurvesDisplay:
         ROCCurvesDisplay
             The display.
         """
-        scores = y_score if isinstance(y_score, Mapping) else {"score": y_score}
-        if not scores:
-            raise ValueError("y_score is an empty dict: there is nothing to draw.")
-        if not isinstance(threshold, Mapping):
-            threshold = dict.fromkeys(scores, threshold)
-        if unknown := [name for name in threshold if name not in scores]:
-            raise ValueError(f"threshold names {unknown}, which y_score does not have.")
-        shared: dict[str, Any] = dict(pos_label=pos_label, sample_weight=sample_weight)
+        scores, labels = named_scores(y_score, "score")
+        threshold = for_each(threshold, "threshold", scores, None)
         curves = []
         for name, score in scores.items():
-            label = f"y_score[{name!r}]" if scores is y_score else "y_score"
-            target, score = check_ranking(y_true, score, score_name=label, **shared)
+            arguments = y_true, score, pos_label, sample_weight
+            target, score = check_ranking(*arguments, score_name=labels[name])
             if not target.has_both_classes:
                 raise ValueError("y_true has only one class; a ROC curve needs both.")
-            if is_rule(cut := threshold.get(name)):
-                cut = find_threshold(y_true, score, rule=cut, **shared).threshold
-            elif cut is not None and not is_cut_off(cut):
-                raise ValueError(
-                    f"threshold must be a number, {RULES_IN_WORDS}; got {cut!r}."
-                )
             roc = roc_points(target, score)
-            curves.append(curve_and_point(roc, math.nan if cut is None else cut))
-        display = cls._from_curves(list(map(str, scores)), curves, chosen=False)
+            if is_rule(cut := threshold[name]) and depends_on_pos_label(cut):
+                require_pos_label(target, pos_label, f"the rule {cut}")
+            curves.append(curve_and_point(roc, cut_off_on(roc, cut)))
+        display = cls._from_curves(list(scores), curves, chosen=False)
         return display.plot(ax, n_highlighted=n_highlighted)
 
     @classmethod

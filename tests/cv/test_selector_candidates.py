@@ -145,7 +145,7 @@ def test_weights_reach_what_can_take_them(model, keyword):
 )
 def test_what_cannot_take_weights_is_fitted_without_and_named(model):
     selector = ROCModelSelector([("dummy", DummyClassifier()), ("m", model)], cv=2)
-    with pytest.warns(UserWarning, match="1 of the .*'m'.* take no sample_weight"):
+    with pytest.warns(UserWarning, match=r"no sample_weight: {.estimator.: .m.}\."):
         selector.fit(X, y, WEIGHT)
     assert selector.best_params_ == {"estimator": "m"}
 

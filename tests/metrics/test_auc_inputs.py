@@ -162,7 +162,7 @@ def test_partial_auc_equals_scikit_learn(max_fpr):
         (Y, ORDERED.where(ORDERED != "none"), {}, "missing value"),
         (Y, pl.Series([None, *ORDER], dtype=pl.Enum(ORDER)), {}, "missing value"),
         (Y, pd.Categorical(GRADES), {}, "got text.*ordered categorical"),
-        (np.array([0, 1, 0]), SCORE, {}, "unequal lengths"),
+        (np.array([0, 1, 0]), SCORE, {}, "inconsistent numbers of samples"),
         (np.array([]), np.array([]), {}, "no rows"),
         (np.array(Y), np.ones((4, 2)), {}, "positive class's column"),
         (Y, ["1", "2", "3", "4"], {}, "real numbers"),

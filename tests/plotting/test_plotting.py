@@ -209,7 +209,7 @@ def test_roc_curves_of_any_scores():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"y_score": {}}, "nothing to draw"),
+        ({"y_score": {}}, "y_score is empty"),
         ({"y_score": {"a": [1, np.nan]}}, r"y_score\['a'\] contains NaN"),
         ({"threshold": {"b": 1}}, r"threshold names \['b'\]"),
         ({"threshold": "best"}, "threshold must be a number"),

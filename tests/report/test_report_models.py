@@ -221,7 +221,7 @@ def test_a_seed_shuffles_the_folds_and_groups_stay_whole():
 
 def test_weights_reach_the_fits_that_take_them():
     weight, knn = np.where(y, 9, 1), {"knn": KNeighborsClassifier()}
-    with pytest.warns(UserWarning, match=r"\['knn'\] take no sample_weight"):
+    with pytest.warns(UserWarning, match="take no sample_weight: 'knn'"):
         report = ROCReport.from_cross_validation(
             DummyClassifier(), X, y, sample_weight=weight, baselines=knn
         )

@@ -110,7 +110,7 @@ def test_later_columns_are_matched_by_name(make_frame, make_model, blend):
         expected = selector.recalibrate(frame, y).recalibration_
         assert selector.recalibrate(later, y).recalibration_ == expected
     del columns["bb"]
-    with pytest.raises(ValueError, match=r"lacks or repeats '(bb|2)'"):
+    with pytest.raises(ValueError, match=r"now missing:\n- (bb|2)"):
         selector.predict(make_frame({**columns, "other": X[:, 1]}))
 
 

@@ -20,10 +20,11 @@ def headline(evaluation: Evaluation) -> str:
     )
 
 
-def describe_methods(
-    evaluation: Evaluation, *, has_points: bool, has_pooled: bool
-) -> list[str]:
-    """Say how the figures came about, in paragraphs that a paper could quote."""
+def describe_methods(evaluation: Evaluation, points: bool, pooled: bool) -> list[str]:
+    """Say how the figures came about, in paragraphs that a paper could quote.
+
+    The flags tell whether the report has operating `points`, and `pooled` figures.
+    """
     models = evaluation.models.values()
     applies = {
         "test_set": evaluation.folds is None,
@@ -31,10 +32,10 @@ def describe_methods(
         "widening": any(each.cross_validated for each in models),
         "ranking": True,
         "subgroups": bool(evaluation.groupings),
-        "rates": has_points or any(each.flagged is not None for each in models),
-        "points": has_points,
+        "rates": points or any(each.flagged is not None for each in models),
+        "points": points,
         "calibration": any(each.is_probability for each in models),
-        "pooling": has_pooled,
+        "pooling": pooled,
         "groups": evaluation.grouped,
         "prevalence": evaluation.target.prevalence is not None,
     }

@@ -19,17 +19,16 @@ from .methods import headline
 from .plots import Plots
 from .tables import AT_CUT_OFF, CALIBRATION, CONFUSION, RANKING, SIZES, Grid, Tables
 
+Texts = list[str]
+
 
 def write_fragment(
-    evaluation: Evaluation,
-    tables: Tables,
-    notes: list[str],
-    methods: list[str],
-    seed: int,
+    evaluation: Evaluation, tables: Tables, notes: Texts, methods: Texts, seed: int
 ) -> str:
     """Return the report as one element, whose styles touch nothing around it."""
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     items = "".join(f"<li>{escape(note)}</li>" for note in notes)
+    models, setup = tables.models, evaluation.setup.items()
     parts = [
         f'<div class="roc-report"><style>{style}</style>',
         f"<h1>ROC report: {escape(tables.models[0])}</h1>",
@@ -41,19 +40,13 @@ def write_fragment(
         _section("Calibration", tables.by_model(CALIBRATION)),
         _plots(evaluation, seed),
         *_across_sites(evaluation, tables),
-        *(
-            _section(f"Operating points: {name}", tables.at_points(name).transposed())
-            for name in tables.models
-        ),
+        *(_section(f"Operating points: {m}", tables.at_points(m)) for m in models),
         _section(f"Folds: {tables.models[0]}", tables.by_fold()),
         _section("Counts", tables.by_model(SIZES + CONFUSION)),
         *_subgroups(tables),
         _section(*tables.by_column()),
         "<h2>Methods</h2><dl>",
-        *(
-            f"<dt>{escape(k)}</dt><dd>{escape(v)}</dd>"
-            for k, v in evaluation.setup.items()
-        ),
+        *(f"<dt>{escape(key)}</dt><dd>{escape(text)}</dd>" for key, text in setup),
         "</dl>",
         *(f"<p>{escape(paragraph)}</p>" for paragraph in methods),
         "</div>",
@@ -106,9 +99,7 @@ def _subgroups(tables: Tables) -> Iterator[str]:
     yield f"<h2>Subgroups: {escape(first)}</h2>{topics(first)}"
     yield _section("Differences between subgroups", tables.between_subgroups())
     for name in tables.subgroups:
-        yield _section(
-            f"Operating points in {name}", tables.at_points(first, name).transposed()
-        )
+        yield _section(f"Operating points in {name}", tables.at_points(first, name))
     for name in baselines:
         yield f"<h2>Subgroups: {escape(name)}</h2>{topics(name)}"
 

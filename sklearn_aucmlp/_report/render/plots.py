@@ -86,10 +86,8 @@ class Plots:
         target = self._evaluation.take(ranked)
         ranking = first.predictions.ranking[ranked]
         if target.n_rarer >= 2:
-            ax.fill_between(
-                *curves.roc_band(target, ranking, first.roc, first.level, self._seed),
-                **self._band(first),
-            )
+            band = curves.roc_band(target, ranking, first.roc, first.level, self._seed)
+            self._draw_band(ax, first, *band)
         for line in self.lines:
             kept = kept_points(line.roc)
             ax.plot(line.roc.fpr[kept], line.roc.tpr[kept], **line.style)
@@ -117,18 +115,13 @@ class Plots:
 
     def _calibration(self, ax: Any) -> None:
         first, *others = self._risks
-        risk, (share, lower, upper) = curves.calibration_curve(
-            first.target, first.risk, first.level
-        )
-        ax.fill_between(risk, lower, upper, **self._band(first))
-        drawn = [
-            (risk, share[None]),
-            *(curves.calibration_curve(o.target, o.risk) for o in others),
-        ]
+        risk, shares = curves.calibration_curve(first.target, first.risk, first.level)
+        self._draw_band(ax, first, risk, *shares[1:])
+        drawn = [(risk, shares[:1])]
+        drawn += [curves.calibration_curve(line.target, line.risk) for line in others]
         for line, (x, (y,)) in zip(self._risks, drawn, strict=True):
-            ax.plot(
-                x, y, marker="o" if len(x) <= 12 else None, markersize=4, **line.style
-            )
+            marker = "o" if len(x) <= 12 else None
+            ax.plot(x, y, marker=marker, markersize=4, **line.style)
         ax.plot([0, 1], [0, 1], label="perfect", **_GUIDE)
 
         # Both axes span the curves, on log scales if the outcome is rare.
@@ -148,9 +141,7 @@ class Plots:
                 axis.set_minor_formatter("")
         else:
             ax.set(xlim=np.multiply(_UNIT, high), ylim=np.multiply((-0.22, 1.02), high))
-            ax.set_yticks(
-                [tick for tick in ax.get_yticks() if 0 <= tick <= 1.02 * high]
-            )
+            ax.set_yticks([t for t in ax.get_yticks() if 0 <= t <= 1.02 * high])
 
     def _benefit(self, ax: Any) -> None:
         rows = self._evaluation.with_all_risks()
@@ -158,9 +149,7 @@ class Plots:
         most = np.average(target.positive, weights=target.population_weight) or 0.01
         # Acting from a risk above those of nearly all positive rows gains nothing, so
         # the axis ends a little beyond them.
-        reach = max(
-            np.quantile(line.risk[line.target.positive], 0.9) for line in self._risks
-        )
+        reach = max(np.quantile(n.risk[n.target.positive], 0.9) for n in self._risks)
         cuts = np.linspace(0, min(max(1.2 * reach, 3 * most), 0.99), 101)
         for line in self._risks:
             risk = line.predictions.score[rows]
@@ -171,26 +160,18 @@ class Plots:
         _finish(ax, "Risk at which one would act", "Net benefit", "upper right")
         ax.set(xlim=np.multiply(_UNIT, cuts[-1]), ylim=(-0.15 * most, 1.1 * most))
 
-    def _band(self, line: Line) -> dict[str, Any]:
+    def _draw_band(self, ax: Any, line: Line, *band: Array) -> None:
         label = f"{100 * self._evaluation.confidence:g}% band"
-        return {
-            "color": line.style["color"],
-            "alpha": 0.15,
-            "linewidth": 0,
-            "label": label,
-        }
+        ax.fill_between(*band, color=line.style["color"], alpha=0.15, lw=0, label=label)
 
     def _mark_cut_offs(self, ax: Any, place: Callable[[Any], Any]) -> None:
+        """Draw a dot for each model that has a cut-off, at the `place` of its rates."""
         style = {"marker": "o", "markersize": 8, "markeredgecolor": "white"}
-        marked = False
         for line in reversed(self.lines):
-            if line.predictions.flagged is not None:
-                rates = confusion_rates(
-                    line.target, line.predictions.flagged[line.rows], line.level
-                )
+            if (flagged := line.predictions.flagged) is not None:
+                rates = confusion_rates(line.target, flagged[line.rows], line.level)
                 ax.plot(*place(rates), color=line.style["color"], zorder=5, **style)
-                marked = True
-        if marked:
+        if any(line.predictions.flagged is not None for line in self.lines):
             ax.plot([], [], color="0.3", linestyle="none", label="cut-off", **style)
 
 

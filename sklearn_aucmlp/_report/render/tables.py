@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..._utils.columns import Columns, as_records
@@ -26,12 +26,8 @@ TITLES = {
     "negative_lr": "Negative LR",
     "net_benefit": "Net benefit",
 }
-_COUNTS = {
-    "tp": "True positives",
-    "fp": "False positives",
-    "fn": "False negatives",
-    "tn": "True negatives",
-}
+CONFUSION = "True positives", "False positives", "False negatives", "True negatives"
+_COUNTS = dict(zip(("tp", "fp", "fn", "tn"), CONFUSION, strict=True))
 _SHARED = "Both AUCs on shared rows"
 _MAX_COLUMNS = 100  # of X are on the page; ``columns_`` has all
 
@@ -78,7 +74,7 @@ class Tables:
                 cells = self._text[record["baseline"], first]
                 cells["First model's AUC lead"], cells["p-value"] = test
                 n_rows = self._text[record["model"], first]["Rows"]
-                if "auc" in record and _count(record["n_rows"]) != n_rows:
+                if _count(record["n_rows"]) != n_rows and not math.isnan(record["auc"]):
                     cells[_SHARED] = "{auc:.3f} and {baseline_auc:.3f}".format(**record)
             else:
                 self._between_subgroups.append([f"{first} minus {second}", *test])
@@ -90,12 +86,9 @@ class Tables:
             cells["Cut-off"] = _cut_off(record["threshold"], ()) or "by fold"
             cells[TITLES[record["metric"]]] = _interval(record, "value", "")
         for record in as_records(tables["net_benefit_leads_"]):
-            name = (
-                "flagging all" if record["baseline"] == FLAG_ALL else record["baseline"]
-            )
-            self._at_point(record)[f"Its lead over {name}"] = _interval(
-                record, "difference", "+"
-            )
+            name, cells = record["baseline"], self._at_point(record)
+            name = "flagging all" if name == FLAG_ALL else name
+            cells[f"Its lead over {name}"] = _interval(record, "difference", "+")
 
     def by_model(self, titles: Sequence[str], subgroup: str = ALL_ROWS) -> Grid:
         """Return some figures of each model that has any of them."""
@@ -106,28 +99,22 @@ class Tables:
         return self._grid(titles, {s: (model, s) for s in self.subgroups})
 
     def at_points(self, model: str, subgroup: str = ALL_ROWS) -> Grid:
-        """Return one model's figures, with a line for each operating point."""
+        """Return one model's figures, with a column for each operating point."""
         points = self._points.get((model, subgroup), {})
-        titles = list(
-            dict.fromkeys(title for cells in points.values() for title in cells)
-        )
-        lines = [[name, *(c.get(t, "") for t in titles)] for name, c in points.items()]
-        return Grid(["", *titles], lines)
+        titles = dict.fromkeys(title for cells in points.values() for title in cells)
+        lines = [[t, *(cells.get(t, "") for cells in points.values())] for t in titles]
+        return Grid(["", *points], lines)
 
     def by_fold(self) -> Grid:
         """Return the first model's figures in each fold."""
-        lines = [
-            [
-                r["site"] or f"Fold {r['fold']}",
-                *(_count(r["n_rows"]), _count(r["n_positive"]), _rate(r["auc"])),
-                *(
-                    _cut_off(r["threshold"], ()),
-                    *(_rate(r[name]) for name in RATES[:2]),
-                ),
-            ]
-            for r in self._folds
-            if r["model"] == self.models[0] and r["n_rows"] >= MIN_SHOWN_ROWS
-        ]
+        lines = []
+        for r in self._folds:
+            if r["model"] == self.models[0] and r["n_rows"] >= MIN_SHOWN_ROWS:
+                counts = _count(r["n_rows"]), _count(r["n_positive"])
+                cut = _cut_off(r["threshold"], ())
+                auc, *rates = (_rate(r[key]) for key in ("auc", *RATES[:2]))
+                name = r["site"] or f"Fold {r['fold']}"
+                lines.append([name, *counts, auc, cut, *rates])
         return Grid(["", *SIZES, "AUC", *AT_CUT_OFF[:3]], lines)
 
     def pooled(self, by: str) -> Grid:
@@ -177,17 +164,11 @@ class Tables:
         return Grid(["", *titles], [line for line in lines if any(line[1:])])
 
 
-def _titles(metrics: Iterable[str]) -> tuple[str, ...]:
-    return tuple(TITLES[metric] for metric in metrics)
-
-
 SIZES = ("Rows", "Positives")
 RANKING = ("AUC", "First model's AUC lead", "p-value", _SHARED, "Average precision")
-AT_CUT_OFF = ("Cut-off", *_titles(RATES))
-CONFUSION = tuple(_COUNTS.values())
-CALIBRATION = _titles(
-    ("brier", "calibration_slope", "calibration_intercept", "observed_expected")
-)
+AT_CUT_OFF = ("Cut-off", *(TITLES[metric] for metric in RATES))
+_OF_RISKS = "brier", "calibration_slope", "calibration_intercept", "observed_expected"
+CALIBRATION = tuple(TITLES[metric] for metric in _OF_RISKS)
 
 
 def _interval(record: dict[str, Any], key: str, sign: str) -> str:

@@ -12,12 +12,8 @@ _WIDTH = 100  # characters, which most terminals and notebooks show without wrap
 def write_text(evaluation: Evaluation, tables: Tables, notes: list[str]) -> str:
     """Return the headline, the main figures and the notes."""
     overall = tables.by_model([*RANKING, *AT_CUT_OFF, *CALIBRATION]).transposed()
-    opening = (
-        textwrap.fill(line, _WIDTH)
-        for line in (headline(evaluation), *evaluation.remarks)
-    )
-    blocks = ["\n".join(opening), *_blocks(overall)]
-    blocks += _blocks(tables.at_points(tables.models[0]).transposed())
+    blocks = [_wrapped([headline(evaluation), *evaluation.remarks]), *_blocks(overall)]
+    blocks += _blocks(tables.at_points(tables.models[0]))
     for by in dict.fromkeys(tables.heterogeneity["by"]):
         blocks += _blocks(tables.pooled(by))
     if tables.subgroups:
@@ -26,11 +22,12 @@ def write_text(evaluation: Evaluation, tables: Tables, notes: list[str]) -> str:
         grid.header[0] = "First model in" if tables.models[1:] else "Subgroup"
         blocks += _blocks(grid) + _blocks(tables.between_subgroups())
     if notes:
-        wrapped = (
-            textwrap.fill(f"- {n}", _WIDTH, subsequent_indent="  ") for n in notes
-        )
-        blocks.append("\n".join(wrapped))
+        blocks.append(_wrapped([f"- {note}" for note in notes], indent="  "))
     return "\n\n".join(blocks)
+
+
+def _wrapped(texts: list[str], indent: str = "") -> str:
+    return "\n".join(textwrap.fill(t, _WIDTH, subsequent_indent=indent) for t in texts)
 
 
 def _blocks(grid: Grid) -> list[str]:
@@ -44,14 +41,12 @@ def _blocks(grid: Grid) -> list[str]:
         if len(blocks[-1]) > 1 and used + len(column[0]) > _WIDTH:
             blocks.append([names])
         blocks[-1].append(column)
-    return [
-        "\n".join(
-            "  ".join(line).rstrip()
-            for line in zip(*block, strict=True)
-            if "".join(line[1:]).strip()
-        )
-        for block in blocks
-    ]
+    return ["\n".join(_filled_lines(block)) for block in blocks]
+
+
+def _filled_lines(columns: list[list[str]]) -> list[str]:
+    lines = [line for line in zip(*columns, strict=True) if "".join(line[1:]).strip()]
+    return ["  ".join(line).rstrip() for line in lines]
 
 
 def _padded(column: tuple[str, ...]) -> list[str]:

@@ -38,9 +38,9 @@ class Reader(ABC):
     type: ClassVar[str]  # as in ``column_types``
 
     @property
-    @abstractmethod
     def features(self) -> list[Feature]:
         """The features, of which the first is missing wherever the cell is."""
+        return []
 
     @property
     @abstractmethod
@@ -58,10 +58,6 @@ class Ignored(Reader):
 
     type = "ignore"
     reason: str
-
-    @property
-    def features(self) -> list[Feature]:
-        return []
 
     @property
     def detail(self) -> str:

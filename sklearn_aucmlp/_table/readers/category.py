@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -19,6 +19,11 @@ from ..columns import Column
 from .base import FEW_VALUES, MIN_PEOPLE, Feature, Reader, count_people
 
 MAX_LEVELS = 100_000  # each has its own weights in every network
+
+# A category that was "found" in text pools its rare values if it has many. One that the
+# user "marked" as a category keeps them all, and their spellings. One that is "part" of
+# another reader always pools them.
+Role = Literal["found", "marked", "part"]
 
 
 @dataclass(frozen=True)
@@ -40,15 +45,9 @@ class Category(Reader):
     expects_gaps: bool = True
 
     @classmethod
-    def learn(
-        cls,
-        column: Column,
-        groups: Array | None,
-        *,
-        is_marked: bool = False,
-        always_pool: bool = False,
-    ) -> Self:
-        """Accept any column. A marked one keeps its rare levels and its spellings."""
+    def learn(cls, column: Column, groups: Array | None, role: Role = "found") -> Self:
+        """Accept any column. Its `role` decides which values become levels."""
+        is_marked, is_part = role == "marked", role == "part"
         codes, values = column.factorize()
         keys = values if is_marked else _merge_spellings(values)
         has_empty_cells = bool((codes < 0).any())
@@ -63,7 +62,7 @@ class Category(Reader):
                 merged[code] = spelling.setdefault(keys[code], code)
         codes = merged[codes]
 
-        pools = always_pool or (not is_marked and len(spelling) > FEW_VALUES)
+        pools = is_part or (not is_marked and len(spelling) > FEW_VALUES)
         n_people = count_people(codes, len(values), groups)
         fewest = MIN_PEOPLE if pools else 1
         is_kept = n_people >= fewest
@@ -80,8 +79,8 @@ class Category(Reader):
         # share of new rows that match no level (Good and Turing).
         is_rare = np.append(n_people <= fewest, False)
         has_other_level = not np.append(is_kept, False)[codes].all()
-        # A pooling category is part of another reader, which looks for gaps itself.
-        expects_gaps = always_pool or bool((codes < 0).any())
+        # The reader that holds a part looks for gaps itself.
+        expects_gaps = is_part or bool((codes < 0).any())
         return cls(levels, has_other_level, float(is_rare[codes].mean()), expects_gaps)
 
     @property
@@ -103,9 +102,7 @@ class Category(Reader):
         found = [self._level_of(value) for value in values]
         levels = np.array([*found, missing])[codes]
         if missing + 1 in found:
-            others = [
-                plain(v) for v, at in zip(values, found, strict=True) if at > missing
-            ]
+            others = [plain(values[i]) for i, at in enumerate(found) if at > missing]
             has_pooled = self.has_other_level and self.expected_other
             if min(found) >= missing and not has_pooled:
                 self._refuse_other_type(column, others)

@@ -18,9 +18,13 @@ from .date_formats import ORDERS, guess_format, has_day, order_of, undecorated
 
 DAY = 86_400.0  # seconds
 YEAR = 365.2425 * DAY
+# These limits were chosen so that the raw tables of the benchmarks and the examples in
+# the tests are read as a person would read them.
 MIN_PARSED = 0.9  # of the distinct values with digits; the rest may be typing errors
 MAX_GUESSES = 8  # of a format, for a column that was typed in several
 MAX_LENGTH = 60  # of a cell; no date is longer, and long text is slow to guess from
+# A season can be told from a trend only if a good part of the year repeats.
+MIN_SEASON_SPAN = 1.5 * YEAR
 
 
 class Cycle(NamedTuple):
@@ -109,12 +113,11 @@ class Date(Reader):
             reader = cls(format or found.format)
         seconds = reader.seconds(column, warn=False)
         seconds = seconds[~np.isnan(seconds)]
-        # A season can be told from a trend only if a good part of the year repeats.
         cycles = tuple(
             name
             for name, cycle in CYCLES.items()
             if np.ptp(cycle.phase(seconds)) > 0
-            and (cycle.period < YEAR or np.ptp(seconds) > 1.5 * YEAR)
+            and (cycle.period < YEAR or np.ptp(seconds) > MIN_SEASON_SPAN)
         )
         middle = _middle_year(1970 + seconds // YEAR, "%y" in reader.format)
         return replace(reader, middle_year=middle, cycles=cycles)
@@ -165,10 +168,8 @@ class Date(Reader):
             rivals = [readings["dmy"], readings["mdy"]]
             # "31/03/21" could also be year first. That is believed only if it brings
             # the dates closer together.
-            last = readings["ymd"]
-            rivals += [last] * bool(
-                last.n_parsed == best.n_parsed and last.span < best.span
-            )
+            if (last := readings["ymd"]).n_parsed == best.n_parsed:
+                rivals += [last] if last.span < best.span else []
         else:
             return best  # these are no dates, so their order does not matter
         for rival in rivals:

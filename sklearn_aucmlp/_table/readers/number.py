@@ -16,6 +16,8 @@ from ..columns import Column
 from .base import FEW_VALUES, Feature, Reader, sample_of
 from .category import Category
 
+# These limits, and those in `_are_numbers`, were chosen so that the raw tables of the
+# benchmarks and the examples in the tests are read as a person would read them.
 MAX_LENGTH = 60  # of a cell; no number is longer, and long text is slow to match
 MAX_UNITS = 10  # more are not units, but words after a number, as in addresses
 MAX_TYPING_ERRORS = 0.02  # the share of cells with a misplaced separator
@@ -36,9 +38,8 @@ _DECIMAL_POINT = re.compile(
 # The currencies that are written with a decimal point. The Brazilian real is not.
 _HAS_DECIMAL_POINT = re.compile(r"(?<![Rr])\$|[£¥₹]")
 _AS_READ_CSV_PARSES = re.compile(r"[\s<>=~+-]*\d+\.\d+\s*")
-_SYMBOLS = str.maketrans(
-    {"\u2212": "-", "\u2013": "-", "\u2019": "'", "≤": "<=", "≥": ">="}
-)
+# A minus sign, an en dash and a curly apostrophe, and the signs of bounds.
+_SYMBOLS = {0x2212: "-", 0x2013: "-", 0x2019: "'", ord("≤"): "<=", ord("≥"): ">="}
 _SWAP_SEPARATORS = str.maketrans(",.", ".,")
 _DURATION = re.compile(r"-?\d{1,5} days?,? \+?\d\d?:\d\d:\d\d(?:\.\d+)?")
 _CLOCK = re.compile(r"\d+(?::[0-5]\d){1,2}")  # a duration such as 47:23
@@ -96,17 +97,14 @@ class Number(Reader):
         if not numbers:
             return None
         units = {cell.unit for cell in numbers} - {""}
-        reader = cls(
-            decimal,
-            None if len(units) > 1 else "".join(units),
-            any(not math.isnan(cell.second) for cell in numbers),
-        )
+        has_second = any(not math.isnan(cell.second) for cell in numbers)
+        reader = cls(decimal, None if len(units) > 1 else "".join(units), has_second)
         marks = reader._marks(cells)
         if len(set(marks) - {None}) == 1:
             return reader
         if len(values) <= FEW_VALUES and units and not is_declared:
             return None  # a few doses beside "placebo" make a better category
-        category = Category.learn(column.recoded(marks), groups, always_pool=True)
+        category = Category.learn(column.recoded(marks), groups, "part")
         return replace(reader, marks=category)
 
     @property
@@ -159,11 +157,8 @@ class Number(Reader):
             cells = [c if c.unit in usual else Cell(stray=f"1 {c.unit}") for c in cells]
         values = column.factorize()[1]
         # With marks, a stray word is a level. Stray digits are a number that is lost.
-        lost = [
-            value
-            for value, cell in zip(values, cells, strict=True)
-            if cell.stray and (not self.marks or _has_digits(cell.stray))
-        ]
+        strays = [(values[i], cell.stray) for i, cell in enumerate(cells) if cell.stray]
+        lost = [value for value, text in strays if not self.marks or _has_digits(text)]
         held = f"numbers in {self.unit!r}" if self.unit else "numbers"
         if len(lost) == len(values) > 1:
             raise ValueError(f"{column} held {held} in fit, but holds {listed(lost)}.")
@@ -233,12 +228,9 @@ def _parse(value: Any, decimal: str, *, strict: bool = False) -> Cell:
                 signs = found["sign"] + found["late_sign"] + found["last_sign"]
                 is_negative = signs in ("-", "()")
                 unit = (found["money"] or "") + (found["unit"] or "")
-                return Cell(
-                    -first if is_negative else first,
-                    second,
-                    found["bound"].removeprefix(EXACT) + found["plus"],
-                    unit.removesuffix("s") if len(unit) > 2 else unit,  # a plural
-                )
+                unit = unit.removesuffix("s") if len(unit) > 2 else unit  # a plural
+                bound = found["bound"].removeprefix(EXACT) + found["plus"]
+                return Cell(-first if is_negative else first, second, bound, unit)
     return Cell(stray=text)
 
 

@@ -1,22 +1,20 @@
 """Save a reader as plain values, so that a pickle names no reader's module."""
 
-from dataclasses import fields
 from typing import Any
 
+from ..._utils.columns import fields_of
 from .base import Ignored, Reader
 from .category import Category, Ranks
 from .date import Date
 from .number import Number
 from .text import Text
 
-_READERS = {
-    kind.__name__: kind for kind in (Category, Date, Ignored, Number, Ranks, Text)
-}
+_READERS = {cls.__name__: cls for cls in (Category, Date, Ignored, Number, Ranks, Text)}
 _NESTED = "marks", "category"  # the fields that may hold another reader
 
 
 def reader_state(reader: Any) -> dict[str, Any]:
-    state = {field.name: getattr(reader, field.name) for field in fields(reader)}
+    state = fields_of(reader)
     nested = {key: reader_state(state[key]) for key in _NESTED if state.get(key)}
     return state | nested | {"reader": type(reader).__name__}
 

@@ -16,8 +16,9 @@ from ..columns import Column
 from .base import MIN_PEOPLE, Feature, Reader, sample_of
 from .category import Category
 
+# The first three limits were chosen on the raw tables of the benchmarks.
 MIN_DISTINCT = 30  # cells; a shorter list of phrases does as well as a category
-MIN_WORDS = 1.5  # to a distinct cell, on average
+MIN_WORDS = 1.5  # in a distinct cell, on average
 # The share of rows with a rare cell. With fewer, as in a list of districts, the levels
 # say all that the words could.
 MIN_RARE = 0.02
@@ -52,15 +53,13 @@ class Text(Reader):
         is_text = len(values) >= MIN_DISTINCT and np.mean(n_words) >= MIN_WORDS
         if not (is_text or is_declared):
             return None
-        category = Category.learn(column, groups, always_pool=True)
+        category = Category.learn(column, groups, "part")
         vocabulary = _shared_words(column, groups)
         if not is_declared and (category.expected_other < MIN_RARE or not vocabulary):
             return None
         weights = np.random.default_rng(0).normal(size=len(vocabulary)).tolist()
-        return cls(
-            dict(zip(vocabulary, weights, strict=True)),
-            category if category.levels else None,
-        )
+        by_word = dict(zip(vocabulary, weights, strict=True))
+        return cls(by_word, category if category.levels else None)
 
     @property
     def features(self) -> list[Feature]:
@@ -83,7 +82,7 @@ class Text(Reader):
         return [score[codes], length[codes], *levels]
 
     def word_counts(self, column: Column) -> Any:
-        """Return the sparse matrix (rows, words) that the weights turn into scores."""
+        """Return the sparse matrix (n_rows, n_words) that turns weights into scores."""
         codes, values = column.factorize()
         cells = [*map(words, values), ""]
         counter = CountVectorizer(analyzer=str.split, vocabulary=list(self.weights))

@@ -1,18 +1,24 @@
-"""Fit one candidate on one fold. This is what runs on a worker."""
+"""Fit a clone of any classifier, and score it on a fold. This runs on the workers."""
 
 import time
 import traceback
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import clone
 
 from .._table.vectors import check_lengths
 from .._utils.caller import unusual_values_expected
 from .._utils.typing import Array
 from ..metrics._response import Response, get_response
-from .clones import fit_clone
 from .data import FitArguments, Split, split_data
+from .fit_keywords import keywords_for, request_groups
 from .nested import is_frozen
+from .parallel import off_the_cluster
+
+# The start of the warning that MLPClassifier gives in place of a KeyboardInterrupt.
+_SWALLOWED_INTERRUPT = "Training interrupted by user"
 
 
 class FoldScores(NamedTuple):
@@ -27,6 +33,27 @@ class Failure(NamedTuple):
     """Why a fit gave no scores. It is text, as not every exception can be pickled."""
 
     traceback: str
+
+
+def fit_clone(estimator: Any, data: FitArguments) -> Any:
+    """Return a fitted clone. The estimator itself is left as it is."""
+    model = clone(estimator)
+    if data.groups is not None:
+        request_groups(model)
+    arguments: dict[str, Array] = {}
+    for name, values in ("sample_weight", data.target.weight), ("groups", data.groups):
+        if values is not None:
+            arguments |= dict.fromkeys(keywords_for(model, name), values)
+    with warnings.catch_warnings(), off_the_cluster():
+        # Otherwise Ctrl-C would leave a half-trained model, and the search would go on.
+        warnings.filterwarnings("error", _SWALLOWED_INTERRUPT)
+        try:
+            model.fit(data.X, data.target.labels, **arguments)
+        except UserWarning as warning:
+            if str(warning).startswith(_SWALLOWED_INTERRUPT):
+                raise KeyboardInterrupt from None
+            raise
+    return model
 
 
 def fit_fold(estimator: Any, data: FitArguments, split: Split) -> FoldScores | Failure:
