@@ -439,6 +439,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         parameters.check_n_jobs_and_verbose(self.n_jobs, self.verbose)
 
     def _fit(self, cv: Any, X: Any, y: Any, weight: Any, groups: Any) -> None:
+        """Run the steps of `fit`, on rows of which none is empty."""
         search_type: type[Search] = Search
         if is_auto(self.estimator):
             networks = AUCMLPClassifier(n_jobs=self.n_jobs)

@@ -1,7 +1,7 @@
 .. _arena:
 
-Tables that chose nothing
--------------------------
+The TabArena tables
+-------------------
 
 ::
 

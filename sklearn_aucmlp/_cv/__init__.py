@@ -1,1 +1,1 @@
-"""Cross-validation of any classifier: splits, clones, scores and workers."""
+"""Cross-validation of any classifier: splits, fits on them, and workers."""

@@ -126,6 +126,7 @@ def _dealt_splits(n_folds: int, target: Target, seed: int) -> list[Split]:
 
 
 def _splitter_splits(cv: Any, data: FitArguments) -> list[Split]:
+    """Return a splitter's splits, or a user's list of them, as row numbers."""
     rows = np.arange(len(data.target.positive))
     with warnings.catch_warnings():
         # The groups have other uses, and the callers look for overlap themselves.

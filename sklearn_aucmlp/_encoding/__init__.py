@@ -1,1 +1,1 @@
-"""A `Table` becomes the first layer's inputs."""
+"""Turn a `Table` into the inputs of the networks' first layer."""

@@ -1,4 +1,4 @@
-"""Passes over numeric columns: to describe them, to place knots, and to encode rows."""
+"""The loops over numeric columns that describe them, place knots and encode rows."""
 
 from cython cimport floating
 from cython.view cimport array as cvarray
@@ -10,11 +10,13 @@ ctypedef fused stored:
     float
     double
 
-CLIP = 3.0  # standardised values are bent smoothly into (-CLIP, CLIP)
-cdef double BEND = 1 / CLIP**2
-cdef double TRIM = 0.01  # share of each tail that cannot inflate a column's scale
-cdef double JUMP = 4.0  # a void this many times as wide as a column's bulk ends it
-cdef double APART = 1e-11  # the least distance between knots
+# These are round numbers that were set by judgement.
+CLIP = 3.0  # Standardised values are squeezed smoothly into (-CLIP, CLIP).
+cdef double INVERSE_CLIP_SQUARED = 1 / CLIP**2
+cdef double TRIMMED_SHARE = 0.01  # This much of each tail cannot inflate a column's scale.
+# The bulk of a column ends at a stretch without values that is this many times as wide.
+cdef double MAX_STEP_IN_BULK = 4.0
+cdef double MIN_KNOT_DISTANCE = 1e-11
 
 
 def describe(const floating[:, :] numbers, double[:, ::1] summary):
@@ -71,7 +73,7 @@ cdef (Py_ssize_t, Py_ssize_t) find_bulk(
     """Return the slice of sorted values that leaves out far codes, such as -999.
 
     It starts from the narrowest half of the distinct values, so it does not matter how
-    many rows hold such a code, and grows until it meets a void on either side.
+    many rows hold such a code. It grows until it meets an empty stretch on each side.
     """
     cdef Py_ssize_t i, n = 0
     for i in range(values.shape[0]):
@@ -85,7 +87,7 @@ cdef (Py_ssize_t, Py_ssize_t) find_bulk(
     cdef Py_ssize_t high = low + half_width
     cdef double limit
     while True:
-        limit = JUMP * (distinct[high] - distinct[low])
+        limit = MAX_STEP_IN_BULK * (distinct[high] - distinct[low])
         if high + 1 < n and distinct[high + 1] - distinct[high] <= limit:
             high += 1
         elif low > 0 and distinct[low] - distinct[low - 1] <= limit:
@@ -102,7 +104,7 @@ cdef (Py_ssize_t, Py_ssize_t) find_bulk(
 
 cdef void standardise(const double[::1] values, double[::1] scaling) noexcept nogil:
     cdef Py_ssize_t i, size = values.shape[0]
-    cdef Py_ssize_t cut = <Py_ssize_t>(TRIM * size) + (size >= 20)
+    cdef Py_ssize_t cut = <Py_ssize_t>(TRIMMED_SHARE * size) + (size >= 20)
     if values[cut] == values[size - 1 - cut]:
         cut = 0
     cdef double low = values[cut] / 2, high = values[size - 1 - cut] / 2
@@ -117,9 +119,9 @@ cdef void standardise(const double[::1] values, double[::1] scaling) noexcept no
     scaling[2] = values[(size - 1) // 2] / 2 + values[size // 2] / 2
 
 
-cdef inline double bend(double x, double half_centre, double half_scale) noexcept nogil:
+cdef inline double clip_smoothly(double x, double half_centre, double half_scale) noexcept nogil:
     cdef double z = min(max((x / 2 - half_centre) / half_scale, -1e9), 1e9)
-    return z / sqrt(1 + z * z * BEND)
+    return z / sqrt(1 + z * z * INVERSE_CLIP_SQUARED)
 
 
 cdef inline Py_ssize_t run_end(const double[::1] values, Py_ssize_t start) noexcept nogil:
@@ -150,25 +152,25 @@ cdef int32_t place_knots(
         total += min(<double>(stop - start), cap)
         start = stop
 
-    cdef double last = bend(values[size - 1], scaling[0], scaling[1]), target = total / n_bins
+    cdef double last = clip_smoothly(values[size - 1], scaling[0], scaling[1]), target = total / n_bins
     cdef int32_t count = 1
     cdef bint is_due
-    knots[0] = bend(values[0], scaling[0], scaling[1])
+    knots[0] = clip_smoothly(values[0], scaling[0], scaling[1])
     start = 0
     while start < size:
         stop = run_end(values, start)
         seen += min(<double>(stop - start), cap)
         is_due = left > 1 and seen > target
         if is_due or start == low or stop == high:
-            z = bend(values[start], scaling[0], scaling[1])
-            if knots[count - 1] + APART < z < last - APART:
+            z = clip_smoothly(values[start], scaling[0], scaling[1])
+            if knots[count - 1] + MIN_KNOT_DISTANCE < z < last - MIN_KNOT_DISTANCE:
                 knots[count] = z
                 count += 1
                 if is_due:
                     left -= 1
                     target = seen + (total - seen) / left
         start = stop
-    knots[count] = max(last, knots[0] + APART)
+    knots[count] = max(last, knots[0] + MIN_KNOT_DISTANCE)
     return count + 1
 
 
@@ -188,7 +190,7 @@ def locate(
         for i in range(numbers.shape[0]):
             for j in range(columns.shape[0]):
                 x = numbers[i, columns[j]]
-                z = bend(scaling[j, 2] if isnan(x) else x, scaling[j, 0], scaling[j, 1])
+                z = clip_smoothly(scaling[j, 2] if isnan(x) else x, scaling[j, 0], scaling[j, 1])
                 at, size = first[j], first[j + 1] - first[j] - 1
                 while size > 1:
                     half = size // 2

@@ -1,4 +1,4 @@
-"""From fitted members to one calibrated blend, by their held-out scores."""
+"""Weigh and calibrate fitted members into one blend, by their held-out scores."""
 
 import math
 from dataclasses import replace
@@ -16,7 +16,9 @@ from .weights import blend_weights
 # The least share of the prior weights that linear members get, chosen on the tuning
 # tables. Their mistakes differ most from the others'.
 LINEAR_SHARE = 0.2
-MAX_STRETCH = 1.25  # a larger factor would mean that the networks hardly agree
+# The limits of `_stretch`, which were set by judgement. A larger factor would mean that
+# the networks hardly agree.
+MAX_STRETCH, TOP_ONE_IN = 1.25, 20
 
 
 def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
@@ -53,7 +55,7 @@ def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
     """Averaging networks shrinks extreme scores. Return the factor that undoes it.
 
     The calibration is fitted on single networks' held-out scores, but is applied to
-    their mean. The factor compares the 5% of scores at the rarer class's end.
+    their mean. The factor compares the scores at the rarer class's end.
     """
     n_networks = min(len(fit.by_network) for fit in fits)
     if n_networks < 2 or min(fit.by_network.shape[1] for fit in fits) < 2:
@@ -61,8 +63,9 @@ def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
     scores = np.tensordot(weights, [fit.by_network[:n_networks] for fit in fits], 1)
     scores *= 1 if target.positive.mean() < 0.5 else -1
     ordered = np.sort(np.vstack([scores, scores.mean(axis=0)]))
+    top = ordered[:, -ordered.shape[1] // TOP_ONE_IN :]
     # How far the top scores lie above the average: for each network, and for the mean.
-    reach = ordered[:, -ordered.shape[1] // 20 :].mean(axis=1) - ordered.mean(axis=1)
+    reach = top.mean(axis=1) - ordered.mean(axis=1)
     return min(reach[:-1].mean() / reach[-1], MAX_STRETCH) if reach[-1] > 1e-9 else 1.0
 
 

@@ -23,12 +23,13 @@ NO_CURVATURE = np.array([0.0, 0.0, 1.0])
 # In log-odds per standard deviation of the score. A flat or falling line would lose the
 # ranking.
 MIN_SLOPE = 1e-3
-MAX_CURVATURE = 0.7  # any size under 1 keeps the map rising
+MAX_CURVATURE = 0.7  # The map rises for any size under 1, and this leaves a margin.
 MIN_CURVATURE_EVIDENCE = 4.0  # a squared z-value, so two standard errors
 # In simulations, a line understated the top risks of a class this rare. With this many
 # rows of it, the curvature is used even if it is not significant.
 RARE_SHARE, RARE_COUNT = 0.01, 100
-# Independent rows of each class: five for each coefficient, a usual least.
+# The independent rows of each class that a recalibration needs. Five for each fitted
+# coefficient is a usual rule of thumb.
 MIN_TO_RECALIBRATE = {"the intercept": 5, "the slope": 10}
 
 
@@ -52,6 +53,7 @@ def fit_curvature(score: Array, target: Target, line: Array) -> tuple[Array, Arr
     odds, positive = odds - shift, labels > labels.mean()
     rarer = positive == (positive.mean() < 0.5)
     knot, width = np.median(odds[rarer]), max(odds.std() / 2, 1e-6)
+    # A logistic regression on the line and the curve gives the size and its variance.
     design = np.stack([np.hypot(odds - knot, width), odds, np.ones(len(odds))])
     size, slope, _ = coefficients = logistic_regression(design, labels, weight)
     fitted = expit(coefficients @ design)

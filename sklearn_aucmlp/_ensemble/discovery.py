@@ -23,18 +23,21 @@ from .data import LabelledTable
 # The limits were chosen on the tuning tables. Under MIN_ROWS pairs were hardly ever
 # found, and from MAX_ROWS a second fit takes too long.
 MIN_ROWS, MAX_ROWS = 1000, 50_000
-MAX_PAIRS = 8  # of numbers, and again of categories
+MAX_PAIRS = 8  # Up to this many pairs of numbers are kept, and as many of categories.
 # Only this many columns are paired: the numbers that rank best alone, and the
 # categories with most levels.
 MAX_NUMBERS, MAX_CATEGORIES = 64, 16
-N_BINS = 16  # of equal size, into which a candidate is cut
+N_BINS = 16  # A candidate is cut into this many bins of equal size.
 # A first look at few rows keeps a short list, and a second look decides.
 SCREENED_ROWS, SHORT_LIST, JUDGED_ROWS = 1500, 100, 8000
 # Without signal, a score is about chi-squared with 15 degrees of freedom. The best of n
 # stays under 23 + 3.3 ln(n) in nearly all tables.
 MIN_SCORE, SCORE_PER_LOG_TRY = 23.0, 3.3
-MIN_LEVELS_Z = 6.0  # a pair of categories has few rows to a cell, and so a long tail
-TIME_BINS, MIN_TIME_SCORE = 4, 16.0  # chance passes this once in a thousand tables
+# A pair of categories has few rows in each cell. So its z-value has a long tail, and
+# needs a higher limit than a normal one would.
+MIN_LEVELS_Z = 6.0
+# Chi-squared with three degrees of freedom passes 16 about once in a thousand tables.
+TIME_BINS, MIN_TIME_SCORE = 4, 16.0
 
 
 class Residuals(NamedTuple):
@@ -47,6 +50,7 @@ class Residuals(NamedTuple):
 
 
 def held_out_residuals(rows: LabelledTable, risk: Array, seed: int) -> Residuals:
+    """Return the mistakes of the held-out `risk`, on one row of each person."""
     table, target = rows
     order = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(risk)))
     if target.groups is not None:

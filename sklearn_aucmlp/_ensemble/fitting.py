@@ -1,4 +1,4 @@
-"""One member's fit, from the shared rows to trained networks and their scores."""
+"""Fit one member: encode the rows, train its networks and calibrate their score."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -35,7 +35,7 @@ from .recipe import Recipe, count_rarer
 # Unless stopping follows it, the training loss is only a record, and a sample will do.
 LOSS_ROWS = 1000
 # With no more rows than this for each input, one row moves the inputs' means enough to
-# matter. Each network then centres the inputs on its own training rows.
+# matter, by our judgement. Each network then centres the inputs on its training rows.
 WIDE_ROWS_PER_INPUT = 10
 
 
@@ -145,6 +145,7 @@ def _parametrise(
     network: Network,
     recipe: Recipe,
 ) -> Parametrisation:
+    """Set up a member's constraints, centring, column scales and dropout."""
     columns = input_features(encoder, data.schema)
     signs = None
     if recipe.directions is not None:
@@ -166,6 +167,7 @@ def _parametrise(
 def _make_validator(
     problem: Problem, data: EncodedRows, encoder: Encoder | None
 ) -> Validator | None:
+    """Return what early stopping follows, or None if no rows can validate."""
     if data.validation is None:
         return fold_validator(problem) if problem.folds.n_folds else None
     table, target = data.validation
@@ -185,6 +187,7 @@ def _train(
     rng: np.random.Generator,
     runtime: Runtime,
 ) -> History:
+    """Run the solver from `start`, and return its best parameters and its history."""
     objective = whole_objective(problem, rng)
     follows_loss = validator is None or not stopping.on_validation
     n_recorded = problem.inputs.n_rows if follows_loss else LOSS_ROWS

@@ -12,7 +12,7 @@ from .._utils.typing import Array
 from ..losses import Loss
 from ..losses._base import checked_score
 
-SCORED_AT_A_TIME = 512  # rows, whose hidden units then stay in the cache
+SCORED_AT_A_TIME = 512  # The hidden units of this many rows stay in the cache.
 
 
 @dataclass(frozen=True, eq=False)

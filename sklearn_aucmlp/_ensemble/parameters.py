@@ -103,6 +103,7 @@ def _check_scalars(params: Params) -> None:
 
 
 def _hidden_layers(sizes: Any) -> list[int] | None:
+    """Return ``hidden_layer_sizes`` as a list, or None for "auto"."""
     if is_auto(sizes):
         return None
     is_sequence = np.iterable(sizes) and not isinstance(sizes, str | bytes)

@@ -94,10 +94,12 @@ class Plan:
 
 
 def _differs(value: Any, default: Any) -> bool:
+    """Tell whether a value is not its default. An instance or an array never is."""
     return not (np.isscalar(value) or value is None) or value != default
 
 
 def _checked(blend: Any) -> bool | list[Changes]:
+    """Return a `blend` that is not "auto" as a bool, or as copies of its dicts."""
     if isinstance(blend, bool | np.bool_):
         return bool(blend)
     is_list = isinstance(blend, list | tuple)

@@ -2,7 +2,7 @@
 
 Those values depend only on the size of the table and of its classes. Unless a comment
 says otherwise, each number was chosen for the mean AUC on the tuning tables of the
-benchmarks. The manual lists them under "What auto means".
+benchmarks. The manual lists them in its section on "auto".
 """
 
 import math
@@ -21,7 +21,17 @@ from .member import Member
 
 LARGE, HUGE = 10_000, 100_000  # rows
 MIN_EPOCH_ROWS = 300  # of an epoch that undersamples
-MAX_ALPHA = 15.0
+ROWS_PER_BIN, FEWEST_BINS, MOST_BINS = 200, 4, 48
+# For n rows, the weight decay is SMALL_ALPHA / sqrt(n) on a small table. On a larger
+# one it is LARGE_ALPHA / n, since the noise of the batches does part of the work. It is
+# at least ALPHA_PER_INPUT * n_inputs / n.
+SMALL_ALPHA, LARGE_ALPHA, ALPHA_PER_INPUT, MAX_ALPHA = 140, 2000, 3, 15.0
+AUTO_COLUMN_DECAY = 4.0
+# The least number of epochs, and the noise. With m rows of the rarer class, a held-out
+# AUC counts as equal to its peak if it is within noise / sqrt(m).
+SMALL_STOPPING, LARGE_STOPPING = (30, 0.3), (0, 0.15)
+PATIENCE = {2 * SMALL: 6, HUGE: 4, math.inf: 2}  # epochs, under each number of rows
+AUTO_UNITS = 16
 MANY_INPUTS = 20_000  # With more, the hidden layer is halved to save memory.
 
 
@@ -51,33 +61,34 @@ class Recipe:
 
     def bins_for(self, n_rows: int) -> int | None:
         """Return the number of bins, or None without preprocessing."""
-        auto = min(max(n_rows // 200, 4), 48)
+        auto = min(max(n_rows // ROWS_PER_BIN, FEWEST_BINS), MOST_BINS)
         return (self.n_bins or auto) if self.preprocess else None
 
     def sizes_for(self, n_rows: int, n_inputs: int) -> list[int]:
         """Return the number of inputs, of units in each layer, and of outputs."""
-        auto = 8 if n_inputs > MANY_INPUTS else 16 if n_rows < 3 * HUGE else 32
+        auto = AUTO_UNITS if n_rows < 3 * HUGE else 2 * AUTO_UNITS
+        auto = AUTO_UNITS // 2 if n_inputs > MANY_INPUTS else auto
         hidden = [auto] if self.hidden is None else self.hidden
         return [n_inputs, *hidden, self.loss.n_outputs]
 
     def alpha_for(self, n_rows: int, n_inputs: int) -> float:
         """Return the weight decay: the fewer rows and the more inputs, the stronger."""
-        # On larger tables, the noise of the batches does part of the work.
-        auto = 140 / math.sqrt(n_rows) if n_rows < SMALL else 2000 / n_rows
-        auto = min(max(auto, 3 * n_inputs / n_rows), MAX_ALPHA)
+        is_small = n_rows < SMALL
+        auto = SMALL_ALPHA / math.sqrt(n_rows) if is_small else LARGE_ALPHA / n_rows
+        auto = min(max(auto, ALPHA_PER_INPUT * n_inputs / n_rows), MAX_ALPHA)
         return self.loss.alpha_scale * auto if self.alpha is None else self.alpha
 
     def column_decay_for(self, n_rows: int) -> float | None:
         """Give large tables column scales, with which they need half as many epochs."""
-        auto = 4.0 if self.preprocess and n_rows >= LARGE else None
+        auto = AUTO_COLUMN_DECAY if self.preprocess and n_rows >= LARGE else None
         return auto if self.column_decay == "auto" else self.column_decay
 
     def stopping_for(self, n_rows: int, n_held_out: int) -> Stopping:
         """Fill in the patience. `n_held_out` counts the rarer class's held-out rows."""
         if self.patience or not self.stopping.on_validation:
             return replace(self.stopping, patience=self.patience or Stopping.patience)
-        patience = 6 if n_rows < 2 * SMALL else 4 if n_rows < HUGE else 2
-        min_iter, noise = (30, 0.3) if n_rows < SMALL else (0, 0.15)
+        patience = next(n for most, n in PATIENCE.items() if n_rows < most)
+        min_iter, noise = SMALL_STOPPING if n_rows < SMALL else LARGE_STOPPING
         if self.hidden == [] and isinstance(self.loss, LogLoss):
             min_iter //= 2  # A convex problem settles sooner.
         # A held-out AUC peaks early by luck, and later, settled weights rank better. So
@@ -87,6 +98,7 @@ class Recipe:
         return replace(stopping, min_iter=min_iter, margin=noise)
 
     def check_can_continue(self, member: Member) -> None:
+        """Refuse a warm start from a member of another shape."""
         sizes = member.network.sizes
         unchanged = {
             "hidden_layer_sizes": self.hidden in (None, sizes[1:-1]),

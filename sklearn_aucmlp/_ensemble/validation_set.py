@@ -1,4 +1,4 @@
-"""`X_val`, `y_val` and their weights: read, checked, and compared with `X`."""
+"""Read `X_val`, `y_val` and their weights, and check that they are like `X`."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The weights of a blend, from its parts' held-out log-odds."""
+"""Find the weights of a blend from its parts' held-out log-odds."""
 
 import numpy as np
 from scipy.optimize import nnls
@@ -11,7 +11,8 @@ from .calibration import evidence
 
 # The prior weights count as this many rows of evidence. Chosen on the tuning tables.
 PRIOR_ROWS = 20.0
-# Rows count as evidence only up to this many for each row of the rarer class.
+# More common rows than this for each rare one tell the parts no further apart, so they
+# do not count as evidence. It is a round number that was set by judgement.
 ROWS_PER_RARE = 10
 
 

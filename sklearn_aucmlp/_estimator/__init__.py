@@ -1,1 +1,1 @@
-"""What both estimators share: saving and the cut-off."""
+"""What both estimators share: their base classes, saving, and the cut-off."""

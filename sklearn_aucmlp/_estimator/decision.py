@@ -21,7 +21,8 @@ from ..metrics._rules import (
 from ..metrics._threshold import operating_point
 
 # A rule's cut-off has drifted if the odds of a row being flagged change by this factor,
-# and enough rows change sides to rule out chance.
+# and enough rows change sides to rule out chance. A test on weak signals checks that
+# these limits catch nearly all failed cut-offs, and seldom warn of a good one.
 _DRIFT_FACTOR, _DRIFT_ROWS = 2.5, 10
 _TRIED_ROWS = 5000  # enough to see what share a cut-off flags
 

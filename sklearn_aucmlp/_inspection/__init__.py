@@ -1,1 +1,1 @@
-"""What is read from a fitted classifier: explanations and importances."""
+"""Look into a fitted classifier: explanations, importances and shifted inputs."""

@@ -80,6 +80,7 @@ def _quantiles(n_rows: int, n_columns: int, rng: np.random.Generator) -> Array:
 
 
 def _pick(values: Array, shares: Array, quantiles: Array) -> Array:
+    """Return the values at some quantiles, given the share that each value has."""
     ends = np.cumsum(np.maximum(shares, 0))
     return values[np.searchsorted(ends / ends[-1], quantiles)]
 

@@ -23,7 +23,9 @@ from ._deeplift import weigh_terms
 from .background import Profile, draw_background
 from .deeplift import DeepLIFT
 
-UNITS_AT_A_TIME = 2**15  # of all rows and networks, which then stay in the cache
+# Explaining this many hidden units at a time, over all rows and networks, keeps them in
+# the processor's cache.
+UNITS_AT_A_TIME = 2**15
 
 Entries = tuple[Array, Array, Array]  # rows, columns and values, which broadcast
 
@@ -77,6 +79,7 @@ class Explanation(NamedTuple):
 def explain_rows(
     blend: Blend, schema: Schema, profile: Profile | None, table: Table
 ) -> Explanation:
+    """Explain a table's rows, in terms of the columns of `X`."""
     values, base_value = _contributions(blend, schema, profile, table)
     return Explanation(schema.add_up_by_column(values), base_value, schema.labels)
 
@@ -185,6 +188,7 @@ class _Explainer:
         return columns, place, by_column @ weights
 
     def _matrix_entries(self, matrix: Array, runs: list[slice]) -> Iterator[Entries]:
+        """Yield the contributions to a member without an encoder."""
         values, weights = matrix - self._reference, self._layer[:-1]
         for run in runs:
             slopes = self._deeplift.slopes(values[run] @ weights)

@@ -14,9 +14,9 @@ from .._utils.columns import Columns
 from .._utils.typing import Array
 
 N_BINS = 10  # for a number, as is the custom
-MAX_LEVELS = 20  # the rarer ones share a bin, or chance would look like a shift
-SAMPLED_ROWS = 20_000  # that the bins of a dense table are learnt from
-ROUNDING = 2e-7  # relative; a value moves less than this on its way through float32
+MAX_LEVELS = 20  # Rarer levels share a bin, or chance would look like a shift.
+SAMPLED_ROWS = 20_000  # This many rows are enough to place the bins of a dense table.
+ROUNDING = 2e-7  # Storing a value as float32 moves it by less than this share.
 
 # The training rows in summary:
 # - "n_rows": their number, or their effective number if they have weights;

@@ -57,6 +57,7 @@ def warn_if_unusual(schema: Schema, histograms: Histograms, table: Table) -> Non
 
 
 def _gaps(is_missing: Array, in_fit: float) -> str:
+    """Tell of gaps where fit had none, or of mostly gaps where it had few."""
     n_missing, n_rows = np.count_nonzero(is_missing), len(is_missing)
     is_mostly = n_rows >= MIN_ROWS and n_missing > _clear_majority(n_rows)
     if (n_missing and not in_fit) or (is_mostly and in_fit < RARELY_MISSING):

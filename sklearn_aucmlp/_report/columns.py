@@ -20,7 +20,7 @@ from .evaluation import Evaluation
 from .inputs import spell_label
 
 COLUMNS = "feature", "type", "negative", "positive", "missing", "auc"
-MAX_COLUMNS = 2000  # this many take a few seconds, and nobody reads a longer table
+MAX_COLUMNS = 2000  # This many take a few seconds, and nobody reads a longer table.
 MAX_LEVELS = 5  # this many levels of a column fit on a line or two
 # A column is likely to be a leak if its AUC alone is as high as few predictors' are,
 # and the lower limit shows that this is no luck of a few rows.

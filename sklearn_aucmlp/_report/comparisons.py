@@ -25,6 +25,7 @@ def compare_all(evaluation: Evaluation) -> Columns:
 
 
 def _with_baselines(evaluation: Evaluation) -> Iterator[Any]:
+    """Yield paired tests of the first model against each baseline, by subgroup."""
     (model, first), *baselines = evaluation.models.items()
     for subgroup, members in evaluation.subgroups(evaluation.usable()):
         for baseline, other in baselines:
@@ -39,6 +40,7 @@ def _with_baselines(evaluation: Evaluation) -> Iterator[Any]:
 
 
 def _between_subgroups(evaluation: Evaluation, grouping: Grouping) -> Iterator[Any]:
+    """Yield unpaired tests of the first model's AUC between subgroups."""
     model, first = next(iter(evaluation.models.items()))
     ranked, level = evaluation.ranked(first), evaluation.level(first)
     aucs, sizes, by_group = {}, {}, {}

@@ -18,6 +18,9 @@ _N_RESAMPLES = 1000
 _MAX_BLOCKS = 500  # into which the groups are dealt for resampling
 _N_STEPS = 200  # in which the log-odds are binned for a calibration curve
 _MAX_LOG_ODDS = 14  # a risk of one in a million; surer ones would stretch the bins
+# This penalty, over the rows of the rarer class, is too faint to move a curve, but
+# keeps it finite where the classes do not overlap.
+_RIDGE = 0.01
 # The quantiles of a spline's knots, for few rows and for 100 or more in each class, as
 # in Harrell's Regression Modeling Strategies.
 _THREE_KNOTS, _FOUR_KNOTS = (0.1, 0.5, 0.9), (0.05, 0.35, 0.65, 0.95)
@@ -79,9 +82,9 @@ def calibration_curve(
     balanced = np.cumsum(mass * factor)
     shares = _FOUR_KNOTS if target.n_rarer >= 100 else _THREE_KNOTS
     design = _spline(places, np.unique(places[np.searchsorted(balanced, shares)]))
-    # A faint penalty keeps the curve finite where the classes do not overlap.
-    ridge = 0.01 * min(prevalence, 1 - prevalence) / max(target.n_rarer, 1)
+    ridge = _RIDGE * min(prevalence, 1 - prevalence) / max(target.n_rarer, 1)
     curve = logistic_regression(design, observed, mass, ridge) @ design
+    # The outermost 1% of the rows would draw long tails that rest on nothing.
     shown = slice(*np.searchsorted(balanced, [0.005, 0.995]) + np.array([0, 1]))
     if level is None:
         return expit(places[shown]), expit(curve[None, shown])

@@ -94,6 +94,7 @@ def widened_slope(
             value = math.log(share @ squares) / 2
             spreads.append(Estimate(value, value - error, value + error))
     between_fits = _jackknife(evaluation) * _excess_variance(spreads)
+    # The cap only prevents an overflow: such an interval says nothing either way.
     factor = math.exp(min(evaluation.level().z * math.sqrt(between_fits), 9))
     value, lower, upper = slope
     down, up = sorted([value / factor, value * factor])

@@ -90,6 +90,7 @@ def read_subgroups(subgroups: Any, n_rows: int) -> list[Grouping]:
 
 
 def _grouping(values: Any, title: str | None, n_rows: int) -> Grouping:
+    """Number a vector's labels in their own order, with the missing ones last."""
     name = "subgroups" if title is None else f"subgroups[{title!r}]"
     prefix = "" if title is None else f"{title}: "
     vector = vectors.one_for_each_row(vectors.as_vector(values, name), name, n_rows)

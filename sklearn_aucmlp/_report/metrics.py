@@ -19,7 +19,8 @@ _METRICS = ("model", "subgroup", "metric", "value", "lower", "upper")
 _SIZES = "n_rows", "n_positive"
 _COUNTS = "model", "subgroup", *_SIZES, "threshold", "tp", "fp", "fn", "tn"
 _FOLDS = "model", "fold", *_SIZES, "auc", "threshold", *RATES[:2], "site"
-_COARSE_TIES = 10  # rows for each distinct score, from which a score counts as grades
+# A score with this many rows for each distinct value is taken for a set of grades.
+_COARSE_TIES = 10
 
 
 def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
@@ -76,6 +77,7 @@ def list_predictions(evaluation: Evaluation) -> Columns:
 
 
 def _flags(predictions: Predictions) -> Array:
+    """Return 1 or 0 for each entry, and NaN where there is no score or cut-off."""
     if predictions.flagged is None:
         return np.full(len(predictions.score), np.nan)
     return np.where(np.isnan(predictions.score), np.nan, predictions.flagged)
@@ -84,6 +86,7 @@ def _flags(predictions: Predictions) -> Array:
 def _measure(
     evaluation: Evaluation, predictions: Predictions, rows: Mask
 ) -> tuple[dict[str, Estimate], Sequence[float]]:
+    """Return one model's metrics on some rows, and its four confusion counts."""
     level, ranked = evaluation.level(predictions), rows & evaluation.ranked(predictions)
     auc = evaluation.auc(predictions, ranked)
     found = {

@@ -116,6 +116,7 @@ def _cut(evaluation: Evaluation, predictions: Predictions, point: Point) -> Pred
 def _measure(
     evaluation: Evaluation, cut: Predictions, point: Point, subgroup: str, rows: Mask
 ) -> Iterator[tuple[str, Estimate]]:
+    """Yield the metrics of the rows that are flagged at one operating point."""
     assert cut.flagged is not None
     rates = rates_of(evaluation, cut, rows)
     yield "flagged", flagged_share(evaluation, cut, rows)

@@ -1,4 +1,4 @@
-"""Migrate saved reports of older formats.
+"""Bring saved reports from each older format to the next.
 
 A pickle of format 2 names this module and the four classes below, so they stay here.
 """

@@ -1,4 +1,4 @@
-"""The store of finished fits behind the selector's `memory`.
+"""Keep the scores of finished fits on disk, for the selector's `memory`.
 
 One rule keeps it from going stale: all code that a fit runs must have a version. No
 hash can follow a user's own code into the globals, files and helpers that it reads, so

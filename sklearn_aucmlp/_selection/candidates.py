@@ -36,6 +36,7 @@ def describe(params: dict[str, Any]) -> str:
 
 
 def _from_list(entries: Any, grids: Any) -> list[Candidate]:
+    """Return the candidates of (name, classifier) pairs, each with its own grid."""
     if not entries:
         raise ValueError("estimator is an empty list: there are no candidates.")
     models = {}
@@ -64,6 +65,7 @@ def _from_list(entries: Any, grids: Any) -> list[Candidate]:
 
 
 def _from_grid(estimator: Any, param_grid: Any) -> list[Candidate]:
+    """Return a copy of one classifier for each setting of a grid."""
     is_estimator = hasattr(estimator, "fit") and hasattr(estimator, "get_params")
     if isinstance(estimator, type) or not is_estimator:
         raise ValueError(

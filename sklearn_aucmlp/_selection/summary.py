@@ -132,6 +132,12 @@ class Evaluator:
         return np.where(counts > 0, mean, np.nan)
 
     def _summary(self, folds: list[FoldScores], knows_prevalence: bool) -> Summary:
+        """Decide which of a candidate's scores to cut, and measure it on each fold.
+
+        Probabilities are cut if there are any. The exception is a model whose
+        probabilities rank worse or better than its decision scores, as when they round
+        to 0 and 1.
+        """
         pos_index = self.target.pos_index
         decision = _pool([fold.response.decision for fold in folds])
         both = _pool([fold.response.probabilities for fold in folds])

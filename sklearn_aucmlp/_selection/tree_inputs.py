@@ -96,6 +96,7 @@ def _strongest_columns(matrix: Any, positive: Mask) -> Array:
 
 
 def _learn_ranks(column: Array) -> tuple[Array, Array, float]:
+    """Return a column's quantiles, their ranks, and the rank of a missing value."""
     known = np.sort(column[~np.isnan(column)])
     # If fit saw no gap, a later one is taken for the median.
     gap = GAP_RANK if len(known) < len(column) else 0.5

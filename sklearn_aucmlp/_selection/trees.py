@@ -29,7 +29,9 @@ from .winner import both_classes, shift_log_odds
 # rows stays within its limit, and a saved model within about 150 MB.
 MAX_EXTRA_TREES, MAX_TREES_TIMES_ROWS = 200, 1_600_000
 MAX_EXTRA_TREES_ROWS = 16_000  # for one fold
-MAX_TRIED_COLUMNS = 16  # at a node of an extra tree
+# A node of either kind of tree tries this share of the columns, and one of an extra
+# tree at most this many.
+TRIED_SHARE, MAX_TRIED_COLUMNS = 0.3, 16
 # Few branches get this deep, except on sparse columns, where a cut parts only a few
 # rows from the rest and the cost would grow with the square of the rows.
 MAX_DEPTH = 32
@@ -151,7 +153,7 @@ def _extra_trees(X: Array, n_splits: int, seed: int) -> ExtraTreesClassifier:
         math.ceil(min(MAX_EXTRA_TREES, MAX_TREES_TIMES_ROWS / n_rows) / n_splits),
         criterion="entropy",
         max_depth=MAX_DEPTH,
-        max_features=min(math.ceil(0.3 * n_columns), MAX_TRIED_COLUMNS),
+        max_features=min(math.ceil(TRIED_SHARE * n_columns), MAX_TRIED_COLUMNS),
         random_state=seed,
     )
 
@@ -164,7 +166,7 @@ def _boosting(X: Array, seed: int) -> HistGradientBoostingClassifier:
         max_iter=100 if is_small else 200,
         max_leaf_nodes=8 if is_small else 20,
         max_bins=63 if is_small or is_wide else 255,
-        max_features=0.3,
+        max_features=TRIED_SHARE,
         l2_regularization=5,
         early_stopping=True,
         n_iter_no_change=10,

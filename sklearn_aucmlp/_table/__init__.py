@@ -1,1 +1,1 @@
-"""The user's `X` and vectors become checked arrays."""
+"""Read the user's table, labels, weights and groups into checked arrays."""

@@ -1,4 +1,4 @@
-"""One view of a pandas, Polars or Arrow column. Only pandas is imported."""
+"""Give pandas, Polars and Arrow columns one interface. Only pandas is imported."""
 
 import sys
 from dataclasses import dataclass
@@ -11,7 +11,8 @@ import pandas as pd
 from .._utils.spelling import plain
 from .._utils.typing import Array
 
-MAX_CHARACTERS = 10**8  # in a column's distinct cells; reading them takes a minute
+# The limit on the text in a column's distinct cells, which takes a minute to read.
+MAX_CHARACTERS = 10**8
 
 # What pandas calls the objects that are numbers. Booleans with gaps, and decimals from
 # a database, come as such objects.

@@ -86,6 +86,7 @@ def learn_schema(
 
 
 def _declared_types(column_types: Any, schema: Schema) -> dict[int, str]:
+    """Check ``column_types``, and return its types by the columns' positions."""
     if column_types is None:
         return {}
     if not hasattr(column_types, "items"):
@@ -152,6 +153,7 @@ def _detect_reader(column: Column, target: Target | None, is_wanted: bool) -> Re
 
 
 def _declared_reader(column: Column, kind: str, target: Target | None) -> Reader:
+    """Return the reader of the type that the user gave, or raise if it cannot read."""
     groups = target.groups if target else None
     if kind == "ignore":
         return Ignored(DECLARED)
@@ -175,6 +177,7 @@ def _declared_reader(column: Column, kind: str, target: Target | None) -> Reader
 
 
 def _lacks_information(column: Column) -> str | None:
+    """Return EMPTY or CONSTANT for such a column, and None for any other."""
     if column.kind in ("number", "duration"):
         numbers = column.numbers()
         is_empty = bool(np.isnan(numbers).all())

@@ -1,4 +1,4 @@
-"""One view of pandas, Polars and Arrow frames. Only pandas is imported.
+"""Give pandas, Polars and Arrow frames one interface. Only pandas is imported.
 
 Columns of numbers are read together as one *block*, which is fast and often needs no
 copy. All others are read one at a time.
@@ -14,7 +14,7 @@ import pandas as pd
 from .._utils.typing import Array
 from .columns import Column, as_column
 
-FEW_ROWS = 64  # up to here, pandas converts all cells faster than it picks columns
+FEW_ROWS = 64  # For so few, pandas converts all cells faster than it picks columns.
 
 # Arrow's name for the row labels of a pandas frame, if they had no name of their own.
 UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
@@ -58,6 +58,8 @@ class Frame:
 
 
 class PandasFrame(Frame):
+    """A pandas frame. Its numeric dtypes make up the block."""
+
     def __init__(self, frame: Any, name: str) -> None:
         super().__init__(frame, frame.columns.tolist(), name)
         # For one row, asking pandas for the types would be a quarter of a prediction.
@@ -84,6 +86,8 @@ class PandasFrame(Frame):
 
 
 class PolarsFrame(Frame):
+    """A Polars frame."""
+
     def _vector(self, position: int) -> Any:
         return self.frame.to_series(position)
 

@@ -1,4 +1,4 @@
-"""Column names: match them with those of fit, and see what they say of the file."""
+"""Match column names with those of fit, and tell from them if a file was misread."""
 
 import re
 from collections import Counter

@@ -69,6 +69,7 @@ def refuse_non_tables(X: Any, name: str) -> None:
 
 
 def _convert(X: Any, name: str) -> Any:
+    """Do what ``check_array`` does, with messages that say what to pass instead."""
     refuse_non_tables(X, name)
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)

@@ -10,7 +10,9 @@ from .readers.base import Feature
 # Each operation under the name that ONNX gives it.
 OPERATIONS = {"Sub": np.subtract, "Div": np.divide, "Add": np.add, "Mul": np.multiply}
 LEVELS = "Levels"  # the operation that joins two categories into one
-STRIDE = 2**26  # more than all levels of a table, and exact in a float64 when squared
+# Two levels are joined as left * STRIDE + right. It exceeds the levels of any table,
+# and the result is still exact in a float64, as ONNX needs.
+STRIDE = 2**26
 
 
 class Pair(NamedTuple):

@@ -80,6 +80,7 @@ def _log_shares(table: Table, rows: Array) -> Array:
         for column, values in zip(np.sort(sample.T), part.T, strict=True):
             count = column.searchsorted(values, "right") - column.searchsorted(values)
             # The two equal rows themselves say nothing about chance.
+            # A value that the sample lacks still gets a small count, and a finite log.
             others = np.maximum(count - 2 / step, min(0.1 * step, 1))
             total += np.log(others / len(column))
     return total

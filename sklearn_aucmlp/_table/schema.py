@@ -1,4 +1,4 @@
-"""What a model knows about the columns of `X`, and the reading of rows by it.
+"""Remember how each column of `X` was read in fit, and read later rows alike.
 
 Each column's reader turns it into *features*, the columns of a `Table`. Features are
 numbered in the order of the columns that they come from, and pairs come last.

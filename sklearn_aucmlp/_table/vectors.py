@@ -1,4 +1,4 @@
-"""The one reader of labels, scores, weights and groups, from any container."""
+"""Read labels, scores, weights and groups from a list, array or frame's column."""
 
 from collections.abc import Sized
 from numbers import Integral, Real

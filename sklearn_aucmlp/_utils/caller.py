@@ -1,4 +1,4 @@
-"""Warnings that point at the user's line."""
+"""Give warnings that point at the user's line, or silence expected ones."""
 
 import inspect
 import warnings

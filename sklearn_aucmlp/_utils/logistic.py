@@ -1,18 +1,23 @@
-"""A logistic regression on a few terms."""
+"""Fit a logistic regression on a few terms, as calibrations need."""
 
 import numpy as np
 from scipy.special import expit, logit
 
 from .typing import Array
 
+MAX_STEPS = 50  # Newton's method usually needs under ten.
+
 
 def logistic_regression(
     design: Array, target: Array, weight: Array, ridge: Array | float = 0.0
 ) -> Array:
-    """Return the coefficients of a `design` (terms, rows) whose last term is 1.
+    """Return the coefficients, of shape (n_terms,).
 
-    The weights sum to 1. This is Newton's method: scikit-learn's would take as long
-    as the rest of a small fit.
+    `design` has the shape (n_terms, n_rows), and its last term is 1. `target` and
+    `weight` have the shape (n_rows,), and the weights sum to 1.
+
+    This is Newton's method: scikit-learn's would take as long as the rest of a fit
+    on a small table.
     """
 
     def loss(coefficients: Array) -> float:
@@ -23,7 +28,7 @@ def logistic_regression(
     coefficients = np.zeros(len(design))
     coefficients[-1] = logit(weight @ target)
     current = loss(coefficients)
-    for _ in range(50):
+    for _ in range(MAX_STEPS):
         fitted = expit(coefficients @ design)
         gradient = design @ (weight * (fitted - target)) + ridge * coefficients
         hessian = information(design, fitted, weight)
@@ -39,4 +44,5 @@ def logistic_regression(
 
 
 def information(design: Array, fitted: Array, weight: Array) -> Array:
+    """Return Fisher's information, of shape (n_terms, n_terms)."""
     return (design * (weight * fitted * (1 - fitted))) @ design.T

@@ -1,4 +1,4 @@
-"""The preprocessing and the networks as a graph: `Blend.log_odds` in ONNX operators."""
+"""Write `Blend.log_odds` in ONNX operators: the preprocessing and the networks."""
 
 import numpy as np
 

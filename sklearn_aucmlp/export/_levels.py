@@ -34,7 +34,7 @@ def written_levels(category: Category) -> Array:
 
 
 def add_levels(graph: Graph, column: str, category: Category, name: Any) -> str:
-    """Return each row's level, in the shape (rows, 1)."""
+    """Return each row's level, in the shape (n_rows, 1)."""
     missing = len(category.levels)
     written = written_levels(category).tolist()
     if twins := [text for text, n in Counter(written[:missing]).items() if n > 1]:

@@ -1,4 +1,4 @@
-"""The export of a fitted classifier or selector: checks, probabilities and labels."""
+"""Check that a model can be exported, and assemble its ONNX graph."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -92,6 +92,7 @@ def to_scorecard(model: Any) -> Columns:
 
 
 def _additive_classifier(model: Any) -> AUCMLPClassifier:
+    """Return the classifier in a model, if its log-odds are a sum over columns."""
     classifier = getattr(model, "best_estimator_", model)
     if isinstance(classifier, AUCMLPClassifier) and hasattr(model, "threshold"):
         check_is_fitted(classifier)
@@ -179,16 +180,19 @@ def _round_values(
     coarsest = -math.ceil(math.log10(knots[-1] - knots[0]))
     rounded = [grid.round(digits) for digits in range(coarsest + 1, coarsest + 5)]
     grid, first = np.unique(np.concatenate([*rounded, grid]), return_index=True)
+    # Each further digit makes a value count a tenth less.
     favour = 1 - 0.1 * (first // len(rounded[0]))
     curve = effect(grid)
 
     def errors(chosen: list[int]) -> Array:
         return curve - np.interp(grid, grid[sorted(chosen)], curve[sorted(chosen)])
 
+    # Add the value of the worst error until the lines are close enough. Then drop any
+    # value that later ones have made needless.
     chosen = [int(favour.argmax())]
     while np.ptp(errors(chosen)) > 2 * tolerance:
         chosen.append(int((favour * np.abs(errors(chosen))).argmax()))
-    for each in sorted(chosen, key=favour.__getitem__):  # later ones may replace it
+    for each in sorted(chosen, key=favour.__getitem__):
         others = [place for place in chosen if place != each]
         if others and np.ptp(errors(others)) <= 2 * tolerance:
             chosen = others

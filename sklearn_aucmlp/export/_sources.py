@@ -1,4 +1,4 @@
-"""Where in a graph each column of a table is found."""
+"""Keep track of which tensor of a graph holds each column of a table."""
 
 from collections import Counter
 from itertools import groupby
@@ -14,7 +14,7 @@ OUTPUTS = ("label", "probabilities")
 
 
 class Source(NamedTuple):
-    """One column of a tensor (rows, width)."""
+    """One column of a tensor of shape (n_rows, width)."""
 
     tensor: str
     place: int = 0
@@ -77,6 +77,7 @@ def spell_cell(cell: Any, gap: Any = pd.NA) -> str:
 
 
 def _input_names(columns: list[Any]) -> list[str]:
+    """Return the columns' names as text, if each can name an input."""
     names = list(map(str, columns))
     counts = Counter([*names, *OUTPUTS, ""])
     if unusable := [name for name, count in counts.items() if count > 1]:

@@ -57,6 +57,7 @@ def add_step(graph: Graph, name: str, step: Any, columns: Sources) -> Sources:
 def _column_transformer(
     graph: Graph, name: str, step: ColumnTransformer, columns: Sources
 ) -> Iterator[Source]:
+    """Add each part on its own columns, and yield the results side by side."""
     names = getattr(step, "feature_names_in_", None)
     positions = pd.Series(range(len(columns)), index=names)
     for inner, part, key in step.transformers_:
@@ -105,6 +106,7 @@ def _scale(graph: Graph, step: Any, columns: Sources) -> Sources:
 
 
 def _project(graph: Graph, step: Any, columns: Sources) -> Sources:
+    """Add a PCA or a TruncatedSVD."""
     # The classifier rescales each component, and would magnify one that is nothing but
     # rounding error. The tolerance is that of numpy.linalg.matrix_rank, on variances.
     squares = step.singular_values_**2
@@ -124,6 +126,7 @@ def _project(graph: Graph, step: Any, columns: Sources) -> Sources:
 
 
 def _impute(graph: Graph, step: SimpleImputer, columns: Sources) -> Sources:
+    """Fill each column's gaps, and then append any indicators of them."""
     mark, fills = step.missing_values, step.statistics_.tolist()
     # A mark such as -1 or "?" is an ordinary value, so the input's own gap stays NaN.
     gap = mark if pd.isna(mark) or mark == "" else np.nan
@@ -167,6 +170,7 @@ def _equals(graph: Graph, column: str, value: Any) -> str:
 
 
 def _encode_as_number(graph: Graph, step: Any, columns: Sources) -> Sources:
+    """Add an encoder that gives one number for each level."""
     made = []
     for j, source in enumerate(columns):
         level, outputs = _read_level(graph, step, j, source)
@@ -175,6 +179,7 @@ def _encode_as_number(graph: Graph, step: Any, columns: Sources) -> Sources:
 
 
 def _encode_one_hot(graph: Graph, step: Any, columns: Sources) -> Sources:
+    """Add a OneHotEncoder, with its dropped and its infrequent categories."""
     made: Sources = []
     for j, source in enumerate(columns):
         width = len(step.categories_[j])

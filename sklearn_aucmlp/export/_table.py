@@ -25,12 +25,13 @@ from ._sources import Source, join
 class Tensors(NamedTuple):
     """A `Table` in a graph."""
 
-    numbers: str | None  # (rows, numeric features), if there are any
-    levels: list[str]  # (rows,) for each categorical feature, counted from 0 in each
-    ones: str  # (rows, 1)
+    numbers: str | None  # (n_rows, n_numeric_features), if there are any
+    levels: list[str]  # (n_rows,) for each categorical feature, each counted from 0
+    ones: str  # (n_rows, 1)
 
 
 def read_columns(graph: Graph, schema: Schema, columns: list[Source]) -> Tensors:
+    """Add every column's features and then the pairs, in the order of the schema."""
     features: list[Source] = []
     for position, (source, name) in enumerate(zip(columns, schema.labels, strict=True)):
         features += _ColumnInputs(graph, source, name).features(schema.reader(position))
@@ -59,6 +60,7 @@ class _ColumnInputs:
         self.graph, self.source, self.name = graph, source, name
 
     def features(self, reader: Any) -> list[Source]:
+        """Return the features that a reader makes of this column."""
         if isinstance(reader, Number):
             return self._number(reader)
         if isinstance(reader, Date):
@@ -82,6 +84,7 @@ class _ColumnInputs:
         return self.graph.input_made_by(self.source.tensor, suffix, dtype, make)
 
     def _number(self, reader: Number) -> list[Source]:
+        """Return a number, and any second number and mark."""
         if self.source.is_input and self.source.width == 1:
             self._input("", np.float64, lambda column: reader.split(column)[0][0])
         made = [self.source]
@@ -111,6 +114,8 @@ class _ColumnInputs:
         return op("Floor", op("Div", op("Sub", since, whole), cycle.step))
 
     def _score_and_length(self, reader: Text) -> list[Source]:
+        """Return the score of a cell's words and their number, as `Text.read` does."""
+
         def make(column: Column) -> Array:
             codes, values = column.factorize()
             return np.array([*map(words, values), ""], dtype=object)[codes]

@@ -31,6 +31,10 @@ def write_forests(
 def _forest(
     title: str, sites: dict[str, Estimate], mean: Estimate, new: Estimate, guide: float
 ) -> str:
+    """Return one plot: the sites, their `mean`, and the interval for a `new` site.
+
+    A vertical line is drawn at `guide`.
+    """
     # A tiny site's interval runs off the plot, and does not squeeze the others.
     values, lowers, uppers = np.transpose([*sites.values(), mean, new, (guide,) * 3])
     reach = 2 * np.median(uppers - lowers)

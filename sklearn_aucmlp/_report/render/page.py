@@ -88,6 +88,7 @@ def _across_sites(evaluation: Evaluation, tables: Tables) -> Iterator[str]:
 
 
 def _subgroups(tables: Tables) -> Iterator[str]:
+    """Yield the sections on subgroups: the first model's, then the baselines'."""
     if not tables.subgroups:
         return
 
@@ -134,6 +135,7 @@ def _cell(title: str, text: str) -> str:
 
 
 def _plots(evaluation: Evaluation, seed: int) -> str:
+    """Return the plots as images, under one key of the models' names."""
     try:
         from matplotlib.figure import Figure
     except ImportError:
@@ -154,6 +156,7 @@ def _plots(evaluation: Evaluation, seed: int) -> str:
 
 
 def _image(figure: Any, title: str, draw: Callable[[Any], None]) -> str:
+    """Draw a plot, and return it as an element that holds the SVG itself."""
     ax = figure.subplots()
     draw(ax)
     ax.set_title(title)

@@ -81,6 +81,7 @@ class Plots:
         return figure
 
     def _roc(self, ax: Any) -> None:
+        """Draw the ROC curves, with a band around the first."""
         first = self.lines[0]
         ranked = self._evaluation.ranked(first.predictions)
         target = self._evaluation.take(ranked)
@@ -98,6 +99,7 @@ class Plots:
         _finish(ax, "1 - specificity", "Sensitivity", "lower right")
 
     def _precision(self, ax: Any) -> None:
+        """Draw precision against recall."""
         for line in self.lines:
             kept = kept_points(line.roc)[1:]
             precision = precisions(line.roc)[kept - 1]
@@ -114,6 +116,7 @@ class Plots:
         ax.set(ylim=np.multiply(_UNIT, min(3 * highest, 1)))
 
     def _calibration(self, ax: Any) -> None:
+        """Draw the observed share against the risk, above a histogram of the risks."""
         first, *others = self._risks
         risk, shares = curves.calibration_curve(first.target, first.risk, first.level)
         self._draw_band(ax, first, risk, *shares[1:])
@@ -144,6 +147,7 @@ class Plots:
             ax.set_yticks([t for t in ax.get_yticks() if 0 <= t <= 1.02 * high])
 
     def _benefit(self, ax: Any) -> None:
+        """Draw the decision curves."""
         rows = self._evaluation.with_all_risks()
         target = self._evaluation.take(rows)
         most = np.average(target.positive, weights=target.population_weight) or 0.01
@@ -176,6 +180,7 @@ class Plots:
 
 
 def _lines(evaluation: Evaluation) -> Iterator[Line]:
+    """Yield each model's curve and style. The first model's line is the boldest."""
     for place, (name, predictions) in enumerate(evaluation.models.items()):
         rows = evaluation.usable(predictions)
         ranked = evaluation.ranked(predictions)

@@ -1,4 +1,4 @@
-"""What every reader of a column provides, and what it learns from."""
+"""The base class of the column readers, and the limits that they share."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ MIN_PEOPLE = 5
 # A column with up to this many distinct values is a usable category, whatever its
 # values stand for, and is too coarse to single anybody out.
 FEW_VALUES = 10
-SAMPLED_VALUES = 2000  # distinct ones, which are enough to tell a column's type
+SAMPLED_VALUES = 2000  # This many distinct values are enough to tell a column's type.
 
 
 class Feature(NamedTuple):

@@ -130,6 +130,7 @@ class Category(Reader):
         return {tidy_text(str(value)): at for value, at in self._by_value.items()}
 
     def _level_of(self, value: Any) -> int:
+        """Find a value as it is, or else by another spelling."""
         level = self._by_value.get(plain(value))
         if level is None:
             level = self.by_canonical_form.get(canonical(plain(value)))
@@ -149,6 +150,7 @@ class Category(Reader):
             )
 
     def _refuse_other_type(self, column: Column, values: list[Any]) -> None:
+        """Refuse text where the levels are numbers, and numbers where they are text."""
         is_text = {isinstance(canonical(value), str) for value in values}
         was_text = {isinstance(canonical(value), str) for value in self.levels}
         if was_text and is_text.isdisjoint(was_text):

@@ -202,6 +202,7 @@ class Date(Reader):
         return Reading(seconds, max(used, key=used.__getitem__, default=""))
 
     def _apply(self, format: str, texts: Array) -> Array:
+        """Return the seconds of the texts that parse in one format, or else NaN."""
         if not format:
             return np.full(len(texts), np.nan)
         has_zone = "%z" in format.lower()
@@ -238,4 +239,5 @@ def _middle_year(years: Array, has_two_digits: bool) -> int:
     if gaps.max() < FEW_VALUES:
         return now - 49
     middle = years[gaps.argmax()] - (100 - gaps.max()) // 2
+    # Take the latest century that puts the middle at most ten years from now.
     return int(now + 10 - (now + 10 - middle) % 100)

@@ -142,6 +142,7 @@ class Number(Reader):
         return numbers[: 1 + self.has_second], marks
 
     def _marks(self, cells: list[Cell]) -> list[str | None]:
+        """Return each cell's mark, or None if the cell is missing."""
         return [
             cell.stray or None
             if math.isnan(cell.first)
@@ -235,6 +236,7 @@ def _parse(value: Any, decimal: str, *, strict: bool = False) -> Cell:
 
 
 def _float(digits: str | None, decimal: str) -> float:
+    """Read digits with one decimal separator, or return NaN if they do not fit it."""
     if digits and decimal == ",":
         digits = digits.translate(_SWAP_SEPARATORS)
     if digits and _DECIMAL_POINT.fullmatch(digits):

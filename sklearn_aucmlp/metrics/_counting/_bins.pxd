@@ -7,8 +7,8 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 cdef enum:
-    MAX_BINS = 2048
-    SAMPLE_SIZE = 256
+    MAX_BINS = 2048  # Their counts then fit in a processor's fastest caches.
+    SAMPLE_SIZE = 256  # the scores from which a map is chosen
 
 cdef enum Map:
     BY_VALUE  # bins of equal width in the score

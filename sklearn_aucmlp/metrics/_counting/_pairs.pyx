@@ -1,4 +1,7 @@
-"""The Python face of the pair-counting kernel. Every count runs without the GIL."""
+"""The functions by which Python calls the pair-counting kernel.
+
+Every count runs without the GIL.
+"""
 
 from cpython.buffer cimport (
     PyBUF_FORMAT,

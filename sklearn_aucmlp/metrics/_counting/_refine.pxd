@@ -1,3 +1,5 @@
+# Declares the count of `_refine.pyx` to the other kernels.
+
 from ._rows cimport Rows
 from ._tally cimport Status, Tally
 
