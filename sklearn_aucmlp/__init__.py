@@ -1,4 +1,4 @@
-"""Rank two-class tables by AUC, and choose a model and a cut-off with error bars."""
+"""A classifier, a model selector and a validation report for two-class tables."""
 
 from importlib.util import find_spec as _find_spec
 

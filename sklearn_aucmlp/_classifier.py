@@ -92,8 +92,8 @@ class AUCMLPClassifier(RankingClassifier):
         defaults. A `solver` or `loss` that you chose holds for built-in members too.
     monotonic_cst : array-like of int of shape (n_features,) or dict, default=None
         1 where the probability of `pos_label` may only rise with a column, -1 where
-        it may only fall, and 0 for no constraint. A dict goes by column name. A
-        category must be ordered. See :ref:`constraints`.
+        it may only fall, and 0 for no constraint. A dict's keys are column names or
+        positions. A category must be ordered. See :ref:`constraints`.
     max_iter : int, default=500
         The most epochs of each member in one call of `fit`.
     tol : float, default=1e-4
@@ -103,8 +103,8 @@ class AUCMLPClassifier(RankingClassifier):
         progress is measured by the training loss.
     n_iter_no_change : int or "auto", default="auto"
         Stop after this many epochs without progress, and keep the best epoch. "auto"
-        suits the patience to the table and, on held-out folds, keeps the latest epoch
-        that is within noise of the best.
+        sets the patience by the table's size. On held-out folds, it also keeps the
+        latest epoch that is within noise of the best.
     auc_tol : float, default=1e-3
         The error allowed in the binned AUC, in validation and in ``loss="auc"``.
     threshold : float, {"youden", "kde"} or rule, default=0.5
@@ -150,11 +150,13 @@ class AUCMLPClassifier(RankingClassifier):
         out whenever it is read.
     blend_weights_ : ndarray of shape (n_members,)
         Each member's share of the log-odds. The first member is the one that the
-        parameters describe, and `alpha_` to `intercepts_` are about it alone.
+        parameters describe. The attributes from `alpha_` to `intercepts_` describe that
+        member alone.
     members_ : dict of arrays
         One row for each member: ``params``, the changes to these parameters that
         describe it; its ``weight``; its held-out ``auc``; ``n_iter`` and ``best_iter``.
-        NaN stands for what was not held out, or not kept by an older saved model.
+        ``auc`` is NaN if no rows were held out or given, and so is any figure that an
+        older saved model did not keep.
     alpha_ : float
         The weight decay that was used.
     n_iter_ : int
@@ -299,7 +301,7 @@ class AUCMLPClassifier(RankingClassifier):
         groups: ArrayLike | None = None,
         slope: bool = True,
     ) -> Self:
-        """Suit the probabilities and the cut-off to another site or period.
+        """Adjust the probabilities and the cut-off to another site or period.
 
         The ranking does not change. A second call replaces the first. If it fails, the
         estimator stays as it was. See the :ref:`manual <new-site>`.
@@ -307,8 +309,8 @@ class AUCMLPClassifier(RankingClassifier):
         Parameters
         ----------
         X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-            Rows of the kind given to `fit`. They stand for the new population as they
-            are: `prevalence` is about the rows of `fit` alone.
+            Rows of the kind given to `fit`. Their class balance is taken to be that of
+            the new population, since `prevalence` applies only to the rows of `fit`.
         y : array-like of shape (n_samples,)
             Their labels: at least 10 of each class, or 5 without the slope.
         sample_weight, groups : array-like of shape (n_samples,), default=None
@@ -345,10 +347,11 @@ class AUCMLPClassifier(RankingClassifier):
         Returns
         -------
         dict of arrays
-            For each ``feature``: ``psi``, the population stability index, with missing
-            and unseen values as bins; the share that is ``missing``, and that was
-            ``missing_in_fit``; and the share that is ``unseen``, as a new level or a
-            number outside the training range. What an older saved model did not keep
+            Each has the shape (n_features,). ``feature`` names the column, and ``psi``
+            is its population stability index, with missing and unseen values as bins.
+            ``missing`` and ``missing_in_fit`` are the shares of missing values in `X`
+            and in training. ``unseen`` is the share of new levels, or of numbers
+            outside the training range. A figure that an older saved model did not keep
             is NaN.
         """
         check_is_fitted(self)
@@ -357,8 +360,9 @@ class AUCMLPClassifier(RankingClassifier):
     def decision_function(self, X: Any) -> Array:
         """Return the log-odds of ``classes_[1]``, measured from the cut-off.
 
-        The value is positive exactly where :meth:`predict` gives that class. It keeps
-        apart rows whose probabilities have rounded to 0 or 1.
+        The result has the shape (n_samples,), and is positive exactly where
+        :meth:`predict` gives that class. It still ranks the rows whose probabilities
+        have rounded to 0 or 1.
         """
         log_odds = self._log_odds(X)
         cut = logit(np.clip(self.threshold_, 1e-300, 1 - 1e-16))
@@ -366,7 +370,7 @@ class AUCMLPClassifier(RankingClassifier):
         return decision.signed_decision(log_odds - cut, is_positive, self._pos_index)
 
     def predict_proba(self, X: Any) -> Array:
-        """Return calibrated probabilities, one column for each of `classes_`."""
+        """Return the calibrated probabilities of `classes_`, as (n_samples, 2)."""
         log_odds = self._log_odds(X)
         signs = [-1, 1] if self._pos_index == 1 else [1, -1]
         return expit(np.outer(log_odds, signs))
@@ -441,7 +445,12 @@ class AUCMLPClassifier(RankingClassifier):
     def _fit(
         self, X: Any, y: Any, sample_weight: Any, groups: Any, **validation_set: Any
     ) -> tuple[LabelledTable, Array]:
-        """Fit, and return the rows that judged the members with their log-odds."""
+        """Fit, and return the calibration rows with their log-odds.
+
+        Those are the validation rows if any were given, and else the training rows,
+        with out-of-fold log-odds if folds were held out. The selector's portfolio uses
+        both results.
+        """
         with self._all_or_nothing():
             check_flag("warm_start", self.warm_start)
             check_n_jobs_and_verbose(self.n_jobs, self.verbose)
@@ -452,7 +461,8 @@ class AUCMLPClassifier(RankingClassifier):
             if not resume:
                 self._start_afresh(X, target, seed)
             data = self._read_data(X, target, validation_set)
-            del X  # a `Frame` keeps what it has parsed, which training has no use for
+            # Free the columns that a `Frame` has parsed and cached, before training.
+            del X
             is_sparse = sparse.issparse(data.train.table.numbers)
             if resume or is_sparse or not self._plan().discovers:
                 log_odds = self._fit_blend(data, seed, resume)
@@ -469,12 +479,13 @@ class AUCMLPClassifier(RankingClassifier):
     def _check_rows(
         self, X: Any, y: Any, sample_weight: Any, groups: Any
     ) -> tuple[Any, Target]:
-        """Check the labels, and leave out the rows of a frame that are not to count."""
+        """Check the labels, and drop the rows that are empty or have a weight of 0."""
         X, y, sample_weight, groups = usable_rows(
             X=X, y=y, sample_weight=sample_weight, groups=groups
         )
         target = check_target(y, self.pos_label, sample_weight, groups)
-        target.at_prevalence(self.prevalence)  # checks it before the work
+        # This call only checks the prevalence, so that a bad one fails before training.
+        target.at_prevalence(self.prevalence)
         members = self.blend if isinstance(self.blend, list | tuple) else []
         losses = [self.loss, *(m.get("loss") for m in members if isinstance(m, dict))]
         one_sided = {
@@ -487,13 +498,14 @@ class AUCMLPClassifier(RankingClassifier):
             require_pos_label(target, self.pos_label, setting)
         if hasattr(X, "shape") and len(X.shape) == 2:
             check_lengths("X and y", range(X.shape[0]), target.positive)
-            if not target.weight_or_ones.all():  # or they would give levels and words
+            # Rows without weight must not add levels or words to the schema.
+            if not target.weight_or_ones.all():
                 rows = np.flatnonzero(target.weight_or_ones)
                 X, target = take_rows(X, rows), target.take(rows)
         return as_frame(X) or X, target
 
     def _start_afresh(self, X: Any, target: Target, seed: int) -> None:
-        """Set what a warm start keeps."""
+        """Learn the classes and the schema. A warm start keeps them and skips this."""
         self.classes_, self._pos_index = target.classes, target.pos_index
         settings = self.column_types, self.monotonic_cst
         is_raw = self.preprocessing is None
@@ -527,7 +539,7 @@ class AUCMLPClassifier(RankingClassifier):
         return Plan(self.get_params(deep=False), _DEFAULTS, directions)
 
     def _judges(self, data: EncodedRows) -> Target:
-        """Return the labels of the rows that judge the members, as a population."""
+        """Return the target of the calibration rows, weighted to any prevalence."""
         return (data.validation or data.train).target.at_prevalence(self.prevalence)
 
     def _discover(self, data: EncodedRows, seed: int) -> tuple[EncodedRows, Array]:
@@ -536,7 +548,8 @@ class AUCMLPClassifier(RankingClassifier):
         directions = read_directions(self.monotonic_cst, schema)
         times = discovery.optional_times(schema, directions)
         log_odds = self._fit_blend(data.changed(schema, times), seed, resume=False)
-        # The risks are to suit the rows as they are, whatever the prevalence.
+        # The residuals need risks at the rows' own class balance, so undo the shift to
+        # the prevalence.
         risk = expit(log_odds - self._judges(data).prevalence_shift)
         rows = discovery.held_out_residuals(data.validation or data.train, risk, seed)
         unused = [time for time in times if not discovery.explains_mistakes(rows, time)]
@@ -600,8 +613,9 @@ class AUCMLPClassifier(RankingClassifier):
         self.members_ = as_columns(migration.MEMBER_COLUMNS, rows)
 
     def _log_odds(self, X: Any) -> Array:
-        """Return the log-odds of `pos_label`."""
-        if not hasattr(self, "_blend"):  # the full check is a fifth of one row's time
+        """Return the log-odds of `pos_label`, of shape (n_samples,)."""
+        # `check_is_fitted` would take a fifth of the time of predicting one row.
+        if not hasattr(self, "_blend"):
             check_is_fitted(self)
         table = self._schema.read(X)
         warn_if_unusual(self._schema, self._histograms, table)

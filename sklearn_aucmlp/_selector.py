@@ -1,4 +1,8 @@
-"""Choose a classifier and its cut-off from cross-validated ROC curves."""
+"""`ROCModelSelector`: its parameters, its public methods and the steps of a fit.
+
+The steps themselves are in the folders: `_cv` fits a candidate on a fold, and
+`_selection` runs the search, ranks the candidates and blends them.
+"""
 
 import copy
 from collections.abc import Callable
@@ -59,24 +63,24 @@ class ROCModelSelector(MetaEstimatorMixin, RankingClassifier):
     With no arguments, a built-in portfolio is blended. See the :ref:`manual
     <portfolio>`.
 
-    The winner's own figures are optimistic, since they chose it. For a fair estimate,
-    cross-validate the selector itself.
+    The winner's own figures are optimistic, since it was chosen by them. For a fair
+    estimate, cross-validate the selector itself.
 
     Parameters
     ----------
     estimator : classifier, list of (str, classifier) or "auto", default="auto"
         One classifier, to vary by `param_grid`, or named classifiers of any kind.
         Each needs ``decision_function`` or ``predict_proba``. "auto" is the portfolio:
-        :class:`AUCMLPClassifier`, extra trees and boosting. It takes any table that the
-        first of these takes.
+        :class:`AUCMLPClassifier`, extra trees and boosting. The portfolio takes any
+        table that :class:`AUCMLPClassifier` reads without ``column_types``.
     param_grid : dict or list of dict, default=None
         The settings to try, as in :class:`~sklearn.model_selection.GridSearchCV`.
         With a list of classifiers, ``{name: grid}`` for any of their names.
     criterion : {"separation", "youden", "auc", "average_precision"} or callable, \
 default="separation"
-        The metric whose mean over folds picks the winner. Of equals, the first wins.
-        A function gets ``(y_true, y_score)``: 1 for `pos_label` and 0 for the other
-        class, and the probability of `pos_label` or else its decision score. With
+        The metric whose mean over folds picks the winner. In a tie, the first candidate
+        wins. A function gets ``(y_true, y_score)``: 1 for `pos_label` and 0 for the
+        other class, and the probability of `pos_label` or else its decision score. With
         weights or a `prevalence`, it must also take ``sample_weight``.
     threshold : float, {"kde", "youden"} or a rule object, default="kde"
         The cut-off, or a rule of :func:`~sklearn_aucmlp.metrics.find_threshold`:
@@ -150,10 +154,10 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         decision score for `pos_label` if the winner has no ``predict_proba`` or, with a
         warning, if its probabilities lose the ranking for which it was chosen.
     oof_scores_ : ndarray of shape (n_samples,)
-        The winner's out-of-fold score of each row, on the scale of `threshold_`. The
-        mean for a row that was in several test folds, and NaN for one in none. None
-        in a selector that was saved without them. A blend's come from weights that
-        were fitted without the row. They are saved with the selector.
+        The winner's out-of-fold score of each row, on the scale of `threshold_`. A row
+        that was in several test folds gets its mean, and one that was in none gets NaN.
+        A blend's scores come from weights that were fitted without the row. They are
+        saved with the selector, and are None in one that was saved in format 1.
     feature_importances_ : ndarray of shape (n_features,)
         The winner's, if it has them.
     columns_, recalibration_ : dict
@@ -187,9 +191,9 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     best_estimator_: Any
     oof_scores_: Array
     _curves: dict[int, dict[str, Array]]  # for the plots, by row of cv_results_
-    _cuts_probability: bool  # or else threshold_ is a decision score
-    _log_odds_shift: float  # suits the winner's probabilities to the prevalence
-    _column_names: list[str] | None  # None if the winner matches them itself
+    _cuts_probability: bool  # False if threshold_ is a decision score
+    _log_odds_shift: float  # moves the winner's log-odds to the prevalence
+    _column_names: list[str] | None  # None if the winner matches columns itself
 
     # With metadata routing on, the selector needs these whatever its candidates ask.
     __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True}
@@ -241,8 +245,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         Parameters
         ----------
         X : array-like, data frame, sparse matrix or list
-            Whatever the candidates take. Its rows reach them unconverted, but for any
-            that are empty in both `X` and `y`, which are dropped.
+            Whatever the candidates take. It is not converted. Rows that are empty in
+            both `X` and `y` are dropped.
         y : array-like of shape (n_samples,)
             Labels of two classes.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -414,7 +418,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         return is_auto(self.estimator) if is_auto(self.blend) else bool(self.blend)
 
     def _templates(self) -> list[Any]:
-        """Return the unfitted classifiers that say what the selector can take."""
+        """Return the unfitted classifiers that decide the tags and the methods."""
         is_portfolio = is_auto(self.estimator)
         return templates(AUCMLPClassifier() if is_portfolio else self.estimator)
 
@@ -497,8 +501,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
                 summaries[index] = summary
                 if isinstance(summary, Summary):
                     with_scores[index] = summary
-                # Without a blend, only the best so far needs its scores. Letting the
-                # others' go keeps a long search small.
+                # Without a blend, only the best candidate so far needs its scores.
+                # Dropping the others' bounds the memory of a long search.
                 if not self._blends() and len(with_scores) > 1:
                     _, loser = self._best_first(with_scores)
                     summaries[loser] = with_scores.pop(loser)._replace(pooled=None)
@@ -545,7 +549,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     def _tabulate(
         self, search: Search, summaries: Summaries, evaluator: Evaluator
     ) -> dict[int, Summary]:
-        """Set what describes the single candidates, and return them from the best."""
+        """Set the attributes about single candidates, and return those best first."""
         candidates, splits = search.candidates, search.splits
         results.report_failures(candidates, summaries)
         ranked = self._best_first(results.succeeded(summaries))
@@ -566,7 +570,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         return ranked
 
     def _describe_inputs(self, data: FitArguments) -> None:
-        """Note the classes and the columns of fit."""
+        """Record the classes and the columns seen in fit."""
         self.classes_, self._pos_index = data.target.classes, data.target.pos_index
         self.__dict__.pop("n_features_in_", None)
         if hasattr(self.best_estimator_, "n_features_in_"):
@@ -578,7 +582,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self._column_names = list(map(str, labels or ())) if needs_order else None
 
     def _try_cut_off(self, data: FitArguments, tested: Target, pooled: Array) -> None:
-        """Warn if the final model's scores of its rows cast doubt on the cut-off."""
+        """Try the cut-off on the final model's training rows, and warn if it fails."""
         rows = decision.rows_to_try(data.target)
         is_all = len(rows) == len(data.target.positive)
         X = data.X if is_all else take_rows(data.X, rows)

@@ -18,7 +18,7 @@ from .._utils.typing import Array
 
 
 class Split(NamedTuple):
-    """The row numbers of one fold."""
+    """The row numbers of one fold, of the shapes (n_train,) and (n_test,)."""
 
     train: Array
     test: Array

@@ -1,8 +1,8 @@
 """Find the keywords under which a model's ``fit`` takes weights or groups.
 
-With scikit-learn's metadata routing on, the model's requests tell. With it off, only
-the model's structure can, since a ``fit`` with ``**kwargs`` may pass them on, refuse
-them or ignore them.
+With scikit-learn's metadata routing on, the model's requests give the answer. With it
+off, the answer must come from the model's structure, since a ``fit`` with ``**kwargs``
+may pass them on, refuse them or ignore them.
 """
 
 import inspect
@@ -40,7 +40,7 @@ def keywords_for(model: Any, name: str) -> list[str]:
 
 
 def warn_if_unweighted(named_models: Iterable[tuple[Any, Any]], weight: Any) -> None:
-    """Warn of models that would be fitted without weights, and did not ask to be."""
+    """Warn of models that cannot take the weights, unless they declined them."""
     unweighted = [
         name
         for name, model in (() if weight is None else named_models)
@@ -98,7 +98,7 @@ def _misses_unrouted_groups(model: Any) -> bool:
 
 
 def _has_own_folds(model: Any) -> bool:
-    """Tell whether a model is or holds one of this package that would take groups."""
+    """Tell whether a model is or holds an estimator of ours that needs groups."""
     if isinstance(model, DurableEstimator):
         return _own_requests(model).get("groups") is not False
     if isinstance(model, list | tuple):

@@ -60,7 +60,7 @@ def own_pos_label(estimator: Any) -> Any:
 
 
 def own_values(model: Any, name: str) -> list[Any]:
-    """Return the values that a model, or else those it wraps, gives a parameter.
+    """Return the values of a parameter in a model, or else in the models it wraps.
 
     Defaults are left out. There may be several values, since a search tries several.
     """
@@ -87,7 +87,8 @@ def _is_set(model: Any, name: str, value: Any) -> bool:
     parameter = inspect.signature(type(model).__init__).parameters.get(name)
     if parameter is None or value is None:
         return False
-    # Without a positive class, as in SelfTrainingClassifier, a threshold is no cut-off.
+    # In a model without pos_label, such as SelfTrainingClassifier, `threshold` does not
+    # mean a cut-off.
     if name == "threshold" and not hasattr(model, "pos_label"):
         return False
     return repr(value) != repr(parameter.default)

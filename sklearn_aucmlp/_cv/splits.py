@@ -1,4 +1,4 @@
-"""The one rule by which the selector and the report split rows into folds.
+"""Split rows into folds, in the same way for the selector and the report.
 
 An integer `cv` deals shuffled, stratified folds as the classifier does, and keeps each
 group whole. A splitter's folds are taken as they are. Either way, no model is tested on
@@ -25,7 +25,7 @@ def is_fold_count(cv: Any) -> bool:
 
 
 def make_splits(cv: Any, data: FitArguments, random_state: Any = None) -> list[Split]:
-    """Return the splits of `cv`, or raise an error if no ROC curve can come of them.
+    """Return the splits of `cv`, or raise an error if they allow no ROC curve.
 
     Every training side holds both classes. A test side may hold only one, as a quiet
     month or a small site does, but at least one of them holds both.
@@ -78,9 +78,9 @@ def known_groups(split: Split, target: Target) -> Array:
 
 
 def refuse_split_groups(splits: list[Split], target: Target) -> None:
-    """Require whole groups, except in splits by time, where a group may return."""
+    """Refuse a group on both sides of a split, unless the splits are by time."""
     leaking = [i for i, split in enumerate(splits) if len(known_groups(split, target))]
-    # One split shows no order of its own, so there the order of the rows must show it.
+    # A single split counts as by time only if its test rows follow its training rows.
     train, test = splits[0]
     is_by_time = run_forward(splits) and (len(splits) > 1 or train.max() < test.min())
     if leaking and not is_by_time:
@@ -116,8 +116,8 @@ def _dealt_splits(n_folds: int, target: Target, seed: int) -> list[Split]:
             "y cannot be split into folds that hold both classes. Each class needs at "
             f"least 2 {units} of non-zero weight."
         )
-    # Rows without weight had no say in the deal. They follow their group, if it was
-    # dealt, and are otherwise spread over the folds.
+    # Rows without weight were left out above. Each joins its group's fold if the group
+    # has one, and the rest are spread over the folds.
     n_folds = dealt.max() + 1
     fold_of_unit = np.arange(unit.max() + 1) % n_folds
     fold_of_unit[unit[counted]] = dealt

@@ -28,12 +28,12 @@ from .inputs import Inputs, LookupInputs, input_means, raw_inputs
 
 SAMPLE_SIZE = 20_000  # rows for the scales and knots; quantiles are steady by then
 # A *far code* is a value such as 999999999 that stands for "unknown". In a sparse
-# column it is one that is 100 times the median of the distinct sizes.
+# column, it is a value above 100 times the median of the distinct absolute values.
 FAR_LOG_RATIO = np.log(100)
 # In a dense column it lies this many standard deviations out, where the smooth clip is
 # nearly flat, and fills at least this share of the rows.
 FAR_CODE, CODE_SHARE = 5.0, 0.005
-# With this many bins, a ramp rises by 1. With more it rises by less, or the ramps would
+# A ramp's height is (FULL_GAIN_BINS / n_bins) ** 0.25. Many ramps of height 1 would
 # outweigh the other inputs. The rule was tuned together with the defaults.
 FULL_GAIN_BINS = 16
 
@@ -56,7 +56,7 @@ class Encoder:
     sparse_columns: Array  # (n_sparse,): the mostly empty columns of a sparse matrix
     sparse_scale: Array  # (n_sparse,): the typical size of a value
     sparse_gap_columns: Array  # positions in `sparse_columns` of those with gaps
-    gain: Array  # (n_inputs,): each input's factor
+    gain: Array  # (n_inputs,): the height of a ramp, or the factor on another input
     mean: Array = field(repr=False)  # (n_inputs,): each input's mean in training
 
     def encode(self, table: Table, dtype: type) -> Inputs:
@@ -73,7 +73,7 @@ class Encoder:
         return LookupInputs(basis, (knot, fraction), entries)
 
     def input_features(self, schema: Schema) -> Array:
-        """Return the feature of the table that each input comes from."""
+        """Return the feature that each input comes from, in the shape (n_inputs,)."""
         categorical = np.array(schema.categorical, np.intp)
         numeric = schema.numeric
         dense, mostly_empty = numeric[self.dense_columns], numeric[self.sparse_columns]
@@ -88,7 +88,10 @@ class Encoder:
         return np.concatenate(parts)
 
     def input_directions(self) -> Array:
-        """Tell if each input rises (1) or falls (-1) with its column, or neither."""
+        """Return whether each input rises with its column (1), falls (-1) or neither.
+
+        The result has the shape (n_inputs,).
+        """
         directions = np.zeros(len(self.gain), np.int8)
         n_knots, (usual, rare) = len(self.knots), self.flag_values.T
         directions[:n_knots] = 1
@@ -124,7 +127,10 @@ class Encoder:
             first += n_levels
 
     def _list_entries(self, dense: Array, levels: Array, dtype: type) -> Arrays:
-        """Return the flags and levels as entries. The kernel counts, and then fills."""
+        """Return the flags and levels as the entries of `LookupInputs`.
+
+        The kernel runs twice: first to count the entries, and then to fill them in.
+        """
         start = np.zeros(len(dense) + 1, np.int64)
         index = np.empty(0, np.int32)
         value: Array = np.empty(0, dtype)
@@ -192,9 +198,11 @@ def fit_encoder(
 
 
 def _split_by_density(numbers: Any) -> tuple[Array, tuple[Array, Array, Array]]:
-    """Return the dense columns; and the sparse ones, their scales and which have gaps.
+    """Divide the columns into dense and mostly empty ones.
 
-    A column that is mostly filled takes no more room as a dense one.
+    Return the encoder's `dense_columns`, and a tuple of its `sparse_columns`,
+    `sparse_scale` and `sparse_gap_columns`. A column that is at least half full counts
+    as dense, since it takes no more memory that way.
     """
     n_rows, n_columns = numbers.shape
     if not sparse.issparse(numbers):
@@ -211,9 +219,10 @@ def _split_by_density(numbers: Any) -> tuple[Array, tuple[Array, Array, Array]]:
 
 
 def _typical_sizes(column: Array, size: Array, n_columns: int) -> Array:
-    """Return each column's geometric mean size, which cannot overflow.
+    """Return the geometric mean of each column's absolute values, as (n_columns,).
 
-    Far codes, such as 999999999, are left out however many rows hold them.
+    `column` and `size` have one entry for each stored value. A geometric mean cannot
+    overflow. Far codes, such as 999999999, are left out however many rows hold them.
     """
     logs = np.log(size)
     if len(logs) and np.ptp(logs) > FAR_LOG_RATIO:
@@ -256,7 +265,10 @@ def _sorted_sample(
 
 
 def _far_codes(ordered: Array, scaling: Array) -> tuple[Array, Array]:
-    """Return pairs of frequent values that the smooth clip merges, and their curves."""
+    """Find pairs of frequent values so far out that the smooth clip would merge them.
+
+    Return the curve of each pair, (n_pairs,), and its two values, (n_pairs, 2).
+    """
     step = max(int(CODE_SHARE * ordered.shape[1]), 4)
     values = ordered[:, ::step]
     with np.errstate(over="ignore"):

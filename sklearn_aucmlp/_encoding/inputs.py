@@ -19,11 +19,12 @@ ROWS_PER_SUM = 4096  # Longer sums in float32 would lose too many digits.
 
 
 class LookupInputs:
-    """Rows for networks whose flat weights have the shape (n_networks, n_weights).
+    """Encoded rows whose product with the first layer is computed by table lookup.
 
-    A network's weights start with its first layer, of shape (n_inputs + 1, n_units) and
-    with the bias last. The inputs are curves, as `encoder` describes them, and then
-    *entries*, which are stored like the values of a CSR matrix.
+    Weights are passed in the shape (n_networks, n_weights). A network's weights start
+    with its first layer, of shape (n_inputs + 1, n_units) and with the bias last. The
+    inputs are curves, as `encoder` describes them, and then *entries*, which are stored
+    like the values of a CSR matrix.
 
     Parameters
     ----------
@@ -78,7 +79,10 @@ class LookupInputs:
         return sums
 
     def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:
-        """Add the first layer's gradient, given `delta`, the gradient of its sums."""
+        """Add the first layer's gradient to `gradient`, (n_networks, n_weights).
+
+        `delta` is the gradient of the sums, in the shape that `project` returns.
+        """
         if _side_by_side(len(delta), rows, delta.shape[2]):
             joined = np.zeros((self.n_inputs + 1, len(delta)), gradient.dtype)
             self.backproject(np.ascontiguousarray(delta.T), rows, joined.reshape(1, -1))
@@ -131,7 +135,11 @@ Inputs = LookupInputs | DenseInputs
 
 
 def _side_by_side(n_networks: int, rows: Array, width: int) -> bool:
-    """Tell whether networks of one unit can share a pass, as the units of one."""
+    """Tell whether several one-unit networks can run as the units of one network.
+
+    That takes one pass over the rows, and requires that all networks take the same
+    rows.
+    """
     return width == len(rows) == 1 < n_networks
 
 

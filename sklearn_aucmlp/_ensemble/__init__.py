@@ -1,1 +1,1 @@
-"""The classifier's members: their recipes, fits, blend, calibration and cut-off."""
+"""Plan and fit the classifier's members, and blend and calibrate their scores."""

@@ -20,7 +20,10 @@ PREDICTION_CELLS = 2**18  # Encoding this many cells at a time bounds the memory
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """The members' weighted mean log-odds, and the maps that follow it in order.
+    """A fitted model: the members' weighted mean log-odds, and its calibration.
+
+    The mean passes through `calibration`, `curvature` and `recalibration`, in that
+    order.
 
     Attributes
     ----------
@@ -46,7 +49,7 @@ class Blend:
         return cls([member], np.ones(1), IDENTITY.copy())
 
     def log_odds(self, table: Table) -> Array:
-        """Return the log-odds of the positive class, a chunk of rows at a time."""
+        """Return the log-odds of the positive class, of shape (n_rows,)."""
         slopes, intercept = self.linear_map
         parts = [
             slopes @ [member.total_score(rows) for member, _, rows in self.terms(chunk)]
@@ -60,14 +63,18 @@ class Blend:
         return slope * apply_curvature(odds, self.curvature) + intercept
 
     def secants(self, odds: float, changes: Array) -> Array:
-        """Return the mean slope of `adjusted` from some log-odds, over each change."""
+        """Return the slope of `adjusted` between `odds` and ``odds + changes``.
+
+        `changes` and the result have the shape (n_rows,). Explanations multiply by
+        these slopes, so that the contributions still add up after the curvature.
+        """
         size, knot, width = self.curvature
         before, after = odds - knot, odds - knot + changes
         turn = (before + after) / (np.hypot(before, width) + np.hypot(after, width))
         return self.recalibration[0] * (1 + size * turn)
 
     def terms(self, table: Table) -> Iterator[tuple[Member, float, Inputs]]:
-        """Yield each member that counts, the factor on its log-odds, and its inputs."""
+        """Yield each entry of `factors`, with the table encoded for that member."""
         encoded: dict[Encoder | None, Inputs] = {}
         for member, factor in self.factors:
             if member.encoder not in encoded:
@@ -76,13 +83,17 @@ class Blend:
 
     @cached_property
     def factors(self) -> list[tuple[Member, float]]:
-        """Each member that counts, and the factor on its log-odds."""
+        """Each member of non-zero weight, and the factor on its log-odds."""
         factors = (self.calibration[0] * self.weights).tolist()
         return [pair for pair in zip(self.members, factors, strict=True) if pair[1]]
 
     @cached_property
     def linear_map(self) -> tuple[Array, float]:
-        """The slopes on those members' total scores, and the intercept of them all."""
+        """The members' calibrations, weights and the blend's line, as one linear map.
+
+        It has a slope on the `total_score` of each member in `factors`, and an
+        intercept.
+        """
         slopes = [f * m.calibration[0] / len(m.coefs[0]) for m, f in self.factors]
         intercept = sum(f * m.calibration[1] for m, f in self.factors)
         return np.array(slopes), float(self.calibration[1] + intercept)

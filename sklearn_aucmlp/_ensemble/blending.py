@@ -16,17 +16,20 @@ from .weights import blend_weights
 # The least share of the prior weights that linear members get, chosen on the tuning
 # tables. Their mistakes differ most from the others'.
 LINEAR_SHARE = 0.2
-# The limits of `_stretch`, which were set by judgement. A larger factor would mean that
-# the networks hardly agree.
+# `_stretch` compares the top twentieth of the scores, and its factor is capped, since a
+# larger one would mean that the networks hardly agree. Both were set by judgement.
 MAX_STRETCH, TOP_ONE_IN = 1.25, 20
 
 
 def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
-    """Return the blend, and its log-odds of the rows that judged the members."""
+    """Return the blend, and its log-odds of the rows of `target`, as (n_rows,).
+
+    Those are the rows of `MemberFit.log_odds`. A row that no member held out gets NaN.
+    """
     members = [fit.member for fit in fits]
     log_odds = np.array([fit.log_odds for fit in fits])  # (n_members, n_rows)
-    # Weights are fitted only to held-out scores. On training rows, the member that had
-    # learnt most by heart would win.
+    # Weights are fitted only to held-out scores. On training rows, the member that
+    # overfits most would win.
     held_out = not math.isnan(fits[0].auc)
     weights = _prior_weights(members)
     if held_out:
@@ -70,7 +73,7 @@ def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
 
 
 def _prior_weights(members: list[Member]) -> Array:
-    """Return even weights, but for the share that members without hidden units get."""
+    """Return equal weights, except that linear members get at least `LINEAR_SHARE`."""
     is_linear = np.array([len(member.coefs) == 1 for member in members])
     share = max(LINEAR_SHARE, is_linear.mean()) * is_linear.any()
     counts = np.bincount(is_linear, minlength=2)[is_linear.astype(np.intp)]

@@ -1,7 +1,8 @@
 """The built-in members of the blend, as changes to the first member's parameters.
 
-They are built to make other mistakes than the first. Unless a comment says otherwise,
-each number was chosen for the mean AUC on the tuning tables of the benchmarks.
+They are chosen so that their mistakes differ from the first member's. Unless a comment
+says otherwise, each number was chosen for the mean AUC on the tuning tables of the
+benchmarks.
 """
 
 import math
@@ -15,8 +16,10 @@ from .recipe import HUGE, LARGE, Recipe, count_rarer, epoch_rows
 # With this many rows of the rarer class, four held-out folds are enough to weigh a
 # member, so the other members train four networks in place of eight.
 MANY_RARE = 1000
-FEW_RARE = 5  # rows; with fewer, folds cannot tell a good member from a bad one
-MAX_INPUTS = 100_000  # for a blend; more would strain the memory
+# With fewer rows of the rarer class, the folds cannot tell a good member from a bad
+# one, so only the linear member is added.
+FEW_RARE = 5
+MAX_INPUTS = 100_000  # With more inputs, further members would need too much memory.
 FIRST_RATIO = 30.0  # the `common_ratio` of the first member
 # Each other member's `common_ratio`, and the number of rows from which it adds too
 # little AUC for its time. A low ratio helps the AUC, and a high one the precision of
@@ -37,9 +40,11 @@ def built_in_members(first: Recipe, target: Target, n_inputs: int) -> dict[str, 
     is_long_and_rare = is_thinned and len(target.positive) >= 5 * LARGE
     members, ratios = [], []
     for name, (ratio, max_rows) in RATIO_AND_MAX_ROWS.items():
+        # On a long table with a rare class, "deep" and "fine" would take half of the
+        # time for no gain.
         if n_inputs > MAX_INPUTS or (is_long_and_rare and name in ("deep", "fine")):
-            continue  # Those two would take half of the time, for no gain.
-        # Where the first member sees every row, thinning does more harm than good.
+            continue
+        # If the first member sees every row, undersampling does more harm than good.
         ratio = ratio if is_thinned else math.inf
         own_rows = epoch_rows(target, ratio)
         is_small = (own_rows if name == "fine" else n_rows) < max_rows
@@ -62,7 +67,7 @@ def _changes(name: str, n_rows: int, alpha: float) -> dict[str, Any]:
         "smooth": (8, "tanh", fast, 2, 0.7 * alpha, 4, 0.15),
         "linear": ((), None, fast, 2, 10.0, None, None),
         "deep": ((16, 8), None, None, fine, 0.03 * alpha, 1, 0.1),
-        # Like a tree in a forest, it is held back only by seeing few columns at a time.
+        # Like a tree in a forest, it is regularised by seeing few columns at a time.
         "fine": (32, None, fast, fine, 0.01 * alpha, None, 0.6),
     }
     changes = zip(names, values[name], strict=True)

@@ -20,8 +20,8 @@ from ..metrics._estimates import matching_shift
 
 IDENTITY = np.array([1.0, 0.0])
 NO_CURVATURE = np.array([0.0, 0.0, 1.0])
-# In log-odds per standard deviation of the score. A flat or falling line would lose the
-# ranking.
+# The least slope, in log-odds per standard deviation of the score. A flat or falling
+# line would lose the ranking.
 MIN_SLOPE = 1e-3
 MAX_CURVATURE = 0.7  # The map rises for any size under 1, and this leaves a margin.
 MIN_CURVATURE_EVIDENCE = 4.0  # a squared z-value, so two standard errors
@@ -43,7 +43,7 @@ def fit_calibration(score: Array, target: Target) -> Array:
 
 
 def fit_curvature(score: Array, target: Target, line: Array) -> tuple[Array, Array]:
-    """Fit a curvature after a `line`. Return the line that suits it, and the curvature.
+    """Fit a curvature on top of a `line`. Return the refitted line and the curvature.
 
     A network's score is bounded, so a line alone leaves the top risks too low. The knot
     is at the median of the rarer class. The size is shrunk toward 0 by its variance.
@@ -80,14 +80,14 @@ def apply_curvature(odds: Array, curvature: Array) -> Array:
 
 
 def shifted(line: Array, curvature: Array, shift: float) -> tuple[Array, Array]:
-    """Return the maps that add `shift` to all log-odds. The knot moves with them."""
+    """Return the line and the curvature that give log-odds greater by `shift`."""
     return line + np.array([0, shift]), curvature + np.array([0, shift, 0])
 
 
 def fit_recalibration(
     odds: Array, target: Target, prevalence: float | None, slope: bool
 ) -> Array:
-    """Return the line that suits a model's log-odds to another site or period.
+    """Return the line that adjusts a model's log-odds to another site or period.
 
     `prevalence` is the one that the model was fitted for, if any.
     """
@@ -122,7 +122,11 @@ def fit_recalibration(
 
 
 def _refuse_other_prevalence(prevalence: float | None, target: Target) -> None:
-    """Refuse unweighted rows that may be a new population or a sample by class."""
+    """Refuse unweighted rows whose class balance is far from the model's prevalence.
+
+    They could come from a new population or be sampled by class, and only the user
+    knows which.
+    """
     share = target.positive.mean()
     is_far = prevalence and abs(logit(share) - logit(prevalence)) > math.log(2)
     if is_far and target.weight is None:
@@ -135,7 +139,7 @@ def _refuse_other_prevalence(prevalence: float | None, target: Target) -> None:
 
 
 def _balanced(score: Array, target: Target) -> tuple[Array, Array, Array, float]:
-    """Return the scored rows with softened labels, and weights that suit those.
+    """Drop the rows without a score. Return scores, soft labels, weights and a shift.
 
     How far labels are softened depends on the numbers of rows, not on their weights.
     So each class's weights are scaled to a mean of 1 here. The shift that is returned
@@ -166,17 +170,19 @@ def _softened_labels(target: Target) -> Array:
     """Draw the labels toward their mean: the less evidence there is, the further.
 
     That keeps the slope finite when the classes are separable. For classes of equal
-    size these are Platt's targets; unlike his, they always keep the mean risk.
+    size these are Platt's targets. Unlike his, they preserve the mean of the labels at
+    any class balance.
     """
     doubt = (1 / (evidence(target) + 2)).sum()
     return (1 - doubt) * target.positive + doubt * target.positive.mean()
 
 
 def evidence(target: Target) -> Array:
-    """Count the independent pieces of evidence of the positive and the negative class.
+    """Count the independent observations of the positive and the negative class.
 
-    A group of one class, such as a patient, is one. In a group of both, such as a
-    hospital, each row is.
+    The result has the shape (2,), with the positive class first. A group of one class,
+    such as a patient, counts once. In a group of both classes, such as a hospital, each
+    row counts.
     """
     classes = target.positive, ~target.positive
     if target.groups is None:

@@ -51,7 +51,11 @@ class EncodedRows:
         self._latest: tuple[Encoder | None, Inputs] | None = None
 
     def changed(self, schema: Schema, unused: list[int]) -> "EncodedRows":
-        """Add a schema's pairs, and hide the `unused` numbers by making them 0."""
+        """Return a copy with a schema's pairs, and with the `unused` numbers set to 0.
+
+        `unused` holds positions in the table's numbers. A constant column gives the
+        networks no input, so this hides them.
+        """
         table, target = self.train
         table = schema.with_pairs(table).without_infinity() if schema.pairs else table
         if unused:
@@ -69,7 +73,7 @@ class EncodedRows:
             return None
         with self._lock:
             if n_bins not in self._encoders:
-                self._latest = None  # frees the last inputs first
+                self._latest = None  # Free the previous inputs before making new ones.
                 rng = np.random.default_rng([self.seed, 0])
                 self._latest = self._encoders[n_bins], _ = fit_encoder(
                     self.train.table, sum(self.schema.level_counts), n_bins, rng

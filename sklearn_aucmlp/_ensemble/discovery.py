@@ -28,10 +28,10 @@ MAX_PAIRS = 8  # Up to this many pairs of numbers are kept, and as many of categ
 # categories with most levels.
 MAX_NUMBERS, MAX_CATEGORIES = 64, 16
 N_BINS = 16  # A candidate is cut into this many bins of equal size.
-# A first look at few rows keeps a short list, and a second look decides.
+# All candidates are screened on a few rows, and the best are then judged on more.
 SCREENED_ROWS, SHORT_LIST, JUDGED_ROWS = 1500, 100, 8000
 # Without signal, a score is about chi-squared with 15 degrees of freedom. The best of n
-# stays under 23 + 3.3 ln(n) in nearly all tables.
+# candidates then stays under 23 + 3.3 ln(n) in nearly all tables.
 MIN_SCORE, SCORE_PER_LOG_TRY = 23.0, 3.3
 # A pair of categories has few rows in each cell. So its z-value has a long tail, and
 # needs a higher limit than a normal one would.
@@ -50,7 +50,10 @@ class Residuals(NamedTuple):
 
 
 def held_out_residuals(rows: LabelledTable, risk: Array, seed: int) -> Residuals:
-    """Return the mistakes of the held-out `risk`, on one row of each person."""
+    """Return the residuals of the held-out `risk`, on one row of each person.
+
+    `risk` has the shape (n_rows,), with NaN for a row that was not held out.
+    """
     table, target = rows
     order = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(risk)))
     if target.groups is not None:
@@ -66,10 +69,11 @@ def held_out_residuals(rows: LabelledTable, risk: Array, seed: int) -> Residuals
 
 
 def optional_times(schema: Schema, directions: Array) -> list[int]:
-    """Return where a table's numbers hold the time itself of a free date column.
+    """Return the positions, in a table's numbers, of the unconstrained dates' times.
 
-    Later rows all lie beyond its range, where a trend that was only noise would bias
-    their risks. So it is left out, unless `explains_mistakes` finds it is needed.
+    Future rows all lie beyond the training dates, where a trend that was only noise
+    would bias their risks. So the time itself is left out, unless `explains_mistakes`
+    shows that it is needed.
     """
     return [schema.first_number(j) for j in schema.of_type(Date) if not directions[j]]
 
@@ -143,7 +147,7 @@ def _scores(
 
 
 def _level_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]:
-    """Keep the pairs of categories whose rows, cell by cell, err alike."""
+    """Keep the pairs of categories within whose cells the residuals are correlated."""
     usable = np.flatnonzero(is_free[schema.categorical])
     # Networks learn the pairs of coarse categories by themselves.
     finest = np.argsort(-np.array(schema.level_counts)[usable], kind="stable")

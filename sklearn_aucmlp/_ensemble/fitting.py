@@ -32,10 +32,11 @@ from .data import EncodedRows
 from .member import Member
 from .recipe import Recipe, count_rarer
 
-# Unless stopping follows it, the training loss is only a record, and a sample will do.
+# Unless it decides when to stop, the training loss only fills ``loss_curve_``. It is
+# then measured on a sample of this many rows.
 LOSS_ROWS = 1000
-# With no more rows than this for each input, one row moves the inputs' means enough to
-# matter, by our judgement. Each network then centres the inputs on its training rows.
+# With at most this many rows per input, a single row noticeably moves the inputs'
+# means, so each network centres them on its own training rows. Set by judgement.
 WIDE_ROWS_PER_INPUT = 10
 
 
@@ -44,7 +45,7 @@ class Runtime(NamedTuple):
 
     map: Callable[..., Iterable[Any]]  # the built-in one, or a thread pool's
     advance: Callable[[str], None]  # the progress bar
-    records_loss: bool
+    records_loss: bool  # whether to keep the loss of each epoch
 
 
 class MemberFit(NamedTuple):
@@ -54,9 +55,11 @@ class MemberFit(NamedTuple):
     # The log-odds of the validation rows if there are any, and else of the training
     # rows. Those are out of fold if folds were held out, and NaN for a row in none.
     log_odds: Array  # (n_samples,)
-    by_network: Array  # (n_networks, n_shared_rows); empty without held-out folds
+    # Each network's calibrated scores of the same few rows, up to a constant, in the
+    # shape (n_networks, n_shared_rows). It is empty without held-out folds.
+    by_network: Array
     auc: float  # of those log-odds; NaN if they are of training rows
-    alpha: float
+    alpha: float  # the weight decay that was used
     history: History
 
 
@@ -124,7 +127,8 @@ def fit_member(
     validation = data.validation or data.train
     if folds.n_folds:
         score, by_network = held_out_scores(problem, weights)
-    else:  # as in prediction, so that a cut-off keeps its promise on these rows
+    else:
+        # Score exactly as prediction does, so that a cut-off rule holds on these rows.
         score = Blend.of_one(member).log_odds(validation.table)
         by_network = np.empty((0, 0))
     slope, intercept = calibration = fit_calibration(score, validation.target)
@@ -157,7 +161,7 @@ def _parametrise(
         and folds.n_folds
         and inputs.n_rows <= WIDE_ROWS_PER_INPUT * inputs.n_inputs
     ):
-        # A held-out row that had a part in the centring would not be like a new one.
+        # Centring on all rows would leak the held-out rows into training.
         trains = folds.trains_on(np.arange(inputs.n_rows))
         shift[:] = input_means(inputs, trains / trains.sum(axis=1, keepdims=True))
     decay = recipe.column_decay_for(recipe.rows_for(data.train.target))

@@ -22,7 +22,8 @@ from .fitting import MemberFit, Runtime, fit_member
 from .member import Member
 from .recipe import Recipe
 
-# Rows of an epoch. With fewer, a training step is too short to free the GIL for long.
+# With fewer rows in an epoch, a training step releases the GIL too briefly for threads
+# to help.
 MIN_ROWS_FOR_WORKERS = 20_000
 
 

@@ -73,7 +73,7 @@ def make_recipe(params: Params, directions: Array | None) -> Recipe:
 
 
 def refuse_parameters_of_names(current: Params, new: Params) -> None:
-    """Explain that ``solver__learning_rate`` needs an instance to be set on."""
+    """Refuse a key such as ``solver__learning_rate`` if the solver is only a name."""
     for key in new:
         part, nested, _ = key.partition("__")
         value = new.get(part, current.get(part))

@@ -1,9 +1,9 @@
 """Decide which members to fit, from the classifier's parameters.
 
-The parameters describe the first member. Each other one is a dict of changes to them.
-A fitted classifier keeps those as `others`, since a warm start needs them again. That
-is a dict of the list of ``changes``, whether they are ``built_in``, and if so their
-``common_ratios``.
+The parameters describe the first member. Each other member is a dict of changes to
+them. `Plan.other_members` returns these, and the fitted classifier keeps the result for
+a warm start. The methods take it as `others`: a dict with the list of ``changes``,
+whether they are ``built_in``, and if so their ``common_ratios``.
 """
 
 import math
@@ -48,7 +48,7 @@ class Plan:
 
     @property
     def discovers(self) -> bool:
-        """Whether to look for features. A network that the user described gets none."""
+        """Whether to run `discovery`, which only the default blend does."""
         return self._blend is True and not self._chosen
 
     def other_members(self, data: EncodedRows) -> dict[str, Any]:
@@ -61,7 +61,7 @@ class Plan:
         return {"built_in": True, **members}
 
     def check_can_continue(self, others: Params) -> None:
-        """Refuse a `blend` of other members than a warm start would continue."""
+        """Refuse a warm start if `blend` now asks for different members."""
         if self._blend is True:
             is_same = others["built_in"]
         else:  # solvers and losses have no ==
@@ -94,7 +94,7 @@ class Plan:
 
 
 def _differs(value: Any, default: Any) -> bool:
-    """Tell whether a value is not its default. An instance or an array never is."""
+    """Tell whether a value differs from its default, as any instance or array does."""
     return not (np.isscalar(value) or value is None) or value != default
 
 

@@ -20,15 +20,15 @@ from ..solvers import Solver
 from .member import Member
 
 LARGE, HUGE = 10_000, 100_000  # rows
-MIN_EPOCH_ROWS = 300  # of an epoch that undersamples
+MIN_EPOCH_ROWS = 300  # Undersampling leaves an epoch at least this many rows.
 ROWS_PER_BIN, FEWEST_BINS, MOST_BINS = 200, 4, 48
 # For n rows, the weight decay is SMALL_ALPHA / sqrt(n) on a small table. On a larger
 # one it is LARGE_ALPHA / n, since the noise of the batches does part of the work. It is
 # at least ALPHA_PER_INPUT * n_inputs / n.
 SMALL_ALPHA, LARGE_ALPHA, ALPHA_PER_INPUT, MAX_ALPHA = 140, 2000, 3, 15.0
 AUTO_COLUMN_DECAY = 4.0
-# The least number of epochs, and the noise. With m rows of the rarer class, a held-out
-# AUC counts as equal to its peak if it is within noise / sqrt(m).
+# Each holds the least number of epochs, and a noise level. With m rows of the rarer
+# class, a held-out AUC counts as equal to its peak if it is within noise / sqrt(m).
 SMALL_STOPPING, LARGE_STOPPING = (30, 0.3), (0, 0.15)
 PATIENCE = {2 * SMALL: 6, HUGE: 4, math.inf: 2}  # epochs, under each number of rows
 AUTO_UNITS = 16
@@ -49,14 +49,14 @@ class Recipe:
     n_bins: int | None
     column_decay: float | Literal["auto"] | None  # here None means no column scales
     column_dropout: float
-    directions: Array | None  # here None means no constraints
+    directions: Array | None  # (n_features,); here None means no constraints
     stopping: Stopping
     patience: int | None
     # Where one class is rare, an epoch sees this many common rows for each rare row.
     common_ratio: float = math.inf
 
     def rows_for(self, target: Target) -> int:
-        """Return the rows of an epoch, which the "auto" values follow."""
+        """Return the number of rows in an epoch, on which the "auto" values depend."""
         return epoch_rows(target, self.common_ratio)
 
     def bins_for(self, n_rows: int) -> int | None:
@@ -79,7 +79,10 @@ class Recipe:
         return self.loss.alpha_scale * auto if self.alpha is None else self.alpha
 
     def column_decay_for(self, n_rows: int) -> float | None:
-        """Give large tables column scales, with which they need half as many epochs."""
+        """Return the column decay. "auto" gives column scales to large tables only.
+
+        With the scales, those need half as many epochs.
+        """
         auto = AUTO_COLUMN_DECAY if self.preprocess and n_rows >= LARGE else None
         return auto if self.column_decay == "auto" else self.column_decay
 

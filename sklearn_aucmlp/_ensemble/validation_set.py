@@ -14,10 +14,11 @@ from .._utils.typing import Array
 from .data import LabelledTable, labelled_table
 
 COMPARED_ROWS, COMPARED_COLUMNS = 1000, 60  # at most, which keeps the check quick
-# The distance is Kolmogorov and Smirnov's. Two normal distributions are this far apart
-# at 0.8 standard deviations, and another site or year seldom moves many columns so far.
+# The least Kolmogorov-Smirnov distance at which a column counts as different. Two
+# normal distributions are this far apart at 0.8 standard deviations, and another site
+# or year seldom moves many columns so far.
 MIN_DISTANCE = 0.3
-CHANCE_DISTANCE = 1.4  # about their test's critical value at the 5% level
+CHANCE_DISTANCE = 1.4  # about that test's critical value at the 5% level
 
 
 def read_validation_set(
@@ -56,10 +57,13 @@ def read_validation_set(
 def _are_on_other_scales(
     schema: Schema, train: LabelledTable, validation: LabelledTable
 ) -> bool:
-    """Tell whether most numeric columns, or a third and several, hardly overlap."""
+    """Tell whether too many numeric columns are distributed unlike those in training.
+
+    That is over half of them, or at least a third and at least three.
+    """
     columns = np.flatnonzero(~np.isin(schema.numeric, schema.drifting))
     columns = columns[:: len(columns) // COMPARED_COLUMNS + 1]
-    # Within one class, because the two may mix the classes differently.
+    # Compare within one class, because the two sets may differ in class balance.
     larger = validation.target.positive.mean() > 0.5
     samples = [_sample(rows, larger, columns) for rows in (train, validation)]
     verdicts = []

@@ -11,19 +11,19 @@ from .calibration import evidence
 
 # The prior weights count as this many rows of evidence. Chosen on the tuning tables.
 PRIOR_ROWS = 20.0
-# More common rows than this for each rare one tell the parts no further apart, so they
-# do not count as evidence. It is a round number that was set by judgement.
+# At most this many rows count as evidence for each row of the rarer class, since
+# further common rows do not help to compare the parts. Set by judgement.
 ROWS_PER_RARE = 10
 
 
 def blend_weights(
     log_odds: Array, target: Target, prior: Array, prior_rows: float = PRIOR_ROWS
 ) -> Array:
-    """Return the weights, at least 0 and with a sum of 1, of the least Brier score.
+    """Return the weights that minimise the Brier score, shrunk toward a `prior`.
 
-    The fewer rows there are to tell the parts apart, the closer the weights stay to
-    their `prior`. `log_odds` has the shape (n_parts, n_rows). Rows with a NaN are
-    left out.
+    `log_odds` has the shape (n_parts, n_rows), and rows with a NaN are left out.
+    `prior` and the result have the shape (n_parts,), are at least 0 and sum to 1. The
+    prior counts as `prior_rows` rows, so it matters more on a small table.
     """
     if len(log_odds) == 1:
         return np.ones(1)

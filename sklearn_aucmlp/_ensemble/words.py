@@ -17,8 +17,9 @@ from .data import LabelledTable
 
 N_FOLDS = 5  # as in scikit-learn's TargetEncoder, which cross-fits for the same reason
 INVERSE_PENALTY = 2.0  # the C of the logistic regression, chosen on the raw tables
-# The held-out scores' correlation with the labels, times the root of the number of rows
-# or groups. For random words it has a variance of about 2, so about 2% exceed this.
+# The words are kept only if the held-out scores' correlation with the labels, times the
+# square root of the number of rows or groups, exceeds this. For random words that
+# statistic has a variance of about 2, so about 2% pass.
 MIN_EVIDENCE = 3.0
 
 
@@ -35,7 +36,7 @@ def fit_word_scores(schema: Schema, X: Any, train: LabelledTable, seed: int) -> 
         frame, places = schema.locate(X)
         counts = reader.word_counts(frame.column(places[position]))
         weights, score = _cross_fit(counts, train.target, seed)
-        # Words that tell nothing are not worth the risk of storing them.
+        # Stored words may be private, so they are dropped unless they help.
         is_useful = _evidence(score, train.target) > MIN_EVIDENCE
         kept = zip(reader.weights, weights.tolist(), strict=True) if is_useful else ()
         readers[position] = replace(reader, weights=dict(kept))
@@ -50,7 +51,8 @@ def _cross_fit(counts: Any, target: Target, seed: int) -> tuple[Array, Array]:
     folds = deal_folds(target, N_FOLDS, seed)
     if folds is None:
         return weights, score
-    # Heavier rows mean a weaker penalty, whose parameter scikit-learn is renaming.
+    # Scaling the row weights has the same effect as setting C, and avoids the penalty's
+    # parameters, which scikit-learn is renaming.
     row_weight = INVERSE_PENALTY * target.weight_or_ones / target.weight_or_ones.mean()
     for fold in range(n_folds := folds.max() + 1):
         held = folds == fold

@@ -16,11 +16,12 @@ from .._table.vectors import check_lengths
 from .._utils.typing import Array
 from ..metrics._auc import auc_score
 
-# Raise it whenever fitted state changes shape or meaning, migrate the format
-# before, and add pickles of the new format to tests/saved.
+# Raise this whenever fitted state changes its shape or meaning. Then add a migration
+# from the previous format, and add pickles of the new one to tests/saved.
 FORMAT_VERSION = 4
 
-# For each older format, from the first, what turns its state into the next one's.
+# For each older format, in rising order, the function that updates a state in place to
+# the next format.
 Migrations: TypeAlias = Mapping[int, Callable[[dict[str, Any]], None]]
 
 
@@ -99,7 +100,7 @@ class RankingClassifier(ClassifierMixin, DurableEstimator):
         return X, check_new_target(y, self.classes_, self._pos_index, *vectors)
 
     def _set_feature_names(self, names: list[Any] | None) -> None:
-        """As in scikit-learn, have ``feature_names_in_`` only if all are strings."""
+        """Set ``feature_names_in_`` only if all are strings, as scikit-learn does."""
         self.__dict__.pop("feature_names_in_", None)
         if are_strings(names):
             self.feature_names_in_ = np.array(names, dtype=object)
@@ -113,7 +114,7 @@ class RankingClassifier(ClassifierMixin, DurableEstimator):
 def migrated(
     state: dict[str, Any], name: str, migrations: Migrations
 ) -> dict[str, Any]:
-    """Return a saved state, fitted or not, in today's format."""
+    """Return a saved state, fitted or not, in the current format."""
     state = dict(state)
     version = state.pop("_format_version")
     if version > FORMAT_VERSION:

@@ -1,4 +1,7 @@
-"""Turn scores into decisions. Both estimators read ``threshold`` by these rules."""
+"""Check `threshold`, turn it into a cut-off, and warn if that cut-off is useless.
+
+Both estimators use these functions, so that they treat the parameter alike.
+"""
 
 import math
 from numbers import Real
@@ -49,11 +52,12 @@ def resolve_threshold(
     probability: bool = True,
     rows: Array | None = None,
 ) -> float:
-    """Return a checked number as it is, or apply a rule to scores of both classes.
+    """Return a numeric `threshold` unchanged, or the cut-off that a rule picks.
 
-    The scale of the weights does not matter. ``rows`` numbers the row that each score
-    belongs to, if some were scored several times. Only a rule with a confidence looks
-    at the groups.
+    `score` has the shape (n_scores,), and `target` must hold both classes. If a
+    repeated cross-validation scored some rows several times, `rows` gives the row of
+    each score. The scale of the weights does not matter, and only a rule with a
+    confidence uses the groups.
     """
     if not isinstance(threshold, Rule):
         return float(threshold)
@@ -79,12 +83,13 @@ def rows_to_try(target: Target) -> Array:
 def warn_if_threshold_fails(
     threshold: float | Rule, cut: float, tried: Scored, found: Scored | None = None
 ) -> None:
-    """Warn if a cut-off is of no use for the final model's scores of some `tried` rows.
+    """Warn if a cut-off is useless on the final model's scores.
 
-    It is of no use if it flags every row or none. A rule that aims at a rate also
-    fails if it flags far fewer rows than it allows, or a share far from that of the
-    held-out rows on which it was `found`. That happens when the final model's scores
-    are on another scale than those of the folds' models.
+    `tried` holds those scores of some training rows, and `found` the held-out scores on
+    which the cut-off was chosen. Any cut-off fails if it flags every row or none. A
+    rule that aims at a rate also fails if it flags far fewer rows than it allows, or a
+    share far from that in `found`. That happens when the final model's scores are on
+    another scale than those of the folds' models.
     """
     (positive, score), is_number = tried, not isinstance(threshold, Rule)
     flagged = score >= cut
@@ -150,8 +155,8 @@ def _has_drifted(
     now, before = flagged.mean(), was_flagged.mean()
     if now > before:  # the same fault, seen from the other class
         return _has_drifted(~flagged, ~positive, ~was_flagged, ~was_positive)
-    # A model that fits its own rows closely flags fewer of them, but only by making
-    # fewer mistakes. It does not find fewer of the positive ones.
+    # A model that overfits also flags fewer training rows, because it has fewer false
+    # positives there. So it counts as drift only if the sensitivity has not risen.
     return bool(
         _DRIFT_FACTOR * now * (1 - before) < before * (1 - now)
         and (before - now) * len(flagged) >= _DRIFT_ROWS

@@ -56,7 +56,10 @@ def classifier_from_1(state: dict[str, Any]) -> None:
 
 
 def classifier_from_2(state: dict[str, Any]) -> None:
-    """Add what is new, and list the members. Only the first one's epochs were kept."""
+    """Add the prevalence, the newer calibrations and ``members_``.
+
+    Format 2 kept the epochs of the first member only, so the others' are NaN.
+    """
     state["prevalence"] = None
     if "coefs_" not in state:
         return
@@ -94,7 +97,8 @@ def classifier_from_3(state: dict[str, Any]) -> None:
     schema = Schema(old["n_columns"], old["names"], readers)
     state["_schema"] = schema.to_state()
     state["_histograms"] = state["_histograms"] or _unknown_histograms(schema)
-    # A profile of None used to mean either that none is needed, or that none was kept.
+    # Up to format 3, a profile of None means either that none is needed or that none
+    # was kept. Format 4 writes the first case as an empty dict.
     n_dense = [e and len(e["dense_columns"]) for e in state["_blend"]["features"]]
     if state["_profile"] is None and set(n_dense) == {len(schema.numeric)}:
         state["_profile"] = {}
@@ -104,7 +108,7 @@ CLASSIFIER = {1: classifier_from_1, 2: classifier_from_2, 3: classifier_from_3}
 
 
 def _unknown_histograms(schema: Schema) -> dict[str, Any]:
-    """Return histograms of NaN, which `input_shift` passes on and no warning trusts."""
+    """Return histograms of NaN, so that `input_shift` gives NaN and nothing warns."""
     nans = np.full((4, len(schema.numeric)), np.nan)
     sizes = [schema.features[j].n_known + 2 for j in schema.categorical]
     numbers = {"range": nans[:2], "edges": nans[:1], "shares": nans}

@@ -1,7 +1,8 @@
-"""Background rows: made up, with columns that are each distributed as in training.
+"""Draw synthetic rows whose columns are each distributed as in training.
 
-They stand in for the training rows, which a model does not keep. The encoder knows the
-quantiles and frequencies of most columns, and a *profile* describes the rest.
+These *background* rows stand in for the training rows, which a model does not keep. The
+encoder knows the quantiles and frequencies of most columns, and a *profile* describes
+the rest.
 """
 
 import math
@@ -26,8 +27,8 @@ CELLS, MIN_ROWS, MAX_ROWS = 2**19, 128, 2048
 # For a sparse one: "columns" that are not empty, the mean "distance" of their values
 # from 0, and the "shares" (3, n_columns) of negative, positive and missing values.
 Profile: TypeAlias = dict[str, Array]
-# The rows, and for each feature a factor on its contributions. A rare column of a
-# sparse table gets at least one value, which a factor below 1 makes up for.
+# The rows, and a factor of shape (n_features,) on the contributions. A rare column of a
+# sparse table gets at least one value, and its factor corrects for that.
 Background: TypeAlias = tuple[Table, Array]
 
 
@@ -74,7 +75,7 @@ def _enough_rows(n_columns: int) -> int:
 
 
 def _quantiles(n_rows: int, n_columns: int, rng: np.random.Generator) -> Array:
-    """Return evenly spaced numbers in (0, 1), shuffled for each column on its own."""
+    """Return even quantiles as (n_columns, n_rows), each column shuffled separately."""
     even = (np.arange(n_rows) + 0.5) / n_rows
     return rng.permuted(np.tile(even, (n_columns, 1)), axis=1)
 

@@ -35,10 +35,10 @@ class DeepLIFT:
         self.at_reference = float(self._factor * self._scores.sum())
 
     def slopes(self, change: Array) -> Array:
-        """Return the slopes of `factor` times the mean score on the first layer's sums.
+        """Return the slopes from the first sums to `factor` times the mean score.
 
-        They and `change`, which is overwritten, have the shape
-        (n_rows, n_networks * n_units).
+        `change` holds the sums less those of the reference, and is overwritten. It and
+        the result have the shape (n_rows, n_networks * n_units).
         """
         change = change.reshape(len(change), self._scores.size, -1)
         is_linear = type(self._loss).score is Loss.score
@@ -49,7 +49,9 @@ class DeepLIFT:
             if not (is_linear and coef is self._coefs[-1]):
                 change = _product(rise, coef)
 
-        if is_linear:  # one row of slopes does for all, until they meet a secant
+        # A linear score has the same slopes for every row, so one row of them is enough
+        # until they are multiplied by a secant.
+        if is_linear:
             slopes = np.zeros_like(self._sums[-1] if secants else change)
             slopes[..., 0] = self._factor
         else:
@@ -60,7 +62,7 @@ class DeepLIFT:
         return slopes.reshape(len(slopes), -1)
 
     def _rescale(self, change: Array, before: Array) -> Array:
-        """Return the units' rise, and replace their sums' `change` by the secants."""
+        """Return the change of the units' outputs. `change` becomes the secants."""
         if self._activation == "relu":
             rise = np.empty_like(change)
             relu_secants(change, before, rise)
@@ -71,7 +73,7 @@ class DeepLIFT:
         return rise
 
     def _score_secants(self, change: Array) -> Array:
-        """Move one output at a time from the reference, which suits any score."""
+        """Return the secants of any loss's score, by moving one output at a time."""
         outputs = self._sums[-1].repeat(len(change), axis=0)
         secants, before = np.empty_like(change), self._scores
         for k in range(change.shape[2]):

@@ -104,7 +104,10 @@ def importances(blend: Blend, schema: Schema, profile: Profile | None) -> Array:
 def _contributions(
     blend: Blend, schema: Schema, profile: Profile | None, table: Table
 ) -> tuple[Any, float]:
-    """Return the contributions, sparse if the table is, and the base value."""
+    """Return the contributions, of shape (n_rows, n_features), and the base value.
+
+    They are sparse if the table is.
+    """
     centre = (profile or {}).get("centre")  # for members without an encoder
     explainers: dict[Member, _Explainer] = {}
     parts = []
@@ -131,8 +134,8 @@ class _Explainer:
     """One member's part of the contributions.
 
     Its networks' first layers are laid side by side as one layer, of the shape
-    (n_inputs + 1, n_networks * n_units). `factor` is that on the member's log-odds, and
-    `centre` the reference row of a member without an encoder.
+    (n_inputs + 1, n_networks * n_units). `factor` multiplies the member's log-odds in
+    the blend. `centre` is the reference row of a member without an encoder.
     """
 
     def __init__(
@@ -169,19 +172,25 @@ class _Explainer:
         """Make a lookup table that gives the sums' changes from the reference."""
         self._tables = inputs.tables(self._layer.reshape(1, -1), self._layer.shape[1])
         table, weights = self._tables[0], self._layer[:-1]
-        # Curves and categories give every row a term, so theirs can be moved at once.
+        # Every row has a term for each curve and category, so the reference's term can
+        # be subtracted in the table itself.
         always = np.isin(self._columns, schema.categorical)
         always[: inputs.basis[0][-1]] = True
         _, place, terms = self._reference_terms(always, weights)
         table[:-1][always] -= terms[place]
-        # Another column may give a row no term, and still differ from the reference.
+        # A flag or a sparse column has no term in a row where it is 0, though the
+        # reference has one. That difference is kept as a constant offset.
         others = ~always & (self._reference != 0)
         self._offset_columns, _, terms = self._reference_terms(others, weights)
         self._offsets = -terms
         table[-1] = self._offsets.sum(axis=0)
 
     def _reference_terms(self, chosen: Array, weights: Array) -> tuple[Array, ...]:
-        """Return some inputs' columns, their places among them, and their terms."""
+        """Sum the reference's terms over the `chosen` inputs of each column.
+
+        Return those columns, each chosen input's position among them, and the sums, of
+        shape (n_columns, n_networks * n_units).
+        """
         columns, place = np.unique(self._columns[chosen], return_inverse=True)
         entries = self._reference[chosen], (place, np.flatnonzero(chosen))
         by_column = sparse.csr_array(entries, shape=(len(columns), len(weights)))

@@ -13,7 +13,7 @@ from .._utils.caller import unusual_values_expected
 from .._utils.columns import Columns
 from .._utils.typing import Array
 
-N_BINS = 10  # for a number, as is the custom
+N_BINS = 10  # the usual number for the population stability index
 MAX_LEVELS = 20  # Rarer levels share a bin, or chance would look like a shift.
 SAMPLED_ROWS = 20_000  # This many rows are enough to place the bins of a dense table.
 ROUNDING = 2e-7  # Storing a value as float32 moves it by less than this share.
@@ -55,7 +55,7 @@ def learn_histograms(schema: Schema, table: Table, weight: Array) -> Histograms:
 
 
 def measure_shift(schema: Schema, histograms: Histograms, X: Any) -> Columns:
-    """Return a line for each column of `X`."""
+    """Return the result of ``input_shift``, with an entry for each column of `X`."""
     # Unseen levels are to be counted apart from missing ones.
     readers = {
         j: replace(each, has_other_level=True) if type(each) is Category else each
@@ -67,7 +67,8 @@ def measure_shift(schema: Schema, histograms: Histograms, X: Any) -> Columns:
     psi, *shares = _shift_of_features(schema, histograms, table)
     psi[schema.drifting] = shares[-1][schema.drifting] = 0
 
-    # A column has shifted as far as any of its features. Its shares are the first's.
+    # A column's index is the greatest of its features'. Its shares of missing and
+    # unseen values are those of its first feature.
     used = np.flatnonzero(np.diff(schema.first_feature))
     first = schema.first_feature[used]
     result = np.zeros((4, schema.n_columns))
@@ -103,8 +104,10 @@ def _shift_of_features(schema: Schema, histograms: Histograms, table: Table) -> 
 def _edges(numbers: Array) -> Array:
     """Return the edges of each column's bins, midway between two of its values.
 
-    They are the deciles if all values are distinct. With ties, the distinct values have
-    half of the say, or all of it if they are few, so that rare grades get their bins.
+    The result has the shape (N_BINS - 1, n_columns). The edges are the deciles if all
+    values are distinct. With ties, they follow the mean of the ranks by row and by
+    distinct value, or only the latter if the values are few. So rare grades get bins of
+    their own.
     """
     ordered = np.sort(numbers, axis=0).astype(np.float64)
     is_step = ordered[1:] > ordered[:-1]
@@ -120,7 +123,11 @@ def _edges(numbers: Array) -> Array:
 
 
 def _number_shares(numbers: Any, edges: Array, limits: Array, share: Array) -> Array:
-    """Add up the rows' `share` in each bin, where missing, and outside the limits."""
+    """Add up the rows' `share` in each bin, where missing, and outside the limits.
+
+    `edges`, `limits` and the result are laid out as "edges", "range" and "shares" in
+    `Histograms`. `share` has the shape (n_rows,).
+    """
     with np.errstate(over="ignore"):
         low, high = limits + [[-ROUNDING], [ROUNDING]] * np.abs(limits)
     low = np.nextafter(low, -np.inf)
@@ -137,7 +144,7 @@ def _number_shares(numbers: Any, edges: Array, limits: Array, share: Array) -> A
         missing = np.einsum("i,ij->j", share, np.isnan(numbers))
         above = [np.einsum("i,ij->j", share, numbers > cut) for cut in cuts]
     inside = -np.diff(above, axis=0)
-    # Rounding takes away the noise of the sums, so that no rows give exactly 0.
+    # Rounding removes floating-point error, so that an empty bin is exactly 0.
     return np.vstack([inside, missing, 1 - missing - inside.sum(axis=0)]).round(9) + 0.0
 
 

@@ -13,13 +13,13 @@ from .shift import Histograms
 MIN_ROWS = 20  # Fewer rows, in fit or in a batch, tell too little about a column.
 RARELY_MISSING = 0.05  # A column that was missing less often is expected to be filled.
 MAX_TOLD = 3  # the columns that one warning names
-# The features whose range matters. Later rows leave that of a time, but not that of the
-# days between two dates.
+# The names of the features whose range is checked. Later dates are expected to leave
+# the range of fit, but a difference ("Sub"), as between two dates, is not.
 _RANGED = "number", "second number", "Sub"
 
 
 def warn_if_unusual(schema: Schema, histograms: Histograms, table: Table) -> None:
-    """Give one warning for all columns. A category's reader tells of unseen levels."""
+    """Give one warning for all columns. `Category` itself warns of unseen levels."""
     numbers = table.numbers
     if not histograms["n_rows"] >= MIN_ROWS:  # or NaN, if it is not known
         return
@@ -57,7 +57,7 @@ def warn_if_unusual(schema: Schema, histograms: Histograms, table: Table) -> Non
 
 
 def _gaps(is_missing: Array, in_fit: float) -> str:
-    """Tell of gaps where fit had none, or of mostly gaps where it had few."""
+    """Describe missing values that were absent or rare in fit, if there are any."""
     n_missing, n_rows = np.count_nonzero(is_missing), len(is_missing)
     is_mostly = n_rows >= MIN_ROWS and n_missing > _clear_majority(n_rows)
     if (n_missing and not in_fit) or (is_mostly and in_fit < RARELY_MISSING):
@@ -67,7 +67,7 @@ def _gaps(is_missing: Array, in_fit: float) -> str:
 
 
 def _outliers(values: Array, histograms: Histograms, j: int) -> str:
-    """Tell of any value far outside the range, or of most values outside it."""
+    """Describe any values far outside the range of fit, or a majority outside it."""
     low, high = histograms["range"][:, j]
     edges = histograms["edges"]
     if len(edges) < 3 or not low < high:  # a sparse fit kept too little

@@ -15,6 +15,7 @@ from .._utils.typing import Array, Mask
 
 # The sizes below were tuned together with the other defaults, in _ensemble/recipe.py.
 
+# The sizes below were tuned together with the other defaults, in _ensemble/recipe.py.
 # With fewer rows, a step on all of them costs little more than a step on a batch.
 SMALL = 1500
 MIN_BATCH_ROWS, MAX_BATCH_ROWS, STEPS_PER_EPOCH = 256, 2048, 64
@@ -36,7 +37,7 @@ def auto_batch_size(n_rows: int, inputs: Inputs) -> int | None:
 
 
 def count_subsets(n_rows: int, n_networks: int) -> int:
-    """Return into how many subsets, for different networks, an epoch's rows are cut."""
+    """Return the number of subsets into which the networks divide an epoch's rows."""
     return max(min(n_rows // ROWS_PER_NETWORK, n_networks), 1)
 
 

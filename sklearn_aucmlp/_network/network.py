@@ -11,7 +11,8 @@ from ._last_layer import read_back, read_out
 from .activations import ACTIVATIONS
 
 MAX_WEIGHTS = 2**27  # Training keeps about ten copies in float32, which makes 5 GiB.
-MAX_ACTIVATIONS = 2**22  # 16 MiB in float32. More rows than fill it are run in chunks.
+# This is 16 MiB in float32. Rows whose activations would exceed it run in chunks.
+MAX_ACTIVATIONS = 2**22
 MIN_CHUNK_ROWS = 16  # however wide the networks are
 # A random first layer is noise that training has to undo, so it starts at this multiple
 # of Glorot's scale.

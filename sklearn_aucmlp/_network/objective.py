@@ -24,7 +24,7 @@ from .folds import Folds
 from .network import ForwardPass, Network
 from .parametrisation import Parametrisation
 
-# A part must take about this many multiplications to repay handing it to a thread. At
+# A part must take about this many multiplications to be worth sending to a thread. At
 # the default sizes, that starts at about 20,000 rows of 100 columns.
 MIN_WORK_PER_THREAD = 2**22
 # A rough cost, in multiplications, of what a unit does besides adding up its inputs.
@@ -82,9 +82,9 @@ class NetworkObjective:
     problem: Problem
     rows: Array
     masks: list[Array | None]
-    # The training loop asks for the value of the very parameters at which a solver
-    # without batches next takes the gradient. Keeping that forward pass, by the bytes
-    # of its parameters, saves one in each epoch of a small table.
+    # The training loop asks for the value at some parameters, and a full-batch solver
+    # then asks for the gradient at the same ones. Caching that forward pass, with the
+    # parameters' bytes as its key, saves one pass in each epoch of a small table.
     _last_pass: tuple[bytes, ForwardPass] | None = None
 
     def value(self, weights: Array) -> Array:
@@ -115,7 +115,7 @@ class NetworkObjective:
         if batches := self._split(size, rng):
             return [NetworkObjective(problem, rows, [draw(rng)]) for rows in batches]
         if not problem.parametrisation.dropout:
-            return [self]  # By this, Adam knows that its gradient has no noise.
+            return [self]  # Adam takes this to mean that the gradient has no noise.
         batch = NetworkObjective(problem, self.rows, [draw(rng)])
         batch._y, batch._sample_weight = self._y, self._sample_weight  # to save time
         return [batch]

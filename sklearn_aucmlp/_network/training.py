@@ -35,7 +35,7 @@ class Stopping:
     tol: float  # A result must improve by more than this to count as a gain.
     on_validation: bool  # whether the result is the validation score
     patience: int = 10  # the epochs without a gain after which training stops
-    min_iter: int = 0
+    min_iter: int = 0  # Training never stops for lack of gain before this epoch.
     margin: float = 0.0  # Results this close to the best count as equal to it.
 
 
@@ -47,7 +47,7 @@ class History:
     best_epoch: int = 0  # counted from 1
     losses: list[float] = field(default_factory=list)
     validation_scores: list[float] = field(default_factory=list)
-    warning: str | None = None  # if training ended early, or had to be ended
+    warning: str | None = None  # set if training diverged or reached max_iter
 
 
 def train(

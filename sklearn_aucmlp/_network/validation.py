@@ -15,9 +15,10 @@ from ..losses import Loss
 from ..losses._base import check_result, checked_score
 from .objective import Problem
 
-# These limits only save time. The first is enough to compare the networks' mean scores.
-# More rows of each class than the second would not change when training stops.
+# These two limits only save time. This many rows are enough to compare the networks'
+# mean scores.
 MAX_SHARED_ROWS = 500
+# Scoring more rows of each class would not change when training stops.
 MAX_MONITORED_ROWS = 20_000
 
 Validator = Callable[[Array], float]
@@ -60,8 +61,8 @@ def held_out_scores(problem: Problem, weights: Array) -> tuple[Array, Array]:
     inputs, n_rows = problem.inputs, problem.inputs.n_rows
     rows, is_real = problem.folds.held_out_rows(np.arange(n_rows))
     shared = _scores(problem, weights, *_shared_rows(inputs))
-    # A pairwise loss is blind to a constant added to a network's scores. So level the
-    # networks before their folds are pooled.
+    # A pairwise loss ignores a constant added to a network's scores. So give the
+    # networks the same mean score before their folds are pooled.
     offsets = shared.mean(axis=1, keepdims=True)
     offsets -= offsets.mean()
     score = _scores(problem, weights, inputs, rows) - offsets

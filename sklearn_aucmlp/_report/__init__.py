@@ -1,1 +1,1 @@
-"""What ROCReport measures, and how it is shown."""
+"""Compute the tables of `ROCReport`. `render` turns them into text, plots and HTML."""

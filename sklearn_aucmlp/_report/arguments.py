@@ -1,4 +1,4 @@
-"""Check the arguments that a report's constructors share, and say how they count."""
+"""Check the arguments that all of a report's constructors share."""
 
 import math
 from typing import Any, NamedTuple
@@ -16,8 +16,8 @@ from . import classifiers
 from .evaluation import Evaluation
 from .inputs import named, read_subgroups
 
-# Rows look sampled by class if their odds of being positive are over this many times
-# those of a model's own prevalence, by three standard errors.
+# Rows are suspected to be sampled by class if their odds of being positive exceed this
+# multiple of the odds of the model's prevalence, by three standard errors.
 _ENRICHED_ODDS = 2.0
 
 

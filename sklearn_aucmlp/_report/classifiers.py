@@ -31,7 +31,7 @@ def default_name(model: Any) -> str:
 
 
 def predict(model: Any, X: Any, target: Target) -> Predictions:
-    """Return a fitted classifier's predictions toward the report's positive class."""
+    """Return a fitted classifier's predictions for the report's positive class."""
     response = get_response(model, X)
     column = _positive_column(model, target)
     score = ranking = response.ranking(column)

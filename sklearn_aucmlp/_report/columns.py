@@ -22,8 +22,8 @@ from .inputs import spell_label
 COLUMNS = "feature", "type", "negative", "positive", "missing", "auc"
 MAX_COLUMNS = 2000  # This many take a few seconds, and nobody reads a longer table.
 MAX_LEVELS = 5  # this many levels of a column fit on a line or two
-# A column is likely to be a leak if its AUC alone is as high as few predictors' are,
-# and the lower limit shows that this is no luck of a few rows.
+# A column is reported as a likely leak if its AUC alone reaches LEAK_AUC, as few real
+# predictors do. Its lower confidence limit must also be high, to rule out chance.
 LEAK_AUC, LEAK_LOWER_LIMIT = 0.95, 0.8
 _N_FOLDS = 5  # for the AUC of a category, as in scikit-learn's TargetEncoder
 
@@ -93,7 +93,7 @@ def _describe(evaluation: Evaluation, values: pd.Series, known: Mask) -> list[st
 
 
 def _levels(evaluation: Evaluation, values: pd.Series, known: Mask) -> dict[str, Mask]:
-    """Return the rows of the commonest levels, but of none that tells of one person."""
+    """Return the rows of the commonest levels that cannot identify a person."""
     commonest = values[known].value_counts().index[:MAX_LEVELS]
     levels = {level: known & (values == level).to_numpy() for level in commonest}
     return {

@@ -13,7 +13,8 @@ _COLUMNS = (
     *("model", "subgroup", "baseline", "baseline_subgroup"),
     *("n_rows", "difference", "lower", "upper", "pvalue", "auc", "baseline_auc"),
 )
-_ALL_PAIRS_UP_TO = 5  # subgroups, whose ten pairs are as many as a reader takes in
+# Up to this many subgroups are compared in all pairs. Over ten pairs are hard to read.
+_ALL_PAIRS_UP_TO = 5
 
 
 def compare_all(evaluation: Evaluation) -> Columns:

@@ -1,4 +1,4 @@
-"""Score each row by a fit of the whole procedure that did not see it."""
+"""Cross-validate a report's models, and join the folds' predictions."""
 
 import math
 from typing import Any
@@ -16,7 +16,7 @@ from .classifiers import predict
 from .evaluation import Evaluation, Predictions
 from .inputs import spell_label
 
-Fits = dict[str, list[Predictions]]  # each model's, on the test rows of each split
+Fits = dict[str, list[Predictions]]  # for each model, the predictions of each split
 
 
 def fit_folds(

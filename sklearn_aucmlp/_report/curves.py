@@ -1,4 +1,4 @@
-"""Compute the curves of a report, with a number of points that does not grow."""
+"""Compute a report's curves and bands, on a bounded number of points."""
 
 import numpy as np
 from scipy.special import expit, ndtr
@@ -15,11 +15,11 @@ from .evaluation import Evaluation
 RISKS = np.arange(1, 100) / 100  # at which ``net_benefit_`` is given
 # These three keep the time of a curve constant, and are finer than a plot can show.
 _N_RESAMPLES = 1000
-_MAX_BLOCKS = 500  # into which the groups are dealt for resampling
-_N_STEPS = 200  # in which the log-odds are binned for a calibration curve
+_MAX_BLOCKS = 500  # Groups are merged into this many blocks for resampling.
+_N_STEPS = 200  # A calibration curve is fitted to this many bins of log-odds.
 _MAX_LOG_ODDS = 14  # a risk of one in a million; surer ones would stretch the bins
-# This penalty, over the rows of the rarer class, is too faint to move a curve, but
-# keeps it finite where the classes do not overlap.
+# The ridge penalty is this, divided by the size of the rarer class. It is too weak to
+# move a curve, but keeps it finite where the classes do not overlap.
 _RIDGE = 0.01
 # The quantiles of a spline's knots, for few rows and for 100 or more in each class, as
 # in Harrell's Regression Modeling Strategies.
@@ -34,6 +34,8 @@ def roc_band(
     The bootstrap is the Bayesian one, which gives each unit an exponential weight. The
     rows are first counted in cells, by class and between the points that are drawn, so
     the resampling takes the same time for any number of rows.
+
+    The three results have the shape (201,).
     """
     rng = np.random.default_rng(seed)
     cuts = roc.scores[kept_points(roc)[1:] - 1]
@@ -103,7 +105,7 @@ def calibration_curve(
 
 
 def _spline(x: Array, knots: Array) -> Array:
-    """Return terms that are cubic between the knots and straight beyond, and then 1."""
+    """Return a restricted cubic spline basis, (n_terms, n_points), ending in a 1."""
     terms = [x] if len(x) > 1 else []
     if len(knots) > 2:
         cubes = np.maximum(x - knots[:, None], 0) ** 3
@@ -124,7 +126,10 @@ def net_benefits(evaluation: Evaluation) -> Columns:
 
 
 def decision_curve(target: Target, risk: Array, cuts: Array) -> tuple[Array, Array]:
-    """Return the net benefit of acting from each cut-off, and that of acting on all."""
+    """Return the net benefit of acting from each cut-off, and that of acting on all.
+
+    `cuts` must be sorted. It and both results have the shape (n_cuts,).
+    """
     share = target.population_weight / target.population_weight.sum()
     n_reached = np.searchsorted(cuts, risk, side="right")
     tp, fp = (

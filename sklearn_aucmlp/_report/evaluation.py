@@ -19,12 +19,12 @@ from ..metrics._intervals import Level, confidence_level
 
 ALL_ROWS = "all"
 # No subgroup, site or level with fewer rows is named or given figures, since those
-# would tell of single people. Health statistics commonly draw the line here.
+# could identify people. Ten is a common limit in health statistics.
 MIN_SHOWN_ROWS = 10
 
 
 class Predictions(NamedTuple):
-    """What one model or measurement says of each entry, toward the positive class."""
+    """One model's or measurement's scores of each entry, for the positive class."""
 
     score: Array  # (n_entries,) as it was given, with NaN where it is missing
     ranking: Array  # (n_entries,) for ROC curves; NaN too in a fold of one class
@@ -48,7 +48,10 @@ class Grouping(NamedTuple):
 
 @dataclass
 class Evaluation:
-    """The checked input of a report. The first model is the one that it is about."""
+    """The checked input of a report. The first model is the report's subject.
+
+    The methods select entries by masks of shape (n_entries,).
+    """
 
     target: Target
     models: dict[str, Predictions]
@@ -60,7 +63,7 @@ class Evaluation:
     grouped: bool = False  # whether `target.groups` are the user's own
     folds: Array | None = None  # (n_entries,)
     n_train: float = math.inf  # the mean number of training rows of a fold
-    sites: list[str] = field(default_factory=list)  # of each fold, if it has one
+    sites: list[str] = field(default_factory=list)  # each fold's site, or empty
     setup: dict[str, str] = field(default_factory=dict)  # the model, rule and seeds
     columns: Columns = field(default_factory=dict)  # the description of X
     notes: list[str] = field(default_factory=list)  # what looks like a mistake

@@ -1,7 +1,7 @@
 """Widen intervals by how much the fits of a cross-validation differ.
 
-The mean over the folds averages those differences away. But the model that is put to
-use is a single fit, and its rates and calibration slope are as variable as any fit's.
+The mean over the folds averages those differences away. But the deployed model is a
+single fit, so the intervals of its rates and calibration slope must include them.
 """
 
 import math
@@ -103,9 +103,10 @@ def widened_slope(
 
 
 def _jackknife(evaluation: Evaluation) -> float:
-    """Return the variance of a fit on new rows, over that between the folds' fits.
+    """Return the variance of a new fit, divided by that between the folds' fits.
 
-    The folds' fits share most of their rows, so they differ less than new fits would.
+    The folds' fits share most of their rows, so they differ less than fits on
+    independent samples would.
     """
     assert evaluation.folds is not None
     n_folds = int(evaluation.folds.max()) + 1

@@ -32,12 +32,13 @@ _SCALES: dict[str, Any] = {
     "calibration_slope": (np.positive, np.positive),
     "observed_expected": (np.log, np.exp),
 }
-# A site without events, or without a misranked pair, counts as having half of one. The
-# logarithm of a count has a variance of about 1 / count.
+# A site with no events, or with no misranked pair, counts as having half of one. The
+# logarithm of a count has a variance of about 1 / count, which gives this value.
 _HALF_EVENT_VARIANCE = 2.0
-# A site with more events also gets more weight, which lifts the pooled log of
-# observed/expected by this share of a typical site's variance. The lower limit allows
-# for it. It is 0.5 for like sites, and more for unlike ones in benchmarks/validity.py.
+# A site with more events also gets more weight. That biases the pooled log of
+# observed/expected upward by this share of a typical site's variance, which the lower
+# limit allows for. The share is 0.5 for identical sites, and more for differing ones in
+# benchmarks/validity.py.
 _BIAS = 0.75
 
 

@@ -14,7 +14,7 @@ from .._utils.spelling import SPELT_APART, listed, lookalikes, plain
 from ..metrics._auc import as_floats
 from .evaluation import ALL_ROWS, Grouping, Predictions
 
-MAX_SUBGROUPS = 100  # more are no longer subgroups that a reader compares
+MAX_SUBGROUPS = 100  # A reader cannot compare more subgroups than this.
 MISSING = "(missing)"  # names the rows without a subgroup's label
 # How far rounding, in float32 too, can push a computed risk below 0 or above 1.
 _RISK_ROUNDING = 1e-6

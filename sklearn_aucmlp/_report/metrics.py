@@ -19,7 +19,9 @@ _METRICS = ("model", "subgroup", "metric", "value", "lower", "upper")
 _SIZES = "n_rows", "n_positive"
 _COUNTS = "model", "subgroup", *_SIZES, "threshold", "tp", "fp", "fn", "tn"
 _FOLDS = "model", "fold", *_SIZES, "auc", "threshold", *RATES[:2], "site"
-# A score with this many rows for each distinct value is taken for a set of grades.
+# A score with this many rows per distinct value is treated as a set of grades. Without
+# the correction for those in `_average_precision`, the interval of a graded score that
+# was pooled over sites covered the truth only 76% of the time in simulations.
 _COARSE_TIES = 10
 
 

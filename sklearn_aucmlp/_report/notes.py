@@ -16,7 +16,7 @@ def write_notes(evaluation: Evaluation, metrics: Columns) -> list[str]:
 
 
 def _about_rows(evaluation: Evaluation) -> Iterator[str]:
-    """Tell of subgroups and folds that lack some or all figures."""
+    """Yield notes on the subgroups and folds that lack some or all figures."""
     usable, target = evaluation.usable(), evaluation.target
     if count := sum(grouping.names.count(None) for grouping in evaluation.groupings):
         yield f"Subgroups left out for having under {MIN_SHOWN_ROWS} rows: {count}."
@@ -32,7 +32,7 @@ def _about_rows(evaluation: Evaluation) -> Iterator[str]:
 
 
 def _about_models(evaluation: Evaluation, metrics: Columns) -> Iterator[str]:
-    """Tell of missing scores, and of results that point to a mistake."""
+    """Yield notes on missing scores, and on results that suggest a mistake."""
     overall = [r for r in as_records(metrics) if r["subgroup"] == ALL_ROWS]
     aucs = {record["model"]: record for record in overall if record["metric"] == "auc"}
     n_rows = evaluation.n_rows(evaluation.usable())

@@ -1,4 +1,4 @@
-"""Measure what follows from acting at a stated risk, or on a stated share of rows."""
+"""Compute the rates and net benefit at a report's `operating_points`."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -94,7 +94,7 @@ def measure_leads(evaluation: Evaluation, points: Sequence[Point]) -> Columns:
 
 
 def _cut(evaluation: Evaluation, predictions: Predictions, point: Point) -> Predictions:
-    """Flag the rows from a risk, or the top share of each fold."""
+    """Flag the rows whose risk reaches a point, or the top share of each fold."""
     score, weight = predictions.score, evaluation.target.population_weight
     predictions = predictions._replace(fold_thresholds=(), tuned_cut_off=False)
     if isinstance(point, float):

@@ -28,7 +28,7 @@ from .study import MIGRATIONS
 
 
 class ROCReport:
-    """How well a model ranks, cuts and is calibrated, with intervals.
+    """A model's ranking, rates and calibration, with confidence intervals.
 
     Make one with :meth:`from_cross_validation`, :meth:`from_estimator` or
     :meth:`from_predictions`. Print it for a short table. A notebook shows the page
@@ -191,8 +191,8 @@ class ROCReport:
         prevalence : float, default=None
             The share of `pos_label` in the population, if the classes were sampled
             apart, as cases and controls are. Every figure but the counts, and every
-            cut-off rule, is then for that population, and risks are taken to be.
-            Weights still count within each class.
+            cut-off rule, is then for that population. The given risks are assumed to be
+            for it too. Weights still count within each class.
         operating_points : list of float or TopShare, default=None
             Risks from which one would act, or shares of the rows that one can act on.
 
@@ -322,9 +322,9 @@ class ROCReport:
             Seeds the folds of an integer `cv` and the ROC curve's band. None means a
             fixed seed. The classifiers keep their own seeds.
         prevalence, operating_points
-            As in :meth:`from_predictions`. None means the classifier's own prevalence,
-            if it has one. The fits are not given the report's. A ``TopShare`` is
-            applied within each fold.
+            As in :meth:`from_predictions`. A `prevalence` of None means the
+            classifier's own, if it has one. The report's prevalence is not passed to
+            the fits. A ``TopShare`` is applied within each fold.
 
         Returns
         -------
@@ -344,8 +344,8 @@ class ROCReport:
     def plot(self) -> Any:
         """Draw the ROC curves, precision against recall, calibration and net benefit.
 
-        The last two are left out if no model gives probabilities. The band holds the
-        first model's sensitivity at each specificity, one at a time.
+        The last two are left out if no model gives probabilities. The band around the
+        first model's ROC curve is a pointwise interval of its sensitivity.
 
         Returns
         -------

@@ -16,11 +16,11 @@ from .operating_points import measure_leads, measure_points
 
 
 class Study:
-    """Takes the saved attributes."""
+    """Receives the attributes of a pickled format 2 ``Study``."""
 
 
 class _Fields(tuple[Any, ...]):
-    """Takes the fields of a saved named tuple."""
+    """Receives the fields of a pickled format 2 named tuple."""
 
     def __new__(cls, *fields: Any) -> Self:
         return super().__new__(cls, fields)
@@ -84,7 +84,10 @@ MIGRATIONS = {2: report_from_2, 3: report_from_3}
 
 
 def _evaluation_from_3(saved: dict[str, Any]) -> dict[str, Any]:
-    """Weights without groups were repeat counts, and copies were not looked for."""
+    """Return the state of a format 3 evaluation in format 4.
+
+    In format 3, weights without groups are repeat counts, and no row counts as a copy.
+    """
     target = saved["target"] | {"repeat_counts": saved["target"]["groups"] is None}
     kept = {key: value for key, value in saved.items() if key != "weighted"}
     return kept | {"target": target, "observations": saved["rows"]}

@@ -1,1 +1,1 @@
-"""The parts of ROCModelSelector. They work with any classifier."""
+"""The parts of `ROCModelSelector`: its search, its portfolio and its blend."""

@@ -44,7 +44,8 @@ class BlendedClassifier(RankingClassifier):
     _stack: dict[str, Any]  # the fields of their `Stack`
     _recalibration: Array  # a slope and an intercept, for a new site
     _prevalence: float | None
-    _reader: Any = None  # a candidate that has input_shift and columns_
+    # The candidate that provides `input_shift` and `columns_`, if any does.
+    _reader: Any = None
 
     _migrations: ClassVar = {3: blend_from_3}
 
@@ -137,7 +138,8 @@ def fit_stack(
 ) -> Stack:
     """Calibrate each part's out-of-fold scores, weigh them, and calibrate the mean.
 
-    The sum of the `prior` weights is how many rows of evidence they count as.
+    `scores` has the shape (n_parts, n_rows), and `is_probability` and `prior` the shape
+    (n_parts,). The sum of `prior` is the number of rows that it counts as.
     """
     share = np.average(target.positive, weights=target.population_weight)
     lines = np.tile(IDENTITY, (len(scores), 1))
@@ -158,7 +160,7 @@ def fit_stack(
 def cross_fit(
     scores: Array, is_probability: Mask, target: Target, prior: Array
 ) -> Array:
-    """Return each row's log-odds by a stack that did not see its label."""
+    """Return log-odds of shape (n_rows,), each from a stack fitted without its row."""
     folds = deal_folds(target, N_STACKING_FOLDS, seed=0)
     if folds is None:  # one class is a single row or group
         return fit_stack(scores, is_probability, target, prior).log_odds(scores)
@@ -192,7 +194,7 @@ def blend_candidates(
 ) -> tuple[BlendedClassifier, Array, Array]:
     """Return the blend, each candidate's weight, and each row's out-of-fold risk.
 
-    A candidate that fails on all rows drops out, and its summary becomes a `Failure`.
+    A candidate whose refit fails drops out, and its summary becomes a `Failure`.
     """
     alive, target = succeeded(summaries), search.data.target
     if not alive:

@@ -1,8 +1,8 @@
 """Keep the scores of finished fits on disk, for the selector's `memory`.
 
-One rule keeps it from going stale: all code that a fit runs must have a version. No
-hash can follow a user's own code into the globals, files and helpers that it reads, so
-a fit that involves such code is not kept.
+To keep the cache from going stale, a fit is stored only if all code that it runs has a
+version. A hash cannot follow a user's own code into the globals, files and helpers that
+it reads, so a fit that involves such code is not stored.
 """
 
 import hashlib
@@ -35,8 +35,8 @@ class FitCache:
     """Out-of-fold scores, filed under a hash of all that they depend on.
 
     Only the process that calls ``fit`` reads and writes, so workers need no shared
-    disk. Failed fits are not kept, since their cause may pass. Each entry starts with
-    a checksum, since a damaged pickle may still load.
+    disk. Failed fits are not kept, since their cause may be temporary. Each entry
+    starts with a checksum, since a damaged pickle may still load.
     """
 
     def __init__(

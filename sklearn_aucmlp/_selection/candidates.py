@@ -58,7 +58,9 @@ def _from_list(entries: Any, grids: Any) -> list[Candidate]:
     candidates = []
     for name, model in models.items():
         for params, estimator in _from_grid(model, (grids or {}).get(name, {})):
-            if "estimator" in params:  # that of a meta-estimator, but the name needs it
+            # The key "estimator" is needed for the candidate's name, so a
+            # meta-estimator's own parameter of that name is renamed.
+            if "estimator" in params:
                 params["estimator__estimator"] = params.pop("estimator")
             candidates.append(Candidate({"estimator": name, **params}, estimator))
     return candidates

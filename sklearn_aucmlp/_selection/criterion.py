@@ -46,7 +46,7 @@ def criterion_column(criterion: Criterion) -> str:
 
 
 def extra_measure(criterion: Criterion, target: Target, score: Array) -> dict[str, Any]:
-    """Return a fold's criterion, unless it is one that every search measures."""
+    """Return a fold's criterion by its name, or {} if it is among `MEASURES`."""
     if criterion in MEASURES:
         return {}
     metric = criterion if callable(criterion) else average_precision_score

@@ -1,4 +1,7 @@
-"""Bring saved selectors and blends from each format to the next, in place."""
+"""Bring saved selectors and blends from each format to the next, in place.
+
+`TableMatrix` is here because only portfolios that were saved in format 3 use it.
+"""
 
 from typing import Any
 
@@ -52,9 +55,9 @@ def blend_from_3(state: dict[str, Any]) -> None:
 class TableMatrix(TransformerMixin, DurableEstimator):
     """The inputs of the scikit-learn models in a portfolio that was saved in format 3.
 
-    Their trees cut these very columns, so it cannot be turned into today's inputs.
-    Numbers are centred and scaled, with a flag for gaps. A category has a flag for each
-    of its 20 commonest levels, and their frequency if it has more.
+    Their trees split on exactly these columns, so it cannot be migrated to
+    `TreeInputs`. Numbers are centred and scaled, with a flag for gaps. A category has a
+    flag for each of its 20 commonest levels, and their frequency if it has more.
     """
 
     networks: Any

@@ -1,8 +1,8 @@
 """The search behind ``ROCModelSelector()``: the classifier, extra trees and boosting.
 
 The classifier is fitted first. The trees then train on the table that it made of `X`,
-so they get its dates, word scores and found columns. They must not read the training
-rows again: only in that table does a row's word score come from a fit without the row.
+so they get its dates, word scores and pairs. They must not read the training rows
+again, because only that table has cross-fitted word scores.
 """
 
 import time

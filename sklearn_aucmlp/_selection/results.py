@@ -1,4 +1,4 @@
-"""Rank the candidates, lay out ``cv_results_``, and tell of those that failed."""
+"""Rank the candidates, build ``cv_results_``, and report those that failed."""
 
 from numbers import Real
 from typing import Any
@@ -20,7 +20,7 @@ MAX_CAUSES_SHOWN = 5  # tracebacks in one message
 
 
 class AllCandidatesFailed(ValueError, TypeError):
-    """It is both kinds of error, since the candidates may have raised either."""
+    """All candidates failed. It has both types, since they may have raised either."""
 
 
 def succeeded(summaries: Summaries) -> dict[int, Summary]:
@@ -83,7 +83,7 @@ def results_table(
 def best_first(
     finished: dict[int, Summary], column: str, stability: float
 ) -> dict[int, Summary]:
-    """Order candidates by their penalised mean over folds, and equals by index."""
+    """Sort candidates by their penalised mean over folds, and break ties by index."""
 
     def merit(index: int) -> float:
         values = finished[index].by_fold[column]
@@ -118,7 +118,7 @@ def warn_of_two_rankings(winner: Candidate, cuts_probability: bool) -> None:
 
 
 def warn_if_frozen(candidates: list[Candidate], weights: Array) -> None:
-    """Warn if a candidate that is never refitted has a weight beside some that are."""
+    """Warn if a frozen candidate was chosen or blended over ones that are refitted."""
     frozen = np.array([is_frozen(candidate.estimator) for candidate in candidates])
     if weights[frozen].any() and not frozen.all():
         warn_caller(

@@ -50,7 +50,7 @@ class Search:
     def cross_validate(self, memory: Any, n_jobs: int | None, verbose: int) -> Finished:
         """Yield each candidate's index and outcomes as soon as its folds are done.
 
-        The caller can then let the scores go, so a long search holds few at a time.
+        The caller can then free the scores, so a long search holds few at a time.
         """
         n_splits = len(self.splits)
         bar = progress_bar(verbose, len(self.candidates) * n_splits, "Selecting", "fit")

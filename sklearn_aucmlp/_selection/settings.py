@@ -1,7 +1,7 @@
 """Make the selector and its candidates agree on the settings that they share.
 
-`pos_label` and `prevalence` may be given to either, and then hold for all. What cannot
-be reconciled is an error, since any guess could give wrong predictions in silence.
+`pos_label` and `prevalence` may be given to either, and then hold for all. A conflict
+is an error, since a guess could silently give wrong predictions.
 """
 
 from collections.abc import Mapping
@@ -56,7 +56,7 @@ def refuse_unused_thresholds(threshold: Any, candidates: list[Candidate]) -> Non
 
 
 def check_weights_and_groups(candidates: list[Candidate], data: FitArguments) -> None:
-    """Tell of candidates that the weights or the groups cannot reach."""
+    """Warn if the weights cannot reach a candidate, and raise if the groups cannot."""
     named = ((each, each.estimator) for each in candidates)
     warn_if_unweighted(named, data.target.weight)
     for candidate in candidates:

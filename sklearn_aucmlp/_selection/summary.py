@@ -22,10 +22,11 @@ from .criterion import Criterion, extra_measure
 from .winner import finite_logit, shift_log_odds
 
 # Decision scores and probabilities count as one ranking while their mean AUCs are this
-# close. A few sure rows whose probabilities round to 1 make less of a difference.
+# close. A few probabilities that round to 1 move the AUC by less than this.
 SAME_AUC_TOLERANCE = 0.01
-# A model that gives mostly 0 and 1 may not reach the prevalence by any shift of its
-# log-odds. Up to this one, its other probabilities stay apart in float64.
+# The largest shift of the log-odds toward a prevalence. A model that gives mostly 0 and
+# 1 may not reach it by any shift, and a larger one would make its other probabilities
+# tie in float64.
 MAX_SHIFT = 20.0
 
 
@@ -47,7 +48,8 @@ class Summary(NamedTuple):
     shift : float
         What to add to its log-odds so that they suit the prevalence.
     curves : dict of ndarray
-        What the plots draw.
+        What the plots draw: ``fpr`` and ``tpr`` of shape (n_points,), ``cut_point`` of
+        shape (2,), and ``fold_differences`` of shape (n_ranked_folds, 129).
     pooled : ndarray of shape (n_tested,) or None
         The scores of all test folds, end to end, before the shift.
     """
@@ -72,7 +74,8 @@ class Evaluator:
     Attributes
     ----------
     rows : ndarray of shape (n_tested,)
-        The row numbers of all test folds, end to end. "Pooled" scores follow them.
+        The row numbers of all test folds, end to end. *Pooled* scores are in this
+        order.
     tested : Target
         The labels and weights of those rows.
     ranked_folds : list of int
@@ -101,9 +104,10 @@ class Evaluator:
     def summarise(self, outcomes: Any, knows_prevalence: bool) -> Summary | Failure:
         """Return the summary of a candidate's folds, or its first failure.
 
-        Unless it `knows_prevalence` itself, its probabilities get the shift that makes
-        their mean the prevalence. That is found from the scores and not worked out from
-        the class balance, since a wrapper or a class weight may have moved them.
+        Unless the candidate `knows_prevalence` itself, its log-odds are shifted so that
+        its mean probability is the prevalence. The shift is fitted to the scores, not
+        derived from the class balance, since a wrapper or a class weight may have moved
+        them.
         """
         if failures := [each for each in outcomes if isinstance(each, Failure)]:
             return failures[0]
@@ -119,7 +123,7 @@ class Evaluator:
         )
 
     def curves(self, pooled: Array, threshold: float) -> dict[str, Array]:
-        """Return what the plots draw of pooled scores of the positive class."""
+        """Return `Summary.curves` for pooled scores of the positive class."""
         by_fold = self._folds(self._for_second_class(pooled), 1)
         differences = [grid_differences(roc_points(*fold)) for fold in by_fold]
         curve = curve_and_point(roc_points(self.tested, pooled), threshold)
@@ -192,7 +196,7 @@ class Evaluator:
         return float(np.mean(aucs))
 
     def _folds(self, pooled: Array, pos_index: int) -> list[tuple[Target, Array]]:
-        """Return the labels, for either class, and the scores of each ranked fold."""
+        """Return each ranked fold's target and scores, with `pos_index` as positive."""
         target = self.target.toward(pos_index)
         scores = np.split(pooled, np.cumsum([len(test) for test in self.tests])[:-1])
         return [(target.take(self.tests[k]), scores[k]) for k in self.ranked_folds]

@@ -4,7 +4,7 @@ Extra trees draw their cuts uniformly over a column's range, so numbers become r
 category becomes one column, the share of positives at each level. One cut can then part
 the risky levels from the safe ones, which would take many cuts of one-hot columns.
 
-The labels have a say in this, so it is learnt anew from each fold's training rows.
+This encoding uses the labels, so it is learnt anew from each fold's training rows.
 """
 
 from typing import Any, NamedTuple
@@ -27,7 +27,7 @@ N_QUANTILES = 64  # between which ranks are interpolated
 GAP_RANK = -0.25
 # A level's share of positives is drawn toward the overall one, as by this many rows.
 PRIOR_ROWS = 20
-# The share at a rarer level would give away the labels of its own rows.
+# A rarer level gets the overall share, since its own would leak its rows' labels.
 MIN_LEVEL_ROWS = 10
 # A category with more levels also gets the frequency of each as a column.
 MANY_LEVELS = 12
@@ -55,7 +55,7 @@ class TreeInputs(NamedTuple):
     log_counts: Array
 
     def transform(self, table: Table) -> Array:
-        """Return a float32 matrix without gaps, with a row for each of the table's."""
+        """Return a float32 matrix of shape (n_rows, n_inputs), without NaN."""
         columns = _dense_columns(table.numbers, self.numbers)
         ranked = [
             np.where(np.isnan(column), gap, np.interp(column, quantiles, ranks))

@@ -41,7 +41,7 @@ SMALL_TABLE_ROWS, WIDE_TABLE_COLUMNS = 1500, 50
 # A few fully grown trees often vote 0 or 1, which as log-odds is mostly noise. So their
 # vote is moved this far toward the overall share of positives.
 VOTE_SHRINKAGE = 0.3
-CHUNK_ROWS = 10_000  # that are made dense at a time for prediction
+CHUNK_ROWS = 10_000  # Prediction makes this many rows dense at a time.
 
 # Finding the loaded libraries takes milliseconds, so it is done once.
 _thread_pools = cache(ThreadpoolController)
@@ -51,8 +51,8 @@ class FoldModel(NamedTuple):
     """Trees that were trained without one fold. Saved portfolios hold these fields.
 
     The estimator's probability is moved toward the `overall` share of positives by the
-    fraction `shrinkage`. The `shift` of its log-odds then undoes any undersampling, and
-    suits it to any prevalence.
+    fraction `shrinkage`. The `shift` of its log-odds then corrects for any
+    undersampling and for any prevalence.
     """
 
     inputs: TreeInputs

@@ -1,6 +1,6 @@
-"""Ask a fitted candidate for scores and explanations, in the selector's terms.
+"""Get a fitted candidate's scores and explanations for the selector.
 
-Those terms are the selector's positive class, its prevalence and its columns.
+These functions adapt them to the selector's positive class, prevalence and columns.
 """
 
 from typing import Any
@@ -22,7 +22,7 @@ def positive_scores(model: Any, X: Any, pos_index: int, probability: bool) -> Ar
 
 
 def both_classes(risk: Array, pos_index: int) -> Array:
-    """Turn probabilities of the positive class into those of ``predict_proba``."""
+    """Turn risks of shape (n_rows,) into the (n_rows, 2) of ``predict_proba``."""
     return np.column_stack([1 - risk, risk] if pos_index else [risk, 1 - risk])
 
 
@@ -43,7 +43,7 @@ def distance(score: Array, cut: float, pos_index: int, probability: bool) -> Arr
 
 
 def explain(model: Any, X: Any, classes: Array, pos_index: int, shift: float) -> Any:
-    """Return a model's explanation, as one of the selector's log-odds."""
+    """Return a model's explanation, for the selector's class and prevalence."""
     found = model.explain(X)
     label = own_pos_label(model)
     own_index = 1 if label is None else classes.tolist().index(label)
@@ -72,7 +72,7 @@ def select_columns(X: Any, fitted: list[str] | None) -> Any:
 
 
 def finite_logit(probability: Array | float) -> Array:
-    """Return the logit, with those of 0 and 1 just beyond that of any other float."""
+    """Return the logit, with finite values for 0 and 1 that keep the order."""
     tiniest = np.finfo(np.float64).smallest_subnormal
     log_p = np.log(np.maximum(probability, tiniest)) - np.less_equal(probability, 0)
     return log_p - np.log(np.maximum(1 - probability, 2.0**-54))

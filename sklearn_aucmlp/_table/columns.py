@@ -11,11 +11,11 @@ import pandas as pd
 from .._utils.spelling import plain
 from .._utils.typing import Array
 
-# The limit on the text in a column's distinct cells, which takes a minute to read.
+# The most text that a column's distinct cells may hold. Reading so much takes a minute.
 MAX_CHARACTERS = 10**8
 
-# What pandas calls the objects that are numbers. Booleans with gaps, and decimals from
-# a database, come as such objects.
+# The results of pandas' `infer_dtype` that mean numbers. Booleans with missing values,
+# and decimals from a database, arrive with the object dtype.
 _NUMBER_OBJECTS = "boolean", "integer", "floating", "mixed-integer-float", "decimal"
 
 
@@ -62,7 +62,10 @@ class Column:
 
     @cached_property
     def factorized(self) -> tuple[Array, list[Any]]:
-        """A code for each row, -1 for a gap, and the values that codes stand for."""
+        """Each row's code, of shape (n_rows,), and the values that codes stand for.
+
+        The code of a missing value is -1.
+        """
         try:
             codes, values = pd.factorize(self.array)
         except (TypeError, NotImplementedError) as error:
@@ -91,7 +94,7 @@ class Column:
 
 
 def as_column(values: Any, name: Any = None, owner: str = "X") -> Column | None:
-    """Return a view of a library's vector, or None if `values` is no such thing."""
+    """Wrap a pandas, Polars or Arrow vector. Return None for anything else."""
     polars, arrow = sys.modules.get("polars"), sys.modules.get("pyarrow")
     if isinstance(getattr(values, "dtype", None), pd.ArrowDtype):
         values = pd.array(values, copy=False).__arrow_array__()

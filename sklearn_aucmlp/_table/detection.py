@@ -25,8 +25,8 @@ from .schema import PLAIN, Schema
 from .target import Target
 
 MAX_COLUMNS = 2**24  # so that one number for each column still takes little memory
-# Cells can name people if the first NAMES_TRIED distinct ones have at most this many
-# words on average. Longer cells that repeat are copied messages.
+# A column may hold people's names if its first NAMES_TRIED distinct cells have at most
+# this many words on average. Longer cells that repeat are taken for copied messages.
 MAX_WORDS_IN_A_NAME, NAMES_TRIED = 5, 100
 # Each date is paired with this many later ones. That is every pair of up to four dates,
 # and keeps the cost of more dates in proportion to their number.
@@ -119,7 +119,11 @@ def _suspect_numbers(frame: Frame, target: Target | None) -> Iterator[int]:
 
 
 def _detect_reader(column: Column, target: Target | None, is_wanted: bool) -> Reader:
-    """Try the types in order. A column that `is_wanted` is no numeric identifier."""
+    """Try each type of column in turn, and return the first reader that accepts it.
+
+    A column that `is_wanted` has a monotonic constraint, so it is never ignored as a
+    numeric identifier.
+    """
     groups = target.groups if target else None
     if reason := _lacks_information(column):
         return Ignored(reason)
@@ -131,7 +135,7 @@ def _detect_reader(column: Column, target: Target | None, is_wanted: bool) -> Re
         # An identifier may end in a letter, but has no currency or other unit.
         if is_wanted or not re.fullmatch("[a-z]?", number.unit or ""):
             return number
-        with unusual_values_expected():  # they are told of when the table is read
+        with unusual_values_expected():  # `Schema.read` warns of them later
             reason = identifiers.numeric_identifier(number.read(column)[0], target)
         return Ignored(reason) if reason else number
 
@@ -189,7 +193,7 @@ def _lacks_information(column: Column) -> str | None:
 
 
 def _constrain(reader: Reader, column: Column) -> Reader:
-    """Keep only features whose order follows that of the column."""
+    """Adapt a reader to a monotonic constraint, by keeping only ordered features."""
     if isinstance(reader, Date):
         return replace(reader, cycles=())
     if isinstance(reader, Number):
@@ -200,7 +204,7 @@ def _constrain(reader: Reader, column: Column) -> Reader:
 
 
 def _date_differences(schema: Schema, frame: Frame, directions: Array) -> list[Pair]:
-    """Pair the free date columns with their neighbours in time."""
+    """Pair each unconstrained date column with the next ones in time."""
     dates = {j: date for j, date in schema.of_type(Date).items() if not directions[j]}
     if len(dates) < 2:
         return []

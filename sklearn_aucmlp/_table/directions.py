@@ -13,7 +13,7 @@ from .schema import Schema
 
 
 def read_directions(monotonic_cst: Any, schema: Schema) -> Array:
-    """Return 1, -1 or 0 for each column of `X`."""
+    """Return 1, -1 or 0 for each column of `X`, in the shape (n_columns,)."""
     if monotonic_cst is None:
         return np.zeros(schema.n_columns, np.int8)
     if hasattr(monotonic_cst, "items"):  # a dict, or a pandas Series
@@ -36,7 +36,8 @@ def read_directions(monotonic_cst: Any, schema: Schema) -> Array:
 def feature_directions(monotonic_cst: Any, schema: Schema) -> Array | None:
     """Return 1, -1 or 0 for each feature, or None if no column is constrained.
 
-    A column's direction holds for its first feature, which is its value.
+    The result has the shape (n_features,). A column's direction applies to its first
+    feature, which is its value.
     """
     by_column = read_directions(monotonic_cst, schema)
     directions = np.zeros(schema.n_features, np.int8)

@@ -14,7 +14,8 @@ import pandas as pd
 from .._utils.typing import Array
 from .columns import Column, as_column
 
-FEW_ROWS = 64  # For so few, pandas converts all cells faster than it picks columns.
+# Up to this many rows, pandas converts the whole frame faster than it selects columns.
+FEW_ROWS = 64
 
 # Arrow's name for the row labels of a pandas frame, if they had no name of their own.
 UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
@@ -24,7 +25,7 @@ _POLARS_BLOCK = re.compile(r"Boolean|Float(32|64)|U?Int(8|16|32)|Int64")
 
 
 class Frame:
-    """A library's frame, whose columns are known by position.
+    """A data frame of any library, whose columns are accessed by position.
 
     This class reads an Arrow table, one column at a time. The subclasses for pandas and
     Polars read their numbers faster.

@@ -1,4 +1,4 @@
-"""Match column names with those of fit, and tell from them if a file was misread."""
+"""Match a frame's column names with those of fit, and detect a misread file."""
 
 import re
 from collections import Counter
@@ -29,9 +29,10 @@ def are_strings(names: list[Any] | None) -> bool:
 def match_names(
     names: list[Any] | None, fitted: list[Any] | None, optional: set[int], name: str
 ) -> list[int] | None:
-    """Return where each column of fit is, or -1 for an `optional` one that is absent.
+    """Return the position in `names` of each column of fit.
 
-    None means that the columns are to be taken by position.
+    An `optional` column that is absent gets -1. A result of None means that the columns
+    are to be taken by position. `name` is what messages call the frame.
     """
     if names == fitted:
         return None

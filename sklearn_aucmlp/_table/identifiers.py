@@ -1,8 +1,8 @@
 """Recognise the columns that name a row or a person, from their values.
 
-A model that used such a column would learn the order of the file, or learn people by
-heart, and would store their names. Each function returns the reason to ignore a column,
-or None.
+A model that used such a column would memorise the order of the file or the people in
+it, and would store their names. `numeric_identifier`, `names_people` and
+`distinct_text` each return the reason to ignore a column, or None.
 """
 
 import numpy as np
@@ -12,20 +12,24 @@ from .readers.base import FEW_VALUES
 from .target import Target
 
 MIN_ROWS = 20  # fewer numbers can be distinct and sorted by chance
-# The *density* of whole numbers is their count over the median step between them.
-# Random ones this dense would have a tie in all but one table in 5,000.
+# The *density* of whole numbers is the number of distinct values divided by the median
+# step between them. Random numbers this dense would have a tie in all but one table in
+# 5,000, so a column without ties is taken for a row number.
 MIN_DENSITY = 25
-# Chance gives about one tie for every 3 of density, so each tie that is found raises
-# the density that is asked for, with a margin.
+# By chance, there is about one tie for every 3 units of density. So each tie that is
+# found raises the required density by this much, which includes a margin.
 DENSITY_PER_TIE = 10
-# The other limits were chosen on the raw tables of the benchmarks, and the tests' own.
-MAX_TIES = 0.02  # the share of a sorted row number's values that copied rows may repeat
+
+# The limits below were chosen on the raw tables of the benchmarks and of the tests.
+#
+# Copied rows may repeat up to this share of a sorted column of row numbers.
+MAX_TIES = 0.02
 MIN_DISTINCT = 0.9  # the share of a text identifier's cells that are distinct
 MAX_ROWS_PER_PERSON = 30  # a larger group is taken for a site
-# How far the labels of one person's rows agree, from 0 for chance to 1. With a limit of
-# 0.65, the titles of product reviews were taken for names.
+# How well the labels of one person's rows must agree, from 0 for chance to 1. A limit
+# of 0.65 is too low: it takes the titles of product reviews for names.
 MIN_AGREEMENT = 0.8
-SCREENED_ROWS = 1000  # A look at this many rules out most columns of numbers.
+SCREENED_ROWS = 1000  # The first rows are enough to rule out most numeric columns.
 
 ROW_NUMBER = "a row number or an identifier"
 ALL_RARE = "each value has too few rows to be stored"
@@ -34,7 +38,11 @@ NAMES_PEOPLE = "it names people, whose rows share one label"
 
 
 def may_be_identifiers(numbers: Array) -> Array:
-    """Return the columns of a matrix whose first rows hold many whole numbers."""
+    """Return the positions of the columns that start with many distinct integers.
+
+    `numbers` has the shape (n_rows, n_columns). This is a quick screen, so that
+    `numeric_identifier` has to check only a few columns.
+    """
     head = np.sort(numbers[:SCREENED_ROWS], axis=0)
     is_whole = ((head == np.floor(head)) | np.isnan(head)).all(axis=0)
     n_distinct = 1 + (head[1:] > head[:-1]).sum(axis=0)
@@ -43,7 +51,7 @@ def may_be_identifiers(numbers: Array) -> Array:
 
 
 def numeric_identifier(numbers: Array, target: Target | None) -> str | None:
-    """Judge a column of numbers, which is suspect only if they are whole."""
+    """Check whether whole numbers, of shape (n_rows,), identify rows or people."""
     known = np.isfinite(numbers)
     values = numbers[known]
     if len(values) < max(MIN_ROWS, len(known) / 2) or (values % 1).any():
@@ -73,7 +81,7 @@ def numeric_identifier(numbers: Array, target: Target | None) -> str | None:
 
 
 def names_people(codes: Array, target: Target | None) -> str | None:
-    """Judge short text by its codes, of which -1 is a gap."""
+    """Check whether short text names people or groups. A code of -1 is missing."""
     if target is None or codes.max() < FEW_VALUES:
         return None
     target, codes = target.take(codes >= 0), codes[codes >= 0]
@@ -86,14 +94,14 @@ def names_people(codes: Array, target: Target | None) -> str | None:
 
 
 def distinct_text(codes: Array) -> str | None:
-    """Judge text that has no words in common by its codes."""
+    """Check whether nearly all cells of a text column differ, given their codes."""
     n_distinct = codes.max() + 1
     is_distinct = n_distinct > max(FEW_VALUES, MIN_DISTINCT * np.sum(codes >= 0))
     return ROW_NUMBER if is_distinct else None
 
 
 def _share_labels(codes: Array, target: Target) -> bool:
-    """Tell whether most rows are in small levels, whose rows have one label."""
+    """Tell whether most rows are in small levels whose rows agree on the label."""
     size, n_positive = np.bincount(codes), np.bincount(codes, target.positive)
     is_small = (size > 1) & (size <= MAX_ROWS_PER_PERSON)
     size, n_positive = size[is_small], n_positive[is_small]

@@ -1,4 +1,4 @@
-"""Read an `X` that is no frame: an array, a list of rows or a sparse matrix."""
+"""Read an `X` that is not a data frame: an array, a list or a sparse matrix."""
 
 import copy
 import os
@@ -18,7 +18,7 @@ _PASS_A_FRAME = "Convert it to numbers, or pass a data frame, which may hold bot
 
 
 def read_matrix(X: Any, name: str) -> Any:
-    """Return a float array or CSR matrix. One that is such already is not copied."""
+    """Return `X` as a float array or CSR matrix. It is copied only if it must be."""
     if not (type(X) is np.ndarray and X.dtype in _FLOATS and X.ndim == 2 and X.size):
         X = _convert(X, name)
     if sparse.issparse(X) and np.isinf(X.data).any():
@@ -43,7 +43,7 @@ def matrix_as_frame(X: Any, name: str) -> Frame:
 
 
 def refuse_non_tables(X: Any, name: str) -> None:
-    """Say what to pass in place of the usual things that are not quite a table."""
+    """Refuse common inputs that are not tables, and say what to pass instead."""
     kind = type(X).__name__
     first = X[0] if isinstance(X, list | tuple) and X else None
     if kind == "LazyFrame":
@@ -79,7 +79,8 @@ def _convert(X: Any, name: str) -> Any:
     if getattr(getattr(X, "dtype", None), "kind", "") in ("U", "S", "m", "M"):
         raise ValueError(f"{name} holds text or dates ({X.dtype}). {_PASS_A_FRAME}")
     if sparse.issparse(X) and X.format in ("csr", "csc"):
-        # The kernels trust the indices. The check may tidy, so it gets a shallow copy.
+        # The kernels do not check the indices. `check_format` may replace the matrix's
+        # arrays, so it gets a shallow copy.
         try:
             copy.copy(X).check_format()
         except ValueError as error:

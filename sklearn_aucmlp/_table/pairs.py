@@ -16,7 +16,7 @@ STRIDE = 2**26
 
 
 class Pair(NamedTuple):
-    """An operation on two features, which are known by their numbers."""
+    """An operation on two features, which `left` and `right` give by number."""
 
     operation: str
     left: int
@@ -32,6 +32,7 @@ class Pair(NamedTuple):
         return Feature(self.operation, n_levels, len(self.known), drifts=True)
 
     def compute(self, left: Array, right: Array) -> Array:
+        """Return the pair's values, in the shape to which the operands broadcast."""
         if self.operation == LEVELS:
             known, found = np.array(self.known), join_levels(left, right)
             places = known.searchsorted(found).clip(max=len(known) - 1)

@@ -12,16 +12,16 @@ from .detection import learn_schema
 from .frames import as_frame
 from .table import Table
 
-# Equal rows are copies if, with independent columns, the chance that such a row has an
-# equal would be under this. It is the customary strict level of a test.
+# Equal rows count as copies if the chance of such a match, with independent columns, is
+# under this. It is the usual strict significance level.
 MAX_CHANCE = 0.01
 # These two only bound the time and the memory.
-SAMPLED_ROWS = 2000  # from which we learn how common each value is
-HASHED_CELLS = 2**16  # that are hashed at a time
+SAMPLED_ROWS = 2000  # These rows show how common each value is.
+HASHED_CELLS = 2**16  # This many cells are hashed at a time.
 
 
 def find_copies(X: Any) -> Array | None:
-    """Return `copy_groups` of the user's `X`, or None if it is no table."""
+    """Return `copy_groups` for the user's `X`, or None if it cannot be read."""
     X = as_frame(X) or X
     with unusual_values_expected(), suppress(TypeError, ValueError):
         return copy_groups(learn_schema(X).read(X))
@@ -31,7 +31,8 @@ def find_copies(X: Any) -> Array | None:
 def copy_groups(table: Table) -> Array | None:
     """Number the rows so that copies share a number, or return None if there are none.
 
-    Equal rows of a few yes/no columns are different people, and no copies.
+    The result has the shape (n_rows,). Rows that could be equal by chance, as in a
+    table of a few yes/no columns, do not count as copies.
     """
     hashes = _hashes(table)
     if np.diff(np.sort(hashes)).all():
@@ -65,7 +66,7 @@ def _hashes(table: Table) -> Array:
 
 
 def _log_shares(table: Table, rows: Array) -> Array:
-    """Return the log of the product of how common each of a row's values is."""
+    """Return the log-probability of each of `rows`, if the columns were independent."""
     numbers = table.numbers
     if sparse.issparse(numbers):
         filled = _with_values(numbers, np.ones(len(numbers.data)))
@@ -79,8 +80,8 @@ def _log_shares(table: Table, rows: Array) -> Array:
     for sample, part in zip(sampled, table.take(rows), strict=True):
         for column, values in zip(np.sort(sample.T), part.T, strict=True):
             count = column.searchsorted(values, "right") - column.searchsorted(values)
-            # The two equal rows themselves say nothing about chance.
-            # A value that the sample lacks still gets a small count, and a finite log.
+            # Leave the two equal rows themselves out of the count. A value that the
+            # sample lacks still gets a small count, and a finite log.
             others = np.maximum(count - 2 / step, min(0.1 * step, 1))
             total += np.log(others / len(column))
     return total

@@ -20,7 +20,7 @@ def usable_rows(**inputs: Any) -> list[Any]:
 
 
 def keep_rows(values: Any, is_kept: Mask | None) -> Any:
-    """Apply `filled_rows` to a table or a vector, or to each one in a dict."""
+    """Apply a mask from `filled_rows` to a table, a vector or each value of a dict."""
     if is_kept is not None and isinstance(values, dict):
         return {key: keep_rows(each, is_kept) for key, each in values.items()}
     # Anything of another length is left as it is, for its own check to report.

@@ -34,11 +34,11 @@ PLAIN = Number()  # the reader of a column that holds nothing but numbers
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns of fit, which are known by position."""
+    """How each column of fit is read. Columns are identified by their position."""
 
     n_columns: int
     names: list[Any] | None = None  # None for an array
-    # A sparse matrix may have millions of columns, so those read by `PLAIN` are absent.
+    # `PLAIN` readers are left out, as a sparse matrix may have millions of columns.
     readers: dict[int, Reader] = field(default_factory=dict)
     pairs: list[Pair] = field(default_factory=list)
 
@@ -75,13 +75,16 @@ class Schema:
 
     @property
     def labels(self) -> Array:
-        """The names of any kind, or "x0", "x1" and so on."""
+        """The columns' names, or "x0", "x1" and so on, as an object array."""
         names = self.names or (f"x{j}" for j in range(self.n_columns))
         return np.fromiter(names, object, self.n_columns)
 
     @cached_property
     def first_feature(self) -> Array:
-        """Each column's first feature, and then the first pair: (n_columns + 1,)."""
+        """The number of each column's first feature, of shape (n_columns + 1,).
+
+        The last entry is the number of the first pair.
+        """
         counts = np.ones(self.n_columns, np.intp)
         counts[list(self.readers)] = [len(r.features) for r in self.readers.values()]
         return np.append(0, np.cumsum(counts))
@@ -142,7 +145,10 @@ class Schema:
         return self.place(int(self.first_feature[position]))
 
     def add_up_by_column(self, values: Any) -> Any:
-        """Turn (n_rows, n_features) into (n_rows, n_columns), halving each pair."""
+        """Sum values of shape (n_rows, n_features) into (n_rows, n_columns).
+
+        A pair's value is split equally between its two columns.
+        """
         if not (self.readers or self.pairs):
             return values
         features = np.arange(self.n_features).repeat(2)
@@ -159,7 +165,10 @@ class Schema:
         }
 
     def locate(self, X: Any, name: str = "X") -> tuple[Frame, list[int]]:
-        """Return `X` as a frame, and where it has each column of fit; -1 if nowhere."""
+        """Return `X` as a frame, and the position in it of each column of fit.
+
+        An ignored column that is absent gets -1.
+        """
         frame = as_frame(X, name)
         frame, X = frame or matrix_as_frame(X, name), frame or X
         places = self._match(header.names_of(X), frame.shape[1], name)
@@ -181,9 +190,10 @@ class Schema:
         return self.with_pairs(Table.of_numbers(numbers))
 
     def values(self, X: Any, position: int) -> pd.Series | None:
-        """Return a column as it is read: floats, times, or levels but the pooled ones.
+        """Return one column as it is read, for the report and the plots.
 
-        The result is None for an ignored column, and for text that does not repeat.
+        It holds floats, times or levels, with pooled levels shown as "(other)". The
+        result is None for an ignored column, and for text that does not repeat.
         """
         frame, places = self.locate(X)
         reader = self.reader(position)
@@ -204,7 +214,7 @@ class Schema:
         return pd.Series(first)
 
     def with_pairs(self, table: Table) -> Table:
-        """Add the pairs that a table lacks."""
+        """Compute and append the pair features that a table does not have yet."""
         if not self.pairs:
             return table
         numbers, levels = table

@@ -81,13 +81,16 @@ class Target(NamedTuple):
 
     @property
     def prevalence_shift(self) -> float:
-        """What takes log-odds from the rows' own class balance to the prevalence."""
+        """The shift of the log-odds from the rows' class balance to the prevalence."""
         factors = self.class_weight
         return 0.0 if factors is None else math.log(factors[1] / factors[0])
 
     @property
     def has_known_prevalence(self) -> bool:
-        """Tell whether the class balance is the stated one. A subgroup's is not."""
+        """Tell whether the weighted rows have exactly the stated prevalence.
+
+        That holds for the whole sample, but not for a subgroup of it.
+        """
         if self.prevalence is None:
             return False
         share = np.average(self.positive, weights=self.population_weight)
@@ -123,11 +126,11 @@ class Target(NamedTuple):
         return self._replace(positive=self.positive[rows], weight=weight, groups=groups)
 
     def for_intervals(self, repeat_counts: bool) -> Self:
-        """Settle what the weights mean for the variance of a figure.
+        """Return the target in the form that the variance formulas expect.
 
-        A row with a sampling weight is one observation, whatever its weight. That is
-        how intervals treat a group, so each such row becomes a group of its own.
-        Weights are then left without groups only if they are repeat counts.
+        A row with a sampling weight is one observation, whatever its weight. Intervals
+        treat a group in the same way, so each such row becomes a group of its own.
+        After this, weights without groups are always repeat counts.
         """
         check_flag("repeat_counts", repeat_counts)
         if self.weight is None or self.groups is not None or repeat_counts:
@@ -145,7 +148,7 @@ class Target(NamedTuple):
         return self._replace(prevalence=float(prevalence), class_weight=factors)
 
     def toward(self, pos_index: int) -> Self:
-        """Return the same rows with either class as the positive one."""
+        """Return the same rows with ``classes[pos_index]`` as the positive class."""
         if pos_index == self.pos_index:
             return self
         swapped = self._replace(positive=~self.positive, pos_index=pos_index)
@@ -179,7 +182,7 @@ def rows_of_class(y: ArrayLike, classes: Array, index: int, name: str) -> Mask:
 def check_new_target(
     y: Any, classes: Array, pos_index: int, weight: Any, groups: Any, suffix: str = ""
 ) -> Target:
-    """Require both of some known `classes`, and no other. The result holds copies.
+    """Check that `y` has both fitted `classes` and no other. The result holds copies.
 
     Messages add the `suffix` to the arguments' names, as in ``y_val``.
     """

@@ -44,7 +44,7 @@ def check_weights(
 
 
 def as_array(values: Any) -> Array:
-    """Return NumPy's numbers or text where all values are such, and else objects.
+    """Return an array of numbers or strings if possible, and else one of objects.
 
     What is missing stays missing, as NaN or None.
     """
@@ -168,7 +168,7 @@ def group_codes(groups: Any, n_rows: int) -> Array | None:
 
 
 def one_for_each_row(vector: Array, name: str, n_rows: int) -> Array:
-    """Return a vector that goes with `y`, if it is as long."""
+    """Check that a vector is as long as `y`, and return it."""
     if len(vector) != n_rows:
         raise ValueError(f"{name} has {len(vector)} entries, but y has {n_rows}.")
     return vector
@@ -181,6 +181,6 @@ def check_lengths(names: str, first: Sized, second: Sized) -> None:
 
 
 def rows_by_code(codes: Array) -> list[Array]:
-    """Return the rows of each code that occurs, from the lowest."""
+    """Return an array of row numbers for each code that occurs, in order of code."""
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)

@@ -11,7 +11,7 @@ _reports_unusual_values = ContextVar("reports_unusual_values", default=True)
 
 
 def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warn from the first line outside this package and scikit-learn."""
+    """Warn from the first line outside this package, scikit-learn and joblib."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
         frame, level = frame.f_back, level + 1
@@ -28,8 +28,8 @@ def warn_of_unusual_values(message: str) -> None:
 def unusual_values_expected() -> Iterator[None]:
     """Silence `warn_of_unusual_values` in this thread.
 
-    A test fold often holds the only row with some level or gap. The user did nothing
-    wrong then, and has nothing to mend.
+    A test fold often holds the only row with some level or missing value. That is no
+    mistake of the user's, so a warning would not help.
     """
     token = _reports_unusual_values.set(False)
     try:

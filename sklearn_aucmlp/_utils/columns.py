@@ -1,4 +1,7 @@
-"""Convert between rows and dicts: tables like ``cv_results_``, and saved fields."""
+"""Convert between records and dicts of arrays, such as ``cv_results_``.
+
+`fields_of` also turns a dataclass into a dict, for saving.
+"""
 
 from collections.abc import Sequence
 from dataclasses import fields
@@ -12,7 +15,7 @@ Columns: TypeAlias = dict[str, Array]
 
 
 def as_columns(names: Sequence[str], records: Sequence[Sequence[Any]]) -> Columns:
-    """Turn rows into columns. Text stays Python's, as in ``cv_results_``."""
+    """Turn records into columns. Text gets the object dtype, as in ``cv_results_``."""
     columns = {}
     for place, name in enumerate(names):
         values = [record[place] for record in records]
@@ -28,5 +31,9 @@ def as_records(columns: Columns) -> list[dict[str, Any]]:
 
 
 def fields_of(instance: Any, but: str = "") -> dict[str, Any]:
-    """Return a dataclass's fields, without its cached properties and without copies."""
+    """Return a dataclass's fields as a dict, leaving out the one named `but`.
+
+    Unlike ``dataclasses.asdict`` it copies nothing, and unlike ``vars`` it omits cached
+    properties.
+    """
     return {f.name: vars(instance)[f.name] for f in fields(instance) if f.name != but}

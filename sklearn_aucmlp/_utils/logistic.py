@@ -13,11 +13,12 @@ def logistic_regression(
 ) -> Array:
     """Return the coefficients, of shape (n_terms,).
 
-    `design` has the shape (n_terms, n_rows), and its last term is 1. `target` and
-    `weight` have the shape (n_rows,), and the weights sum to 1.
+    `design` has the shape (n_terms, n_rows), and its last term is the constant 1.
+    `target` and `weight` have the shape (n_rows,). The targets may lie between 0 and 1,
+    and the weights sum to 1.
 
-    This is Newton's method: scikit-learn's would take as long as the rest of a fit
-    on a small table.
+    It uses Newton's method, because scikit-learn's estimator would take as long as the
+    rest of a fit on a small table.
     """
 
     def loss(coefficients: Array) -> float:

@@ -1,4 +1,4 @@
-"""Figures and legends. Matplotlib is imported on use."""
+"""Make figures and legends. Matplotlib is imported only when a plot is drawn."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ def new_figure(width: float, height: float) -> Any:
 
 
 def draw_legend(ax: Any, *, on_figure: bool = False, **keywords: Any) -> None:
-    """Add a legend of what is labelled in an axes, with the labels as typed."""
+    """Add a legend of an axes' labelled artists, showing each label literally."""
     lines = [line for line in ax.lines if not line.get_label().startswith("_child")]
     lines = [line for line in lines if line.get_label() != "_nolegend_"]
     lines += [a for a in ax.get_legend_handles_labels()[0] if a not in lines]

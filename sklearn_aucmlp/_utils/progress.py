@@ -13,7 +13,8 @@ def progress_bar(
         yield lambda note: None
         return
 
-    from tqdm.auto import tqdm  # on use: it probes for notebook widgets when imported
+    # The import is delayed because tqdm.auto probes for notebook widgets.
+    from tqdm.auto import tqdm
 
     with tqdm(total=total, desc=description, unit=unit) as bar:
 

@@ -14,7 +14,8 @@ _NUMBER = r"[+-]?(?:(?:\d{1,40}(?:\.\d*)?|\.\d+)(?:e[+-]?[0-2]?\d{1,2})?|inf)"
 _IS_NUMBER = re.compile(_NUMBER)
 INTERVAL = re.compile(rf"([(\[]) ?({_NUMBER}) ?, ?({_NUMBER}) ?([)\]])")
 INVISIBLE = re.compile("[\0\xad\u200b\ufeff]")  # left by exports and by pasting
-# Quotes stay in a cell after a space, in Excel's ="007", and in Python's b'bytes'.
+# `read_csv` leaves the quotes in a cell that starts with a space. They also occur in
+# Excel's ="007" and in Python's b'bytes'.
 _QUOTED = re.compile(r"""[=b]?(["']) ?(.*?) ?\1""")
 TRUTH = {"false": 0, "true": 1}
 SPELT_APART = "differ only in case, spaces or the way a number is written"
@@ -62,7 +63,10 @@ def means_missing(value: Any) -> bool:
 
 
 def canonical(value: Any) -> Any:
-    """Return what all spellings of a `plain` value share: a number or normal text."""
+    """Return the form that all spellings of a `plain` value share.
+
+    It is a number for numbers and truth values, and normalised text for the rest.
+    """
     if not isinstance(value, str):
         return _rounded(value)
     text = normalize_text(value)

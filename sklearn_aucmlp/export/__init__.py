@@ -1,4 +1,4 @@
-"""Take a fitted model out of Python. ONNX needs the extra ``onnx``."""
+"""Export a fitted model as a scorecard, or to ONNX with the extra ``onnx``."""
 
 from ._inputs import onnx_inputs
 from ._onnx import to_onnx

@@ -60,7 +60,7 @@ def _encode(graph: Graph, encoder: Encoder, numbers: str) -> list[str]:
         return graph.cast(is_missing, np.float64)
 
     def scaled(columns: Array, fill: Array, centre: Array, scale: Array) -> str:
-        """`centre` and `scale` are halves, which cannot overflow."""
+        """Fill and standardise columns. `centre` and `scale` come halved."""
         taken = graph.columns(numbers, columns)
         filled = graph.op("Where", graph.op("IsNaN", taken), fill, taken)
         # onnxruntime drops an Add or Sub of a number that is 0 in float32, but no Sum.

@@ -8,8 +8,10 @@ import numpy as np
 from .._utils.typing import Array
 from .._version import __version__
 
-OPSETS = {"": 20, "ai.onnx.ml": 4}  # the first with RegexFullMatch, and float64 keys
-MAX_BYTES = 2**31 - 2**24  # a protocol buffer holds 2 GiB, of which nodes need little
+# The first opsets that have RegexFullMatch, and a LabelEncoder with float64 keys.
+OPSETS = {"": 20, "ai.onnx.ml": 4}
+# A protocol buffer holds 2 GiB, of which 16 MiB are left for the nodes.
+MAX_BYTES = 2**31 - 2**24
 INNER = "sklearn_aucmlp/"  # keeps the names of inner tensors apart from columns' names
 
 
@@ -23,7 +25,7 @@ class Input(NamedTuple):
 
 
 class Graph:
-    """Tensors are known by their names. Rows lie along the first axis."""
+    """An ONNX graph under construction. Tensors are names, with rows on axis 0."""
 
     def __init__(self) -> None:
         try:
@@ -41,7 +43,7 @@ class Graph:
         self.gaps: dict[str, Any] = {}  # by tensor; see `set_gap`
 
     def input(self, name: str, dtype: type, width: int) -> str:
-        """Declare an input that holds columns as they are, unless it is declared."""
+        """Declare an input that takes columns unchanged, if it is not declared yet."""
         if self.inputs.setdefault(name, Input(name, dtype, width)).dtype != dtype:
             raise ValueError(f"Column {name!r} is used both as text and as numbers.")
         return name
@@ -49,7 +51,10 @@ class Graph:
     def input_made_by(
         self, column: str, suffix: str, dtype: type, make: Callable[[Any], Array]
     ) -> str:
-        """Declare an input that `make` derives from a column, unless a step has it."""
+        """Declare an input that `make` derives from a column.
+
+        If a pipeline step has already declared that input, its declaration stays.
+        """
         name = column + suffix
         if self.inputs.setdefault(name, Input(column, dtype, 1, make)).column != column:
             raise ValueError(f"Two inputs would be called {name!r}. Rename a column.")
@@ -60,7 +65,7 @@ class Graph:
         self._nodes.append(self._helper.make_node("Identity", [tensor], [name]))
 
     def op(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        """Add a node and name its result. An input that is no name is a constant."""
+        """Add a node and return its result's name. Non-string inputs are constants."""
         names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
         result = f"{INNER}{operator}_{len(self._nodes)}"
         # The node takes its result's name, since ONNX Runtime 1.18 fails to merge some

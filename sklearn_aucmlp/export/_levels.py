@@ -13,8 +13,8 @@ from ._graph import Graph
 from ._spellings import any_of, spellings
 
 EXACT = 2**53  # greater whole numbers may not survive as float64
-# In all the levels of one pattern. At about twice this, the runtime's regular
-# expressions run out of memory, and say so for every row.
+# The most characters that the levels of one pattern may have together. At about twice
+# this, the runtime's regular expressions run out of memory and log that for every row.
 MAX_PATTERN_CHARACTERS = 400
 
 
@@ -61,7 +61,7 @@ def add_levels(graph: Graph, column: str, category: Category, name: Any) -> str:
 
 
 def _match_numbers(graph: Graph, column: str, category: Category) -> str:
-    """Match in float32, except for what would round to a whole number: a code."""
+    """Match in float32, but in float64 where that would round to a whole number."""
     single = graph.cast(column, np.float32)
     is_whole = graph.op("Equal", graph.op("Floor", single), single)
     key = graph.op("Where", is_whole, column, graph.cast(single, np.float64))
@@ -71,9 +71,9 @@ def _match_numbers(graph: Graph, column: str, category: Category) -> str:
 def _match_text(graph: Graph, column: str, category: Category) -> str:
     """Match the levels' other spellings.
 
-    A pattern says only yes or no. So the levels are laid out in a square, with a
-    pattern for each line across and down. The two lines that match add up to the
-    distance from the level of missing values to the right one.
+    A pattern can only say yes or no. To keep the patterns few, the levels are laid out
+    in a square, with a pattern for each row and each column. The row and the column
+    that match give the level's distance from the level of missing values.
     """
     missing = len(category.levels)
     side = math.isqrt(missing) + 1

@@ -19,10 +19,11 @@ from .._utils.typing import Array
 from ..losses import Loss
 
 POINTS_PER_LOG_ODDS = 20 / math.log(2)  # 20 points double the odds
-# A risk moves by at most a quarter of the log-odds' move, so this keeps it within 0.01.
+# The error allowed in a row's log-odds. A risk changes by at most a quarter as much, so
+# it stays within 0.01.
 MAX_TOTAL_ERROR = 0.039
-# How far between two knots a curve's error is measured. In a long tail, the curve turns
-# very close to one end.
+# GRID holds the fractions of the way between two knots at which a curve's error is
+# measured. It is dense near both ends, since that is where a long tail bends.
 _NEAR = np.geomspace(1e-6, 0.1, 21)
 GRID = np.r_[_NEAR, np.linspace(0, 1, 21), 1 - _NEAR]
 OTHER = "(other)"
@@ -120,7 +121,7 @@ def _additive_classifier(model: Any) -> AUCMLPClassifier:
 
 
 def _describe_features(schema: Schema) -> Iterator[tuple[Any, float, Callable]]:
-    """Yield each feature's name, the size of its unit, and what shows its values."""
+    """Yield each feature's name, its unit, and a function that formats its values."""
     for position, label in enumerate(schema.labels):
         reader = schema.reader(position)
         for place, feature in enumerate(reader.features):
@@ -168,7 +169,11 @@ def _knots(blend: Blend) -> dict[int, Array]:
 def _round_values(
     effect: Callable[[Array], Array], knots: Array, tolerance: float
 ) -> tuple[Array, float]:
-    """Return a few round values whose lines follow a curve, and the lines' bias."""
+    """Choose a few round values between which linear interpolation follows a curve.
+
+    Return them, and the constant to add so that the error is within `tolerance` on
+    either side.
+    """
     # Undoing the scaling leaves noise in the last digits.
     knots = np.unique([float(f"{knot:.11g}") for knot in knots])
     if len(knots) <= 2:

@@ -19,8 +19,8 @@ class Source(NamedTuple):
     tensor: str
     place: int = 0
     width: int = 1
-    is_input: bool = False  # it is declared on use, which tells its type
-    is_text: bool = False  # of a column that a step made
+    is_input: bool = False  # An input is declared on first use, which sets its type.
+    is_text: bool = False  # This applies only to a column that a step made.
 
     def read(self, graph: Graph, as_text: bool = False) -> str:
         """Return the column as a tensor of shape (n_rows, 1)."""

@@ -1,4 +1,4 @@
-"""The graph's inputs, turned into features as `Schema.read` turns a table's columns.
+"""Turn the graph's inputs into features, as `Schema.read` does with a table.
 
 A graph parses no text. Its caller passes a number as a float64, a date in seconds, and
 free text as its words. Each such input comes with the function that makes it in Python.

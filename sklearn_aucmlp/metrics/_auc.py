@@ -164,7 +164,7 @@ def auc_errors(
 def auc_and_errors(
     target: Target, score: Array, folds: Array | None = None
 ) -> tuple[float, Array]:
-    """Return the AUC and the row errors. It is NaN if no rows can be compared.
+    """Return the AUC and the row errors. The AUC is NaN if no rows can be compared.
 
     `score`, `folds` and the errors have the shape (n_samples,). With `folds`, only rows
     of one fold are ranked against each other. Each fold's AUC is weighted by its number
@@ -251,7 +251,7 @@ def _count(
 def as_floats(score: Array) -> Array:
     """Return float32 or float64 scores with exactly the same order and ties.
 
-    They may be ranks, so they are for ranking alone.
+    The result may hold ranks in place of the values, so use only its order.
     """
     if score.dtype in (np.float32, np.float64):
         return np.require(score, requirements=["C", "A"])

@@ -16,9 +16,10 @@ from ._auc import auc_and_errors
 from ._intervals import Estimate, Level, class_sizes, confidence_level, effective_size
 from ._validation import check_ranking, has_both_classes, warn_undefined
 
-# With fewer units than this in a class, the paired test takes Student's distribution
-# for the normal one. With 5 to 15 positives, the normal one rejects up to 22% of true
-# nulls in benchmarks/validity.py. From here on the test is DeLong's own, as in pROC.
+# With fewer units than this in a class, the paired test uses Student's distribution
+# instead of the normal one. With 5 to 15 positives, the normal one rejects up to 22% of
+# true nulls in benchmarks/validity.py. With more units, the test is DeLong's own, as in
+# pROC.
 _STUDENT_BELOW = 30
 _NO_VARIANCE = 1e-28  # what rounding errors leave of a variance of 0
 _MAX_Z = 8.0  # a normal tail beyond this is lost in rounding
@@ -195,8 +196,8 @@ def compare_auc(
     -----
     UndefinedMetricWarning
         With one class, all fields are NaN. With one row or group in a class, the
-        interval is [-1, 1] and the test is NaN. So they are with a difference but no
-        variance.
+        interval is [-1, 1] and the test is NaN. The same holds if the AUCs differ but
+        the variance of the difference is 0.
 
     See Also
     --------
@@ -268,9 +269,9 @@ class MeasuredAUC(NamedTuple):
 def _newcombe_lower(auc: float, sizes: Array, z: float) -> float:
     """Return the lower limit of Newcombe's (2006) score interval, his method 5.
 
-    It is the true AUC from which the observed one lies `z` standard errors up, by
-    Hanley and McNeil's variance. That needs only the two class `sizes`, so it holds
-    when the few rows that were drawn happen to look alike.
+    The observed AUC lies `z` standard errors above this limit, by Hanley and McNeil's
+    variance. That variance needs only the two class `sizes`, so it stays valid when the
+    few rows that were drawn happen to look alike.
     """
 
     def excess(true: float) -> float:
@@ -341,7 +342,7 @@ def unpaired_test(
 
 
 def delong(errors: Array, target: Target) -> float:
-    """Return the variance of the mean of row errors.
+    """Return DeLong's variance of an AUC, from row errors of shape (n_samples,).
 
     It is NaN if a class has no more than one row or group.
     """

@@ -1,7 +1,7 @@
-"""The metrics of a report beside the AUC and the rates, each with its interval.
+"""Compute average precision, calibration and net benefit, each with its interval.
 
-The input is checked already, and all arrays have the shape (n_samples,) unless it is
-said otherwise. A metric that does not exist on the rows given is UNDEFINED.
+The input has been checked, and all arrays have the shape (n_samples,) unless a
+docstring gives another. A metric that does not exist on the rows given is UNDEFINED.
 """
 
 import math
@@ -67,7 +67,10 @@ def average_precision(
 
 
 def _lowered(found: Estimate, least: float) -> float:
-    """Add the fall to `least` to the lower margin, as an independent error."""
+    """Return the lower limit, widened by the fall from the value to `least`.
+
+    The two distances are added in quadrature on the log scale, as independent errors.
+    """
     if not found.lower:
         return 0.0
     falls = math.log(found.value / found.lower), math.log(found.value / least)
@@ -125,11 +128,12 @@ def observed_expected(target: Target, risk: Array, level: Level) -> Estimate:
 def allowing_for_unseen_errors(
     metric: Callable[..., Estimate], target: Target, risk: Array, level: Level
 ) -> Estimate:
-    """Return a metric of risks, with limits that allow for errors the sample lacks.
+    """Return a metric of risks, with limits that allow for errors not in the sample.
 
-    A rare row whose risk is far off moves such a metric a lot. A class may well show
-    none if it has few rows, or if each stands for many, as controls do. So the limits
-    take in the value that the metric would have with a few such rows.
+    One row whose risk is far off moves such a metric a lot. A sample can easily contain
+    none if a class has few rows, or if each row stands for many, as controls do. So the
+    limits are extended to the value that the metric would have with a few such rows
+    added.
     """
     value, lower, upper = metric(target, risk, level)
     sizes, excess = row_sizes(target), _excess_sizes(target)
@@ -147,7 +151,10 @@ def allowing_for_unseen_errors(
 def net_benefit(
     target: Target, flagged: Mask, risk: float, level: Level, over: Mask | None = None
 ) -> Estimate:
-    """Return the net benefit of acting from a risk, or its lead `over` other flags."""
+    """Return the net benefit of acting on the `flagged` rows, at the threshold `risk`.
+
+    With `over`, return its lead over that of flagging those rows instead.
+    """
     worth = np.array([-risk / (1 - risk), 1.0])
     change = flagged * 1 if over is None else flagged * 1 - over
     # The changes that can occur: against flagging all, a row can only lose its flag.
@@ -184,7 +191,7 @@ def log_odds(risk: Array) -> Array:
 
 
 def matching_shift(odds: Array, target: Target) -> float:
-    """Return what to add to log-odds for the mean risk to be the share of positives."""
+    """Return the shift of log-odds that makes the mean risk the share of positives."""
     share = target.population_weight / target.population_weight.sum()
     observed = share @ target.positive
     ends = logit(observed) - odds.max() - 1, logit(observed) - odds.min() + 1
@@ -192,7 +199,10 @@ def matching_shift(odds: Array, target: Target) -> float:
 
 
 def _excess_sizes(target: Target) -> Array:
-    """Return by how much a row of each class outweighs two of the other, or 0."""
+    """Return how much more a row of each class weighs than two rows of the other.
+
+    The result has the shape (2,), with the negative class first, and is at least 0.
+    """
     sizes = row_sizes(target)
     return np.maximum(sizes - 2 * sizes[::-1], 0)
 
@@ -205,7 +215,7 @@ def _can_be_calibrated(target: Target, risk: Array) -> bool:
 def _margin_of_first(
     design: Array, fitted: Array, target: Target, level: Level
 ) -> float:
-    """Return half the interval of a logistic regression's first coefficient.
+    """Return the half-width of the interval of a logistic fit's first coefficient.
 
     `design` has the shape (n_terms, n_samples), and `fitted` holds the fitted risks.
     """
@@ -219,8 +229,8 @@ def _margin_of_first(
     is_fragile = class_sizes(target).min() < FEW_UNITS or _excess_sizes(target).any()
     if len(design) == 1 or not is_fragile:
         return margin
-    # With few or heavy rows, a slope's sandwich is often too narrow. The variance that
-    # the fitted risks imply is not. Without weights and groups, it is Wald's.
+    # With few or heavy rows, the sandwich variance of a slope is often too small. So
+    # use at least the model-based variance, which without weights and groups is Wald's.
     size = row_sizes(target) @ [fitted, 1 - fitted]
     implied = inverse[0] * weight @ (leverage * size)
     return max(margin, level.quantile() * math.sqrt(implied))
@@ -230,7 +240,7 @@ def _bounded(value: float, influence: Array, target: Target, level: Level) -> Es
     """Return the interval of a metric that lies in [0, 1]."""
     if 1e-12 < value < 1 - 1e-12:
         return logit_interval(value, sandwich_margin(influence, target, level))
-    # A flawless sample shows no variance, but does not prove a flawless model.
+    # At 0 or 1 the sample variance is 0, so use Wilson's interval, which has a width.
     return wilson_interval(value, target.n_rarer or target.n_units(), level.quantile())
 
 

@@ -34,10 +34,11 @@ class Estimate(NamedTuple):
 
 
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
-# With fewer units than this in a class, the rows at hand often understate a variance,
-# so intervals also take in one that needs no data. Set by benchmarks/validity.py.
+# With fewer units than this in a class, the sample often understates a variance. So
+# intervals are then extended to cover one that depends only on the class sizes. The
+# limit was chosen with benchmarks/validity.py.
 FEW_UNITS = 50
-# A unit that decides a figure alone has a leverage of 1, and an infinite correction.
+# Leverages are capped, since the correction for a leverage of 1 would be infinite.
 MAX_LEVERAGE = 0.9
 
 
@@ -48,7 +49,7 @@ class Level(NamedTuple):
     widening: float = 1.0  # a factor on every standard error
 
     def quantile(self, freedom: float = math.inf) -> float:
-        """Return Student's quantile for these degrees of freedom, once widened."""
+        """Return Student's quantile for these degrees of freedom, times `widening`."""
         if freedom == math.inf:
             return self.widening * self.z
         return self.widening * float(-stdtrit(max(freedom, 1), ndtr(-self.z)))
@@ -110,10 +111,11 @@ def ratio_interval(a: Estimate, b: Estimate) -> Estimate:
 def sandwich_margin(
     influence: Array, target: Target, level: Level, leverage: Array | None = None
 ) -> float:
-    """Return half the interval of a figure, from each row's `influence` on it.
+    """Return the half-width of a figure's interval, from each row's `influence`.
 
-    A variance that rests on a few rows is itself unsure, so the quantile is Student's,
-    with Satterthwaite's degrees of freedom.
+    `influence` and `leverage` are as in `unit_influence`. A variance that rests on a
+    few rows is itself uncertain, so the quantile is Student's, with Satterthwaite's
+    degrees of freedom.
     """
     sums, count = unit_influence(influence, target, leverage)
     n_units = count.sum() if target.groups is None else effective_size(target)
@@ -167,7 +169,10 @@ def unit_sizes(target: Target) -> Array:
 
 
 def row_sizes(target: Target) -> Array:
-    """Return the population weight that one more row or patient of each class has."""
+    """Return the population weight of a typical row or patient of each class.
+
+    The result has the shape (2,), with the negative class first.
+    """
     sizes = unit_sizes(target)
     if target.has_mixed_groups:  # a row, not a whole site
         counts = np.bincount(target.positive, target.row_counts)
@@ -176,7 +181,7 @@ def row_sizes(target: Target) -> Array:
 
 
 def class_sizes(target: Target) -> Array:
-    """Return how many rows or patients of equal weight each class is worth."""
+    """Return each class's effective number of rows or patients, negatives first."""
     totals = np.bincount(target.positive, target.population_weight, 2)
     return np.round(totals / row_sizes(target), 9)  # so that 50 rows are not 49.999...
 

@@ -20,7 +20,8 @@ DEFAULT_BANDWIDTHS = (0.4, 0.2, 0.1, 0.05, 0.025)
 N_STEPS = 128  # of the grid: the narrowest default bandwidth spans three of them
 GRID = np.linspace(0, 1, N_STEPS + 1)
 
-# In float64, a narrower kernel changes nothing and a wider one leaves nothing.
+# Bandwidths are clipped to this range. In float64, a narrower kernel leaves a curve
+# unchanged, and a wider one flattens it completely.
 _NARROWEST, _WIDEST = 0.05 / N_STEPS, 3.0
 
 
@@ -54,12 +55,15 @@ def positions(roc: ROCPoints) -> Array:
 
 
 def grid_differences(roc: ROCPoints) -> Array:
-    """Return D on the even grid of q."""
+    """Return D on the even grid of q, in the shape (N_STEPS + 1,)."""
     return np.interp(GRID, positions(roc), roc.tpr - roc.fpr)
 
 
 def smooth_steps(curve: Array, bandwidth: float) -> Array:
-    """Return the smoothed sequential differences of curves on the grid."""
+    """Return the smoothed sequential differences of curves on the grid.
+
+    `curve` has the shape (..., N_STEPS + 1), and the result (..., N_STEPS).
+    """
     sigma = min(max(bandwidth, _NARROWEST), _WIDEST) * N_STEPS
     return gaussian_filter1d(np.diff(curve), sigma, mode="reflect", truncate=8)
 

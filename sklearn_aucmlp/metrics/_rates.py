@@ -26,7 +26,7 @@ from ._validation import check_ranking, has_both_classes
 
 
 class Rates(NamedTuple):
-    """How a cut-off does. With weights, the counts are sums of weights.
+    """The counts and rates at a cut-off. With weights, counts are sums of weights.
 
     Attributes
     ----------
@@ -136,7 +136,7 @@ def rates_at(
 
 
 def is_cut_off(threshold: Any) -> bool:
-    """Tell whether a value is a number to cut at. The infinities are."""
+    """Tell whether a value is a valid numeric cut-off: any real number but NaN."""
     is_number = isinstance(threshold, Real) and not isinstance(threshold, bool)
     return is_number and not math.isnan(threshold)
 
@@ -165,7 +165,7 @@ def likelihood_ratios(sensitivity: Estimate, specificity: Estimate) -> list[Esti
 def _predictive_value(
     target: Target, called: Mask, label: bool, level: Level
 ) -> Estimate:
-    """Return the share of the rows that are called a class which belong to it.
+    """Return the share of the `called` rows whose class is `label`: PPV or NPV.
 
     If one class's rows weigh more, as controls do, a single wrong call among them moves
     the share a lot, and the sample may hold none. So the interval is found as if both
@@ -200,6 +200,8 @@ def share_interval(target: Target, hit: Mask, among: Mask, level: Level) -> Esti
 
     With groups, the interval is for the number of independent rows that would give the
     variance seen between the groups (Korn and Graubard, 1998).
+
+    `hit` and `among` are masks of shape (n_samples,).
     """
     groups, among = target.groups, among & (target.weight_or_ones > 0)
     if not among.any():

@@ -9,8 +9,9 @@ from .._table.target import Target
 from .._utils.typing import Array
 from ._intervals import effective_size, weight_unit
 
-_MAX_POINTS = 512  # of a curve that is drawn: about one for each pixel of its width
-_LEAST_WEIGHT = 1e-300  # beside the greatest, so that no class rounds to nothing
+_MAX_POINTS = 512  # A drawn curve needs about one point for each pixel of its width.
+# The floor on a weight, relative to the greatest, so that no class's total underflows.
+_LEAST_WEIGHT = 1e-300
 
 
 class ROCPoints(NamedTuple):
@@ -58,7 +59,7 @@ def precisions(roc: ROCPoints) -> Array:
 
 
 def kept_points(roc: ROCPoints) -> Array:
-    """Return enough points to draw a curve, in which long straight runs stay exact."""
+    """Return the indices of enough points to draw a curve, keeping long runs exact."""
     if len(roc.tpr) <= _MAX_POINTS:
         return np.arange(len(roc.tpr))
     ends = np.searchsorted((roc.tpr + roc.fpr) / 2, np.linspace(0, 1, _MAX_POINTS // 2))

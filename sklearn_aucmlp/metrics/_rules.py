@@ -176,7 +176,7 @@ def depends_on_pos_label(threshold: Any) -> bool:
 
 
 def choose_point(rule: Rule, roc: ROCPoints) -> int:
-    """Return the index of the rule's ROC point; of equals, the highest cut-off's."""
+    """Return the index of the rule's ROC point. A tie goes to the highest cut-off."""
     allowed = np.ones(len(roc.tpr), dtype=bool)
     allowed[0] = roc.scores[0] != np.inf  # no cut-off lies above an infinite score
     obstacle = "too many rows score infinity"

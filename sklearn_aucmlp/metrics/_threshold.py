@@ -14,7 +14,7 @@ from ._validation import check_ranking, has_both_classes
 
 
 class OperatingPoint(NamedTuple):
-    """A cut-off, and how it does on the rows from which it was found.
+    """A cut-off, and its rates on the rows from which it was found.
 
     Attributes
     ----------

@@ -1,4 +1,4 @@
-"""Plots of a fitted selector or classifier. Drawing them needs matplotlib."""
+"""Plot a fitted selector or classifier, or any scores. This needs matplotlib."""
 
 from ._contributions import ContributionsDisplay
 from ._differences import ROCDifferencesDisplay

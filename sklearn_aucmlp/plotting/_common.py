@@ -17,8 +17,9 @@ _MAX_NAME_LENGTH = 40  # characters; a longer name would not fit in a legend
 def ranked_curves(selector: Any) -> tuple[list[str], list[dict[str, Array]]]:
     """Return the names and curves of a selector's candidates, the winner first.
 
-    Each candidate has ``fpr`` and ``tpr`` of shape (n_points,), ``cut_point`` of shape
-    (2,), and ``fold_differences`` of shape (n_folds, 129).
+    Any blend comes before the candidates. Each entry has ``fpr`` and ``tpr`` of shape
+    (n_points,), ``cut_point`` of shape (2,), and ``fold_differences`` of shape
+    (n_folds, 129).
     """
     check_is_fitted(selector)
     if not hasattr(selector, "_curves"):

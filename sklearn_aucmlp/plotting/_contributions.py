@@ -40,8 +40,8 @@ class ContributionsDisplay:
     """The columns' importances, and each leading column's effect.
 
     A bar is a column's mean absolute contribution to the log-odds. In a column's own
-    panel each dot is a row, and dots spread at one value where other columns change
-    its effect. Use :meth:`from_estimator` to make one.
+    panel, each dot is a row. Dots that spread vertically at one value show that other
+    columns change its effect. Use :meth:`from_estimator` to make one.
 
     Parameters
     ----------

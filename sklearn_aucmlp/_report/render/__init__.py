@@ -1,1 +1,1 @@
-"""A report's finished tables as text, plots and a page."""
+"""Turn a report's computed tables into text, plots and an HTML page."""

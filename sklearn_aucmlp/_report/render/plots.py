@@ -196,7 +196,7 @@ def _lines(evaluation: Evaluation) -> Iterator[Line]:
 
 
 def _draw_histograms(ax: Any, line: Line, edges: Array) -> None:
-    """Draw each class's risks at the foot of a plot, the positives' pointing up."""
+    """Draw each class's histogram of risks below a plot, with the positives upward."""
     style = {"step": "post", "transform": ax.get_xaxis_transform(), "linewidth": 0}
     risk, weight = line.risk.clip(edges[0], edges[-1]), line.target.weight_or_ones
     for rows, reach, colour, label in (

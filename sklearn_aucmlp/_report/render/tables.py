@@ -29,11 +29,11 @@ TITLES = {
 CONFUSION = "True positives", "False positives", "False negatives", "True negatives"
 _COUNTS = dict(zip(("tp", "fp", "fn", "tn"), CONFUSION, strict=True))
 _SHARED = "Both AUCs on shared rows"
-_MAX_COLUMNS = 100  # of X are on the page; ``columns_`` has all
+_MAX_COLUMNS = 100  # The page shows this many columns of X; ``columns_`` has all.
 
 
 class Grid(NamedTuple):
-    """A table of text. The first cell of a line names it, and "" does not apply."""
+    """A table of text. A line's first cell is its name, and "" means not applicable."""
 
     header: list[str]
     lines: list[list[str]]

@@ -1,1 +1,1 @@
-"""The types of column. Each file has one, which learns from a column and reads it."""
+"""One reader for each type of column. It is learnt in fit, and reads later rows."""

@@ -9,8 +9,9 @@ import numpy as np
 from ..._utils.typing import Array
 from ..columns import Column
 
-# A value or a word of fewer people than this is not stored. Five is the usual least
-# cell size in the release of statistics.
+# A value or a word is not stored if fewer people than this have it. A person is a group
+# if there are groups, and else a row. Five is the usual minimum cell size in published
+# statistics.
 MIN_PEOPLE = 5
 # A column with up to this many distinct values is a usable category, whatever its
 # values stand for, and is too coarse to single anybody out.
@@ -23,8 +24,8 @@ class Feature(NamedTuple):
 
     name: str
     n_levels: int = 0  # 0 for a number
-    n_known: int = 0  # the levels before those of missing and of other values
-    drifts: bool = False  # later rows are bound to differ, so that is no shift
+    n_known: int = 0  # the levels, not counting those for missing and other values
+    drifts: bool = False  # True if later rows are expected to differ, as with dates
 
 
 class Reader(ABC):
@@ -49,7 +50,10 @@ class Reader(ABC):
 
     @abstractmethod
     def read(self, column: Column) -> list[Array]:
-        """Return a vector for each feature: floats, or levels counted from 0."""
+        """Return one array of shape (n_rows,) for each feature.
+
+        It holds floats for a number, and levels counted from 0 for a category.
+        """
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,11 @@ def sample_of(values: list[Any]) -> list[Any]:
 
 
 def count_people(codes: Array, n_codes: int, groups: Array | None) -> Array:
-    """Count the rows of each code, or the groups if there are any. -1 is no code."""
+    """Count the rows of each code, or its distinct groups if there are groups.
+
+    `codes` has the shape (n_rows,), with -1 for a missing value. The result has the
+    shape (n_codes,).
+    """
     known = codes >= 0
     codes = codes[known].astype(np.int64)
     if groups is not None:

@@ -20,15 +20,15 @@ from .base import FEW_VALUES, MIN_PEOPLE, Feature, Reader, count_people
 
 MAX_LEVELS = 100_000  # each has its own weights in every network
 
-# A category that was "found" in text pools its rare values if it has many. One that the
-# user "marked" as a category keeps them all, and their spellings. One that is "part" of
-# another reader always pools them.
+# The role decides whether rare values are pooled into one level. A category "found" in
+# text pools them if it has over FEW_VALUES values. One that the user "marked" keeps
+# every value and spelling. One that is "part" of another reader always pools them.
 Role = Literal["found", "marked", "part"]
 
 
 @dataclass(frozen=True)
 class Category(Reader):
-    """A column of levels. Missing values, and then all others, follow the known ones.
+    """A column of levels. Missing and other values are numbered after the known ones.
 
     >>> column = Column(np.array(["Yes", "no", " yes", "Yes", "?"], dtype=object))
     >>> reader = Category.learn(column, None)
@@ -38,7 +38,7 @@ class Category(Reader):
 
     type = "category"
     levels: list[Any]
-    # Other values share the level of missing ones, unless that would mislead.
+    # Whether other values have a level of their own. If not, they count as missing.
     has_other_level: bool = False
     # The share of new rows that is expected to match no level.
     expected_other: float = 0.0
@@ -66,7 +66,9 @@ class Category(Reader):
         n_people = count_people(codes, len(values), groups)
         fewest = MIN_PEOPLE if pools else 1
         is_kept = n_people >= fewest
-        if not is_marked:  # one person's phrase is a comment, however few there are
+        # A phrase that only one person has may be a private comment, so it is never
+        # stored, even in a column with few values.
+        if not is_marked:
             is_phrase = np.array([len(str(v).split(None, 2)) > 2 for v in values], bool)
             is_kept &= (n_people > 1) | ~is_phrase
         if is_kept.sum() > MAX_LEVELS:
@@ -79,7 +81,7 @@ class Category(Reader):
         # share of new rows that match no level (Good and Turing).
         is_rare = np.append(n_people <= fewest, False)
         has_other_level = not np.append(is_kept, False)[codes].all()
-        # The reader that holds a part looks for gaps itself.
+        # If this is part of another reader, that one warns of missing values.
         expects_gaps = is_part or bool((codes < 0).any())
         return cls(levels, has_other_level, float(is_rare[codes].mean()), expects_gaps)
 
@@ -96,7 +98,10 @@ class Category(Reader):
         return [np.minimum(self.match(column), len(self.levels) + self.has_other_level)]
 
     def match(self, column: Column) -> Array:
-        """Return each row's level. Missing and other values always come out apart."""
+        """Return each row's level, always telling missing values from other ones.
+
+        A missing value gets ``len(levels)``, and any other unknown value one more.
+        """
         codes, values = column.factorized
         missing = len(self.levels)
         found = [self._level_of(value) for value in values]
@@ -116,7 +121,7 @@ class Category(Reader):
 
     @cached_property
     def by_canonical_form(self) -> dict[Any, int]:
-        """The levels that no other level can be mistaken for."""
+        """Each level by its canonical form, unless several levels share that form."""
         keys = list(map(canonical, self.levels))
         counts = Counter(keys)
         return {key: level for level, key in enumerate(keys) if counts[key] == 1}
@@ -187,6 +192,6 @@ def _merge_spellings(values: list[Any]) -> list[Any]:
 
 
 def _place(value: Any) -> tuple[bool, Any, str]:
-    """Order levels so that neither their type nor their spelling changes the model."""
+    """Return a sort key for a level that does not depend on its type or spelling."""
     key = canonical(value)
     return isinstance(key, str), key, tidy_text(str(value))

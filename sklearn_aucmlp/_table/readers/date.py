@@ -20,9 +20,10 @@ DAY = 86_400.0  # seconds
 YEAR = 365.2425 * DAY
 # These limits were chosen so that the raw tables of the benchmarks and the examples in
 # the tests are read as a person would read them.
-MIN_PARSED = 0.9  # of the distinct values with digits; the rest may be typing errors
-MAX_GUESSES = 8  # of a format, for a column that was typed in several
-MAX_LENGTH = 60  # of a cell; no date is longer, and long text is slow to guess from
+MIN_PARSED = 0.9  # the share of distinct values with digits that must parse
+MAX_GUESSES = 8  # the most formats to try on a column that mixes several
+# No date has more characters, and guessing the format of long text is slow.
+MAX_LENGTH = 60
 # A season can be told from a trend only if a good part of the year repeats.
 MIN_SEASON_SPAN = 1.5 * YEAR
 
@@ -41,8 +42,8 @@ class Cycle(NamedTuple):
         return np.floor(since / self.step)
 
 
-# The end of a year is no edge, so the season is measured from two starts. The first
-# Monday of 1970 was its fifth day.
+# The day of the year jumps at New Year although the season does not, so it is also
+# counted from July. Weeks start on Monday, which first came on 5 January 1970.
 CYCLES = {
     "day of year": Cycle(YEAR, step=DAY),
     "day from July": Cycle(YEAR, YEAR / 2, DAY),
@@ -52,9 +53,9 @@ CYCLES = {
 
 
 class Reading(NamedTuple):
-    """Some texts as seconds from 1970 or NaN, and the format that most have."""
+    """The result of parsing some texts as dates."""
 
-    seconds: Array
+    seconds: Array  # (n_texts,): seconds from 1970, or NaN where a text did not parse
     format: str
 
     @property
@@ -84,13 +85,16 @@ class Date(Reader):
 
     type = "date"
     format: str = ""  # empty if fit had a date type
-    zone: str = "UTC"  # that of fit's type; a time without a zone is taken to be in it
+    zone: str = "UTC"  # the zone of the column in fit, which times without one get
     middle_year: int = 2000  # a two-digit year gets the century nearest to this
     cycles: tuple[str, ...] = ()
 
     @classmethod
     def learn(cls, column: Column, format: str = "") -> Self | None:
-        """Accept text whose cells with digits nearly all parse, in `format` if any."""
+        """Accept a date type, or text whose cells with digits nearly all parse.
+
+        A `format` that the user gave is tried before any is guessed.
+        """
         reader = cls(format, str(getattr(column.array, "tz", None) or "UTC"))
         if column.kind != "date":
             texts = _texts(column)
@@ -124,7 +128,7 @@ class Date(Reader):
 
     @property
     def features(self) -> list[Feature]:
-        # Later rows may well all be from one day, so only the clock can show a shift.
+        # Later rows may all be from one day, so only the time of day can show a shift.
         names = "time", *self.cycles
         return [Feature(name, drifts=name != "minute of day") for name in names]
 
@@ -153,7 +157,11 @@ class Date(Reader):
         return np.append(seconds, np.nan)[column.factorized[0]]
 
     def _parse(self, column: Column, texts: Array) -> Reading:
-        """Parse in the known format, and guess others where that fails."""
+        """Parse in the known format, and guess formats for the cells where it fails.
+
+        Raise a ValueError if two orders of day, month and year both fit the cells but
+        give different dates.
+        """
         known = self._apply(self.format, texts)
         if not (np.isnan(known) & (texts != "")).any():
             return Reading(known, self.format)
@@ -221,7 +229,7 @@ class Date(Reader):
 
 
 def _texts(column: Column) -> Array:
-    """Return the distinct values as text, which is empty if it cannot be a date."""
+    """Return the distinct values as text, with "" for those that cannot be dates."""
     # A gap turns whole numbers such as 20200131 into floats.
     texts = (str(value).removesuffix(".0") for value in column.factorize()[1])
     could_be = re.compile(rf"(?=.*\d).{{1,{MAX_LENGTH}}}", re.DOTALL).fullmatch
@@ -232,8 +240,8 @@ def _middle_year(years: Array, has_two_digits: bool) -> int:
     """Return the middle of some years, whose century may be unknown."""
     if not has_two_digits:
         return int(years.min() + years.max()) // 2
-    # The years are taken for one run, which ends before their widest gap. If they fill
-    # the century, as birth dates may, it ends now.
+    # Arrange the two-digit years on a circle, and cut it at its widest gap. If they
+    # fill the whole century, as birth years may, let them end in the current year.
     years, now = np.unique(years % 100), date.today().year
     gaps = np.diff(years, append=years[0] + 100)
     if gaps.max() < FEW_VALUES:

@@ -1,4 +1,4 @@
-"""Guess the format of one date. pandas does that, with help for a few spellings."""
+"""Guess the format of one date, including some that pandas does not recognise."""
 
 import re
 import warnings
@@ -37,7 +37,7 @@ def has_day(format: str) -> bool:
 
 
 def order_of(format: str) -> str | None:
-    """Return which of the `ORDERS` a format stands for, if it could be mistaken."""
+    """Return a format's entry in `ORDERS`, or None if its order cannot be mistaken."""
     fields = "".join(field[1] for field in _FIELD.findall(format))
     return fields.lower() if fields.lower() in ORDERS and fields[0] != "Y" else None
 

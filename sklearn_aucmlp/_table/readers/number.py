@@ -16,12 +16,15 @@ from ..columns import Column
 from .base import FEW_VALUES, Feature, Reader, sample_of
 from .category import Category
 
-# These limits, and those in `_are_numbers`, were chosen so that the raw tables of the
-# benchmarks and the examples in the tests are read as a person would read them.
-MAX_LENGTH = 60  # of a cell; no number is longer, and long text is slow to match
-MAX_UNITS = 10  # more are not units, but words after a number, as in addresses
+# The three limits below, and those in `_are_numbers`, were chosen so that the raw
+# tables of the benchmarks and the examples in the tests are read as a person would.
+#
+# No number has more characters, and matching long text is slow.
+MAX_LENGTH = 60
+# With more distinct units, they are just words after a number, as in addresses.
+MAX_UNITS = 10
 MAX_TYPING_ERRORS = 0.02  # the share of cells with a misplaced separator
-EXACT = "="  # the mark of a number that is no bound
+EXACT = "="  # the mark of a number without a bound such as "<"
 
 _MONEY = r"(?:[a-z]{0,2}\$|[¢-¥\u20a0-\u20bf]|usd|eur|gbp|chf|jpy|inr|cad|aud)"
 _DIGITS = r"(?:\d+(?:[.,' ]\d+)*|[.,]\d+)(?:e[+-]?\d{1,3})?|inf(?:inity)?$"
@@ -48,7 +51,7 @@ _NO_VALUE = MISSING_WORDS | {"unknown", "missing", "unk", "n.a", "n.d", "nd"}
 
 
 class Cell(NamedTuple):
-    """What one value says. The first number is NaN if the value holds none."""
+    """The parts of one parsed value. `first` is NaN if the value holds no number."""
 
     first: float = math.nan
     second: float = math.nan  # as in "120/80"
@@ -128,7 +131,7 @@ class Number(Reader):
         return numbers + (self.marks.read(marks) if self.marks else [])
 
     def split(self, column: Column) -> tuple[list[Array], Column]:
-        """Return the one or two numbers of each row, and its mark."""
+        """Return one or two arrays of numbers, of shape (n_rows,), and the marks."""
         if column.kind in ("number", "duration"):
             first = column.numbers()
             numbers = [first, np.full(len(first), np.nan)]
@@ -151,13 +154,14 @@ class Number(Reader):
         ]
 
     def _check(self, column: Column, cells: list[Cell]) -> list[Cell]:
-        """Make the cells in another unit missing, and tell of all that are lost."""
+        """Make the cells in another unit missing, and warn of all unreadable cells."""
         if self.unit is not None:
             units = Counter(cell.unit for cell in cells if cell.unit)
             usual = "", self.unit or max(units, key=units.__getitem__, default="")
             cells = [c if c.unit in usual else Cell(stray=f"1 {c.unit}") for c in cells]
         values = column.factorize()[1]
-        # With marks, a stray word is a level. Stray digits are a number that is lost.
+        # If there are marks, a stray word is read as a level and nothing is lost. But
+        # stray text with digits is probably a number that could not be read.
         strays = [(values[i], cell.stray) for i, cell in enumerate(cells) if cell.stray]
         lost = [value for value, text in strays if not self.marks or _has_digits(text)]
         held = f"numbers in {self.unit!r}" if self.unit else "numbers"
@@ -171,10 +175,11 @@ class Number(Reader):
 
 
 def _parse_column(column: Column, known: str | None) -> tuple[list[Cell], str | None]:
-    """Parse the distinct values, and return their decimal separator if it shows.
+    """Parse the distinct values. Return them, and the decimal separator if known.
 
-    Only a cell such as "1,200" can be read in two ways. The other cells settle that, if
-    they are too many to be typing errors, and else the separator `known` from before.
+    Only a cell such as "1,200" can be read in two ways. The unambiguous cells vote on
+    the separator, and decide if they are too many to be typing errors. Otherwise the
+    separator that is `known` from before applies.
     """
     values = column.factorize()[1]
     unsure: list[str] = []
@@ -245,7 +250,7 @@ def _float(digits: str | None, decimal: str) -> float:
 
 
 def _are_numbers(cells: list[Cell]) -> bool:
-    """Tell numbers with some stray text from codes or words with some numbers."""
+    """Tell whether cells are numbers with some stray text, and not codes or words."""
     numbers = [cell for cell in cells if not math.isnan(cell.first)]
     strays = [cell.stray for cell in cells if cell.stray]
     n_units = len({cell.unit for cell in numbers} - {""})

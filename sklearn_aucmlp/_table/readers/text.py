@@ -17,12 +17,14 @@ from .base import MIN_PEOPLE, Feature, Reader, sample_of
 from .category import Category
 
 # The first three limits were chosen on the raw tables of the benchmarks.
-MIN_DISTINCT = 30  # cells; a shorter list of phrases does as well as a category
-MIN_WORDS = 1.5  # in a distinct cell, on average
-# The share of rows with a rare cell. With fewer, as in a list of districts, the levels
-# say all that the words could.
+#
+# With fewer distinct cells, a category does as well as the words.
+MIN_DISTINCT = 30
+MIN_WORDS = 1.5  # the least mean number of words in a distinct cell
+# The least share of rows whose cell is rare. With fewer, as in a list of districts, the
+# levels already carry all the information in the words.
 MIN_RARE = 0.02
-MAX_VOCABULARY = 50_000  # the commonest words, which bounds the size of a model
+MAX_VOCABULARY = 50_000  # Keeping only the commonest words bounds a model's size.
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _IDEOGRAPHS = "\u3040-\u30ff\u4e00-\u9fff"
@@ -33,9 +35,9 @@ _WORD = re.compile(rf"[^\W_{_IDEOGRAPHS}]+|[{_IDEOGRAPHS}]")
 class Text(Reader):
     """A score from a cell's words, their number, and a category if cells repeat.
 
-    The score is the sum of the words' weights, over the root of their number. `learn`
-    gives the words random weights, which merely tell cells apart. The classifier then
-    learns the real ones from the labels.
+    The score is the sum of the words' weights, divided by the square root of their
+    number. `learn` sees no labels, so it gives the words random weights, which serve
+    only to tell cells apart. `_ensemble/words.py` then learns the real ones.
     """
 
     type = "text"
