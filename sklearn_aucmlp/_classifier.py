@@ -21,7 +21,7 @@ from ._ensemble.calibration import IDENTITY, fit_recalibration
 from ._ensemble.data import EncodedRows, LabelledTable, labelled_table
 from ._ensemble.fitting import MemberFit
 from ._ensemble.parallel import fit_members
-from ._ensemble.parameters import refuse_parameters_of_names
+from ._ensemble.parameters import refuse_nested_params
 from ._ensemble.plan import Changes, Plan
 from ._ensemble.recipe import refuse_warm_start
 from ._ensemble.validation_set import read_validation_set
@@ -325,7 +325,9 @@ class AUCMLPClassifier(RankingClassifier):
         check_is_fitted(self)
         decision.check_threshold(self.threshold)
         X, target = self._check_new_rows(X, y, sample_weight, groups)
-        table = self._schema.read(X)
+        table, counted = self._schema.read(X), target.weight_or_ones > 0
+        check_lengths("X and y", table.levels, counted)
+        table, target = table.take(counted), target.take(counted)
         odds = replace(self._blend, recalibration=IDENTITY).log_odds(table)
         line = fit_recalibration(odds, target, self.prevalence, slope)
         risk = expit(line[0] * odds + line[1])
@@ -418,7 +420,7 @@ class AUCMLPClassifier(RankingClassifier):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, including those of a solver or loss given as an instance."""
-        refuse_parameters_of_names(vars(self), params)
+        refuse_nested_params(vars(self), params)
         return super().set_params(**params)
 
     def __sklearn_tags__(self) -> Tags:
@@ -538,7 +540,7 @@ class AUCMLPClassifier(RankingClassifier):
         directions = feature_directions(self.monotonic_cst, self._schema)
         return Plan(self.get_params(deep=False), _DEFAULTS, directions)
 
-    def _judges(self, data: EncodedRows) -> Target:
+    def _held_out_target(self, data: EncodedRows) -> Target:
         """Return the target of the calibration rows, weighted to any prevalence."""
         return (data.validation or data.train).target.at_prevalence(self.prevalence)
 
@@ -547,20 +549,20 @@ class AUCMLPClassifier(RankingClassifier):
         schema = self._schema
         directions = read_directions(self.monotonic_cst, schema)
         times = discovery.optional_times(schema, directions)
-        log_odds = self._fit_blend(data.changed(schema, times), seed, resume=False)
+        log_odds = self._fit_blend(data.with_features(schema, times), seed)
         # The residuals need risks at the rows' own class balance, so undo the shift to
         # the prevalence.
-        risk = expit(log_odds - self._judges(data).prevalence_shift)
+        risk = expit(log_odds - self._held_out_target(data).prevalence_shift)
         rows = discovery.held_out_residuals(data.validation or data.train, risk, seed)
         unused = [time for time in times if not discovery.explains_mistakes(rows, time)]
         found = discovery.find_pairs(schema, rows, directions)
         if not found and unused == times:
             return data, log_odds
         self._schema = replace(schema, pairs=schema.pairs + found)
-        data = data.changed(self._schema, [])
-        return data, self._fit_blend(data.changed(self._schema, unused), seed, False)
+        data = data.with_features(self._schema, [])
+        return data, self._fit_blend(data.with_features(self._schema, unused), seed)
 
-    def _fit_blend(self, data: EncodedRows, seed: int, resume: bool) -> Array:
+    def _fit_blend(self, data: EncodedRows, seed: int, resume: bool = False) -> Array:
         """Fit the members and their blend, and return its held-out log-odds."""
         plan = self._plan()
         if not resume:
@@ -579,7 +581,7 @@ class AUCMLPClassifier(RankingClassifier):
         fitted = fit_members(
             data, folds, recipes, previous, seed, self.n_jobs, self.verbose
         )
-        self._blend, log_odds = fit_blend(fitted, self._judges(data))
+        self._blend, log_odds = fit_blend(fitted, self._held_out_target(data))
         self._describe(fitted, plan.changes(self._other_members))
         return log_odds
 
@@ -588,12 +590,12 @@ class AUCMLPClassifier(RankingClassifier):
         if self.threshold == 0.5:  # The default may well flag no row of a rare class.
             return 0.5
         scored = ~np.isnan(log_odds)
-        judges, risk = self._judges(data).take(scored), expit(log_odds[scored])
-        cut = decision.resolve_threshold(self.threshold, judges, risk)
+        held, risk = self._held_out_target(data).take(scored), expit(log_odds[scored])
+        cut = decision.resolve_threshold(self.threshold, held, risk)
         table, target = data.train
         rows = decision.rows_to_try(target)
         tried = target.positive[rows], expit(self._blend.log_odds(table.take(rows)))
-        found = None if data.validation else (judges.positive, risk)
+        found = None if data.validation else (held.positive, risk)
         decision.warn_if_threshold_fails(self.threshold, cut, tried, found)
         return cut
 

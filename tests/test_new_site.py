@@ -258,3 +258,15 @@ def test_shuffled_folds_of_real_tables_show_no_shift(data_dir):
             model = AUCMLPClassifier((), max_iter=1).fit(X.iloc[train], y[train])
             indexes += model.input_shift(X.iloc[test])["psi"].tolist()
     assert np.mean(np.array(indexes) > 0.25) < 0.03
+
+
+def test_recalibration_ignores_weightless_rows_and_the_scale_of_weights():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3))
+    y, weight = X[:, 0] + rng.normal(size=200) > 0, rng.random(200)
+    model = AUCMLPClassifier(preprocessing=None, random_state=0).fit(X, y)
+    expected = model.recalibrate(X[1:], y[1:], weight[1:]).recalibration_
+    X[0], weight[0] = np.nan, 0
+    for scale in 1, 1e308:
+        found = model.recalibrate(X, y, weight * scale).recalibration_
+        assert found == pytest.approx(expected)

@@ -8,10 +8,10 @@ benchmarks.
 import math
 from typing import Any
 
-from .._network.batches import SMALL
+from .._network.batches import SMALL_TABLE
 from .._table.target import Target
 from ..solvers import Adam
-from .recipe import HUGE, LARGE, Recipe, count_rarer, epoch_rows
+from .recipe import HUGE_TABLE, LARGE_TABLE, Recipe, count_rarer, epoch_rows
 
 # With this many rows of the rarer class, four held-out folds are enough to weigh a
 # member, so the other members train four networks in place of eight.
@@ -25,11 +25,11 @@ FIRST_RATIO = 30.0  # the `common_ratio` of the first member
 # little AUC for its time. A low ratio helps the AUC, and a high one the precision of
 # the top risks, so the members have different ones.
 RATIO_AND_MAX_ROWS = {
-    "coarse": (20.0, 3 * HUGE),
-    "smooth": (8.0, 5 * LARGE),
-    "linear": (12.0, 5 * LARGE),
-    "deep": (30.0, 3 * HUGE),
-    "fine": (5.0, SMALL),
+    "coarse": (20.0, 3 * HUGE_TABLE),
+    "smooth": (8.0, 5 * LARGE_TABLE),
+    "linear": (12.0, 5 * LARGE_TABLE),
+    "deep": (30.0, 3 * HUGE_TABLE),
+    "fine": (5.0, SMALL_TABLE),
 }
 
 
@@ -37,7 +37,7 @@ def built_in_members(first: Recipe, target: Target, n_inputs: int) -> dict[str, 
     """Return the ``changes`` and ``common_ratios`` of the members that suit a table."""
     n_rows, n_rare = first.rows_for(target), count_rarer(target)
     is_thinned = n_rows < len(target.positive)
-    is_long_and_rare = is_thinned and len(target.positive) >= 5 * LARGE
+    is_long_and_rare = is_thinned and len(target.positive) >= 5 * LARGE_TABLE
     members, ratios = [], []
     for name, (ratio, max_rows) in RATIO_AND_MAX_ROWS.items():
         # On a long table with a rare class, "deep" and "fine" would take half of the
@@ -52,7 +52,7 @@ def built_in_members(first: Recipe, target: Target, n_inputs: int) -> dict[str, 
             alpha = first.alpha_for(own_rows, n_inputs)
             members.append(_changes(name, own_rows, alpha))
             ratios.append(ratio)
-            if n_rows >= LARGE and n_rare >= MANY_RARE:
+            if n_rows >= LARGE_TABLE and n_rare >= MANY_RARE:
                 members[-1]["n_networks"] = 4
     return {"changes": members, "common_ratios": ratios}
 

@@ -48,7 +48,7 @@ def fit_curvature(score: Array, target: Target, line: Array) -> tuple[Array, Arr
     A network's score is bounded, so a line alone leaves the top risks too low. The knot
     is at the median of the rarer class. The size is shrunk toward 0 by its variance.
     """
-    counts = evidence(target.take(~np.isnan(score)))
+    counts = count_independent(target.take(~np.isnan(score)))
     odds, labels, weight, shift = _balanced(line[0] * score + line[1], target)
     odds, positive = odds - shift, labels > labels.mean()
     rarer = positive == (positive.mean() < 0.5)
@@ -95,8 +95,8 @@ def fit_recalibration(
     check_lengths("X and y", odds, target.positive)
     _refuse_other_prevalence(prevalence, target)
     counted = target.weight_or_ones > 0
-    odds, target = odds[counted], target.take(counted)
-    counts, what = evidence(target), "the slope" if slope else "the intercept"
+    odds, target = odds[counted], target.take(counted).with_relative_weights()
+    counts, what = count_independent(target), "the slope" if slope else "the intercept"
     if counts.min() < MIN_TO_RECALIBRATE[what]:
         would_do = counts.min() >= MIN_TO_RECALIBRATE["the intercept"]
         remedy = "Collect more, or pass slope=False" if would_do else "Collect more"
@@ -173,11 +173,11 @@ def _softened_labels(target: Target) -> Array:
     size these are Platt's targets. Unlike his, they preserve the mean of the labels at
     any class balance.
     """
-    doubt = (1 / (evidence(target) + 2)).sum()
+    doubt = (1 / (count_independent(target) + 2)).sum()
     return (1 - doubt) * target.positive + doubt * target.positive.mean()
 
 
-def evidence(target: Target) -> Array:
+def count_independent(target: Target) -> Array:
     """Count the independent observations of the positive and the negative class.
 
     The result has the shape (2,), with the positive class first. A group of one class,

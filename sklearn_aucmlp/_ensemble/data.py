@@ -24,10 +24,7 @@ def labelled_table(table: Table, target: Target) -> LabelledTable:
     if not target.weight_or_ones.all():
         rows = np.flatnonzero(target.weight_or_ones)
         table, target = table.take(rows), target.take(rows)
-    weight = target.weight_or_ones
-    # The floor keeps products of weights from underflowing.
-    weight = np.maximum(weight / weight.max(), 1e-100)
-    return LabelledTable(table, target._replace(weight=weight))
+    return LabelledTable(table, target.with_relative_weights())
 
 
 class EncodedRows:
@@ -50,7 +47,7 @@ class EncodedRows:
         self._encoders: dict[int, Encoder] = {}
         self._latest: tuple[Encoder | None, Inputs] | None = None
 
-    def changed(self, schema: Schema, unused: list[int]) -> "EncodedRows":
+    def with_features(self, schema: Schema, unused: list[int]) -> "EncodedRows":
         """Return a copy with a schema's pairs, and with the `unused` numbers set to 0.
 
         `unused` holds positions in the table's numbers. A constant column gives the

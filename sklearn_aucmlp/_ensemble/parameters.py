@@ -55,6 +55,7 @@ def make_recipe(params: Params, directions: Array | None) -> Recipe:
     def unless_auto(name: str, kind: type) -> Any:
         return None if is_auto(params[name]) else kind(params[name])
 
+    max_iter = int(params["max_iter"])
     return Recipe(
         hidden=_hidden_layers(params["hidden_layer_sizes"]),
         activation=params["activation"],
@@ -67,12 +68,12 @@ def make_recipe(params: Params, directions: Array | None) -> Recipe:
         column_decay=params["column_decay"],
         column_dropout=float(params["column_dropout"]),
         directions=directions,
-        stopping=Stopping(params["max_iter"], params["tol"], params["early_stopping"]),
+        stopping=Stopping(max_iter, params["tol"], params["early_stopping"]),
         patience=unless_auto("n_iter_no_change", int),
     )
 
 
-def refuse_parameters_of_names(current: Params, new: Params) -> None:
+def refuse_nested_params(current: Params, new: Params) -> None:
     """Refuse a key such as ``solver__learning_rate`` if the solver is only a name."""
     for key in new:
         part, nested, _ = key.partition("__")

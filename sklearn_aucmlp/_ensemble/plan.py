@@ -18,17 +18,17 @@ from .._utils.parameters import is_auto
 from .._utils.typing import Array
 from .built_in import FIRST_RATIO, built_in_members
 from .data import EncodedRows
-from .parameters import Params, make_recipe, refuse_parameters_of_names
+from .parameters import Params, make_recipe, refuse_nested_params
 from .recipe import Recipe, refuse_warm_start
 
 Changes = dict[str, Any]
 
 # While these have their defaults, ``blend="auto"`` adds the built-in members.
-DESCRIBE_THE_NETWORK = (
+NETWORK_PARAMS = (
     *("hidden_layer_sizes", "activation", "solver", "loss", "alpha", "n_networks"),
     *("preprocessing", "n_bins", "column_decay", "column_dropout", "early_stopping"),
 )
-MAY_CHANGE = (*DESCRIBE_THE_NETWORK, "max_iter", "tol", "n_iter_no_change", "auc_tol")
+MAY_CHANGE = (*NETWORK_PARAMS, "max_iter", "tol", "n_iter_no_change", "auc_tol")
 
 
 class Plan:
@@ -38,7 +38,7 @@ class Plan:
         self, params: Params, defaults: Params, directions: Array | None
     ) -> None:
         self._params, self._directions = params, directions
-        differs = {k: _differs(params[k], defaults[k]) for k in DESCRIBE_THE_NETWORK}
+        differs = {k: _differs(params[k], defaults[k]) for k in NETWORK_PARAMS}
         self._chosen = list(filter(differs.get, differs))  # what the user described
         blend = params["blend"]
         self._blend = not self._chosen if is_auto(blend) else _checked(blend)
@@ -119,7 +119,7 @@ def _checked(blend: Any) -> bool | list[Changes]:
 
 def _changed(params: Params, changes: Changes) -> Changes:
     """Apply changes as ``set_params`` would, ``solver__learning_rate`` and all."""
-    refuse_parameters_of_names(params, changes)
+    refuse_nested_params(params, changes)
     changed = {**params, **changes}
     for key, value in changes.items():
         part, _, name = key.partition("__")

@@ -11,7 +11,7 @@ from typing import Literal, NoReturn
 
 import numpy as np
 
-from .._network.batches import SMALL
+from .._network.batches import SMALL_TABLE
 from .._network.training import Stopping
 from .._table.target import Target
 from .._utils.typing import Array
@@ -19,7 +19,7 @@ from ..losses import LogLoss, Loss
 from ..solvers import Solver
 from .member import Member
 
-LARGE, HUGE = 10_000, 100_000  # rows
+LARGE_TABLE, HUGE_TABLE = 10_000, 100_000  # rows
 MIN_EPOCH_ROWS = 300  # Undersampling leaves an epoch at least this many rows.
 ROWS_PER_BIN, FEWEST_BINS, MOST_BINS = 200, 4, 48
 # For n rows, the weight decay is SMALL_ALPHA / sqrt(n) on a small table. On a larger
@@ -30,7 +30,11 @@ AUTO_COLUMN_DECAY = 4.0
 # Each holds the least number of epochs, and a noise level. With m rows of the rarer
 # class, a held-out AUC counts as equal to its peak if it is within noise / sqrt(m).
 SMALL_STOPPING, LARGE_STOPPING = (30, 0.3), (0, 0.15)
-PATIENCE = {2 * SMALL: 6, HUGE: 4, math.inf: 2}  # epochs, under each number of rows
+PATIENCE = {
+    2 * SMALL_TABLE: 6,
+    HUGE_TABLE: 4,
+    math.inf: 2,
+}  # epochs, under each number of rows
 AUTO_UNITS = 16
 MANY_INPUTS = 20_000  # With more, the hidden layer is halved to save memory.
 
@@ -66,14 +70,14 @@ class Recipe:
 
     def sizes_for(self, n_rows: int, n_inputs: int) -> list[int]:
         """Return the number of inputs, of units in each layer, and of outputs."""
-        auto = AUTO_UNITS if n_rows < 3 * HUGE else 2 * AUTO_UNITS
+        auto = AUTO_UNITS if n_rows < 3 * HUGE_TABLE else 2 * AUTO_UNITS
         auto = AUTO_UNITS // 2 if n_inputs > MANY_INPUTS else auto
         hidden = [auto] if self.hidden is None else self.hidden
         return [n_inputs, *hidden, self.loss.n_outputs]
 
     def alpha_for(self, n_rows: int, n_inputs: int) -> float:
         """Return the weight decay: the fewer rows and the more inputs, the stronger."""
-        is_small = n_rows < SMALL
+        is_small = n_rows < SMALL_TABLE
         auto = SMALL_ALPHA / math.sqrt(n_rows) if is_small else LARGE_ALPHA / n_rows
         auto = min(max(auto, ALPHA_PER_INPUT * n_inputs / n_rows), MAX_ALPHA)
         return self.loss.alpha_scale * auto if self.alpha is None else self.alpha
@@ -83,7 +87,7 @@ class Recipe:
 
         With the scales, those need half as many epochs.
         """
-        auto = AUTO_COLUMN_DECAY if self.preprocess and n_rows >= LARGE else None
+        auto = AUTO_COLUMN_DECAY if self.preprocess and n_rows >= LARGE_TABLE else None
         return auto if self.column_decay == "auto" else self.column_decay
 
     def stopping_for(self, n_rows: int, n_held_out: int) -> Stopping:
@@ -91,7 +95,7 @@ class Recipe:
         if self.patience or not self.stopping.on_validation:
             return replace(self.stopping, patience=self.patience or Stopping.patience)
         patience = next(n for most, n in PATIENCE.items() if n_rows < most)
-        min_iter, noise = SMALL_STOPPING if n_rows < SMALL else LARGE_STOPPING
+        min_iter, noise = SMALL_STOPPING if n_rows < SMALL_TABLE else LARGE_STOPPING
         if self.hidden == [] and isinstance(self.loss, LogLoss):
             min_iter //= 2  # A convex problem settles sooner.
         # A held-out AUC peaks early by luck, and later, settled weights rank better. So

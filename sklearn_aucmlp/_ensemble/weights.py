@@ -7,7 +7,7 @@ from scipy.special import expit
 from .._table.target import Target
 from .._utils.typing import Array
 from ..metrics._intervals import effective_size
-from .calibration import evidence
+from .calibration import count_independent
 
 # The prior weights count as this many rows of evidence. Chosen on the tuning tables.
 PRIOR_ROWS = 20.0
@@ -32,7 +32,8 @@ def blend_weights(
     residuals = expit(log_odds[:, scored]) - target.positive
     products = (residuals * target.weight_or_ones) @ residuals.T
     products /= max(products.diagonal().min(), 1e-300)
-    n_rows = min(effective_size(target), ROWS_PER_RARE * evidence(target).min())
+    n_rare = count_independent(target).min()
+    n_rows = min(effective_size(target), ROWS_PER_RARE * n_rare)
     # The Brier score is w'Pw for these products P. Because w sums to 1, w - prior is
     # `away @ w`, so the penalty on its square can be added to P.
     away = np.eye(len(products)) - prior[:, None]

@@ -69,8 +69,7 @@ def measure_shift(schema: Schema, histograms: Histograms, X: Any) -> Columns:
 
     # A column's index is the greatest of its features'. Its shares of missing and
     # unseen values are those of its first feature.
-    used = np.flatnonzero(np.diff(schema.first_feature))
-    first = schema.first_feature[used]
+    first, used = schema.leading, schema.sources[schema.leading, 0]
     result = np.zeros((4, schema.n_columns))
     result[0, used] = np.maximum.reduceat(psi, first)
     result[1:, used] = np.array(shares)[:, first]

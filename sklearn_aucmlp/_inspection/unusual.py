@@ -12,7 +12,7 @@ from .shift import Histograms
 # These are round numbers, not tuned ones.
 MIN_ROWS = 20  # Fewer rows, in fit or in a batch, tell too little about a column.
 RARELY_MISSING = 0.05  # A column that was missing less often is expected to be filled.
-MAX_TOLD = 3  # the columns that one warning names
+MAX_NAMED = 3  # the columns that one warning names
 # The names of the features whose range is checked. Later dates are expected to leave
 # the range of fit, but a difference ("Sub"), as between two dates, is not.
 _RANGED = "number", "second number", "Sub"
@@ -32,14 +32,14 @@ def warn_if_unusual(schema: Schema, histograms: Histograms, table: Table) -> Non
         is_odd |= np.isnan(numbers) & (histograms["shares"][-2] < RARELY_MISSING)
         for j in np.flatnonzero(is_odd.any(axis=0)).tolist():
             feature = schema.numeric[j]
-            if feature in schema.first_feature[:-1]:
+            if feature in schema.leading:
                 in_fit = histograms["shares"][-2, j]
                 faults.append((feature, _gaps(np.isnan(numbers[:, j]), in_fit)))
             if schema.features.get(feature, Feature("number")).name in _RANGED:
                 faults.append((feature, _outliers(numbers[:, j], histograms, j)))
     for j, feature in enumerate(schema.categorical if len(table.levels) > 1 else []):
         in_fit = histograms["levels"][j][-2]
-        if in_fit and feature in schema.first_feature[:-1]:
+        if in_fit and feature in schema.leading:
             missing = schema.first_level[j] + schema.features[feature].n_known
             faults.append((feature, _gaps(table.levels[:, j] == missing, in_fit)))
 
@@ -49,9 +49,11 @@ def warn_if_unusual(schema: Schema, histograms: Histograms, table: Table) -> Non
         less = f" less {schema.labels[second]!r}" if second != first else ""
         told.append(f"Column {schema.labels[first]!r}{less}{fault}")
     if told:
-        more = f" So it is with {len(told) - MAX_TOLD:,} more." * (len(told) > MAX_TOLD)
+        more = f" So it is with {len(told) - MAX_NAMED:,} more." * (
+            len(told) > MAX_NAMED
+        )
         warn_of_unusual_values(
-            f"{' '.join(told[:MAX_TOLD])}{more} Those risks may be far off. Check the "
+            f"{' '.join(told[:MAX_NAMED])}{more} Those risks may be far off. Check the "
             "units and the source of the data; input_shift(X) compares every column."
         )
 

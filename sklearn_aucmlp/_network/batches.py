@@ -17,7 +17,7 @@ from .._utils.typing import Array, Mask
 
 # The sizes below were tuned together with the other defaults, in _ensemble/recipe.py.
 # With fewer rows, a step on all of them costs little more than a step on a batch.
-SMALL = 1500
+SMALL_TABLE = 1500
 MIN_BATCH_ROWS, MAX_BATCH_ROWS, STEPS_PER_EPOCH = 256, 2048, 64
 # A step updates every weight, but a sparse row touches only a few. So a batch of sparse
 # rows is made large enough to touch each input about this many times.
@@ -29,7 +29,7 @@ ROWS_PER_NETWORK = 12_500
 
 def auto_batch_size(n_rows: int, inputs: Inputs) -> int | None:
     """Return the rows of a batch for ``batch_size="auto"``. None means all rows."""
-    if n_rows < SMALL:
+    if n_rows < SMALL_TABLE:
         return None
     if_sparse = int(TOUCHES_PER_INPUT * inputs.n_inputs / (inputs.terms_per_row + 1))
     if_dense = min(n_rows // STEPS_PER_EPOCH, MAX_BATCH_ROWS)

@@ -93,7 +93,7 @@ def widened_slope(
             error = math.sqrt(share**2 @ relative**2) / 2
             value = math.log(share @ squares) / 2
             spreads.append(Estimate(value, value - error, value + error))
-    between_fits = _jackknife(evaluation) * _excess_variance(spreads)
+    between_fits = _new_fit_factor(evaluation) * _excess_variance(spreads)
     # The cap only prevents an overflow: such an interval says nothing either way.
     factor = math.exp(min(evaluation.level().z * math.sqrt(between_fits), 9))
     value, lower, upper = slope
@@ -102,7 +102,7 @@ def widened_slope(
     return Estimate(value, lower, value + math.hypot(upper - value, up - value))
 
 
-def _jackknife(evaluation: Evaluation) -> float:
+def _new_fit_factor(evaluation: Evaluation) -> float:
     """Return the variance of a new fit, divided by that between the folds' fits.
 
     The folds' fits share most of their rows, so they differ less than fits on
@@ -135,7 +135,7 @@ def _widened(
         return rate
     between_fits = variance(each.value for each in by_fit)
     if predictions.fold_thresholds:
-        between_fits *= _jackknife(evaluation)
+        between_fits *= _new_fit_factor(evaluation)
     elif not predictions.near_chance:  # such fits differ even where no test shows it
         between_fits = _excess_variance(by_fit)
     margin = evaluation.level().quantile(len(by_fit) - 1) * math.sqrt(between_fits)

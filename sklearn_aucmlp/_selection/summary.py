@@ -197,7 +197,7 @@ class Evaluator:
 
     def _folds(self, pooled: Array, pos_index: int) -> list[tuple[Target, Array]]:
         """Return each ranked fold's target and scores, with `pos_index` as positive."""
-        target = self.target.toward(pos_index)
+        target = self.target.with_positive_class(pos_index)
         scores = np.split(pooled, np.cumsum([len(test) for test in self.tests])[:-1])
         return [(target.take(self.tests[k]), scores[k]) for k in self.ranked_folds]
 

@@ -99,11 +99,10 @@ def as_column(values: Any, name: Any = None, owner: str = "X") -> Column | None:
     if isinstance(getattr(values, "dtype", None), pd.ArrowDtype):
         values = pd.array(values, copy=False).__arrow_array__()
     if arrow and isinstance(values, arrow.Array | arrow.ChunkedArray):
-        chunks = getattr(values, "chunks", [values])
-        # pandas refuses a null among the categories, which Arrow allows.
-        if any(getattr(each, "dictionary", each[:0]).null_count for each in chunks):
-            values = values.cast(values.type.value_type)
-        values = values.to_pandas(date_as_object=False)
+        if arrow.types.is_date(values.type):  # pandas would add a time of day
+            return Column(values.to_numpy(zero_copy_only=False), name, owner)
+        is_category = arrow.types.is_dictionary(values.type) and len(values)
+        values = _from_dictionary(values) if is_category else values.to_pandas()
     if isinstance(values, pd.Series | pd.Index):
         is_numpy = isinstance(values.dtype, np.dtype) and values.dtype.kind not in "mM"
         return Column(values.to_numpy() if is_numpy else values.array, name, owner)
@@ -112,6 +111,17 @@ def as_column(values: Any, name: Any = None, owner: str = "X") -> Column | None:
     if polars and isinstance(values, polars.Series):
         return Column(_from_polars(values, polars), name, owner)
     return None
+
+
+def _from_dictionary(values: Any) -> pd.Categorical:
+    """Return an Arrow category. pandas itself refuses nulls and repeats as levels."""
+    levels, cells = [], []
+    for chunk in getattr(values, "chunks", [values]):
+        levels += (own := chunk.dictionary.to_pylist())
+        codes = chunk.indices.cast("int64").fill_null(-1).to_numpy()
+        cells.append(np.fromiter([*own, None], object)[codes])
+    categories = pd.Series(levels).dropna().unique()
+    return pd.Categorical(np.concatenate(cells), categories, values.type.ordered)
 
 
 def _from_polars(series: Any, polars: Any) -> Any:

@@ -74,7 +74,7 @@ def learn_schema(
             if position in declared:
                 reader = _declared_reader(column, declared[position], target)
             else:
-                reader = _detect_reader(column, target, is_wanted=bool(direction))
+                reader = _detect_reader(column, target, is_constrained=bool(direction))
             readers[position] = _constrain(reader, column) if direction else reader
         except ValueError as error:
             faults.append(str(error))
@@ -118,11 +118,12 @@ def _suspect_numbers(frame: Frame, target: Target | None) -> Iterator[int]:
                 yield int(positions[j])
 
 
-def _detect_reader(column: Column, target: Target | None, is_wanted: bool) -> Reader:
+def _detect_reader(
+    column: Column, target: Target | None, is_constrained: bool
+) -> Reader:
     """Try each type of column in turn, and return the first reader that accepts it.
 
-    A column that `is_wanted` has a monotonic constraint, so it is never ignored as a
-    numeric identifier.
+    A numeric column with a monotonic constraint is never taken for an identifier.
     """
     groups = target.groups if target else None
     if reason := _lacks_information(column):
@@ -133,7 +134,7 @@ def _detect_reader(column: Column, target: Target | None, is_wanted: bool) -> Re
         return date
     if number := Number.learn(column, groups):
         # An identifier may end in a letter, but has no currency or other unit.
-        if is_wanted or not re.fullmatch("[a-z]?", number.unit or ""):
+        if is_constrained or not re.fullmatch("[a-z]?", number.unit or ""):
             return number
         with unusual_values_expected():  # `Schema.read` warns of them later
             reason = identifiers.numeric_identifier(number.read(column)[0], target)

@@ -62,7 +62,7 @@ def filled_rows(X: Any, y: Any) -> Mask | None:
         return None
     cells = np.asarray(take_rows(X, np.flatnonzero(~is_filled)), dtype=object)
     is_filled[~is_filled] = [not all(map(means_missing, row)) for row in cells]
-    return is_filled if is_filled.any() else None
+    return is_filled if is_filled.any() and not is_filled.all() else None
 
 
 def take_rows(values: Any, rows: Array) -> Any:

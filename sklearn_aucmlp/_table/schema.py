@@ -102,6 +102,11 @@ class Schema:
         return {n: f for j, part in parts for n, f in enumerate(part, int(first[j]))}
 
     @cached_property
+    def leading(self) -> Array:
+        """The first feature of each column that has any. It shows the column's gaps."""
+        return self.first_feature[:-1][np.diff(self.first_feature) > 0]
+
+    @cached_property
     def drifting(self) -> list[int]:
         """The features in which later rows are bound to differ from those of fit."""
         return [number for number, each in self.features.items() if each.drifts]

@@ -125,6 +125,12 @@ class Target(NamedTuple):
         groups = None if self.groups is None else self.groups[rows]
         return self._replace(positive=self.positive[rows], weight=weight, groups=groups)
 
+    def with_relative_weights(self) -> Self:
+        """Scale the weights, none of which is 0, so that the greatest is 1."""
+        weight = self.weight_or_ones
+        # The floor keeps products of weights from underflowing.
+        return self._replace(weight=np.maximum(weight / weight.max(), 1e-100))
+
     def for_intervals(self, repeat_counts: bool) -> Self:
         """Return the target in the form that the variance formulas expect.
 
@@ -147,7 +153,7 @@ class Target(NamedTuple):
         factors = shares / (totals / totals.sum())
         return self._replace(prevalence=float(prevalence), class_weight=factors)
 
-    def toward(self, pos_index: int) -> Self:
+    def with_positive_class(self, pos_index: int) -> Self:
         """Return the same rows with ``classes[pos_index]`` as the positive class."""
         if pos_index == self.pos_index:
             return self

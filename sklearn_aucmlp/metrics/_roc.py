@@ -9,9 +9,8 @@ from .._table.target import Target
 from .._utils.typing import Array
 from ._intervals import effective_size, weight_unit
 
-_MAX_POINTS = 512  # A drawn curve needs about one point for each pixel of its width.
-# The floor on a weight, relative to the greatest, so that no class's total underflows.
-_LEAST_WEIGHT = 1e-300
+_MAX_POINTS = 512  # A drawn curve has about one point for each pixel of its width.
+_MAX_RATIO = 1e290  # Classes whose weights differ by more would overflow a sum.
 
 
 class ROCPoints(NamedTuple):
@@ -35,14 +34,18 @@ class ROCPoints(NamedTuple):
 def roc_points(target: Target, score: Array) -> ROCPoints:
     """Return the curve from (0, 0) to (1, 1). Both classes must carry weight."""
     sizes = [effective_size(target, c) for c in (target.positive, ~target.positive)]
-    counted = np.flatnonzero(weight := target.population_weight)
+    counted = np.flatnonzero(weight := target.weight_or_ones)
     order = counted[np.argsort(score[counted])[::-1]]
-    positive, score = target.positive[order], score[order]
-    weight = np.maximum(weight[order] / weight_unit(weight), _LEAST_WEIGHT)
+    positive, score, weight = target.positive[order], score[order], weight[order]
+    # Each class is summed in a unit of its own, so that no weight can overflow.
+    units = weight_unit(weight[positive]), weight_unit(weight[~positive])
+    weight = weight / np.where(positive, *units)
     last_of_tie = np.append(score[:-1] != score[1:], True)
     tp = np.append(0.0, np.cumsum(weight * positive)[last_of_tie])
     fp = np.append(0.0, np.cumsum(weight * ~positive)[last_of_tie])
     rates = fp / fp[-1], tp / tp[-1], (fp[-1] - fp) / fp[-1]
+    ratio = units[1] / units[0] * math.exp(-target.prevalence_shift)
+    fp *= np.clip(ratio, 1 / _MAX_RATIO, _MAX_RATIO)  # now in the unit of `tp`
     prevalence = float(tp[-1] / (tp[-1] + fp[-1]))
     return ROCPoints(*rates, tp, fp, score[last_of_tie], prevalence, *sizes)
 

@@ -208,3 +208,18 @@ def test_the_counting_pass_finds_a_fault_in_the_last_row(dtype, n_rows):
     y[-1] = 1
     with pytest.raises(ValueError, match="3 classes"):
         binned_auc(y, score)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["low", "mid", "high", None],
+        ["low", "mid", "high", "low"],
+        [3.0, 1.0, 2.0, np.nan],
+        pa.array(["low", "mid", "high", None], pa.string_view()),
+    ],
+)
+def test_an_arrow_dictionary_keeps_its_order_despite_nulls_and_repeats(levels):
+    codes, y = np.arange(30) % 3, np.arange(30) % 3 + np.arange(30) % 2 > 1
+    grades = pa.DictionaryArray.from_arrays(codes.astype("u1"), levels, ordered=True)
+    assert auc_score(y, grades) == auc_score(y, codes)

@@ -97,3 +97,12 @@ def test_bad_input(metric):
 def test_bad_bandwidths_are_refused(bandwidths):
     with pytest.raises(ValueError, match="bandwidths"):
         separation_score([0, 1], [1, 2], bandwidths=bandwidths)
+
+
+def test_weights_count_within_a_class_however_light_it_is():
+    rng = np.random.default_rng(0)
+    score, weight = rng.normal(size=200), rng.random(200)
+    y = score + rng.normal(size=200) > 0
+    extreme = weight * np.where(y, 1e-200, 1e200)
+    expected = youden_index(y, score, sample_weight=weight)
+    assert youden_index(y, score, sample_weight=extreme) == pytest.approx(expected)

@@ -1,5 +1,8 @@
 """Dates in any spelling, their differences, and rows from a later time."""
 
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -227,3 +230,28 @@ def test_the_differences_grow_with_the_dates_and_not_with_their_square():
         {j: pd.date_range("2020", periods=3) + pd.Timedelta(days=j) for j in range(40)}
     )
     assert 40 <= len(learn_schema(X).pairs) <= 3 * 40
+
+
+def test_a_missing_date_is_told_of_once_beside_an_ignored_column():
+    rng = np.random.default_rng(0)
+    start = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(99, size=200), "D")
+    end = start + pd.to_timedelta(rng.integers(30, size=200), "D")
+    X = pd.DataFrame({"start": start, "end": end, "constant": 1})
+    model = AUCMLPClassifier(blend=False).fit(X, (end - start).days > 15)
+    X.loc[0, "end"] = pd.NaT
+    with pytest.warns(UserWarning, match="'end' is missing in 1 of 200") as caught:
+        model.predict(X)
+    assert "less" not in str(caught[0].message)
+
+
+def test_reading_dates_on_many_threads_leaves_the_warning_filters_alone():
+    days = pd.date_range("2020", periods=60)
+    X = pd.DataFrame({"seen": days})
+    model = AUCMLPClassifier(blend=False).fit(X, np.arange(60) % 2)
+    later, before = (
+        pd.DataFrame({"seen": days.strftime("%d/%m/%Y")}),
+        warnings.filters[:],
+    )
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(model.predict, [later] * 200))
+    assert warnings.filters == before

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import product
+from threading import Lock
 
 from pandas.tseries.api import guess_datetime_format
 
@@ -25,6 +26,9 @@ _OTHER_DAYS = (
     *("%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%m/%Y", "%Y/%m", "%Y-%m"),
 )
 _TIMES = "", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"
+# The warning filters belong to the whole process. Two threads that swapped them at once
+# could leave all warnings switched off.
+_FILTERS_LOCK = Lock()
 
 
 def undecorated(text: str) -> str:
@@ -64,7 +68,8 @@ def _candidates(text: str) -> Iterator[str]:
     if parts is None or "{" in text or "}" in text:
         return
     day, gap, time = parts.groups()
-    with warnings.catch_warnings(action="ignore"):  # of the order, which is set later
+    # pandas warns about the order of the fields, which is set later.
+    with _FILTERS_LOCK, warnings.catch_warnings(action="ignore"):
         whole = guess_datetime_format(text.upper()) or ""
         # pandas guesses only four-digit years, and months with a capital.
         guess = guess_datetime_format(_SHORT_YEAR.sub(r"\g<1>1996", day).title()) or ""
