@@ -48,7 +48,7 @@ class Member:
             rows = np.arange(start, min(start + SCORED_AT_A_TIME, inputs.n_rows))[None]
             outputs = network.forward(weights, inputs, rows, tables).outputs
             parts.append(np.add.reduce(checked_score(self.loss, outputs)))
-        return np.concatenate(parts)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     @cached_property
     def _float64_weights(self) -> Array:

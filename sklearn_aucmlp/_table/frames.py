@@ -105,6 +105,8 @@ class PolarsFrame(Frame):
 
 def as_frame(X: Any, name: str = "X") -> Frame | None:
     """Return a view of a frame, or None if `X` is no frame."""
+    if isinstance(X, np.ndarray):  # first, which keeps the prediction of one row fast
+        return None
     if isinstance(X, pd.DataFrame):
         return PandasFrame(X, name)
     if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame):
