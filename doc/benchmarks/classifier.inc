@@ -101,22 +101,22 @@ The change in mean test AUC on ``paper`` when one thing changes in the single me
 .. csv-table::
    :header: Change, AUC
 
-   ``n_bins=1``, −.012 ± .005
-   standardised columns and no other preprocessing, −.015 ± .006
-   ``column_decay=4``, −.017 ± .006
-   ``column_dropout=0.3``, −.009 ± .008
-   ``alpha=0``, −.014 ± .006
-   ``n_networks=1``, −.007 ± .003
-   no hidden layer, −.007 ± .004
-   ``n_iter_no_change=10``, −.002 ± .001
-   ``early_stopping=False``, −.004 ± .001
-   ``loss="log_loss"``, −.003 ± .004
-   ``loss="rms"``, −.002 ± .004
-   ``loss="auc"``, −.018 ± .006
-   ``solver="bp"``, −.003 ± .002
-   ``solver="rprop"``, −.001 ± .001
-   ``solver="sa"``, −.007 ± .004
-   ``solver="ga"``, −.006 ± .003
+   ``n_bins=1``, −.0115 ± .0054
+   standardised columns and no other preprocessing, −.0141 ± .0056
+   ``column_decay=4``, −.0170 ± .0065
+   ``column_dropout=0.3``, −.0090 ± .0083
+   ``alpha=0``, −.0142 ± .0065
+   ``n_networks=1``, −.0073 ± .0026
+   no hidden layer, −.0067 ± .0041
+   ``n_iter_no_change=10``, −.0012 ± .0012
+   ``early_stopping=False``, −.0033 ± .0014
+   ``loss="log_loss"``, −.0028 ± .0040
+   ``loss="rms"``, −.0022 ± .0040
+   ``loss="auc"``, −.0158 ± .0056
+   ``solver="bp"``, −.0027 ± .0022
+   ``solver="rprop"``, −.0007 ± .0007
+   ``solver="sa"``, −.0074 ± .0035
+   ``solver="ga"``, −.0061 ± .0034
 
 One member's strength comes from the quantile bins, the weight decay and the mean over
 networks. Column decay and dropout suit only some tables, which is why the blend varies them.

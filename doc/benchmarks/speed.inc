@@ -94,4 +94,4 @@ network of 2d + 1 units on the twelve small sets. The first paper reports 1.5.
 .. csv-table::
    :header: bp, rprop, sa, ga, mean
 
-   1.18, 1.13, 1.02, 1.04, **1.09**
+   1.18, 1.14, 1.03, 1.05, **1.10**
