@@ -33,11 +33,13 @@ def is_search(model: Any) -> bool:
 
 def tried_settings(model: Any) -> list[tuple[str, Any]]:
     """Return each key of a search's grid with each value that is listed for it."""
+    if not is_search(model):
+        return []
     space = getattr(model, "param_grid", getattr(model, "param_distributions", []))
     grids = space if isinstance(space, list | tuple) else [space]
     items = [item for grid in grids if isinstance(grid, dict) for item in grid.items()]
     listed = [(k, values) for k, values in items if isinstance(values, list | tuple)]
-    return [(k, v) for k, values in listed for v in values] if is_search(model) else []
+    return [(k, v) for k, values in listed for v in values]
 
 
 def templates(estimator: Any) -> list[Any]:

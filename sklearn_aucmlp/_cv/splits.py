@@ -82,8 +82,8 @@ def refuse_split_groups(splits: list[Split], target: Target) -> None:
     leaking = [i for i, split in enumerate(splits) if len(known_groups(split, target))]
     # A single split counts as by time only if its test rows follow its training rows.
     train, test = splits[0]
-    is_by_time = run_forward(splits) and (len(splits) > 1 or train.max() < test.min())
-    if leaking and not is_by_time:
+    may_be_by_time = len(splits) > 1 or train.max() < test.min()
+    if leaking and not (may_be_by_time and run_forward(splits)):
         raise ValueError(
             f"Split {leaking[0]} of cv puts one of the groups on both sides. Use an "
             "integer cv, a group splitter such as StratifiedGroupKFold, or splits by "

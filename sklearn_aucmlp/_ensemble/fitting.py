@@ -156,11 +156,8 @@ def _parametrise(
         rising = 1 if encoder is None else encoder.input_directions()
         signs = weight_signs(network, recipe.directions[columns] * rising)
     shift = np.zeros((folds.n_networks, inputs.n_inputs), np.float32)
-    if (
-        encoder
-        and folds.n_folds
-        and inputs.n_rows <= WIDE_ROWS_PER_INPUT * inputs.n_inputs
-    ):
+    is_wide = inputs.n_rows <= WIDE_ROWS_PER_INPUT * inputs.n_inputs
+    if encoder and folds.n_folds and is_wide:
         # Centring on all rows would leak the held-out rows into training.
         trains = folds.trains_on(np.arange(inputs.n_rows))
         shift[:] = input_means(inputs, trains / trains.sum(axis=1, keepdims=True))

@@ -30,11 +30,8 @@ AUTO_COLUMN_DECAY = 4.0
 # Each holds the least number of epochs, and a noise level. With m rows of the rarer
 # class, a held-out AUC counts as equal to its peak if it is within noise / sqrt(m).
 SMALL_STOPPING, LARGE_STOPPING = (30, 0.3), (0, 0.15)
-PATIENCE = {
-    2 * SMALL_TABLE: 6,
-    HUGE_TABLE: 4,
-    math.inf: 2,
-}  # epochs, under each number of rows
+# The patience in epochs, for tables under each number of rows.
+PATIENCE = {2 * SMALL_TABLE: 6, HUGE_TABLE: 4, math.inf: 2}
 AUTO_UNITS = 16
 MANY_INPUTS = 20_000  # With more, the hidden layer is halved to save memory.
 

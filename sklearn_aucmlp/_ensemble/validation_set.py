@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import ks_2samp
 
 from .._table.rows import usable_rows
 from .._table.schema import Schema
@@ -72,7 +71,10 @@ def _are_on_other_scales(
         # Flags pass through many scalers unchanged, so their agreement shows nothing.
         if len(a) and len(b) and a[0] < a[-1] and len(np.union1d(a, b)) > 2:
             chance = CHANCE_DISTANCE * np.sqrt(1 / len(a) + 1 / len(b))
-            distance = ks_2samp(a, b, method="asymp").statistic
+            # SciPy's test would spend most of its time on a p-value that is not used.
+            both = np.concatenate([a, b])
+            below_a, below_b = (v.searchsorted(both, "right") / len(v) for v in (a, b))
+            distance = np.abs(below_a - below_b).max()
             verdicts.append(distance > MIN_DISTANCE + chance)
     n_far = sum(verdicts)
     # The last term asks for a third of the columns, and for at least three.

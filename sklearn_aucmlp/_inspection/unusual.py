@@ -49,9 +49,8 @@ def warn_if_unusual(schema: Schema, histograms: Histograms, table: Table) -> Non
         less = f" less {schema.labels[second]!r}" if second != first else ""
         told.append(f"Column {schema.labels[first]!r}{less}{fault}")
     if told:
-        more = f" So it is with {len(told) - MAX_NAMED:,} more." * (
-            len(told) > MAX_NAMED
-        )
+        n_more = len(told) - MAX_NAMED
+        more = f" So it is with {n_more:,} more." if n_more > 0 else ""
         warn_of_unusual_values(
             f"{' '.join(told[:MAX_NAMED])}{more} Those risks may be far off. Check the "
             "units and the source of the data; input_shift(X) compares every column."

@@ -64,7 +64,8 @@ def check_order(given: Arguments, others: dict[str, Any]) -> None:
 def read_target(given: Arguments) -> Target:
     """Check the labels, weights and groups, and require a known positive class."""
     vectors = given.sample_weight, given.groups
-    target = check_target(given.y, given.pos_label, *vectors)
+    advice = "make a report for each class against the rest: y == label"
+    target = check_target(given.y, given.pos_label, *vectors, if_many=advice)
     require_pos_label(target, given.pos_label, "a report")
     return target
 

@@ -11,7 +11,6 @@ from .._cv.nested import is_frozen, own_pos_label, own_values
 from .._table.rows import filled_rows, keep_rows
 from .._utils.spelling import listed
 from .._utils.typing import Mask
-from ..metrics._roc import roc_points
 from ..metrics._rules import is_rule
 from ..metrics._threshold import cut_off_on
 from . import arguments, classifiers
@@ -158,7 +157,7 @@ def _cut(
             "intervals of its rates are widened for that."
         )
     rows = evaluation.usable(predictions)
-    roc = roc_points(evaluation.target.take(rows), predictions.score[rows])
-    cut = float(cut_off_on(roc, threshold))
+    target, score = evaluation.target.take(rows), predictions.score[rows]
+    cut = float(cut_off_on(target, score, threshold, f"The threshold of {name!r}"))
     flagged, is_tuned = predictions.score >= cut, is_rule(threshold)
     return predictions._replace(flagged=flagged, threshold=cut, tuned_cut_off=is_tuned)

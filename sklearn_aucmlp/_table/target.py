@@ -20,6 +20,7 @@ SELF_EXPLANATORY_LABELS = (
     *[("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t")],
     *[("negative", "positive"), ("neg", "pos"), ("absent", "present")],
 )
+ONE_VS_REST = "wrap the estimator in sklearn.multiclass.OneVsRestClassifier"
 
 
 class Target(NamedTuple):
@@ -193,29 +194,43 @@ def check_new_target(
     Messages add the `suffix` to the arguments' names, as in ``y_val``.
     """
     positive = rows_of_class(y, classes, pos_index, f"y{suffix}")
-    weight = copy.copy(check_weights(weight, len(positive), f"sample_weight{suffix}"))
-    groups = group_codes(groups, len(positive))
-    target = Target(positive, weight, groups, classes, pos_index)
+    labelled = Target(positive, classes=classes, pos_index=pos_index)
+    return _with_vectors(labelled, weight, groups, suffix)
+
+
+def _with_vectors(target: Target, weight: Any, groups: Any, suffix: str = "") -> Target:
+    """Add checked weights and groups, and require weight in both classes."""
+    n_rows = len(target.positive)
+    weight = copy.copy(check_weights(weight, n_rows, f"sample_weight{suffix}"))
+    target = target._replace(weight=weight, groups=group_codes(groups, n_rows))
     if not target.has_both_classes:
         cause = "" if weight is None else f" whose sample_weight{suffix} is not zero"
         raise ValueError(f"y{suffix} has only 1 class{cause}, but needs both classes.")
     return target
 
 
-def check_target(y: Any, pos_label: Any, weight: Any, groups: Any = None) -> Target:
+def check_target(
+    y: Any,
+    pos_label: Any,
+    weight: Any,
+    groups: Any = None,
+    *,
+    if_many: str = ONE_VS_REST,
+) -> Target:
     """Require two classes that both carry weight. The result holds copies."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     labels, classes = check_labels(y, "y")
-    refuse_many_classes(classes, "y")
+    refuse_many_classes(classes, "y", if_many)
     if len(classes) < 2:
         found = "only 1 class" if len(classes) else "0 classes (no rows)"
         raise ValueError(f"y has {found}, but 2 classes are needed.")
     pos_index = positive_index(classes, pos_label)
-    return check_new_target(labels, classes, pos_index, weight, groups)
+    target = Target(labels == classes[pos_index], classes=classes, pos_index=pos_index)
+    return _with_vectors(target, weight, groups)
 
 
-def refuse_many_classes(classes: Array, name: str) -> None:
+def refuse_many_classes(classes: Array, name: str, advice: str) -> None:
     """Refuse more than two classes, and point out one label that is spelt two ways."""
     if len(labels := classes.tolist()) <= 2:
         return
@@ -223,8 +238,7 @@ def refuse_many_classes(classes: Array, name: str) -> None:
         raise ValueError(f"Unknown label type: {name} is continuous, not two classes.")
     remedy = (
         "Correct or drop the rows of any stray label. If one is the column's name, "
-        "skip the title above the file's header. If all are real classes, take each "
-        "class against the rest: y == label, or OneVsRestClassifier for a fit."
+        f"skip the title above the file's header. If all are real classes, {advice}."
     )
     if alike := lookalikes(labels[:100]):
         remedy = f"Of these, {listed(alike[0])} {SPELT_APART}: spell them alike."

@@ -188,7 +188,7 @@ def choose_point(rule: Rule, roc: ROCPoints) -> int:
         case MinSpecificity(specificity):
             needed = _needed_rate(rule, specificity, roc.effective_negatives)
             allowed &= roc.tnr >= needed - ROUNDING
-            merit = roc.tpr
+            merit, obstacle = roc.tpr, "too many negative rows score infinity"
         case MinPrecision(precision):
             reached = np.append(-1.0, precisions(roc))  # no calls, no precision
             allowed &= reached >= precision - ROUNDING

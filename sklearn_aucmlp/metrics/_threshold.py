@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from .._table.target import require_pos_label
+from .._table.target import Target, require_pos_label
 from .._utils.typing import Array
 from ._rates import is_cut_off
 from ._roc import ROCPoints, roc_points
@@ -95,14 +95,13 @@ def find_threshold(
     return operating_point(rule, roc_points(target, score))
 
 
-def cut_off_on(roc: ROCPoints, threshold: Any) -> float:
+def cut_off_on(target: Target, score: Array, threshold: Any, name: str) -> float:
     """Turn a user's `threshold`, a rule or a number, into a number. None gives NaN."""
     if is_rule(threshold):
-        return operating_point(threshold, roc).threshold
+        return operating_point(threshold, roc_points(target, score)).threshold
     if not (threshold is None or is_cut_off(threshold)):
-        raise ValueError(
-            f"threshold must be a number, {RULES_IN_WORDS}; got {threshold!r}."
-        )
+        allowed = f"a number, {RULES_IN_WORDS}"
+        raise ValueError(f"{name} must be {allowed}; got {threshold!r}.")
     return math.nan if threshold is None else threshold
 
 

@@ -38,7 +38,7 @@ def check_ranking(
         )
     weight = vectors.check_weights(sample_weight, len(labels))
     classes = vectors.distinct_labels(labels, "y_true")
-    refuse_many_classes(classes, "y_true")
+    refuse_many_classes(classes, "y_true", "score each class against the rest")
     if len(classes) == 1:
         return Target(np.zeros(len(labels), dtype=bool)), score
     index = positive_index(classes, pos_label)

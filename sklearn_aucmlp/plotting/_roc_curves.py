@@ -128,10 +128,10 @@ class ROCCurvesDisplay:
             target, score = check_ranking(*arguments, score_name=labels[name])
             if not target.has_both_classes:
                 raise ValueError("y_true has only one class; a ROC curve needs both.")
-            roc = roc_points(target, score)
             if is_rule(cut := threshold[name]) and depends_on_pos_label(cut):
                 require_pos_label(target, pos_label, f"the rule {cut}")
-            curves.append(curve_and_point(roc, cut_off_on(roc, cut)))
+            cut = cut_off_on(target, score, cut, "threshold")
+            curves.append(curve_and_point(roc_points(target, score), cut))
         display = cls._from_curves(list(scores), curves, chosen=False)
         return display.plot(ax, n_highlighted=n_highlighted)
 

@@ -224,7 +224,7 @@ def test_every_row_or_none_may_be_positive():
 
 
 def test_unreachable_specificity_is_refused():
-    with pytest.raises(ValueError, match="too many rows score infinity"):
+    with pytest.raises(ValueError, match="negative rows score infinity"):
         find_threshold([1, 0], [1, np.inf], rule=MinSpecificity(1))
 
 

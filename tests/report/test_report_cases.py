@@ -307,8 +307,11 @@ def test_a_full_disk_leaves_the_older_page_whole(tmp_path, monkeypatch):
 
 def test_three_classes_get_advice_that_suits_a_report():
     model = OneVsRestClassifier(GaussianNB()).fit(X, site % 3)
-    with pytest.raises(ValueError, match="each class against the rest: y == label"):
+    with pytest.raises(
+        ValueError, match="a report for each class against the rest"
+    ) as error:
         ROCReport.from_estimator(model, X, site % 3)
+    assert "OneVsRest" not in str(error.value)
 
 
 @pytest.mark.parametrize("cv", [2, GroupKFold(2)])

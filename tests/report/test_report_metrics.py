@@ -280,7 +280,7 @@ def test_indexes_are_ignored_but_a_reordering_is_refused():
         ({"y_score": {1: risk, "1": risk}}, "more than once"),
         ({"y_score": marker, "probability": True}, r"outside \[0, 1\]"),
         ({"threshold": {"modle": 0.5}}, "threshold names"),
-        ({"threshold": np.nan}, "threshold must be a number"),
+        ({"threshold": np.nan}, "threshold of 'model' must be"),
         ({"subgroups": marker}, "at most 100"),
         ({"subgroups": "sex"}, "Pass the column itself"),
         ({"groups": "patient"}, "Pass the column itself"),

@@ -42,7 +42,9 @@ _DECIMAL_POINT = re.compile(
 _HAS_DECIMAL_POINT = re.compile(r"(?<![Rr])\$|[£¥₹]")
 _AS_READ_CSV_PARSES = re.compile(r"[\s<>=~+-]*\d+\.\d+\s*")
 # A minus sign, an en dash and a curly apostrophe, and the signs of bounds.
-_SYMBOLS = {0x2212: "-", 0x2013: "-", 0x2019: "'", ord("≤"): "<=", ord("≥"): ">="}
+_SYMBOLS = str.maketrans(
+    {"\u2212": "-", "\u2013": "-", "\u2019": "'", "≤": "<=", "≥": ">="}
+)
 _SWAP_SEPARATORS = str.maketrans(",.", ".,")
 _DURATION = re.compile(r"-?\d{1,5} days?,? \+?\d\d?:\d\d:\d\d(?:\.\d+)?")
 _CLOCK = re.compile(r"\d+(?::[0-5]\d){1,2}")  # a duration such as 47:23
