@@ -18,7 +18,7 @@ from ..metrics._auc import auc_score
 
 # Raise this whenever fitted state changes its shape or meaning. Then add a migration
 # from the previous format, and add pickles of the new one to tests/saved.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 # For each older format, in rising order, the function that updates a state in place to
 # the next format.

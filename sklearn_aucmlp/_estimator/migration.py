@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._table.frames import UNNAMED_INDEX
-from .._table.readers.base import Ignored, Reader
-from .._table.readers.category import Category, Ranks
+from .._table.migration import schema_from_4
 from .._table.schema import Schema
 from .._utils.columns import as_columns
 from .._utils.typing import Array
@@ -85,17 +84,24 @@ def classifier_from_3(state: dict[str, Any]) -> None:
         return
     state["_blend"]["curvature"] = state["_blend"].pop("bend")
     old = state["_schema"]
-    readers: dict[int, Reader] = {}
+    readers: dict[int, dict[str, Any]] = {}
     for j, levels in old["categories"].items():
         lone = old.get("n_lone_levels", {}).get(j, 0) / max(old.get("n_rows", 0), 1)
-        readers[j] = Category(levels.tolist(), j in old.get("with_gaps", []), lone)
-    readers |= {j: Ranks(each.tolist()) for j, each in old.get("ranked", {}).items()}
+        has_gaps = j in old.get("with_gaps", [])
+        readers[j] = _category_of_4("Category", levels, has_gaps, lone)
+    for j, levels in old.get("ranked", {}).items():
+        readers[j] = _category_of_4("Ranks", levels)
     if blank := old.get("blank"):
         numeric = np.delete(np.arange(old["n_columns"]), list(old["categories"]))
         _drop_numbers(state, numeric.searchsorted(sorted(blank)))
-        readers |= dict.fromkeys(blank, Ignored("empty"))
-    schema = Schema(old["n_columns"], old["names"], readers)
-    state["_schema"] = schema.to_state()
+        readers |= {j: {"reader": "Ignored", "reason": "empty"} for j in blank}
+    state["_schema"] = {
+        "n_columns": old["n_columns"],
+        "names": old["names"],
+        "readers": readers,
+        "pairs": [],
+    }
+    schema = Schema.from_state(schema_from_4(state["_schema"]))
     state["_histograms"] = state["_histograms"] or _unknown_histograms(schema)
     # Up to format 3, a profile of None means either that none is needed or that none
     # was kept. Format 4 writes the first case as an empty dict.
@@ -104,7 +110,31 @@ def classifier_from_3(state: dict[str, Any]) -> None:
         state["_profile"] = {}
 
 
-CLASSIFIER = {1: classifier_from_1, 2: classifier_from_2, 3: classifier_from_3}
+def classifier_from_4(state: dict[str, Any]) -> None:
+    """Keep the readers of format 4 as they read then."""
+    if "coefs_" in state:
+        state["_schema"] = schema_from_4(state["_schema"])
+
+
+CLASSIFIER = {
+    1: classifier_from_1,
+    2: classifier_from_2,
+    3: classifier_from_3,
+    4: classifier_from_4,
+}
+
+
+def _category_of_4(
+    reader: str, levels: Array, has_other_level: bool = False, lone_share: float = 0.0
+) -> dict[str, Any]:
+    """Return a category's reader as format 4 saved it."""
+    return {
+        "reader": reader,
+        "levels": levels.tolist(),
+        "has_other_level": has_other_level,
+        "expected_other": lone_share,
+        "expects_gaps": True,
+    }
 
 
 def _unknown_histograms(schema: Schema) -> dict[str, Any]:
