@@ -3,18 +3,17 @@
 `X` is never converted here, since only the model knows what it can read.
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.utils import check_consistent_length, get_tags
+from sklearn.utils import get_tags
 
-from .._table.matrices import refuse_non_tables
 from .._table.repeats import find_copies
-from .._table.rows import take_rows
+from .._table.rows import check_row_count, take_rows
 from .._table.target import Target
 from .._table.vectors import as_vector
 from .._utils.typing import Array
+from .reading import Reading
 
 
 class Split(NamedTuple):
@@ -49,17 +48,21 @@ class FitArguments(NamedTuple):
     copies: Array | None = None
 
 
-def check_data(X: Any, target: Target, groups: Any) -> FitArguments:
-    """Require a row of `X` for each label, and find the rows that are copies."""
-    # A Series or a list of dicts may be just what a candidate takes.
-    if isinstance(X, Mapping | str) or not hasattr(X, "__len__"):
-        refuse_non_tables(X, "X")
-    check_consistent_length(X, target.positive)
-    words = HashingVectorizer(norm=None, alternate_sign=False)
-    copies = find_copies(words.transform(X) if _is_corpus(X) else X)
-    if groups is None:
-        return FitArguments(X, target._replace(groups=copies), None, copies)
-    return FitArguments(X, target, as_vector(groups, "groups"), copies)
+def check_data(
+    X: Any, target: Target, groups: Any, readings: Sequence[Reading] = ()
+) -> FitArguments:
+    """Require a row of `X` for each label, and find the rows that are copies.
+
+    Rows are compared in the columns that each model reads, by its entry in `readings`.
+    Without any, they are compared in all columns but the identifiers.
+    """
+    check_row_count(X, target.positive)
+    copies = find_copies(X, [reading.schema for reading in readings] or [None])
+    # A group for each row says no more than no groups do.
+    if target.groups is None or target.groups.max() + 1 == len(target.groups):
+        target = target._replace(groups=target.groups if copies is None else copies)
+    labels = None if groups is None else as_vector(groups, "groups")
+    return FitArguments(X, target, labels, copies)
 
 
 def split_data(
@@ -80,9 +83,3 @@ def input_tag(estimator: Any, name: str) -> bool:
         return bool(getattr(get_tags(estimator).input_tags, name))
     except (AttributeError, TypeError):
         return False
-
-
-def _is_corpus(X: Any) -> bool:
-    """Tell whether `X` is a sequence of texts, as a vectorizer takes."""
-    is_vector = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
-    return is_vector and all(isinstance(text, str) for text in X)

@@ -5,14 +5,15 @@ group whole. A splitter's folds are taken as they are. Either way, no model is t
 a copy of a row that it was trained on.
 """
 
-import warnings
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import PredefinedSplit, check_cv
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from .._network.folds import deal_folds
+from .._table.repeats import linked_groups
 from .._table.target import Target
 from .._utils.parameters import as_seed, check_integer
 from .._utils.typing import Array, Mask
@@ -37,7 +38,8 @@ def make_splits(cv: Any, data: FitArguments, random_state: Any = None) -> list[S
         n_folds = 5 if cv is None else cv
         check_integer("cv", n_folds, 2)
         seed = 0 if random_state is None else as_seed(random_state)
-        splits = _dealt_splits(int(n_folds), target, seed)
+        units = linked_groups(target.groups, copies)
+        splits = _dealt_splits(int(n_folds), target._replace(groups=units), seed)
     else:
         splits = _splitter_splits(cv, data)
 
@@ -128,10 +130,9 @@ def _dealt_splits(n_folds: int, target: Target, seed: int) -> list[Split]:
 def _splitter_splits(cv: Any, data: FitArguments) -> list[Split]:
     """Return a splitter's splits, or a user's list of them, as row numbers."""
     rows = np.arange(len(data.target.positive))
-    with warnings.catch_warnings():
-        # The groups have other uses, and the callers look for overlap themselves.
-        warnings.filterwarnings("ignore", "The groups parameter is ignored")
-        pairs = list(check_cv(cv).split(data.X, data.target.labels, data.groups))
+    splitter = check_cv(cv)
+    groups = None if _ignores_groups(splitter) else data.groups
+    pairs = list(splitter.split(data.X, data.target.labels, groups))
     if not pairs:
         raise ValueError("cv gave no splits. A generator can be used only once.")
     # Indexing turns boolean masks into row numbers.
@@ -139,3 +140,14 @@ def _splitter_splits(cv: Any, data: FitArguments) -> list[Split]:
         Split(*(rows[np.asarray(side)] if len(side) else rows[:0] for side in pair))
         for pair in pairs
     ]
+
+
+def _ignores_groups(splitter: Any) -> bool:
+    """Tell whether a splitter is one of scikit-learn's that warn if given groups.
+
+    The groups have other uses, and the callers look for overlap themselves. A user's
+    own ``split`` may take groups without requesting them.
+    """
+    is_stock = type(splitter).split.__module__.startswith("sklearn.")
+    routing = get_routing_for_object(splitter) if is_stock else None
+    return routing is not None and not routing.consumes("split", ["groups"])

@@ -87,10 +87,32 @@ class Column:
         codes, values = self.factorized
         return codes, list(map(plain, values))
 
+    def codes(self) -> Array:
+        """Return numbers, of shape (n_rows,), that only equal cells share.
+
+        Unlike `factorize`, this takes cells of any kind and size.
+        """
+        if self.kind in ("number", "duration"):
+            return self.numbers()
+        try:
+            return pd.factorize(self.array)[0]
+        except (TypeError, NotImplementedError):  # lists, dicts or arrays
+            return pd.factorize(np.array(list(map(_as_text, self.array)), object))[0]
+
+    def digest(self) -> tuple[str, int]:
+        """Return a key that two columns share if they hold the same cells."""
+        first = "" if self.kind in ("number", "duration") else str(self.array[0])
+        return first, hash(self.codes().tobytes())
+
     def recoded(self, values: list[Any]) -> "Column":
         """Return the column with each of its distinct values replaced by another."""
         replacements = pd.Categorical(np.array([*values, None], dtype=object))
         return Column(replacements[self.factorized[0]], self.name, self.owner)
+
+
+def _as_text(cell: Any) -> str:
+    """Return a cell as text. NumPy would leave out the middle of a long array."""
+    return str(cell.tolist() if isinstance(cell, np.ndarray) else cell)
 
 
 def as_column(values: Any, name: Any = None, owner: str = "X") -> Column | None:

@@ -16,7 +16,7 @@ from .directions import read_directions
 from .frames import Frame, as_frame
 from .matrices import matrix_as_frame, read_matrix
 from .pairs import Pair
-from .readers.base import Ignored, Reader
+from .readers.base import Ignored, Reader, Unreadable
 from .readers.category import Category, Ranks
 from .readers.date import Date
 from .readers.number import Number
@@ -48,6 +48,28 @@ def learn_schema(
     With `keep_numbers`, no column of a numeric type is ignored unless declared so.
     """
     frame = as_frame(X)
+    if frame is not None:
+        header.refuse_empty(frame)
+        header.refuse_misread(frame)
+    schema = detect_schema(
+        frame or X, target, column_types, monotonic_cst, keep_numbers=keep_numbers
+    )
+    if faults := schema.of_type(Unreadable):
+        raise ValueError("\n".join(each.reason for each in faults.values()))
+    _warn_of_identifiers(schema)
+    return schema
+
+
+def detect_schema(
+    X: Any,
+    target: Target | None = None,
+    column_types: Any = None,
+    monotonic_cst: Any = None,
+    *,
+    keep_numbers: bool = False,
+) -> Schema:
+    """Do what `learn_schema` does, but let a faulty column be `Unreadable`."""
+    frame = as_frame(X)
     shape: Any = getattr(frame or X, "shape", ())
     if len(shape) != 2:
         shape = (read_matrix(X, "X") if not column_types else np.array(X, object)).shape
@@ -62,31 +84,40 @@ def learn_schema(
         return schema
     keep_numbers = keep_numbers or frame is None
     frame = frame or matrix_as_frame(X, "X")
-    header.refuse_empty(frame)
-    header.refuse_misread(frame)
     directions = read_directions(monotonic_cst, schema)
+    groups = target.groups if target else None
 
-    readers, faults = {}, []
-    suspects = set() if keep_numbers else set(_suspect_numbers(frame, target))
+    is_all_declared = len(declared) == schema.n_columns
+    suspects = (
+        [] if keep_numbers or is_all_declared else _suspect_numbers(frame, target)
+    )
+    readers = {}
     for position in sorted({*frame.outside_block(), *declared, *suspects}):
-        column, direction = frame.column(position), directions[position]
+        kind = declared.get(position)
+        if isinstance(kind, Ignored) or kind == PLAIN:  # nothing is learnt of these
+            readers[position] = kind
+            continue
+        column = frame.column(position)
+        is_constrained = bool(directions[position])
         try:
-            if position in declared:
-                reader = _declared_reader(column, declared[position], target)
+            if kind is None:
+                reader = _detect_reader(column, target, is_constrained)
+            elif isinstance(kind, Reader):
+                reader = kind.relearn(column, groups)
             else:
-                reader = _detect_reader(column, target, is_constrained=bool(direction))
-            readers[position] = _constrain(reader, column) if direction else reader
+                reader = _declared_reader(column, kind, target)
+            readers[position] = _constrain(reader, column) if is_constrained else reader
         except ValueError as error:
-            faults.append(str(error))
-    if faults:
-        raise ValueError("\n".join(faults))
+            readers[position] = Unreadable(str(error))
     schema = replace(schema, readers={j: r for j, r in readers.items() if r != PLAIN})
-    _warn_of_identifiers(schema, frame)
     return replace(schema, pairs=_date_differences(schema, frame, directions))
 
 
-def _declared_types(column_types: Any, schema: Schema) -> dict[int, str]:
-    """Check ``column_types``, and return its types by the columns' positions."""
+def _declared_types(column_types: Any, schema: Schema) -> dict[int, Any]:
+    """Check ``column_types``, and return its types by the columns' positions.
+
+    For a fold, the types are the whole table's readers. See `_cv/reading.py`.
+    """
     if column_types is None:
         return {}
     if not hasattr(column_types, "items"):
@@ -94,9 +125,17 @@ def _declared_types(column_types: Any, schema: Schema) -> dict[int, str]:
             "column_types must be a dict from a column's name or position to its "
             f"type; got {column_types!r}."
         )
+    # The steps of a pipeline may make other columns of a fold than of the whole table.
+    present = {*(schema.names or []), *range(schema.n_columns)}
+    column_types = {
+        key: kind
+        for key, kind in column_types.items()
+        if key in present or not isinstance(kind, Reader)
+    }
     declared = schema.by_position(column_types, "column_types")
     for kind in declared.values():
-        if not (isinstance(kind, str) and (kind in TYPES or "%" in kind)):
+        is_known = isinstance(kind, str) and (kind in TYPES or "%" in kind)
+        if not (is_known or isinstance(kind, Reader)):
             raise ValueError(
                 f"column_types must hold {listed(TYPES)} or a date format such as "
                 f"'%d/%m/%Y'; got {kind!r}."
@@ -219,9 +258,9 @@ def _date_differences(schema: Schema, frame: Frame, directions: Array) -> list[P
     ]
 
 
-def _warn_of_identifiers(schema: Schema, frame: Frame) -> None:
+def _warn_of_identifiers(schema: Schema) -> None:
     found = [
-        f"{frame.labels[position]!r} ({reader.reason})"
+        f"{schema.labels[position]!r} ({reader.reason})"
         for position, reader in schema.of_type(Ignored).items()
         if reader.reason not in (EMPTY, CONSTANT, DECLARED)
     ]

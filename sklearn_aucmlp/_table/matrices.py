@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._utils.typing import Array
-from .frames import Frame, PandasFrame
+from .frames import Frame, PandasFrame, as_frame
 
 _FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 _PASS_A_FRAME = "Convert it to numbers, or pass a data frame, which may hold both."
@@ -42,6 +42,28 @@ def matrix_as_frame(X: Any, name: str) -> Frame:
     return PandasFrame(pd.DataFrame(cells), name)
 
 
+def any_as_frame(X: Any) -> Frame | None:
+    """Return any dense table as a frame, whatever its cells hold, or else None."""
+    if frame := as_frame(X):
+        return None if 0 in frame.shape else frame
+    if sparse.issparse(X):
+        return None
+    if isinstance(X, list | tuple):
+        if not all(isinstance(row, list | tuple | np.ndarray) for row in X):
+            return None
+        if len(set(map(np.shape, map(_as_objects, X)))) > 1:
+            return None
+    cells = _as_objects(X) if isinstance(X, list | tuple) else np.asarray(X)
+    if cells.ndim != 2 or not cells.size or cells.dtype.kind in "cV":
+        return None
+    table = pd.DataFrame(cells, copy=False)
+    return PandasFrame(table.infer_objects() if _holds_objects(cells) else table, "X")
+
+
+def _as_objects(values: Any) -> Array:
+    return np.array(values, dtype=object)
+
+
 def refuse_non_tables(X: Any, name: str) -> None:
     """Refuse common inputs that are not tables, and say what to pass instead."""
     kind = type(X).__name__
@@ -68,6 +90,16 @@ def refuse_non_tables(X: Any, name: str) -> None:
     raise ValueError(f"{name} is a {kind}, but a table is needed. {remedy}")
 
 
+def check_sparse_format(X: Any, name: str) -> None:
+    """Refuse a sparse matrix with invalid indices, which the kernels do not check."""
+    if sparse.issparse(X) and X.format in ("csr", "csc"):
+        # `check_format` may replace the matrix's arrays, so it gets a shallow copy.
+        try:
+            copy.copy(X).check_format()
+        except ValueError as error:
+            raise ValueError(f"{name} is not a valid sparse matrix: {error}") from error
+
+
 def _convert(X: Any, name: str) -> Any:
     """Do what ``check_array`` does, with messages that say what to pass instead."""
     refuse_non_tables(X, name)
@@ -78,13 +110,7 @@ def _convert(X: Any, name: str) -> Any:
         X = np.where(pd.isna(X), np.nan, X)
     if getattr(getattr(X, "dtype", None), "kind", "") in ("U", "S", "m", "M"):
         raise ValueError(f"{name} holds text or dates ({X.dtype}). {_PASS_A_FRAME}")
-    if sparse.issparse(X) and X.format in ("csr", "csc"):
-        # The kernels do not check the indices. `check_format` may replace the matrix's
-        # arrays, so it gets a shallow copy.
-        try:
-            copy.copy(X).check_format()
-        except ValueError as error:
-            raise ValueError(f"{name} is not a valid sparse matrix: {error}") from error
+    check_sparse_format(X, name)
     narrow = getattr(getattr(X, "dtype", None), "itemsize", 8) <= 2
     dtype = np.float32 if narrow else _FLOATS
     try:

@@ -1,15 +1,22 @@
 """Find rows that are copies of each other, as after a careless join or oversampling."""
 
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.feature_extraction.text import HashingVectorizer
 
 from .._utils.caller import unusual_values_expected
 from .._utils.typing import Array
-from .detection import learn_schema
-from .frames import as_frame
+from .columns import Column
+from .detection import detect_schema
+from .frames import Frame
+from .matrices import any_as_frame, check_sparse_format
+from .readers.base import Reader, Unreadable
+from .schema import PLAIN, Schema
 from .table import Table
 
 # Equal rows count as copies if the chance of such a match, with independent columns, is
@@ -18,14 +25,105 @@ MAX_CHANCE = 0.01
 # These two only bound the time and the memory.
 SAMPLED_ROWS = 2000  # These rows show how common each value is.
 HASHED_CELLS = 2**16  # This many cells are hashed at a time.
+# Groups that share a copy are joined up to this share of the rows. Larger ones, such as
+# sites that chance has linked, would leave too few to deal into folds.
+MAX_JOINED = 0.1
 
 
-def find_copies(X: Any) -> Array | None:
-    """Return `copy_groups` for the user's `X`, or None if it cannot be read."""
-    X = as_frame(X) or X
-    with unusual_values_expected(), suppress(TypeError, ValueError):
-        return copy_groups(learn_schema(X).read(X))
-    return None
+def find_copies(X: Any, schemas: Iterable[Schema | None] = (None,)) -> Array | None:
+    """Return `copy_groups` for any `X`, in the columns that some schema reads.
+
+    Two rows are copies if they are so under any of the `schemas`. None stands for the
+    schema that would be detected.
+    """
+    if sparse.issparse(X):
+        check_sparse_format(X, "X")
+        return copy_groups(Table.of_numbers(sparse.csr_array(X, dtype=np.float64)))
+    frame = any_as_frame(X)
+    if frame is None:
+        return _copies_of_objects(X)
+    distinct: list[Schema] = []
+    with unusual_values_expected():
+        for schema in schemas:
+            if (schema := schema or detect_schema(frame)) not in distinct:
+                distinct.append(schema)
+        found = [copy_groups(_comparable(frame, schema)) for schema in distinct]
+    numberings = [each for each in found if each is not None]
+    return _linked(numberings) if numberings else None
+
+
+def linked_groups(groups: Array | None, copies: Array | None) -> Array | None:
+    """Join the groups that share a copy, unless that would make them very large.
+
+    All three arrays number the rows from 0, and have the shape (n_rows,).
+    """
+    if groups is None or copies is None:
+        return copies if groups is None else groups
+    joined = _linked([groups, copies])
+    is_large = np.bincount(joined)[joined] > MAX_JOINED * len(joined)
+    return pd.factorize(np.where(is_large, -1 - groups, joined))[0]
+
+
+def independent_units(table: Table, groups: Array | None) -> Array | None:
+    """Number the rows that one fold must hold together: each group, and all copies."""
+    copies = copy_groups(table)
+    units = linked_groups(groups, copies)
+    if units is None or copies is None:
+        return units
+    # Where groups were too large to be joined, a copy goes with its first row.
+    first_row = np.unique(copies, return_index=True)[1]
+    return pd.factorize(units[first_row[copies]])[0]
+
+
+def _linked(numberings: list[Array]) -> Array:
+    """Give one number to the rows that any chain of shared numbers links."""
+    n_rows = len(numberings[0])
+    firsts = []
+    for numbers in numberings:
+        _, first, inverse = np.unique(numbers, return_index=True, return_inverse=True)
+        firsts.append(first[inverse])
+    rows = np.tile(np.arange(n_rows, dtype=np.int32), len(numberings))
+    ends = rows, np.concatenate(firsts).astype(np.int32)
+    links = sparse.csr_array((np.ones(len(rows)), ends), shape=(n_rows, n_rows))
+    return pd.factorize(connected_components(links, directed=False)[1])[0]
+
+
+def _comparable(frame: Frame, schema: Schema) -> Table:
+    """Return the features of the columns that are read, all as numbers."""
+    outside = {*frame.outside_block(), *schema.readers}
+    vectors = [
+        vector
+        for position in sorted(outside)
+        for vector in _vectors(schema.reader(position), frame.column(position))
+    ]
+    if not outside:
+        return Table.of_numbers(frame.block(None))
+    if plain := [j for j in range(schema.n_columns) if j not in outside]:
+        vectors += list(frame.block(plain).T)
+    return Table.of_numbers(np.array(vectors, float).reshape(-1, frame.shape[0]).T)
+
+
+def _vectors(reader: Reader, column: Column) -> list[Array]:
+    """Return a column's features or, if it cannot be read, its cells as they are."""
+    if isinstance(reader, Unreadable) or reader is PLAIN:
+        return [column.codes()]
+    try:
+        return reader.read(column)
+    except ValueError:  # as in a row without weight, which the schema has not seen
+        return [column.codes()]
+
+
+def _copies_of_objects(X: Any) -> Array | None:
+    """Compare rows that are texts, dicts, images or other objects."""
+    if len(getattr(X, "shape", ())) > 2:
+        return find_copies(np.reshape(np.asarray(X), (len(X), -1)))
+    rows = X.to_pylist() if hasattr(X, "to_pylist") else X
+    if not hasattr(rows, "__iter__") or not len(rows := list(rows)):
+        return None
+    if all(isinstance(row, Mapping) for row in rows):
+        return find_copies(pd.DataFrame(list(map(dict, rows))))
+    words = HashingVectorizer(norm=None, alternate_sign=False)
+    return find_copies(words.transform(map(str, rows)))
 
 
 def copy_groups(table: Table) -> Array | None:
@@ -34,6 +132,8 @@ def copy_groups(table: Table) -> Array | None:
     The result has the shape (n_rows,). Rows that could be equal by chance, as in a
     table of a few yes/no columns, do not count as copies.
     """
+    if not table.numbers.shape[1] + table.levels.shape[1]:
+        return None
     hashes = _hashes(table)
     if np.diff(np.sort(hashes)).all():
         return None
@@ -59,7 +159,9 @@ def _hashes(table: Table) -> Array:
     factors = rng.integers(2**63, size=numbers.shape[1] + levels.shape[1], dtype="u8")
     parts = []
     for chunk in table.chunks(HASHED_CELLS):
-        bits = np.hstack(chunk, dtype=np.float64).view(np.uint64)
+        cells = np.hstack(chunk, dtype=np.float64)
+        # Zero and NaN each have several patterns of bits.
+        bits = np.where(np.isnan(cells), np.nan, cells + 0.0).view(np.uint64)
         # A whole number has only high bits, which a product would push out.
         parts.append((bits ^ (bits >> np.uint64(32))) @ factors)
     return np.concatenate(parts)

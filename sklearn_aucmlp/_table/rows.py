@@ -1,14 +1,18 @@
 """Keep the rows of `X`, `y` and the other vectors in step with each other."""
 
+import sys
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.utils import check_consistent_length
 
 from .._utils.spelling import means_missing
 from .._utils.typing import Array, Mask
 from .frames import as_frame
+from .matrices import refuse_non_tables
 from .vectors import as_array
 
 
@@ -48,6 +52,14 @@ def check_same_index(**inputs: Any) -> None:
             )
 
 
+def check_row_count(X: Any, labels: Array) -> None:
+    """Require a row of `X` for each label. `X` is for any model, so may be no table."""
+    # A Series or a list of dicts may be just what a model takes.
+    if isinstance(X, Mapping | str) or not hasattr(X, "__len__"):
+        refuse_non_tables(X, "X")
+    check_consistent_length(X, labels)
+
+
 def filled_rows(X: Any, y: Any) -> Mask | None:
     """Mark the rows that are not empty in both `X` and `y`.
 
@@ -69,10 +81,30 @@ def take_rows(values: Any, rows: Array) -> Any:
     """Return some rows of a table or a vector, in a container of the same kind."""
     if values is None or np.isscalar(values):
         return values
-    if hasattr(values, "iloc") or type(values).__module__.startswith("pyarrow"):
+    if hasattr(values, "iloc"):
         return values.take(rows)
+    if type(values).__module__.startswith("pyarrow"):
+        return _without_views(values).take(rows)
     if sparse.issparse(values):
         return (values if values.format in ("csr", "csc") else values.tocsr())[rows]
     if isinstance(values, list | tuple):
         return [values[row] for row in rows]
     return (values if hasattr(values, "__getitem__") else np.asarray(values))[rows]
+
+
+def _without_views(values: Any) -> Any:
+    """Turn Arrow's views of text, of which it cannot take rows, into ordinary text."""
+    arrow = sys.modules["pyarrow"]
+
+    def stored(kind: Any) -> Any:
+        if arrow.types.is_dictionary(kind):
+            return kind  # only its indices are taken
+        if arrow.types.is_string_view(kind):
+            return arrow.large_string()
+        return arrow.large_binary() if arrow.types.is_binary_view(kind) else kind
+
+    if not hasattr(values, "schema"):
+        return values.cast(stored(values.type))
+    fields = [field.with_type(stored(field.type)) for field in values.schema]
+    schema = arrow.schema(fields, values.schema.metadata)
+    return values if schema == values.schema else values.cast(schema)

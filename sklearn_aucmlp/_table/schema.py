@@ -73,6 +73,13 @@ class Schema:
             raise ValueError(f"{argument} has {twice[0]!r} twice, by name and place.")
         return {position_of[key]: value for key, value in keys.items()}
 
+    def as_column_types(self) -> dict[Any, Reader]:
+        """Return the ``column_types`` with which another fit reads columns alike."""
+        keys: Any = range(self.n_columns)
+        if self.names and len(set(self.names)) == self.n_columns:
+            keys = self.names
+        return {key: self.reader(position) for position, key in enumerate(keys)}
+
     @property
     def labels(self) -> Array:
         """The columns' names, or "x0", "x1" and so on, as an object array."""

@@ -55,6 +55,10 @@ class Reader(ABC):
         It holds floats for a number, and levels counted from 0 for a category.
         """
 
+    def relearn(self, column: Column, groups: Array | None) -> "Reader":
+        """Keep how the cells are parsed, but learn levels and words from these rows."""
+        return self
+
 
 @dataclass(frozen=True)
 class Ignored(Reader):
@@ -69,6 +73,11 @@ class Ignored(Reader):
 
     def read(self, column: Column) -> list[Array]:
         return []
+
+
+@dataclass(frozen=True)
+class Unreadable(Ignored):
+    """A column that a fit refuses. Its `reason` is the message of the error."""
 
 
 def sample_of(values: list[Any]) -> list[Any]:

@@ -43,6 +43,7 @@ class Category(Reader):
     # The share of new rows that is expected to match no level.
     expected_other: float = 0.0
     expects_gaps: bool = True
+    role: Role = "found"
 
     @classmethod
     def learn(cls, column: Column, groups: Array | None, role: Role = "found") -> Self:
@@ -83,7 +84,16 @@ class Category(Reader):
         has_other_level = not np.append(is_kept, False)[codes].all()
         # If this is part of another reader, that one warns of missing values.
         expects_gaps = is_part or bool((codes < 0).any())
-        return cls(levels, has_other_level, float(is_rare[codes].mean()), expects_gaps)
+        return cls(
+            levels,
+            has_other_level=has_other_level,
+            expected_other=float(is_rare[codes].mean()),
+            expects_gaps=expects_gaps,
+            role=role,
+        )
+
+    def relearn(self, column: Column, groups: Array | None) -> "Category":
+        return Category.learn(column, groups, self.role)
 
     @property
     def features(self) -> list[Feature]:
@@ -172,6 +182,9 @@ class Category(Reader):
 @dataclass(frozen=True)
 class Ranks(Category):
     """An ordered category under a constraint, read as each level's place in order."""
+
+    def relearn(self, column: Column, groups: Array | None) -> Category:
+        return Category.learn(column, groups, "marked")  # a constraint ranks it again
 
     @property
     def features(self) -> list[Feature]:

@@ -112,6 +112,11 @@ class Number(Reader):
         category = Category.learn(column.recoded(marks), groups, "part")
         return replace(reader, marks=category)
 
+    def relearn(self, column: Column, groups: Array | None) -> Self:
+        if not self.marks:
+            return self
+        return replace(self, marks=self.marks.relearn(self.split(column)[1], groups))
+
     @property
     def features(self) -> list[Feature]:
         numbers = [Feature("number"), Feature("second number")][: 1 + self.has_second]

@@ -63,6 +63,9 @@ class Text(Reader):
         by_word = dict(zip(vocabulary, weights, strict=True))
         return cls(by_word, category if category.levels else None)
 
+    def relearn(self, column: Column, groups: Array | None) -> Reader:
+        return self.learn(column, groups, is_declared=True) or self
+
     @property
     def features(self) -> list[Feature]:
         levels = self.category.features if self.category else []
