@@ -2,19 +2,17 @@
 
 import time
 import traceback
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
 
 from .._table.vectors import check_lengths
-from .._utils.caller import unusual_values_expected
+from .._utils.caller import filtered_on_main_thread, unusual_values_expected
 from .._utils.typing import Array
 from ..metrics._response import Response, get_response
 from .data import FitArguments, Split, split_data
 from .fit_keywords import keywords_for, request_groups
-from .nested import is_frozen
+from .nested import fresh_copy, is_frozen
 from .parallel import off_the_cluster
 
 # The start of the warning that MLPClassifier gives in place of a KeyboardInterrupt.
@@ -37,16 +35,16 @@ class Failure(NamedTuple):
 
 def fit_clone(estimator: Any, data: FitArguments) -> Any:
     """Return a fitted clone. The estimator itself is left as it is."""
-    model = clone(estimator)
+    model = fresh_copy(estimator)
     if data.groups is not None:
         request_groups(model)
     arguments: dict[str, Array] = {}
     for name, values in ("sample_weight", data.target.weight), ("groups", data.groups):
         if values is not None:
             arguments |= dict.fromkeys(keywords_for(model, name), values)
-    with warnings.catch_warnings(), off_the_cluster():
-        # Otherwise Ctrl-C would leave a half-trained model, and the search would go on.
-        warnings.filterwarnings("error", _SWALLOWED_INTERRUPT)
+    # Otherwise Ctrl-C, which only the main thread gets, would leave a half-trained
+    # model, and the search would go on.
+    with filtered_on_main_thread("error", _SWALLOWED_INTERRUPT), off_the_cluster():
         try:
             model.fit(data.X, data.target.labels, **arguments)
         except UserWarning as warning:

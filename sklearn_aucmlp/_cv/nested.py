@@ -3,6 +3,7 @@
 import inspect
 from typing import Any
 
+from sklearn.base import clone
 from sklearn.ensemble import BaseEnsemble
 from sklearn.frozen import FrozenEstimator
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
@@ -11,6 +12,20 @@ from sklearn.pipeline import Pipeline
 # These show their members the labels as 0 and 1, so a member's pos_label is not about
 # the user's labels.
 _RECODING = (BaseEnsemble, OneVsOneClassifier, OneVsRestClassifier)
+
+
+def fresh_copy(model: Any) -> Any:
+    """Return an unfitted copy, also of a model that fails the checks of ``clone``.
+
+    CatBoost's ``get_params`` returns copies, so ``clone`` refuses any list parameter.
+    """
+    try:
+        return clone(model, safe=False)
+    except RuntimeError:
+        if isinstance(model, list | tuple):  # such as a pipeline's steps
+            return type(model)(map(fresh_copy, model))
+        params = model.get_params(deep=False)
+        return type(model)(**{key: fresh_copy(each) for key, each in params.items()})
 
 
 def last_step(model: Any) -> Any:

@@ -1,16 +1,31 @@
 """Run tasks on whichever joblib backend is active, Dask's included."""
 
+import os
+import threading
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from joblib import parallel_config
+from joblib import Parallel, delayed, parallel_config
 from joblib.parallel import get_active_backend
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn import config_context, get_config
 
 T = TypeVar("T")
 Tasks = Iterable[tuple[Any, ...]]  # the arguments of each call
+
+
+class _Caller(NamedTuple):
+    """The settings that a task takes over from the code that started it.
+
+    scikit-learn's own ``Parallel`` passes them too, but it resets the warning filters
+    on every thread, although all threads share them.
+    """
+
+    config: dict[str, Any]
+    warning_filters: list[Any]
+    process: int
 
 
 def in_parallel(
@@ -21,7 +36,9 @@ def in_parallel(
     The `options` go to joblib. Close the generator, with ``contextlib.closing``, to
     stop the workers on Ctrl-C.
     """
-    calls = (delayed(_run)(number, function, task) for number, task in enumerate(tasks))
+    caller = _Caller(get_config(), list(warnings.filters), os.getpid())
+    run = delayed(_run)
+    calls = (run(number, function, task, caller) for number, task in enumerate(tasks))
     with _lost_tasks_reported():
         try:
             parallel = Parallel(n_jobs, return_as="generator_unordered", **options)
@@ -50,9 +67,24 @@ def off_the_cluster() -> AbstractContextManager[Any]:
     return parallel_config("threading", n_jobs=1) if _on_dask() else nullcontext()
 
 
-def _run(number: int, function: Callable[..., T], task: Any) -> tuple[int, T]:
-    with off_the_cluster():
+def _run(
+    number: int, function: Callable[..., T], task: Any, caller: _Caller
+) -> tuple[int, T]:
+    with config_context(**caller.config), _filters_of(caller), off_the_cluster():
         return number, function(*task)
+
+
+@contextmanager
+def _filters_of(caller: _Caller) -> Iterator[None]:
+    """Give the caller's warning filters to a process that runs only this task."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if os.getpid() == caller.process or not is_main:
+        yield
+        return
+    with warnings.catch_warnings():
+        warnings.resetwarnings()
+        warnings.filters.extend(caller.warning_filters)  # type: ignore[attr-defined]
+        yield
 
 
 def _on_dask() -> bool:

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import BaseEnsemble
 from sklearn.feature_selection import SelectorMixin
@@ -32,7 +31,7 @@ from .._table.schema import PLAIN, Schema
 from .._table.target import Target
 from .._utils.caller import unusual_values_expected
 from .._utils.typing import Mask
-from .nested import templates, tried_settings
+from .nested import fresh_copy, templates, tried_settings
 
 NOT_READ = Ignored("the model does not read it")
 
@@ -127,7 +126,7 @@ def _is_same(first: Any, second: Any) -> bool:
 
 def _reading(model: Any, table: _Table) -> Reading:
     try:
-        fold_model = model if table.is_fitted else clone(model)
+        fold_model = model if table.is_fitted else fresh_copy(model)
         uses = _uses(fold_model, table)
     except Exception:  # a faulty model is reported when it is fitted
         fold_model = model
@@ -198,7 +197,7 @@ def _with_tried_settings(members: list[Any], tried: list[tuple[str, Any]]) -> li
         return members
     # A classifier in the grid is itself handed the readers. With other changes only a
     # clone is, since the readers of one setting would not suit the next.
-    return [clone(members[0]).set_params(**{key: value}) for key, value in changes]
+    return [fresh_copy(members[0]).set_params(**{key: value}) for key, value in changes]
 
 
 def _is_no_step(step: Any) -> bool:
@@ -298,6 +297,6 @@ def _output(step: Any, table: _Table) -> _Table | None:
     if table.is_fitted:
         made = step.transform(X)
     else:
-        made = clone(step).fit_transform(X, table.target.labels)
+        made = fresh_copy(step).fit_transform(X, table.target.labels)
     frame = any_as_frame(made)
     return replace(table, X=made, frame=frame, schemas=[]) if frame else None

@@ -10,6 +10,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
 from .._table.identifiers import MAX_ROWS_PER_PERSON
 from .._table.pairs import LEVELS, OPERATIONS, Pair, join_levels
@@ -36,8 +37,10 @@ MIN_SCORE, SCORE_PER_LOG_TRY = 23.0, 3.3
 # A pair of categories has few rows in each cell. So its z-value has a long tail, and
 # needs a higher limit than a normal one would.
 MIN_LEVELS_Z = 6.0
-# Chi-squared with three degrees of freedom passes 16 about once in a thousand tables.
-TIME_BINS, MIN_TIME_SCORE = 4, 16.0
+# Without signal, each of these is passed about once in a thousand tables. They are the
+# limits of chi-squared for a feature of a date that is cut into 4 bins, and into 8.
+MIN_TIME_SCORES = {4: 16.0, 8: 24.0}
+MIN_TREND_Z = 2.6  # A steady trend passes by chance about once in a hundred tables.
 
 
 class Residuals(NamedTuple):
@@ -69,19 +72,33 @@ def held_out_residuals(rows: LabelledTable, risk: Array, seed: int) -> Residuals
 
 
 def optional_times(schema: Schema, directions: Array) -> list[int]:
-    """Return the positions, in a table's numbers, of the unconstrained dates' times.
+    """Return the positions, in a table's numbers, of the dates' doubtful features.
 
-    Future rows all lie beyond the training dates, where a trend that was only noise
-    would bias their risks. So the time itself is left out, unless `explains_mistakes`
-    shows that it is needed.
+    They are left out, unless `explains_mistakes` shows that they are needed. Future
+    rows all lie beyond a few years of training dates, where a trend that was only noise
+    would bias their risks. So there the time itself is in doubt. Dates that span
+    decades, as those of birth do, are a number like any other, and their cycles are.
     """
-    return [schema.first_number(j) for j in schema.of_type(Date) if not directions[j]]
+    optional: list[int] = []
+    for position, date in schema.of_type(Date).items():
+        time = schema.first_number(position)
+        if date.spans_decades:
+            optional += range(time + 1, time + 1 + len(date.cycles))
+        elif not directions[position]:
+            optional.append(time)
+    return optional
 
 
 def explains_mistakes(rows: Residuals, place: int) -> bool:
     """Tell whether the residuals follow one of the table's numbers."""
-    values = rows.table.numbers[None, :, place]
-    return _scores(values, rows.residual, rows.variance, TIME_BINS)[0] > MIN_TIME_SCORE
+    values = rows.table.numbers[:, place]
+    for n_bins, limit in MIN_TIME_SCORES.items():
+        if _scores(values[None], rows.residual, rows.variance, n_bins)[0] > limit:
+            return True
+    known = ~np.isnan(values)
+    ranks = rankdata(values[known]) - (known.sum() + 1) / 2
+    spread = math.sqrt(ranks**2 @ rows.variance[known])
+    return bool(abs(ranks @ rows.residual[known]) > MIN_TREND_Z * spread)
 
 
 def find_pairs(schema: Schema, rows: Residuals, directions: Array) -> list[Pair]:

@@ -1,12 +1,11 @@
 """Learn from the labels what each word of a text column says about the outcome."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from .._network.folds import deal_folds
 from .._table.readers.text import Text
@@ -17,6 +16,7 @@ from .data import LabelledTable
 
 N_FOLDS = 5  # as in scikit-learn's TargetEncoder, which cross-fits for the same reason
 INVERSE_PENALTY = 2.0  # the C of the logistic regression, chosen on the raw tables
+MAX_STEPS, TOLERANCE = 100, 1e-4  # as in LogisticRegression
 # The words are kept only if the held-out scores' correlation with the labels, times the
 # square root of the number of rows or groups, exceeds this. For random words that
 # statistic has a variance of about 2, so about 2% pass.
@@ -51,17 +51,39 @@ def _cross_fit(counts: Any, target: Target, seed: int) -> tuple[Array, Array]:
     folds = deal_folds(target, N_FOLDS, seed)
     if folds is None:
         return weights, score
-    # Scaling the row weights has the same effect as setting C, and avoids the penalty's
-    # parameters, which scikit-learn is renaming.
-    row_weight = INVERSE_PENALTY * target.weight_or_ones / target.weight_or_ones.mean()
+    row_weight = target.weight_or_ones / target.weight_or_ones.mean()
     for fold in range(n_folds := folds.max() + 1):
         held = folds == fold
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            rows = counts[~held], target.positive[~held], row_weight[~held]
-            model = LogisticRegression().fit(*rows)
-        score[held] = counts[held] @ model.coef_[0]
-        weights += model.coef_[0] / n_folds
+        found = _fit_logistic(counts[~held], target.positive[~held], row_weight[~held])
+        score[held] = counts[held] @ found
+        weights += found / n_folds
     return weights, score
+
+
+def _fit_logistic(counts: Any, positive: Array, row_weight: Array) -> Array:
+    """Return the coefficients of a ridge logistic regression, without its intercept.
+
+    This is the problem that scikit-learn's LogisticRegression solves. That one swaps
+    the process's warning filters as it runs, which is not safe on a thread.
+    """
+    share = row_weight / row_weight.sum()
+    penalty = 1 / (INVERSE_PENALTY * row_weight.sum())
+    transposed = counts.T
+
+    def loss_and_gradient(parameters: Array) -> tuple[float, Array]:
+        weights, intercept = parameters[:-1], parameters[-1]
+        odds = counts @ weights + intercept
+        loss = share @ (np.logaddexp(0, odds) - positive * odds)
+        error = share * (expit(odds) - positive)
+        gradient = np.append(transposed @ error + penalty * weights, error.sum())
+        return loss + penalty * (weights @ weights) / 2, gradient
+
+    start = np.zeros(counts.shape[1] + 1)
+    options = {"maxiter": MAX_STEPS, "gtol": TOLERANCE, "ftol": 0}
+    found = minimize(
+        loss_and_gradient, start, method="L-BFGS-B", jac=True, options=options
+    )
+    return found.x[:-1]
 
 
 def _evidence(score: Array, target: Target) -> float:

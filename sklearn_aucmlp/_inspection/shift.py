@@ -14,7 +14,8 @@ from .._utils.columns import Columns
 from .._utils.typing import Array
 
 N_BINS = 10  # the usual number for the population stability index
-MAX_LEVELS = 20  # Rarer levels share a bin, or chance would look like a shift.
+# Rarer levels than this many share N_BINS bins, or chance would look like a shift.
+MAX_LEVELS = 20
 SAMPLED_ROWS = 20_000  # This many rows are enough to place the bins of a dense table.
 ROUNDING = 2e-7  # Storing a value as float32 moves it by less than this share.
 
@@ -91,13 +92,32 @@ def _shift_of_features(schema: Schema, histograms: Histograms, table: Table) -> 
     levels = histograms["levels"], _level_shares(schema, table.levels, share)
     for j, then, now in zip(schema.categorical, *levels, strict=True):
         missing[j], unseen[j], in_fit[j] = now[-2], now[-1], then[-2]
-        # Where fit had rare levels, new rows are bound to bring unseen ones.
-        is_rare = np.zeros(len(then), bool)
-        is_rare[np.argsort(-then[:-2], kind="stable")[MAX_LEVELS:]] = True
-        is_rare[-1] = True
-        then, now = (np.append(s[is_rare].sum(), s[~is_rare]) for s in (then, now))
+        then, now = _level_bins(then, now, _expected_other(schema, j))
         psi[j] = _psi(then, now, *sizes)
     return result
+
+
+def _expected_other(schema: Schema, feature: int) -> float:
+    """Return the share of new rows that a feature expects at none of its levels."""
+    if feature >= schema.first_feature[-1]:
+        return 0.0
+    return schema.reader(schema.sources[feature, 0]).levels_reader.expected_other
+
+
+def _level_bins(then: Array, now: Array, expected_other: float) -> tuple[Array, Array]:
+    """Merge the shares of the rare levels. Each array ends in missing and other."""
+    bins = np.arange(len(then)) + N_BINS
+    rare = np.sort(np.argsort(-then[:-2], kind="stable")[MAX_LEVELS:])
+    # They are dealt in turn. By their counts, the rarest would be bound to grow.
+    bins[rare] = np.arange(len(rare)) % N_BINS
+    # New rows are bound to bring some unseen levels, in the place of rare ones.
+    other = np.clip(now[-1], then[-1], max(then[-1], expected_other))
+    givers = rare if then[rare].sum() > other - then[-1] else np.arange(len(then) - 2)
+    then = then.copy()
+    if other > then[-1]:
+        then[givers] *= 1 - (other - then[-1]) / then[givers].sum()
+        then[-1] = other
+    return np.bincount(bins, then), np.bincount(bins, now)
 
 
 def _edges(numbers: Array) -> Array:

@@ -3,19 +3,22 @@
 import numpy as np
 
 from .._table.readers.base import Feature
+from .._table.readers.number import ORDINALS
 from .._table.schema import Schema
 from .._table.table import Table
 from .._utils.caller import warn_of_unusual_values
 from .._utils.typing import Array
-from .shift import Histograms
+from .shift import ROUNDING, Histograms
 
 # These are round numbers, not tuned ones.
 MIN_ROWS = 20  # Fewer rows, in fit or in a batch, tell too little about a column.
 RARELY_MISSING = 0.05  # A column that was missing less often is expected to be filled.
+# A difference of two float32 values may be off by this share of its range.
+ROUNDED_SPAN = 1e-3
 MAX_NAMED = 3  # the columns that one warning names
 # The names of the features whose range is checked. Later dates are expected to leave
-# the range of fit, but a difference ("Sub"), as between two dates, is not.
-_RANGED = "number", "second number", "Sub"
+# the range of fit, but a difference, as between two dates, is not.
+_RANGED = "number", *(f"{ordinal} number" for ordinal in ORDINALS), "difference"
 
 
 def warn_if_unusual(schema: Schema, histograms: Histograms, table: Table) -> None:
@@ -79,7 +82,8 @@ def _outliers(values: Array, histograms: Histograms, j: int) -> str:
     with np.errstate(all="ignore"):
         tails = np.array([middle - low, high - middle]) / ((last - first) / 2)
         below, above = (high - low) * np.where(np.isfinite(tails), tails, 1).clip(1)
-        outside = values[(values < low) | (values > high)]
+        slack = max(ROUNDING * max(abs(low), abs(high)), ROUNDED_SPAN * (high - low))
+        outside = values[(values < low - slack) | (values > high + slack)]
         far = outside[(outside < low - below) | (outside > high + above)]
     n_known = histograms["n_rows"] * (1 - histograms["shares"][-2, j])
     if len(values) < MIN_ROWS or len(outside) < _clear_majority(len(values)):

@@ -1,15 +1,18 @@
 """Give pandas, Polars and Arrow columns one interface. Only pandas is imported."""
 
 import sys
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from .._utils.spelling import plain
 from .._utils.typing import Array
+
+T = TypeVar("T")
 
 # The most text that a column's distinct cells may hold. Reading so much takes a minute.
 MAX_CHARACTERS = 10**8
@@ -53,12 +56,16 @@ class Column:
         return np.asarray(self.array)
 
     def numbers(self) -> Array:
-        """Return a column of numbers as float64, or one of durations in days."""
+        """Return numbers as float64, durations in days, and dates in seconds of UTC."""
         if self.kind == "duration":
             return np.asarray(pd.to_timedelta(self.array) / pd.Timedelta(days=1))
-        if self.values().dtype != object:
-            return self.values().astype(np.float64)
-        return np.where(pd.isna(self.values()), np.nan, self.values()).astype(float)
+        if self.kind == "date":
+            times = pd.DatetimeIndex(self.array)
+            return np.where(times.isna(), np.nan, times.as_unit("us").asi8 / 1e6)
+        values = self.values()
+        if values.dtype != object:
+            return values.astype(np.float64)
+        return np.where(pd.isna(values), np.nan, values).astype(float)
 
     @cached_property
     def factorized(self) -> tuple[Array, list[Any]]:
@@ -85,14 +92,28 @@ class Column:
     def factorize(self) -> tuple[Array, list[Any]]:
         """Return `factorized`, with each value as a number or a string."""
         codes, values = self.factorized
-        return codes, list(map(plain, values))
+        return codes, self.remember(plain, lambda: list(map(plain, values)))
+
+    def map(self, function: Callable[[Any], T]) -> list[T]:
+        """Return what a function makes of each distinct value."""
+        return self.remember(function, lambda: list(map(function, self.factorize()[1])))
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something of this column once. A fit reads a column several times."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
+
+    @cached_property
+    def _remembered(self) -> dict[Hashable, Any]:
+        return {}
 
     def codes(self) -> Array:
         """Return numbers, of shape (n_rows,), that only equal cells share.
 
         Unlike `factorize`, this takes cells of any kind and size.
         """
-        if self.kind in ("number", "duration"):
+        if self.kind in ("number", "duration", "date"):
             return self.numbers()
         try:
             return pd.factorize(self.array)[0]
@@ -101,7 +122,7 @@ class Column:
 
     def digest(self) -> tuple[str, int]:
         """Return a key that two columns share if they hold the same cells."""
-        first = "" if self.kind in ("number", "duration") else str(self.array[0])
+        first = str(self.array[0]) if self.kind in ("category", "objects") else ""
         return first, hash(self.codes().tobytes())
 
     def recoded(self, values: list[Any]) -> "Column":
@@ -123,6 +144,10 @@ def as_column(values: Any, name: Any = None, owner: str = "X") -> Column | None:
     if arrow and isinstance(values, arrow.Array | arrow.ChunkedArray):
         if arrow.types.is_date(values.type):  # pandas would add a time of day
             return Column(values.to_numpy(zero_copy_only=False), name, owner)
+        if arrow.types.is_integer(values.type) and values.null_count:
+            whole = values.fill_null(0).to_numpy(zero_copy_only=False)
+            is_null = values.is_null().to_numpy(zero_copy_only=False)
+            return Column(_with_gaps(whole, is_null), name, owner)
         is_category = arrow.types.is_dictionary(values.type) and len(values)
         values = _from_dictionary(values) if is_category else values.to_pandas()
     if isinstance(values, pd.Series | pd.Index):
@@ -139,11 +164,21 @@ def _from_dictionary(values: Any) -> pd.Categorical:
     """Return an Arrow category. pandas itself refuses nulls and repeats as levels."""
     levels, cells = [], []
     for chunk in getattr(values, "chunks", [values]):
-        levels += (own := chunk.dictionary.to_pylist())
+        # pandas' own types, such as the intervals of `cut`, would come as dicts.
+        is_of_pandas = hasattr(chunk.dictionary.type, "extension_name")
+        distinct = chunk.dictionary
+        own = distinct.to_pandas().tolist() if is_of_pandas else distinct.to_pylist()
+        own = [str(each) if isinstance(each, dict | list) else each for each in own]
+        levels += own
         codes = chunk.indices.cast("int64").fill_null(-1).to_numpy()
         cells.append(np.fromiter([*own, None], object)[codes])
-    categories = pd.Series(levels).dropna().unique()
+    categories = pd.Series(levels, dtype=object).dropna().unique()
     return pd.Categorical(np.concatenate(cells), categories, values.type.ordered)
+
+
+def _with_gaps(whole: Array, is_null: Array) -> Any:
+    """Return whole numbers with gaps. As floats, long codes would lose their digits."""
+    return pd.arrays.IntegerArray(whole, is_null)
 
 
 def _from_polars(series: Any, polars: Any) -> Any:
@@ -155,6 +190,8 @@ def _from_polars(series: Any, polars: Any) -> Any:
         return pd.Categorical(series.to_numpy())
     if series.dtype == polars.Int128 or series.dtype.is_nested():
         return np.fromiter(series.to_list(), object)  # NumPy has no such types
+    if series.dtype.is_integer() and series.null_count():
+        return _with_gaps(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if zone := getattr(series.dtype, "time_zone", None):  # NumPy would drop it
         return pd.to_datetime(series.to_numpy(), utc=True).tz_convert(zone).array
     return series.to_numpy()

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.caller import unusual_values_expected, warn_of_unusual_values
-from .._utils.spelling import listed, means_missing
+from .._utils.caller import warn_of_unusual_values
+from .._utils.spelling import canonical, listed, means_missing
 from .._utils.typing import Array
 from . import header, identifiers
 from .columns import Column
@@ -16,16 +16,18 @@ from .directions import read_directions
 from .frames import Frame, as_frame
 from .matrices import matrix_as_frame, read_matrix
 from .pairs import Pair
-from .readers.base import Ignored, Reader, Unreadable
+from .readers.base import FEW_VALUES, Ignored, Reader, Unreadable, sample_of
 from .readers.category import Category, Ranks
 from .readers.date import Date
 from .readers.number import Number
-from .readers.text import Text, words
+from .readers.quantities import are_labels, are_measured
+from .readers.text import Text
+from .readers.words import words
 from .schema import PLAIN, Schema
 from .target import Target
 
 MAX_COLUMNS = 2**24  # so that one number for each column still takes little memory
-# A column may hold people's names if its first NAMES_TRIED distinct cells have at most
+# A column may hold people's names if NAMES_TRIED of its distinct cells have at most
 # this many words on average. Longer cells that repeat are taken for copied messages.
 MAX_WORDS_IN_A_NAME, NAMES_TRIED = 5, 100
 # Each date is paired with this many later ones. That is every pair of up to four dates,
@@ -57,6 +59,8 @@ def learn_schema(
     if faults := schema.of_type(Unreadable):
         raise ValueError("\n".join(each.reason for each in faults.values()))
     _warn_of_identifiers(schema)
+    if frame is not None:
+        _warn_of_rare_codes(schema, frame)
     return schema
 
 
@@ -110,7 +114,7 @@ def detect_schema(
         except ValueError as error:
             readers[position] = Unreadable(str(error))
     schema = replace(schema, readers={j: r for j, r in readers.items() if r != PLAIN})
-    return replace(schema, pairs=_date_differences(schema, frame, directions))
+    return replace(schema, pairs=_date_differences(schema, directions))
 
 
 def _declared_types(column_types: Any, schema: Schema) -> dict[int, Any]:
@@ -153,7 +157,10 @@ def _suspect_numbers(frame: Frame, target: Target | None) -> Iterator[int]:
         is_flat = (head == head[0]).all(axis=0) | np.isnan(head).all(axis=0)
         yield from positions[is_flat].tolist()
         for j in identifiers.may_be_identifiers(numbers):
-            if identifiers.numeric_identifier(numbers[:, j], target):
+            # These checks are made again, but asking a frame for a column is slow.
+            cells, name = numbers[:, j], frame.labels[positions[j]]
+            is_identifier = identifiers.numeric_identifier(cells, name, target)
+            if is_identifier or identifiers.are_codes(cells, name):
                 yield int(positions[j])
 
 
@@ -168,32 +175,69 @@ def _detect_reader(
     if reason := _lacks_information(column):
         return Ignored(reason)
     if column.kind == "category":
-        return Category.learn(column, groups, "marked")
+        return _marked_reader(column, groups)
     if column.kind in ("date", "objects") and (date := Date.learn(column)):
         return date
     if number := Number.learn(column, groups):
-        # An identifier may end in a letter, but has no currency or other unit.
-        if is_constrained or not re.fullmatch("[a-z]?", number.unit or ""):
+        if is_constrained or are_measured(column):
             return number
-        with unusual_values_expected():  # `Schema.read` warns of them later
-            reason = identifiers.numeric_identifier(number.read(column)[0], target)
-        return Ignored(reason) if reason else number
+        if reason := _identifies(number, column, target):
+            text = Text.learn(column, groups) if column.kind == "objects" else None
+            return replace(text, number=None) if text else Ignored(reason)
+        # Under a header such as "Flight #", "402/46" is a code.
+        is_code = len(number.places) > 1 and identifiers.says_number(column.name)
+        if not (
+            is_code or identifiers.are_codes(number.numbers(column)[0], column.name)
+        ):
+            return number
+    return _reader_of_words(column, target)
 
+
+def _marked_reader(column: Column, groups: Array | None) -> Reader:
+    """Read a categorical type, which may also be just a compact way to store text."""
     codes, values = column.factorize()
-    n_words = np.mean([words(value).count(" ") + 1 for value in values[:NAMES_TRIED]])
+    if len(values) <= FEW_VALUES:
+        return Category.learn(column, groups, "marked")
+    is_mostly_distinct = len(values) > np.sum(codes >= 0) / 2
+    try:
+        if date := Date.learn(column):
+            return date
+    except ValueError:  # as levels, dates that repeat need no format
+        if is_mostly_distinct:
+            raise
+    are_whole = all(isinstance(form, int) for form in column.map(canonical))
+    may_measure = is_mostly_distinct and not (are_whole or are_labels(column))
+    number = Number.learn(column, groups) if may_measure else None
+    return number or Category.learn(column, groups, "marked")
+
+
+def _identifies(number: Number, column: Column, target: Target | None) -> str | None:
+    """Return the reason to ignore a column's numbers, if one of them is a key."""
+    for numbers in number.numbers(column):
+        if reason := identifiers.numeric_identifier(numbers, column.name, target):
+            return reason
+    return None
+
+
+def _reader_of_words(column: Column, target: Target | None) -> Reader:
+    """Tell names, free text, categories and identifiers apart."""
+    groups = target.groups if target else None
+    codes, values = column.factorize()
+    n_words = np.mean([len(words(value)) for value in sample_of(values, NAMES_TRIED)])
     is_short = n_words <= MAX_WORDS_IN_A_NAME
     if is_short and (reason := identifiers.names_people(codes, target)):
         return Ignored(reason)
     if text := Text.learn(column, groups):
-        return text
-    category = Category.learn(column, groups)
+        has_key = text.number and _identifies(text.number, column, target)
+        return replace(text, number=None) if has_key else text
     if reason := identifiers.distinct_text(codes):
         return Ignored(reason)
+    category = Category.learn(column, groups)
     if not (category.levels or category.expects_gaps):
         return Ignored(identifiers.ALL_RARE)
     # The spellings of one value may have made a constant look like several values.
-    is_constant = len(category.levels) == 1 and not category.has_other_level
-    return Ignored(CONSTANT) if is_constant else category
+    n_kinds = len(category.levels) + category.has_other_level + category.expects_gaps
+    return Ignored(CONSTANT) if n_kinds == 1 else category
 
 
 def _declared_reader(column: Column, kind: str, target: Target | None) -> Reader:
@@ -211,7 +255,7 @@ def _declared_reader(column: Column, kind: str, target: Target | None) -> Reader
     elif kind == "text":
         reader = Text.learn(column, groups, is_declared=True)
     else:
-        reader = Date.learn(column, "" if kind == "date" else kind)
+        reader = Date.learn(column, "" if kind == "date" else kind, is_declared=True)
     if reader is None:
         raise ValueError(
             f"{column} cannot be read as {kind!r}, which column_types says it is. It "
@@ -222,10 +266,12 @@ def _declared_reader(column: Column, kind: str, target: Target | None) -> Reader
 
 def _lacks_information(column: Column) -> str | None:
     """Return EMPTY or CONSTANT for such a column, and None for any other."""
-    if column.kind in ("number", "duration"):
+    if column.kind in ("number", "duration", "date"):
         numbers = column.numbers()
         is_empty = bool(np.isnan(numbers).all())
         is_constant = bool((numbers == numbers[0]).all())
+        if is_constant and abs(numbers[0]) >= identifiers.EXACT:
+            is_constant = len(column.factorized[1]) == 1
     else:
         codes, values = column.factorize()
         is_empty, is_constant = all(map(means_missing, values)), not codes.any()
@@ -243,13 +289,12 @@ def _constrain(reader: Reader, column: Column) -> Reader:
     return reader
 
 
-def _date_differences(schema: Schema, frame: Frame, directions: Array) -> list[Pair]:
+def _date_differences(schema: Schema, directions: Array) -> list[Pair]:
     """Pair each unconstrained date column with the next ones in time."""
     dates = {j: date for j, date in schema.of_type(Date).items() if not directions[j]}
     if len(dates) < 2:
         return []
-    seconds = {j: dates[j].seconds(frame.column(j), warn=False) for j in dates}
-    ordered = sorted(dates, key=lambda j: np.nanmedian(seconds[j]))
+    ordered = sorted(dates, key=lambda j: dates[j].median)
     return [
         Pair("Sub", *schema.first_feature[[later, earlier]].tolist())
         for place, earlier in enumerate(ordered, start=1)
@@ -269,4 +314,23 @@ def _warn_of_identifiers(schema: Schema) -> None:
             f"The model ignores these columns of X: {', '.join(found)}. To use one, or "
             "to ignore it without this warning, give its type in column_types. If a "
             "person has several rows, pass groups."
+        )
+
+
+def _warn_of_rare_codes(schema: Schema, frame: Frame) -> None:
+    """Warn of categories with digits, if most of their rows can teach nothing."""
+    found = []
+    for position, reader in schema.of_type(Category).items():
+        if reader.role != "found" or not reader.has_other_level:
+            continue
+        codes, values = frame.column(position).factorize()
+        has_digits = (re.search(r"\d", str(value)) for value in values)
+        if sum(map(bool, has_digits)) > max(FEW_VALUES, np.sum(codes >= 0) / 2):
+            found.append(schema.labels[position])
+    if found:
+        warn_of_unusual_values(
+            f"The model ignores the rare values of these columns of X, which are most "
+            f"of their cells: {listed(found, 10)}. They were taken for codes. Give the "
+            'type "number" in column_types to use their digits, or another type to '
+            "confirm it."
         )

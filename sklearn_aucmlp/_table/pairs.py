@@ -10,6 +10,13 @@ from .readers.base import Feature
 # Each operation under the name that ONNX gives it.
 OPERATIONS = {"Sub": np.subtract, "Div": np.divide, "Add": np.add, "Mul": np.multiply}
 LEVELS = "Levels"  # the operation that joins two categories into one
+NAMES = {
+    "Sub": "difference",
+    "Div": "ratio",
+    "Add": "sum",
+    "Mul": "product",
+    LEVELS: "pair of levels",
+}
 # Two levels are joined as left * STRIDE + right. It exceeds the levels of any table,
 # and the result is still exact in a float64, as ONNX needs.
 STRIDE = 2**26
@@ -29,7 +36,7 @@ class Pair(NamedTuple):
     def feature(self) -> Feature:
         # A shift is reported for the two columns, and not again for their pair.
         n_levels = len(self.known) + 1 if self.operation == LEVELS else 0
-        return Feature(self.operation, n_levels, len(self.known), drifts=True)
+        return Feature(NAMES[self.operation], n_levels, len(self.known), drifts=True)
 
     def compute(self, left: Array, right: Array) -> Array:
         """Return the pair's values, in the shape to which the operands broadcast."""

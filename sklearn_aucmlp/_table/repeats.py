@@ -105,7 +105,7 @@ def _comparable(frame: Frame, schema: Schema) -> Table:
 
 def _vectors(reader: Reader, column: Column) -> list[Array]:
     """Return a column's features or, if it cannot be read, its cells as they are."""
-    if isinstance(reader, Unreadable) or reader is PLAIN:
+    if isinstance(reader, Unreadable) or reader == PLAIN:
         return [column.codes()]
     try:
         return reader.read(column)

@@ -82,7 +82,7 @@ def take_rows(values: Any, rows: Array) -> Any:
     if values is None or np.isscalar(values):
         return values
     if hasattr(values, "iloc"):
-        return values.take(rows)
+        return _pandas_without_views(values).take(rows)
     if type(values).__module__.startswith("pyarrow"):
         return _without_views(values).take(rows)
     if sparse.issparse(values):
@@ -94,17 +94,36 @@ def take_rows(values: Any, rows: Array) -> Any:
 
 def _without_views(values: Any) -> Any:
     """Turn Arrow's views of text, of which it cannot take rows, into ordinary text."""
-    arrow = sys.modules["pyarrow"]
-
-    def stored(kind: Any) -> Any:
-        if arrow.types.is_dictionary(kind):
-            return kind  # only its indices are taken
-        if arrow.types.is_string_view(kind):
-            return arrow.large_string()
-        return arrow.large_binary() if arrow.types.is_binary_view(kind) else kind
-
     if not hasattr(values, "schema"):
-        return values.cast(stored(values.type))
-    fields = [field.with_type(stored(field.type)) for field in values.schema]
-    schema = arrow.schema(fields, values.schema.metadata)
+        return values.cast(_stored_type(values.type))
+    fields = [field.with_type(_stored_type(field.type)) for field in values.schema]
+    schema = sys.modules["pyarrow"].schema(fields, values.schema.metadata)
     return values if schema == values.schema else values.cast(schema)
+
+
+def _pandas_without_views(values: Any) -> Any:
+    """Do the same for a pandas frame or Series that holds Arrow's arrays."""
+    if values.ndim == 1:
+        if not _is_view(values.dtype):
+            return values
+        array = _without_views(values.array.__arrow_array__())
+        return pd.Series(
+            pd.arrays.ArrowExtensionArray(array), values.index, name=values.name
+        )
+    views = [j for j, dtype in enumerate(values.dtypes) if _is_view(dtype)]
+    values = values.copy(deep=False) if views else values
+    for position in views:
+        values.isetitem(position, _pandas_without_views(values.iloc[:, position]).array)
+    return values
+
+
+def _is_view(dtype: Any) -> bool:
+    is_arrow = isinstance(dtype, pd.ArrowDtype)
+    return is_arrow and _stored_type(dtype.pyarrow_dtype) != dtype.pyarrow_dtype
+
+
+def _stored_type(kind: Any) -> Any:
+    arrow = sys.modules["pyarrow"]
+    if arrow.types.is_string_view(kind):
+        return arrow.large_string()
+    return arrow.large_binary() if arrow.types.is_binary_view(kind) else kind

@@ -41,9 +41,10 @@ class Schema:
     # `PLAIN` readers are left out, as a sparse matrix may have millions of columns.
     readers: dict[int, Reader] = field(default_factory=dict)
     pairs: list[Pair] = field(default_factory=list)
+    plain: Reader = PLAIN  # which differs in a model of an older format
 
     def reader(self, position: int) -> Reader:
-        return self.readers.get(position, PLAIN)
+        return self.readers.get(position, self.plain)
 
     def of_type(self, kind: type[R]) -> dict[int, R]:
         """Return the readers of one type, by the positions of their columns."""
@@ -152,6 +153,17 @@ class Schema:
         n_before = bisect_left(self.categorical, feature)
         return n_before if feature in self.categorical else feature - n_before
 
+    def label(self, feature: int, value: float) -> str:
+        """Return a value of a column's feature in words, such as "Monday" or "rent".
+
+        A level is counted from 0 within its feature. A pair's value is just a number.
+        """
+        if feature >= self.first_feature[-1]:
+            return PLAIN.label(0, value)
+        position = int(self.sources[feature, 0])
+        place = feature - int(self.first_feature[position])
+        return self.reader(position).label(place, value)
+
     def first_number(self, position: int) -> int:
         """Return where a column's first feature is among a table's `numbers`."""
         return self.place(int(self.first_feature[position]))
@@ -220,10 +232,10 @@ class Schema:
             is_ordered, labels = isinstance(reader, Ranks), list(dict.fromkeys(labels))
             levels = pd.Categorical(names[reader.match(column)], labels, is_ordered)
             return pd.Series(levels).cat.remove_unused_categories()
-        first = reader.read(column)[0]
         if isinstance(reader, Date):
-            return pd.Series((first * 1e3).astype("datetime64[ms]"))
-        return pd.Series(first)
+            clocks = reader.times(column).clocks
+            return pd.Series((clocks * 1e3).astype("datetime64[ms]"))
+        return pd.Series(reader.read(column)[0])
 
     def with_pairs(self, table: Table) -> Table:
         """Compute and append the pair features that a table does not have yet."""
@@ -251,13 +263,20 @@ class Schema:
             "names": self.names,
             "readers": {j: reader_state(each) for j, each in self.readers.items()},
             "pairs": list(map(tuple, self.pairs)),
+            "plain": reader_state(self.plain),
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         readers = {j: saved_reader(each) for j, each in state["readers"].items()}
         pairs = [Pair(*pair) for pair in state["pairs"]]
-        return cls(state["n_columns"], state["names"], readers, pairs)
+        return cls(
+            state["n_columns"],
+            state["names"],
+            readers,
+            pairs,
+            saved_reader(state["plain"]),
+        )
 
     def _match(
         self, names: list[Any] | None, width: int, name: str
@@ -280,7 +299,7 @@ class Schema:
         in_block, outside = [], set(frame.outside_block())
         for position, place in enumerate(places):
             reader = self.reader(position)
-            if reader is PLAIN and place not in outside:
+            if reader is self.plain and place not in outside:
                 numbers.append(None)
                 in_block.append(place)
             elif features := reader.features:

@@ -1,10 +1,12 @@
 """Give warnings that point at the user's line, or silence expected ones."""
 
 import inspect
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Literal
 
 _LIBRARIES = ("sklearn_aucmlp.", "sklearn.", "joblib.")
 _reports_unusual_values = ContextVar("reports_unusual_values", default=True)
@@ -36,3 +38,20 @@ def unusual_values_expected() -> Iterator[None]:
         yield
     finally:
         _reports_unusual_values.reset(token)
+
+
+@contextmanager
+def filtered_on_main_thread(
+    action: Literal["ignore", "error"], message: str
+) -> Iterator[None]:
+    """Filter the warnings that start with a pattern, but only on the main thread.
+
+    The filters belong to the whole process. If two threads swapped them at once, one
+    would put back the other's, and leave them changed for good.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    with warnings.catch_warnings():
+        warnings.filterwarnings(action, message)
+        yield

@@ -17,6 +17,15 @@ INVISIBLE = re.compile("[\0\xad\u200b\ufeff]")  # left by exports and by pasting
 # `read_csv` leaves the quotes in a cell that starts with a space. They also occur in
 # Excel's ="007" and in Python's b'bytes'.
 _QUOTED = re.compile(r"""[=b]?(["']) ?(.*?) ?\1""")
+_RAISED_OR_FRACTION = re.compile("[²³¹¼-¾⁰⁴-⁹₀-₉⅐-⅞]")
+_STAND_IN = "\ue000"  # a character for private use, which normalising leaves alone
+_SIGNS = str.maketrans(
+    {"≤": "<=", "≥": ">=", "≈": "~", "\u066b": ".", "\u066c": "'"}  # Arabic separators
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
+    | dict.fromkeys("\u2019\u2032", "'")
+    | dict.fromkeys("\u201d\u2033", '"')
+    | dict.fromkeys("\u061c\u200e\u200f", "")  # they set the direction of writing
+)
 TRUTH = {"false": 0, "true": 1}
 SPELT_APART = "differ only in case, spaces or the way a number is written"
 MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
@@ -40,6 +49,19 @@ def tidy_text(text: str) -> str:
     if quoted := _QUOTED.fullmatch(text):
         text = quoted[2]
     return text.rstrip(". ")
+
+
+def tidy_digits(text: str) -> str:
+    """Return `tidy_text` with ASCII for digits, dashes, separators and quotes.
+
+    Fractions and powers stay as they are, or "1½" and "10³" would become other numbers.
+    """
+    if text.isascii():
+        return tidy_text(text)
+    kept = iter(_RAISED_OR_FRACTION.findall(text))
+    text = tidy_text(_RAISED_OR_FRACTION.sub(_STAND_IN, text).translate(_SIGNS))
+    text = re.sub(_STAND_IN, lambda found: next(kept, found[0]), text)
+    return re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text)
 
 
 def normalize_text(text: str) -> str:

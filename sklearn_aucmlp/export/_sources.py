@@ -21,6 +21,7 @@ class Source(NamedTuple):
     width: int = 1
     is_input: bool = False  # An input is declared on first use, which sets its type.
     is_text: bool = False  # This applies only to a column that a step made.
+    is_computed: bool = False  # by arithmetic, whose rounding depends on the type
 
     def read(self, graph: Graph, as_text: bool = False) -> str:
         """Return the column as a tensor of shape (n_rows, 1)."""
@@ -48,7 +49,7 @@ def input_sources(names: list[Any] | None, n_columns: int) -> list[Source]:
 
 
 def split(tensor: str, width: int) -> list[Source]:
-    return [Source(tensor, place, width) for place in range(width)]
+    return [Source(tensor, place, width, is_computed=True) for place in range(width)]
 
 
 def join(graph: Graph, columns: list[Source]) -> str:

@@ -9,7 +9,6 @@ these functions try such values on the step itself, and tell the graph to give N
 the rows that hold them.
 """
 
-import warnings
 from collections.abc import Callable, Iterator
 from numbers import Real
 from typing import Any
@@ -23,11 +22,15 @@ from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 
+from .._cv.reading import chosen_positions
+from .._utils.caller import filtered_on_main_thread
 from .._utils.typing import Array
 from ._graph import Graph
 from ._sources import Source, join, spell_cell, split
 
 Sources = list[Source]
+# The starts of the warnings that steps give for the values that are tried on them.
+_EXPECTED = "Found unknown categories|Skipping features|No features were selected"
 
 
 def add_step(graph: Graph, name: str, step: Any, columns: Sources) -> Sources:
@@ -61,9 +64,7 @@ def _column_transformer(
     names = getattr(step, "feature_names_in_", None)
     positions = pd.Series(range(len(columns)), index=names)
     for inner, part, key in step.transformers_:
-        ends = [key.start, key.stop] if isinstance(key, slice) else key
-        by_name = any(isinstance(each, str) for each in ends)
-        chosen = positions.loc[key] if by_name else positions.to_numpy()[key]
+        chosen = chosen_positions(key, positions)
         made = add_step(graph, f"{name}__{inner}", part, [columns[j] for j in chosen])
         if made and (weight := (step.transformer_weights or {}).get(inner)) is not None:
             made = split(graph.op("Mul", join(graph, made), float(weight)), len(made))
@@ -154,7 +155,9 @@ def _impute(graph: Graph, step: SimpleImputer, columns: Sources) -> Sources:
             constant = np.array(fill, object if is_text else float)
             result = graph.op("Where", masks[-1], constant, column)
             graph.set_gap(result, gap)
-            filled.append(Source(result, is_text=is_text))
+            filled.append(
+                Source(result, is_text=is_text, is_computed=source.is_computed)
+            )
     _refuse_non_finite(graph, step, numeric)
     indicated = step.indicator_.features_ if step.add_indicator else []
     return filled + [Source(graph.cast(masks[j], np.float64)) for j in indicated]
@@ -166,7 +169,13 @@ def _equals(graph: Graph, column: str, value: Any) -> str:
         return graph.op("Equal", column, np.array(value, object))
     if pd.isna(value):
         return graph.op("IsNaN", column)
-    return graph.op("Equal", column, float(value))
+    # A float32 table holds -99.9 rounded, and NumPy compares it in that type.
+    with np.errstate(over="ignore"):
+        exact, rounded = (
+            graph.op("Equal", column, float(each))
+            for each in (value, np.float32(value))
+        )
+    return graph.op("Or", exact, rounded)
 
 
 def _encode_as_number(graph: Graph, step: Any, columns: Sources) -> Sources:
@@ -227,6 +236,14 @@ def _read_level(graph: Graph, step: Any, j: int, source: Source) -> tuple[str, A
             value = "" if is_text else np.nan
         keys[value] = i
     column = source.read(graph, is_text)
+    if categories.dtype == np.float32 and not source.is_input:
+        # An imputer's fill is then rounded, but arithmetic would round at each step.
+        if source.is_computed:
+            raise ValueError(
+                "Its categories were computed in float32, which a graph would round "
+                "differently. Fit the pipeline on float64."
+            )
+        column = graph.cast(graph.cast(column, np.float32), np.float64)
     level = graph.look_up(column, keys, default=len(known))
     if categories.dtype.kind in "biuf":  # Among objects, infinity is merely unseen.
         graph.refuse(graph.op("IsInf", column))
@@ -256,7 +273,7 @@ def _try_transform(step: Any, rows: Array) -> Any:
     """Return the step's result for some rows, or None if it raises an error."""
     if hasattr(step, "feature_names_in_"):
         rows = pd.DataFrame(rows, columns=step.feature_names_in_, dtype=rows.dtype)
-    with warnings.catch_warnings(action="ignore"):  # such as of unknown categories
+    with filtered_on_main_thread("ignore", _EXPECTED), np.errstate(all="ignore"):
         try:
             return step.transform(rows)
         except (ValueError, TypeError):

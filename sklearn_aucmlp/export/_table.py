@@ -12,9 +12,10 @@ import numpy as np
 from .._table.columns import Column
 from .._table.pairs import LEVELS, STRIDE, join_levels
 from .._table.readers.category import Category, Ranks
-from .._table.readers.date import CYCLES, Cycle, Date
-from .._table.readers.number import Number
-from .._table.readers.text import Text, words
+from .._table.readers.cycles import CYCLES, Cycle
+from .._table.readers.date import Date
+from .._table.readers.number import ORDINALS, Number
+from .._table.readers.text import Text
 from .._table.schema import Schema
 from .._utils.typing import Array
 from ._graph import Graph
@@ -64,12 +65,14 @@ class _ColumnInputs:
         if isinstance(reader, Number):
             return self._number(reader)
         if isinstance(reader, Date):
-            seconds = self._input("", np.float64, reader.seconds)
-            phases = (self._phase(seconds, CYCLES[name]) for name in reader.cycles)
-            return [Source(tensor) for tensor in (seconds, *phases)]
+            return self._date(reader)
         if isinstance(reader, Text):
-            levels = [self._levels(reader.category)] if reader.category else []
-            return self._score_and_length(reader) + levels
+            features = self._score_and_length(reader)
+            if reader.category:
+                features.append(self._levels(reader.category))
+            if number := reader.number:
+                features += self._numbered(number.places, number.numbers, start=0)
+            return features
         if isinstance(reader, Ranks):
             ranks = np.append(np.arange(len(reader.levels)), np.nan)
             return [Source(self.graph.op("Gather", ranks, self._levels(reader).tensor))]
@@ -84,13 +87,11 @@ class _ColumnInputs:
         return self.graph.input_made_by(self.source.tensor, suffix, dtype, make)
 
     def _number(self, reader: Number) -> list[Source]:
-        """Return a number, and any second number and mark."""
+        """Return a number, and any further numbers and mark."""
         if self.source.is_input and self.source.width == 1:
             self._input("", np.float64, lambda column: reader.split(column)[0][0])
-        made = [self.source]
-        if reader.has_second:
-            second = self._input(":second", np.float64, lambda c: reader.split(c)[0][1])
-            made.append(Source(second))
+        later = self._numbered(reader.places, lambda c: reader.split(c)[0], start=1)
+        made = [self.source, *later]
         if marks := reader.marks:
             written = written_levels(marks)
             mark = self._input(
@@ -98,6 +99,27 @@ class _ColumnInputs:
             )
             made.append(Source(add_levels(self.graph, mark, marks, self.name)))
         return made
+
+    def _numbered(
+        self, places: tuple[int, ...], read: Callable[[Column], list[Array]], start: int
+    ) -> list[Source]:
+        """Return inputs such as ``:second`` for the numbers of a cell from `start`."""
+
+        def nth(index: int) -> Source:
+            suffix = f":{ORDINALS[places[index]]}"
+            return Source(self._input(suffix, np.float64, lambda c: read(c)[index]))
+
+        return [nth(index) for index in range(start, len(places))]
+
+    def _date(self, reader: Date) -> list[Source]:
+        """Return the time itself and its cycles, which follow the local clock."""
+        instant = clock = self._input(
+            "", np.float64, lambda c: reader.times(c).instants
+        )
+        if reader.cycles and reader.has_own_clock:
+            clock = self._input(":clock", np.float64, lambda c: reader.times(c).clocks)
+        phases = (self._phase(clock, CYCLES[name]) for name in reader.cycles)
+        return [Source(tensor) for tensor in (instant, *phases)]
 
     def _levels(self, category: Category) -> Source:
         if self.source.is_input and self.source.width == 1:
@@ -117,8 +139,8 @@ class _ColumnInputs:
         """Return the score of a cell's words and their number, as `Text.read` does."""
 
         def make(column: Column) -> Array:
-            codes, values = column.factorize()
-            return np.array([*map(words, values), ""], dtype=object)[codes]
+            cells = [*map(" ".join, reader.words(column)), ""]
+            return np.array(cells, dtype=object)[column.factorized[0]]
 
         graph, op = self.graph, self.graph.op
         split, count = graph.split_words(self._input(":words", object, make))

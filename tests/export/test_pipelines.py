@@ -439,3 +439,27 @@ def test_what_one_input_cannot_hold_is_refused_by_name(model, X, message):
     model.fit(X, Y)
     with pytest.raises(ValueError, match=message):
         to_onnx(model)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame])
+@pytest.mark.parametrize("mark", [-99.9, 1e20, 99_999_999])
+@pytest.mark.parametrize("later", [None, OneHotEncoder(handle_unknown="ignore")])
+def test_a_mark_for_gaps_that_float32_rounds_is_filled(dtype, convert, mark, later):
+    doses = np.where(Y, mark, NUMBERS["dose"])
+    X = convert(np.column_stack([doses, NUMBERS["count"]]).astype(dtype))
+    imputer = SimpleImputer(missing_values=mark, add_indicator=True)
+    network = AUCMLPClassifier(4, n_networks=2, random_state=0)
+    model = make_pipeline(imputer, clone(later, safe=False), network).fit(X, Y)
+    session = onnxruntime.InferenceSession(to_onnx(model).SerializeToString())
+    exported = session.run(None, onnx_inputs(model, X))[1]
+    assert_allclose(exported, model.predict_proba(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("scaler", [StandardScaler(), MinMaxScaler(), RobustScaler()])
+def test_levels_of_numbers_that_were_scaled_in_float32_are_refused(scaler):
+    X = np.column_stack([NUMBERS["dose"], NUMBERS["count"]]).astype(np.float32)
+    network = AUCMLPClassifier(4, n_networks=2, random_state=0)
+    model = make_pipeline(scaler, OneHotEncoder(handle_unknown="ignore"), network)
+    with pytest.raises(ValueError, match="computed in float32"):
+        to_onnx(model.fit(X, Y))

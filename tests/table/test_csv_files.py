@@ -63,8 +63,6 @@ SAME = {
     "decimal commas": saved(dose=lambda cell: cell.replace(".", ",")),
     "question marks among numbers": saved(dose=lambda cell: cell or "?"),
     "spaces among numbers": saved(dose=lambda cell: cell or " "),
-    "units": saved(age="{} y".format),
-    "percent": saved(age="{}%".format),
     "dollars": saved(age="${}.00".format),
     "full stops": saved(shape=lambda cell: cell and f"{cell}."),
     "full-width letters": saved(shape=lambda cell: cell.replace("o", "\uff4f")),
@@ -82,10 +80,21 @@ def test_the_clean_result(library, clean, text):
     assert_array_equal(quick().fit(X, Y).predict_proba(X), expected)
 
 
+@pytest.mark.parametrize("spell", ["{} y".format, "{}%".format])
+def test_a_unit_gives_the_clean_result_but_is_told_if_fit_had_none(
+    library, clean, spell
+):
+    model, expected = clean
+    X = library.read_csv(saved(age=spell))
+    assert_array_equal(quick().fit(X, Y).predict_proba(X), expected)
+    with pytest.warns(UserWarning, match="'age' of X had no unit in fit"):
+        assert_array_equal(model.predict_proba(X), expected)
+
+
 TOLD = {
     "semicolons": (saved(delimiter=";"), "sep=';'"),
     "tabs": (saved(delimiter="\t"), r"sep='\\t'"),
-    "thousands or decimals": (saved(age="{},000".format), "'age'.*ambiguous"),
+    "thousands or decimals": (saved(age="{},250".format), "'age'.*ambiguous"),
     "title": (saved(above=[["Ward 3", "", "", ""]]), "title.*skiprows"),
     "empty first row": (saved(above=[[""] * 4]), "empty row above.*skiprows"),
 }

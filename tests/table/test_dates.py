@@ -123,15 +123,15 @@ def test_a_date_that_does_not_exist_is_missing_and_told():
 
 
 def test_dates_that_partly_parse_are_refused_and_fiscal_years_are_levels():
-    days = pd.date_range("2020", periods=300).strftime("%d %b %Y")
-    with pytest.raises(ValueError, match=r"but also '01 Mai 2020'.*to_datetime"):
-        seconds([day.replace("May", "Mai").replace("Oct", "Okt") for day in days])
-    years = pd.DataFrame({"a": [f"20{i:02}-{i + 1:02}" for i in range(5, 13)]})
+    days = pd.date_range("2020", periods=300).strftime("%d/%m/%Y")
+    with pytest.raises(ValueError, match=r"but also '43831'.*to_datetime"):
+        seconds([*days, *map(str, range(43831, 43900))])
+    years = pd.DataFrame({"a": [f"20{i:02}-{i + 1:02}" for i in range(5, 13)] * 5})
     assert learn_schema(years).describe()["type"] == "category"
 
 
 def test_birth_dates_that_fill_a_century_are_in_the_past():
-    born = pd.date_range(end=pd.Timestamp.today().normalize(), periods=1150, freq="31D")
+    born = pd.date_range(end="2024-06-30", periods=1150, freq="31D")
     assert_array_equal(seconds(born.strftime("%d/%m/%y")), truth(*born))
 
 

@@ -1,5 +1,7 @@
 """Numbers that come as text."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,7 +58,10 @@ def test_any_spelling_gives_the_same_numbers_in_fit_and_later(cents, spell, gap)
     numbers = [*(each / 100 for each in cents), np.nan]
     cells = [*map(spell, numbers[:-1]), gap]
     for in_fit, later in (cells, cells), (cells, numbers), (numbers, cells):
-        table = read(in_fit, later)
+        with warnings.catch_warnings():
+            if in_fit is numbers:  # nothing then says which unit fit had
+                warnings.filterwarnings("ignore", ".*had no unit in fit")
+            table = read(in_fit, later)
         assert_array_equal(table.numbers[:, 0], numbers)
         assert table.numbers.shape[1] + table.levels.shape[1] == 1
 

@@ -22,7 +22,7 @@ SAMPLED_VALUES = 2000  # This many distinct values are enough to tell a column's
 class Feature(NamedTuple):
     """One column of a `Table`. A reader makes none, one or several of its column."""
 
-    name: str
+    name: str  # in plain words, such as "weekday" or "second number"
     n_levels: int = 0  # 0 for a number
     n_known: int = 0  # the levels, not counting those for missing and other values
     drifts: bool = False  # True if later rows are expected to differ, as with dates
@@ -55,6 +55,17 @@ class Reader(ABC):
         It holds floats for a number, and levels counted from 0 for a category.
         """
 
+    @property
+    def levels_reader(self) -> Any:
+        """The `Category` behind this reader's one feature of levels, if it has any."""
+        return None
+
+    def label(self, place: int, value: float) -> str:
+        """Return a value of the feature at `place` in words, such as "Monday"."""
+        if self.features[place].n_levels:
+            return self.levels_reader.label(0, value)
+        return f"{value:,.10g}"
+
     def relearn(self, column: Column, groups: Array | None) -> "Reader":
         """Keep how the cells are parsed, but learn levels and words from these rows."""
         return self
@@ -80,9 +91,15 @@ class Unreadable(Ignored):
     """A column that a fit refuses. Its `reason` is the message of the error."""
 
 
-def sample_of(values: list[Any]) -> list[Any]:
-    """Return an even sample of a column's distinct values."""
-    return values[:: len(values) // SAMPLED_VALUES + 1]
+def sampled_places(values: list[Any], size: int = SAMPLED_VALUES) -> list[int]:
+    """Return where an even sample of distinct values is, whatever their order."""
+    texts = list(map(str, values))
+    places = sorted(range(len(values)), key=texts.__getitem__)
+    return places[:: len(values) // size + 1]
+
+
+def sample_of(values: list[Any], size: int = SAMPLED_VALUES) -> list[Any]:
+    return [values[place] for place in sampled_places(values, size)]
 
 
 def count_people(codes: Array, n_codes: int, groups: Array | None) -> Array:

@@ -13,7 +13,15 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from ..._utils.caller import warn_of_unusual_values
-from ..._utils.spelling import canonical, listed, means_missing, plain, tidy_text
+from ..._utils.spelling import (
+    MISSING_WORDS,
+    canonical,
+    is_missing,
+    listed,
+    means_missing,
+    plain,
+    tidy_text,
+)
 from ..._utils.typing import Array
 from ..columns import Column
 from .base import FEW_VALUES, MIN_PEOPLE, Feature, Reader, count_people
@@ -50,16 +58,20 @@ class Category(Reader):
         """Accept any column. Its `role` decides which values become levels."""
         is_marked, is_part = role == "marked", role == "part"
         codes, values = column.factorize()
-        keys = values if is_marked else _merge_spellings(values)
+        forms = column.map(canonical)
+        keys = values if is_marked else _merge_spellings(values, forms)
         has_empty_cells = bool((codes < 0).any())
         n_rows = count_people(codes, len(values), None)
         # A level is known by its commonest spelling.
         spelling: dict[Any, int] = {}
         merged = np.full(len(values) + 1, -1)
-        for code in np.argsort(-n_rows, kind="stable").tolist():
+        ranks = [
+            (-n, str(value)) for n, value in zip(n_rows.tolist(), values, strict=True)
+        ]
+        for code in sorted(range(len(values)), key=ranks.__getitem__):
             # Beside empty cells, "NA" may well be North America.
-            is_named_na = has_empty_cells and canonical(values[code]) == "na"
-            if is_named_na or not means_missing(values[code]):
+            is_named_na = has_empty_cells and forms[code] == "na"
+            if is_named_na or not _is_gap(forms[code]):
                 merged[code] = spelling.setdefault(keys[code], code)
         codes = merged[codes]
 
@@ -103,6 +115,13 @@ class Category(Reader):
     @property
     def detail(self) -> str:
         return f"{len(self.levels):,} levels"
+
+    @property
+    def levels_reader(self) -> Self:
+        return self
+
+    def label(self, place: int, value: float) -> str:
+        return str([*self.levels, "missing", "other"][round(value)])
 
     def read(self, column: Column) -> list[Array]:
         return [np.minimum(self.match(column), len(self.levels) + self.has_other_level)]
@@ -195,10 +214,14 @@ class Ranks(Category):
         return [np.where(places < len(self.levels), places, np.nan)]
 
 
-def _merge_spellings(values: list[Any]) -> list[Any]:
-    """Return a key for each value, which its other spellings share."""
-    keys = list(map(canonical, values))
-    distinct = {key for key in keys if not means_missing(key)}
+def _is_gap(form: Any) -> bool:
+    """Tell whether a `canonical` form means a missing value."""
+    return form in MISSING_WORDS or is_missing(form)
+
+
+def _merge_spellings(values: list[Any], keys: list[Any]) -> list[Any]:
+    """Return what each value's spellings share, given their `canonical` forms."""
+    distinct = {key for key in keys if not _is_gap(key)}
     if len(distinct) == 1:  # only the letter case tells "AA", "Aa" and "aa" apart
         return [tidy_text(str(value)) for value in values]
     return keys

@@ -1,58 +1,50 @@
 """Dates and times: a date type, or text that pandas can parse in some format."""
 
 import re
-from collections import Counter
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
-from typing import NamedTuple, Self
+from datetime import datetime
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from ..._utils.caller import warn_of_unusual_values
-from ..._utils.spelling import listed, tidy_text
+from ..._utils.spelling import listed, tidy_digits
 from ..._utils.typing import Array
 from ..columns import Column
-from .base import FEW_VALUES, Feature, Reader
-from .date_formats import ORDERS, guess_format, has_day, order_of, undecorated
+from . import centuries, zones
+from .base import FEW_VALUES, Feature, Reader, sample_of
+from .cells import DAYS, parse, split_cell
+from .cycles import CYCLES, varying_cycles
+from .date_formats import ORDERS, format_of, has_day, order_of, shape, undecorated
+from .zones import DAY, YEAR, Zone
 
-DAY = 86_400.0  # seconds
-YEAR = 365.2425 * DAY
 # These limits were chosen so that the raw tables of the benchmarks and the examples in
 # the tests are read as a person would read them.
 MIN_PARSED = 0.9  # the share of distinct values with digits that must parse
-MAX_GUESSES = 8  # the most formats to try on a column that mixes several
-# No date has more characters, and guessing the format of long text is slow.
-MAX_LENGTH = 60
-# A season can be told from a trend only if a good part of the year repeats.
-MIN_SEASON_SPAN = 1.5 * YEAR
+MAX_DURATIONS = 0.01  # the share of times of day that may be like "47:30" by mistake
+MAX_FORMATS = 20  # the most to try on a column that mixes several
+SCREENED_VALUES = 100  # These are enough to rule out most columns.
+MAX_LENGTH = 100  # no date has more characters
+# Dates that span this long, as those of birth do, are a number like any other.
+LONG_SPAN = 12 * YEAR
+
+_DIGIT = re.compile(r"\d")
+_BARE_NUMBER = re.compile(r"\d*\.?\d*")
+_FINER_THAN_MICROSECONDS = re.compile(r"(?<=:\d\d\.\d{6})\d+")
+_FAR_YEAR = re.compile(r"(?<!\d)(?!1[7-9]|2[01])\d{4}")
 
 
-class Cycle(NamedTuple):
-    """A feature that tells how far a time is through a period."""
+class Times(NamedTuple):
+    """Each row's seconds from 1970, or NaN."""
 
-    period: float  # in seconds
-    start: float = 0.0  # of one period, in seconds from 1970
-    step: float = 1.0  # the feature counts whole steps of this many seconds
-
-    def phase(self, seconds: Array) -> Array:
-        """Count the steps since the period began, with the operators that ONNX has."""
-        since = seconds - self.start
-        since = since - np.floor(since / self.period) * self.period
-        return np.floor(since / self.step)
+    instants: Array  # in UTC, which orders the rows
+    clocks: Array  # as written, which gives the weekday and the hour
 
 
-# The day of the year jumps at New Year although the season does not, so it is also
-# counted from July. Weeks start on Monday, which first came on 5 January 1970.
-CYCLES = {
-    "day of year": Cycle(YEAR, step=DAY),
-    "day from July": Cycle(YEAR, YEAR / 2, DAY),
-    "weekday": Cycle(7 * DAY, 4 * DAY, DAY),
-    "minute of day": Cycle(DAY, step=60.0),
-}
-
-
-class Reading(NamedTuple):
+class Parsed(NamedTuple):
     """The result of parsing some texts as dates."""
 
     seconds: Array  # (n_texts,): seconds from 1970, or NaN where a text did not parse
@@ -85,52 +77,58 @@ class Date(Reader):
 
     type = "date"
     format: str = ""  # empty if fit had a date type
-    zone: str = "UTC"  # the zone of the column in fit, which times without one get
-    middle_year: int = 2000  # a two-digit year gets the century nearest to this
+    zone: Zone | None = None  # None if no time in fit had one
+    is_one_place: bool = False  # whether all times of fit were in that zone
+    first_year: int = 1950  # of the hundred in which two-digit years lie
     cycles: tuple[str, ...] = ()
+    median: float = 0.0  # of the instants in fit
+    spans_decades: bool = False
 
     @classmethod
-    def learn(cls, column: Column, format: str = "") -> Self | None:
+    def learn(
+        cls, column: Column, format: str = "", *, is_declared: bool = False
+    ) -> Self | None:
         """Accept a date type, or text whose cells with digits nearly all parse.
 
         A `format` that the user gave is tried before any is guessed.
         """
-        reader = cls(format, str(getattr(column.array, "tz", None) or "UTC"))
+        reader = cls(format)
         if column.kind != "date":
-            texts = _texts(column)
-            # A bare number is a date only if the user says so.
-            is_number = [bool(re.fullmatch(r"\d*\.?\d*", text)) for text in texts]
-            if not format and np.mean(is_number) > MIN_PARSED:
+            if not (is_declared or _may_be_dates(column)):
                 return None
-            found = reader._parse(column, texts)
-            if found.n_parsed < max(len(texts) / 2, 1):
+            if (found := reader._learn_format(column)) is None:
                 return None
-            if found.n_parsed < MIN_PARSED * np.count_nonzero(texts):
-                if found.n_parsed > FEW_VALUES and has_day(found.format):
-                    strays = texts[np.isnan(found.seconds) & (texts != "")]
-                    raise ValueError(
-                        f"{column} holds dates in the format {found.format!r}, but "
-                        f"also {listed(strays, 3)}. Convert it with "
-                        "pandas.to_datetime, or give its type in column_types."
-                    )
-                return None
-            reader = cls(format or found.format)
-        seconds = reader.seconds(column, warn=False)
-        seconds = seconds[~np.isnan(seconds)]
-        cycles = tuple(
-            name
-            for name, cycle in CYCLES.items()
-            if np.ptp(cycle.phase(seconds)) > 0
-            and (cycle.period < YEAR or np.ptp(seconds) > MIN_SEASON_SPAN)
+            reader = cls(found)
+        clocks, offsets = reader._written(column, warn=False)
+        is_known = ~np.isnan(clocks)
+        # A year such as 9999 stands for "never", and says nothing of the other dates.
+        is_usual = (clocks > zones.EARLIEST) & (clocks < zones.LATEST)
+        counted = is_usual if is_usual.sum() > is_known.sum() / 100 else is_known
+        first_year = centuries.first_year(clocks[counted], "%y" in reader.format)
+        reader = replace(reader, first_year=first_year)
+
+        if zone := getattr(column.array, "tz", None):
+            reader = replace(reader, zone=zones.zone_of_type(zone), is_one_place=True)
+        elif (has_offset := is_known & ~np.isnan(offsets)).any():
+            instants = reader._in_century(clocks) - offsets
+            zone, is_one = zones.zone_of_cells(
+                instants[has_offset], offsets[has_offset]
+            )
+            reader = replace(reader, zone=zone, is_one_place=is_one)
+        instants, clocks = reader.times(column, warn=False)
+        low, median, high = np.quantile(instants[counted], [0.02, 0.5, 0.98]).tolist()
+        return replace(
+            reader,
+            cycles=varying_cycles(clocks[counted]),
+            median=median,
+            spans_decades=high - low >= LONG_SPAN,
         )
-        middle = _middle_year(1970 + seconds // YEAR, "%y" in reader.format)
-        return replace(reader, middle_year=middle, cycles=cycles)
 
     @property
     def features(self) -> list[Feature]:
         # Later rows may all be from one day, so only the time of day can show a shift.
-        names = "time", *self.cycles
-        return [Feature(name, drifts=name != "minute of day") for name in names]
+        cycles = [Feature(name, drifts=name != "minute of day") for name in self.cycles]
+        return [Feature("time", drifts=not self.spans_decades), *cycles]
 
     @property
     def detail(self) -> str:
@@ -140,23 +138,102 @@ class Date(Reader):
     def is_time_of_day(self) -> bool:
         return bool(self.format) and not has_day(self.format)
 
-    def read(self, column: Column) -> list[Array]:
-        seconds = self.seconds(column)
-        return [seconds, *(CYCLES[name].phase(seconds) for name in self.cycles)]
+    @property
+    def has_own_clock(self) -> bool:
+        """Tell whether the clocks of `times` can differ from its instants."""
+        return self.zone is not None and (self.zone != Zone() or not self.is_one_place)
 
-    def seconds(self, column: Column, *, warn: bool = True) -> Array:
-        """Return each row's seconds from 1970 in UTC, or NaN."""
+    def label(self, place: int, value: float) -> str:
+        if place:
+            return CYCLES[self.cycles[place - 1]].label(value)
+        if self.zone:
+            value += self.zone.offsets_at(np.array(value)).item()
+        day, time = str(np.datetime64(round(value / 60), "m")).split("T")
+        return time if self.is_time_of_day else f"{day} {time}".removesuffix(" 00:00")
+
+    def read(self, column: Column) -> list[Array]:
+        instants, clocks = self.times(column)
+        return [instants, *(CYCLES[name].phase(clocks) for name in self.cycles)]
+
+    def times(self, column: Column, *, warn: bool = True) -> Times:
+        """Return each row's time. One without a zone is in the zone of fit."""
+        clocks, offsets = self._written(column, warn=warn)
+        clocks = self._in_century(clocks)
+        if self.zone is None:
+            return Times(clocks, clocks)
+        offsets = np.where(np.isnan(offsets), self.zone.offsets_on(clocks), offsets)
+        instants = clocks - offsets
+        if self.is_one_place:
+            # UTC is how times are stored, and not what a clock on the wall showed. So
+            # times are turned from it, or into it, to match those of fit.
+            is_stored = (offsets == 0) | (self.zone == Zone())
+            local = instants + self.zone.offsets_at(instants)
+            clocks = np.where(is_stored, local, clocks)
+        return Times(instants, clocks)
+
+    def _in_century(self, clocks: Array) -> Array:
+        """If fit did not show the century, read 1944 as it reads 44."""
+        if "%y" not in self.format:
+            return clocks
+        return centuries.into_century(clocks, self.first_year)
+
+    def _written(self, column: Column, *, warn: bool) -> tuple[Array, Array]:
+        """Return each row's clock and offset, either of which may be NaN."""
         if column.kind == "date":
-            return self._to_seconds(pd.DatetimeIndex(column.array))
-        texts = _texts(column)
-        seconds = self._parse(column, texts).seconds
-        if warn and (strays := texts[np.isnan(seconds) & (texts != "")].tolist()):
+            seconds = column.numbers()
+            if (zone := getattr(column.array, "tz", None)) is None:
+                return seconds, np.full(len(seconds), np.nan)
+            offsets = zones.offsets_in(zone, seconds)
+            return seconds + offsets, offsets
+        texts, offsets = self._texts(column)
+        key = self.format, self.first_year
+        seconds = column.remember(key, lambda: self._parse(column, texts).seconds)
+        if warn:
+            self._warn_of_strays(column, texts, seconds)
+        codes = column.factorized[0]
+        return np.append(seconds, np.nan)[codes], np.append(offsets, np.nan)[codes]
+
+    def _warn_of_strays(self, column: Column, texts: Array, seconds: Array) -> None:
+        if strays := texts[np.isnan(seconds) & (texts != "")].tolist():
             warn_of_unusual_values(
                 f"{column} holds dates, so {listed(strays)} count as missing."
             )
-        return np.append(seconds, np.nan)[column.factorized[0]]
 
-    def _parse(self, column: Column, texts: Array) -> Reading:
+    def _texts(self, column: Column) -> tuple[Array, Array]:
+        """Return the distinct values without their zones, and their offsets."""
+        ends_in_offset = self.format.endswith("%z")
+
+        def compute() -> tuple[Array, Array]:
+            texts = column.map(_as_text)
+            pairs = [zones.split_offset(text, ends_in_offset) for text in texts]
+            offsets = np.array([offset for _, offset in pairs], float)
+            return np.array([text for text, _ in pairs], object), offsets
+
+        return column.remember(("zones", ends_in_offset), compute)
+
+    def _learn_format(self, column: Column) -> str | None:
+        """Return the commonest format of a column of text, if it holds dates."""
+        texts, _ = self._texts(column)
+        found = self._parse(column, texts)
+        strays = sorted(texts[np.isnan(found.seconds) & (texts != "")])
+        if found.n_parsed < max(len(strays), 1):
+            return None
+        n_durations = 0 if has_day(found.format) else sum(map(_is_duration, strays))
+        if n_durations > MAX_DURATIONS * found.n_parsed:
+            return None
+        if found.n_parsed >= MIN_PARSED * np.count_nonzero(texts):
+            return self.format or found.format
+        # Some months of other languages pass for English. All are read as numbers.
+        is_foreign = "%b" in found.format.lower() and not self.format
+        if found.n_parsed <= FEW_VALUES or is_foreign or "%d" not in found.format:
+            return None
+        raise ValueError(
+            f"{column} holds dates in the format {found.format!r}, but also "
+            f"{listed(strays, 3)}. Convert it with pandas.to_datetime, or give its "
+            "type in column_types."
+        )
+
+    def _parse(self, column: Column, texts: Array) -> Parsed:
         """Parse in the known format, and guess formats for the cells where it fails.
 
         Raise a ValueError if two orders of day, month and year both fit the cells but
@@ -164,15 +241,14 @@ class Date(Reader):
         """
         known = self._apply(self.format, texts)
         if not (np.isnan(known) & (texts != "")).any():
-            return Reading(known, self.format)
-        bare = np.array(list(map(undecorated, texts)), dtype=object)
-        readings = {order: self._guess(bare, order) for order in ORDERS}
-        best = max(readings.values(), key=lambda each: each.n_parsed)
+            return Parsed(known, self.format)
+        readings = self._guess(texts)
+        best = max((readings[each] for each in ORDERS), key=lambda each: each.n_parsed)
         if order := order_of(self.format):
             # One stray cell is a typing error, but most cells show another order.
             rivals = [best] if best.n_parsed > readings[order].n_parsed else []
             best = readings[order]._replace(format=self.format)
-        elif best.n_parsed >= len(texts) / 2 or self.format:
+        elif best.n_parsed >= np.count_nonzero(texts) / 2 or self.format:
             rivals = [readings["dmy"], readings["mdy"]]
             # "31/03/21" could also be year first. That is believed only if it brings
             # the dates closer together.
@@ -193,59 +269,66 @@ class Date(Reader):
                 )
         return best._replace(seconds=np.where(np.isnan(known), best.seconds, known))
 
-    def _guess(self, texts: Array, order: str) -> Reading:
-        """Parse texts in as many formats as they need, all in one order of fields."""
+    def _guess(self, texts: Array) -> dict[str, Parsed]:
+        """Parse texts in as many formats as they need, for each order of the fields."""
+        texts = np.array(list(map(undecorated, texts)), dtype=object)
+        rows_of_shape = defaultdict(list)
+        for row, text in enumerate(texts):
+            rows_of_shape[shape(text)].append(row)
+        return {order: self._in_order(texts, rows_of_shape, order) for order in ORDERS}
+
+    def _in_order(
+        self, texts: Array, rows_of_shape: dict[str, list[int]], order: str
+    ) -> Parsed:
+        rows_of: defaultdict[str, list[int]] = defaultdict(list)
+        for each, rows in rows_of_shape.items():
+            if format := format_of(each, order):
+                rows_of[format] += rows
         seconds = np.full(len(texts), np.nan)
-        is_open = texts != ""
-        used: Counter[str] = Counter()
-        for _ in range(MAX_GUESSES):
-            if not len(rows := np.flatnonzero(is_open)):
-                break
-            tried = rows[len(rows) // 2]  # sorting puts the odd cells at the ends
-            if format := guess_format(texts[tried], order):
-                seconds[rows] = self._apply(format, texts[rows])
-                is_open &= np.isnan(seconds)
-                used[format] += len(rows) - int(is_open.sum())
-            is_open[tried] = False
-        return Reading(seconds, max(used, key=used.__getitem__, default=""))
+        commonest = sorted(rows_of, key=lambda format: (-len(rows_of[format]), format))
+        for format in commonest[:MAX_FORMATS]:
+            seconds[rows_of[format]] = self._apply(format, texts[rows_of[format]])
+        n_parsed = [np.isfinite(seconds[rows_of[each]]).sum() for each in commonest]
+        return Parsed(seconds, commonest[np.argmax(n_parsed)] if commonest else "")
 
     def _apply(self, format: str, texts: Array) -> Array:
-        """Return the seconds of the texts that parse in one format, or else NaN."""
-        if not format:
+        """Return the clocks of the texts that parse in one format, or else NaN."""
+        if not (format := re.sub(" ?%[zZ]", "", format)):
             return np.full(len(texts), np.nan)
-        has_zone = "%z" in format.lower()
-        times = pd.to_datetime(texts, format=format, errors="coerce", utc=has_zone)
+        times = pd.to_datetime(texts, format=format, errors="coerce")
+        seconds = Column(times.array).numbers()
+        # Before version 3, pandas knows only the years 1678 to 2261. Python knows all,
+        # but without a day, as in "4711-03", such a year is more likely a code.
+        seconds[(seconds < zones.EARLIEST) | (seconds > zones.LATEST)] = np.nan
+        if "%Y" in format and "%d" in format:
+            for row in np.flatnonzero(np.isnan(seconds)):
+                with suppress(ValueError):
+                    if _FAR_YEAR.search(texts[row]):
+                        time = datetime.strptime(texts[row], format)
+                        seconds[row] = (time - datetime(1970, 1, 1)).total_seconds()
         if "%y" in format:
-            centuries = np.round((self.middle_year - times.year) / 100)
-            for shift in (-1, 1):
-                moved = times + pd.DateOffset(years=100 * shift)
-                times = times.where(centuries != shift, moved)
-        return self._to_seconds(times)
-
-    def _to_seconds(self, times: pd.DatetimeIndex) -> Array:
-        if times.tz is None and self.zone != "UTC":
-            times = times.tz_localize(self.zone, False, "shift_forward")
-        return np.where(times.isna(), np.nan, times.as_unit("us").asi8 / 1e6)
+            return centuries.into_century(seconds, self.first_year)
+        return seconds
 
 
-def _texts(column: Column) -> Array:
-    """Return the distinct values as text, with "" for those that cannot be dates."""
+def _as_text(value: Any) -> str:
+    """Return a `plain` value as text, or "" if it cannot be a date."""
     # A gap turns whole numbers such as 20200131 into floats.
-    texts = (str(value).removesuffix(".0") for value in column.factorize()[1])
-    could_be = re.compile(rf"(?=.*\d).{{1,{MAX_LENGTH}}}", re.DOTALL).fullmatch
-    return np.array([tidy_text(t) if could_be(t) else "" for t in texts], dtype=object)
+    text = str(value).removesuffix(".0")
+    if len(text) > MAX_LENGTH or not _DIGIT.search(text):
+        return ""
+    return _FINER_THAN_MICROSECONDS.sub("", tidy_digits(text))
 
 
-def _middle_year(years: Array, has_two_digits: bool) -> int:
-    """Return the middle of some years, whose century may be unknown."""
-    if not has_two_digits:
-        return int(years.min() + years.max()) // 2
-    # Arrange the two-digit years on a circle, and cut it at its widest gap. If they
-    # fill the whole century, as birth years may, let them end in the current year.
-    years, now = np.unique(years % 100), date.today().year
-    gaps = np.diff(years, append=years[0] + 100)
-    if gaps.max() < FEW_VALUES:
-        return now - 49
-    middle = years[gaps.argmax()] - (100 - gaps.max()) // 2
-    # Take the latest century that puts the middle at most ten years from now.
-    return int(now + 10 - (now + 10 - middle) % 100)
+def _may_be_dates(column: Column) -> bool:
+    """Tell whether a good part of a sample has the shape of a date."""
+    sample = sample_of(column.factorize()[1], SCREENED_VALUES)
+    texts = [zones.split_offset(text)[0] for text in map(_as_text, sample) if text]
+    # A bare number is a date only if the user says so.
+    shapes = [shape(undecorated(t)) for t in texts if not _BARE_NUMBER.fullmatch(t)]
+    n_dates = sum(format_of(each, "dmy") is not None for each in shapes)
+    return n_dates > max(len(texts) / 3, len(sample) / 10)
+
+
+def _is_duration(text: str) -> bool:
+    return parse(split_cell(text).with_point, clock=1).unit == DAYS

@@ -1,79 +1,40 @@
-"""Numbers: a numeric type, a duration, or text such as "$1,200.50" or "<0.04"."""
+"""Numbers: a numeric type, a duration, or text such as "$1,200.50" or "2h 39m"."""
 
-import math
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ..._utils.caller import warn_of_unusual_values
-from ..._utils.spelling import MISSING_WORDS, TRUTH, listed, normalize_text
+from ..._utils.spelling import listed
 from ..._utils.typing import Array
 from ..columns import Column
-from .base import FEW_VALUES, Feature, Reader, sample_of
+from .base import Feature, Reader
 from .category import Category
+from .cells import BARE, DAYS, Cell, has_currency, unit_name
+from .notation import MIN_SHARE, USUAL, Notation, learn_notation
+from .quantities import are_quantities
+from .separators import split_column
 
-# The three limits below, and those in `_are_numbers`, were chosen so that the raw
-# tables of the benchmarks and the examples in the tests are read as a person would.
-#
-# No number has more characters, and matching long text is slow.
-MAX_LENGTH = 60
-# With more distinct units, they are just words after a number, as in addresses.
-MAX_UNITS = 10
-MAX_TYPING_ERRORS = 0.02  # the share of cells with a misplaced separator
-EXACT = "="  # the mark of a number without a bound such as "<"
+EXACT = "="  # stands for no bound in a mark
+ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth"
 
-_MONEY = r"(?:[a-z]{0,2}\$|[¢-¥\u20a0-\u20bf]|usd|eur|gbp|chf|jpy|inr|cad|aud)"
-_DIGITS = r"(?:\d+(?:[.,' ]\d+)*|[.,]\d+)(?:e[+-]?\d{1,3})?|inf(?:inity)?$"
-_CELL = re.compile(
-    rf"'?(?P<bound>[<>~]?=?) ?(?P<sign>[-+(]?) ?(?P<money>{_MONEY})? ?"
-    rf"(?P<late_sign>[-(]?)(?P<first>{_DIGITS})(?: ?/ ?(?P<second>{_DIGITS}))?"
-    # The x's of "606xx" hide the digits of a code, and are no unit.
-    rf"(?P<plus>\+?) ?(?P<unit>(?!x+$)(?:[^\W\d_]|[%‰°/*]|{_MONEY})[^,;:]{{0,19}}?)?"
-    r"(?P<last_sign>[-)]?)"
-)
-_DECIMAL_POINT = re.compile(
-    r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{2,3})*[,' ]\d{3})(?:\.\d+)?(?:e.*)?|inf.*"
-)
-# The currencies that are written with a decimal point. The Brazilian real is not.
-_HAS_DECIMAL_POINT = re.compile(r"(?<![Rr])\$|[£¥₹]")
-_AS_READ_CSV_PARSES = re.compile(r"[\s<>=~+-]*\d+\.\d+\s*")
-# A minus sign, an en dash and a curly apostrophe, and the signs of bounds.
-_SYMBOLS = str.maketrans(
-    {"\u2212": "-", "\u2013": "-", "\u2019": "'", "≤": "<=", "≥": ">="}
-)
-_SWAP_SEPARATORS = str.maketrans(",.", ".,")
-_DURATION = re.compile(r"-?\d{1,5} days?,? \+?\d\d?:\d\d:\d\d(?:\.\d+)?")
-_CLOCK = re.compile(r"\d+(?::[0-5]\d){1,2}")  # a duration such as 47:23
-_CODE = re.compile(r"[a-z]{1,3}\d[\d.]*")  # such as the diagnosis V57
-_NO_VALUE = MISSING_WORDS | {"unknown", "missing", "unk", "n.a", "n.d", "nd"}
-
-
-class Cell(NamedTuple):
-    """The parts of one parsed value. `first` is NaN if the value holds no number."""
-
-    first: float = math.nan
-    second: float = math.nan  # as in "120/80"
-    bound: str = ""
-    unit: str = ""
-    stray: str = ""  # text that is neither a number nor a word for missing
+_MONEY = re.compile(r"[^\W\d_]{0,3}[^\w\s]")  # if the last character is a currency's
+_CURRENCY_FIRST = re.compile(r"[-(\s]*[^\W\d_]{2,3}\.?[-(\s]*\d[\d.,')\s]*")
 
 
 @dataclass(frozen=True)
 class Number(Reader):
-    """A number as it is written, and a category of its marks if those vary.
-
-    A *mark* is a cell's bound and unit, or the stray word that it holds.
+    """The numbers in a cell, and a category of the cells' marks if those vary.
 
     >>> def read(*cells):
     ...     column = Column(np.array(cells, dtype=object))
     ...     reader = Number.learn(column, None)
     ...     return reader and reader.read(column)
-    >>> read("$1,475.01", "?", "-$3")
-    [array([1475.01,     nan,   -3.  ])]
+    >>> read("$1,475.01", "?", "-$3k")
+    [array([ 1475.01,      nan, -3000.  ])]
     >>> read("120/80", "135/90")
     [array([120., 135.]), array([80., 90.])]
     >>> read("1", "2a", "2b") is None
@@ -82,35 +43,51 @@ class Number(Reader):
 
     type = "number"
     decimal: str | None = None  # "." or ",", if the cells of fit showed which
-    unit: str | None = ""  # None if it varies, and so is part of the marks
-    has_second: bool = False
+    notation: Notation = USUAL
+    places: tuple[int, ...] = (0,)  # which of a cell's numbers are features
+    unit: str | None = BARE  # None if it varies, and so is part of the marks
     marks: Category | None = None
 
     @classmethod
     def learn(
         cls, column: Column, groups: Array | None, *, is_declared: bool = False
     ) -> Self | None:
-        """Accept text that is mostly numbers. A declared column needs only one."""
+        """Accept text that is mostly quantities. A declared column needs only one."""
         if column.kind in ("number", "duration"):
-            return cls(unit="day" if column.kind == "duration" else "")
-        values = column.factorize()[1]
-        sample = sample_of(values)
-        if not (is_declared or _are_numbers([_parse(v, ".") for v in sample])):
+            return cls(unit=DAYS if column.kind == "duration" else BARE)
+        if not (is_declared or are_quantities(column)):
             return None
-        cells, decimal = _parse_column(column, "." if is_declared else None)
-        numbers = [cell for cell in cells if not math.isnan(cell.first)]
-        if not numbers:
+        reader = cls.learn_numbers(column, "." if is_declared else None, MIN_SHARE)
+        if reader is None:
             return None
-        units = {cell.unit for cell in numbers} - {""}
-        has_second = any(not math.isnan(cell.second) for cell in numbers)
-        reader = cls(decimal, None if len(units) > 1 else "".join(units), has_second)
-        marks = reader._marks(cells)
+        cells = reader._cells(column)
+        units = {cell.unit for cell in cells if cell.numbers}
+        reader = replace(reader, unit=units.pop() if len(units) == 1 else None)
+        marks = list(map(reader._mark, cells))
         if len(set(marks) - {None}) == 1:
             return reader
-        if len(values) <= FEW_VALUES and units and not is_declared:
-            return None  # a few doses beside "placebo" make a better category
         category = Category.learn(column.recoded(marks), groups, "part")
         return replace(reader, marks=category)
+
+    @classmethod
+    def learn_numbers(
+        cls, column: Column, decimal: str | None, min_share: float
+    ) -> Self | None:
+        """Learn how to find the numbers, without their marks.
+
+        A number after the first is kept if `min_share` of the distinct cells have it.
+        """
+        splits, decimal = split_column(column, decimal)
+        reader = cls(decimal, learn_notation(splits), unit=None)
+        cells = [cell.numbers for cell in reader._cells(column) if cell.numbers]
+        if not cells:
+            return None
+        places = [0]
+        for place in range(1, len(ORDINALS)):
+            found = [numbers[place] for numbers in cells if len(numbers) > place]
+            if len(found) >= min_share * len(cells) and len(set(found)) > 1:
+                places.append(place)
+        return replace(reader, places=tuple(places))
 
     def relearn(self, column: Column, groups: Array | None) -> Self:
         if not self.marks:
@@ -119,15 +96,20 @@ class Number(Reader):
 
     @property
     def features(self) -> list[Feature]:
-        numbers = [Feature("number"), Feature("second number")][: 1 + self.has_second]
+        names = ["number", *(f"{ORDINALS[place]} number" for place in self.places[1:])]
         marks = self.marks.features if self.marks else []
-        return numbers + [each._replace(name="mark") for each in marks]
+        name = "unit" if self.unit is None else "mark"
+        return [*map(Feature, names), *(each._replace(name=name) for each in marks)]
+
+    @property
+    def levels_reader(self) -> Category | None:
+        return self.marks
 
     @property
     def detail(self) -> str:
         parts = [
-            self.unit,
-            "two numbers" * self.has_second,
+            unit_name(self.unit or ""),
+            f"{len(self.places)} numbers" * (len(self.places) > 1),
             "decimal comma" * (self.decimal == ","),
             f"marks: {listed(self.marks.levels) or 'rare'}" if self.marks else "",
         ]
@@ -138,134 +120,84 @@ class Number(Reader):
         return numbers + (self.marks.read(marks) if self.marks else [])
 
     def split(self, column: Column) -> tuple[list[Array], Column]:
-        """Return one or two arrays of numbers, of shape (n_rows,), and the marks."""
+        """Return an array of shape (n_rows,) for each number, and the marks."""
         if column.kind in ("number", "duration"):
-            first = column.numbers()
-            numbers = [first, np.full(len(first), np.nan)]
-            mark_of_row = pd.Categorical.from_codes(-1 * np.isnan(first), [EXACT])
-            marks = replace(column, array=mark_of_row)
-        else:
-            cells = self._check(column, _parse_column(column, self.decimal)[0])
-            pairs = np.array([cell[:2] for cell in [*cells, Cell()]], float)
-            numbers = list(pairs[column.factorized[0]].T)
-            marks = column.recoded(self._marks(cells))
-        return numbers[: 1 + self.has_second], marks
+            numbers = self.numbers(column)
+            mark = self._mark(Cell((0.0,), DAYS if column.kind == "duration" else BARE))
+            marks = pd.Categorical.from_codes(-1 * np.isnan(numbers[0]), [mark])
+            return numbers, replace(column, array=marks)
+        cells = self._checked(column, self._cells(column))
+        return self._by_row(column, cells), column.recoded(list(map(self._mark, cells)))
 
-    def _marks(self, cells: list[Cell]) -> list[str | None]:
-        """Return each cell's mark, or None if the cell is missing."""
-        return [
-            cell.stray or None
-            if math.isnan(cell.first)
-            else f"{cell.bound or EXACT} {cell.unit * (self.unit is None)}".rstrip()
-            for cell in cells
-        ]
+    def numbers(self, column: Column) -> list[Array]:
+        """Return the numbers alone, in whatever unit, and warn of nothing."""
+        if column.kind not in ("number", "duration"):
+            return self._by_row(column, self._cells(column))
+        first = column.numbers()
+        return [first, *(np.full(len(first), np.nan) for _ in self.places[1:])]
 
-    def _check(self, column: Column, cells: list[Cell]) -> list[Cell]:
-        """Make the cells in another unit missing, and warn of all unreadable cells."""
-        if self.unit is not None:
-            units = Counter(cell.unit for cell in cells if cell.unit)
-            usual = "", self.unit or max(units, key=units.__getitem__, default="")
-            cells = [c if c.unit in usual else Cell(stray=f"1 {c.unit}") for c in cells]
+    def _cells(self, column: Column) -> list[Cell]:
+        """Parse the column's distinct values."""
+
+        def compute() -> list[Cell]:
+            splits = split_column(column, self.decimal)[0]
+            return list(map(self.notation.parse, splits))
+
+        return column.remember((self.decimal, self.notation), compute)
+
+    def _by_row(self, column: Column, cells: list[Cell]) -> list[Array]:
+        vectors = []
+        for place in self.places:
+            found = [
+                c.numbers[place] if place < len(c.numbers) else np.nan for c in cells
+            ]
+            vectors.append(np.array([*found, np.nan])[column.factorized[0]])
+        return vectors
+
+    def _mark(self, cell: Cell) -> str | None:
+        """Return a cell's mark, such as "<" or "= kg", or None for a gap."""
+        if not cell.numbers:
+            return cell.unit or None
+        unit = unit_name(cell.unit) if self.unit is None else ""
+        return f"{cell.bound or EXACT} {unit}".rstrip()
+
+    def _checked(self, column: Column, cells: list[Cell]) -> list[Cell]:
+        """Make the cells in another unit missing, and warn of all that is in doubt."""
         values = column.factorize()[1]
-        # If there are marks, a stray word is read as a level and nothing is lost. But
-        # stray text with digits is probably a number that could not be read.
-        strays = [(values[i], cell.stray) for i, cell in enumerate(cells) if cell.stray]
-        lost = [value for value, text in strays if not self.marks or _has_digits(text)]
-        held = f"numbers in {self.unit!r}" if self.unit else "numbers"
+        checked, lost, unsure = list(cells), [], []
+        for place, (value, cell) in enumerate(zip(values, cells, strict=True)):
+            if not cell.numbers:
+                # If there are marks, a word is read as a level and nothing is lost.
+                lost += [value] if cell.unit and not self.marks else []
+            elif self.unit is None or cell.unit in (self.unit, BARE):
+                continue
+            elif self.unit != BARE or len(cell.numbers) > 1:
+                checked[place] = Cell()
+                lost.append(value)
+            elif not _keeps_the_scale(value, cell, column):
+                unsure.append(value)
+        name = unit_name(self.unit or "")
+        held = f"numbers in {name!r}" if name else "numbers"
         if len(lost) == len(values) > 1:
             raise ValueError(f"{column} held {held} in fit, but holds {listed(lost)}.")
         if lost:
             warn_of_unusual_values(
                 f"{column} is read as {held}, so {listed(lost)} count as missing."
             )
-        return cells
-
-
-def _parse_column(column: Column, known: str | None) -> tuple[list[Cell], str | None]:
-    """Parse the distinct values. Return them, and the decimal separator if known.
-
-    Only a cell such as "1,200" can be read in two ways. The unambiguous cells vote on
-    the separator, and decide if they are too many to be typing errors. Otherwise the
-    separator that is `known` from before applies.
-    """
-    values = column.factorize()[1]
-    unsure: list[str] = []
-    votes = 0.0  # for the point, less those for the comma
-    for text in values:
-        if isinstance(text, str) and (n_marks := text.count(",") + text.count(".")):
-            point, comma = (_parse(text, each, strict=True).first for each in ".,")
-            if math.isnan(point) != math.isnan(comma):
-                # Nobody types "1,200,000" or "1,200.50" by mistake.
-                weight = len(values) if n_marks > 1 and not known else 1
-                votes += -weight if math.isnan(point) else weight
-            elif point != comma and not math.isnan(point):
-                unsure.append(text)
-    decimal = known or ("." if any(map(_HAS_DECIMAL_POINT.search, unsure)) else None)
-    if abs(votes) > len(unsure) * (1 if decimal else MAX_TYPING_ERRORS):
-        decimal = "." if votes > 0 else ","
-    elif unsure and not decimal:
-        if not all(map(_AS_READ_CSV_PARSES.fullmatch, unsure)):
-            point, comma = (_parse(unsure[0], each).first for each in ".,")
-            raise ValueError(
-                f"{column} is ambiguous: {unsure[0]!r} may be {point:.12g} or "
-                f'{comma:.12g}. For the first, fit with the type "number" in '
-                "column_types. For the second, remove any unit and read the file with "
-                "decimal=',' and thousands='.'."
+        if unsure:
+            warn_of_unusual_values(
+                f"{column} had no unit in fit, but holds {listed(unsure)}. Their "
+                "numbers are used as they are written. If fit had another scale, as "
+                "with fractions for percentages, convert them."
             )
-        decimal = "."
-    return [_parse(value, decimal or ".") for value in values], decimal
+        return checked
 
 
-def _has_digits(text: str) -> bool:
-    return any(map(str.isdigit, text))
-
-
-def _parse(value: Any, decimal: str, *, strict: bool = False) -> Cell:
-    """Read a `plain` value. Unless `strict`, the other separator is tried as well."""
-    if not isinstance(value, str):
-        return Cell(float(value))
-    text = normalize_text(value[: MAX_LENGTH + 1]).translate(_SYMBOLS)
-    if text in TRUTH:
-        return Cell(TRUTH[text])
-    if text in _NO_VALUE or not text.strip("-*?_/ "):
-        return Cell()
-    if _DURATION.fullmatch(text):
-        return Cell(pd.Timedelta(text) / pd.Timedelta(days=1), unit="day")
-    if _CLOCK.fullmatch(text):  # it is counted in its first unit
-        return Cell(sum(int(v) / 60**k for k, v in enumerate(text.split(":"))))
-    if len(value) <= MAX_LENGTH and (found := _CELL.fullmatch(text)):
-        for separator in decimal if strict else decimal + ".,":
-            first, second = (_float(found[key], separator) for key in Cell._fields[:2])
-            if not math.isnan(first):
-                # Accountants put a negative amount in parentheses, or its minus last.
-                signs = found["sign"] + found["late_sign"] + found["last_sign"]
-                is_negative = signs in ("-", "()")
-                unit = (found["money"] or "") + (found["unit"] or "")
-                unit = unit.removesuffix("s") if len(unit) > 2 else unit  # a plural
-                bound = found["bound"].removeprefix(EXACT) + found["plus"]
-                return Cell(-first if is_negative else first, second, bound, unit)
-    return Cell(stray=text)
-
-
-def _float(digits: str | None, decimal: str) -> float:
-    """Read digits with one decimal separator, or return NaN if they do not fit it."""
-    if digits and decimal == ",":
-        digits = digits.translate(_SWAP_SEPARATORS)
-    if digits and _DECIMAL_POINT.fullmatch(digits):
-        return float(re.sub("[,' ]", "", digits))
-    return math.nan
-
-
-def _are_numbers(cells: list[Cell]) -> bool:
-    """Tell whether cells are numbers with some stray text, and not codes or words."""
-    numbers = [cell for cell in cells if not math.isnan(cell.first)]
-    strays = [cell.stray for cell in cells if cell.stray]
-    n_units = len({cell.unit for cell in numbers} - {""})
-    # A few strays with digits are typing errors. More of them make a column of codes.
-    with_digits = [text for text in strays if _has_digits(text)]
-    return (
-        len(numbers) > len(strays)
-        and n_units <= min(MAX_UNITS, max(len(numbers) // 3, 1))
-        and len(with_digits) <= len(numbers) // 10
-        and len([text for text in with_digits if _CODE.fullmatch(text)]) < 3
+def _keeps_the_scale(value: Any, cell: Cell, column: Column) -> bool:
+    """Tell whether a unit is just a currency, or one that the column's name gives."""
+    unit = unit_name(cell.unit)
+    is_money = _MONEY.fullmatch(unit) and has_currency(unit)
+    is_named = re.search(
+        rf"(?<![a-z]){re.escape(unit)}s?(?![a-z])", str(column.name), re.I
     )
+    return bool(is_money or is_named or _CURRENCY_FIRST.fullmatch(value))

@@ -1,20 +1,20 @@
 """Free text: cells of several words, of which many are distinct."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from ..._utils.spelling import INVISIBLE, means_missing
 from ..._utils.typing import Array
 from ..columns import Column
 from .base import MIN_PEOPLE, Feature, Reader, sample_of
 from .category import Category
+from .cells import parse, split_cell
+from .number import ORDINALS, Number
+from .words import word_pattern, words
 
 # The first three limits were chosen on the raw tables of the benchmarks.
 #
@@ -25,15 +25,16 @@ MIN_WORDS = 1.5  # the least mean number of words in a distinct cell
 # levels already carry all the information in the words.
 MIN_RARE = 0.02
 MAX_VOCABULARY = 50_000  # Keeping only the commonest words bounds a model's size.
-
-# Chinese and Japanese have no spaces, so each of their characters counts as a word.
-_IDEOGRAPHS = "\u3040-\u30ff\u4e00-\u9fff"
-_WORD = re.compile(rf"[^\W_{_IDEOGRAPHS}]+|[{_IDEOGRAPHS}]")
+# If this share of the cells has a number, it is part of how they are written.
+MIN_WITH_NUMBER = 0.5
+SCREENED_VALUES = 300  # These are enough to estimate the two averages.
 
 
 @dataclass(frozen=True)
 class Text(Reader):
-    """A score from a cell's words, their number, and a category if cells repeat.
+    """A score from a cell's words, their count, and a category if cells repeat.
+
+    If most cells have numbers, as in "Château Margaux 2009", those are features too.
 
     The score is the sum of the words' weights, divided by the square root of their
     number. `learn` sees no labels, so it gives the words random weights, which serve
@@ -42,78 +43,111 @@ class Text(Reader):
 
     type = "text"
     weights: dict[str, float]
+    pattern: str  # of a word
     category: Category | None = None
+    number: Number | None = None
 
     @classmethod
     def learn(
         cls, column: Column, groups: Array | None, *, is_declared: bool = False
     ) -> Self | None:
         """Accept many distinct cells of several words, if some words are shared."""
+        reader = cls({}, word_pattern())
+        if is_declared:
+            return reader.relearn(column, groups)
         values = column.factorize()[1]
-        sample = sample_of(values)
-        n_words = [sum(map(str.isalpha, words(value).split())) for value in sample]
-        is_text = len(values) >= MIN_DISTINCT and np.mean(n_words) >= MIN_WORDS
-        if not (is_text or is_declared):
+        sample = sample_of(values, SCREENED_VALUES)
+        if (
+            len(values) < MIN_DISTINCT
+            or np.mean(list(map(_n_words, sample))) < MIN_WORDS
+        ):
             return None
-        category = Category.learn(column, groups, "part")
-        vocabulary = _shared_words(column, groups)
-        if not is_declared and (category.expected_other < MIN_RARE or not vocabulary):
+        if _category(column, groups).expected_other < MIN_RARE:
             return None
-        weights = np.random.default_rng(0).normal(size=len(vocabulary)).tolist()
-        by_word = dict(zip(vocabulary, weights, strict=True))
-        return cls(by_word, category if category.levels else None)
+        reader = reader.relearn(column, groups)
+        if not reader.weights:
+            return None
+        cells = [parse(split_cell(value).with_point) for value in sample]
+        if np.mean([bool(cell.numbers) for cell in cells]) < MIN_WITH_NUMBER:
+            return reader
+        return replace(
+            reader, number=Number.learn_numbers(column, ".", MIN_WITH_NUMBER)
+        )
 
-    def relearn(self, column: Column, groups: Array | None) -> Reader:
-        return self.learn(column, groups, is_declared=True) or self
+    def relearn(self, column: Column, groups: Array | None) -> Self:
+        vocabulary = _shared_words(column.factorized[0], self.words(column), groups)
+        weights = np.random.default_rng(0).normal(size=len(vocabulary)).tolist()
+        category = _category(column, groups)
+        return replace(
+            self,
+            weights=dict(zip(vocabulary, weights, strict=True)),
+            category=category if category.levels else None,
+        )
 
     @property
     def features(self) -> list[Feature]:
         levels = self.category.features if self.category else []
+        places = self.number.places if self.number else ()
+        numbers = [Feature(f"{ORDINALS[place]} number in the text") for place in places]
         # The training rows' scores were cross-fitted, so new rows' always differ a bit.
-        return [Feature("score", drifts=True), Feature("length"), *levels]
+        score = Feature("score of the words", drifts=True)
+        return [score, Feature("number of words"), *levels, *numbers]
+
+    @property
+    def levels_reader(self) -> Category | None:
+        return self.category
 
     @property
     def detail(self) -> str:
         levels = f", {self.category.detail}" if self.category else ""
-        return f"{len(self.weights):,} words{levels}"
+        return f"{len(self.weights):,} words{levels}" + ", numbers" * bool(self.number)
+
+    def words(self, column: Column) -> list[list[str]]:
+        """Return the words of each distinct cell."""
+        values = column.factorize()[1]
+        return column.remember(
+            self.pattern, lambda: [words(v, self.pattern) for v in values]
+        )
 
     def read(self, column: Column) -> list[Array]:
-        codes, values = column.factorize()
-        cells = [words(value).split() for value in values]
-        length = np.array([len(cell) or np.nan for cell in [*cells, ()]])
+        codes, cells = column.factorized[0], self.words(column)
+        length = np.array([len(cell) or np.nan for cell in [*cells, []]])
         total = [sum(self.weights.get(word, 0.0) for word in cell) for cell in cells]
         score = np.append(total, 0.0) / np.sqrt(length)
         levels = self.category.read(column) if self.category else []
-        return [score[codes], length[codes], *levels]
+        numbers = self.number.numbers(column) if self.number else []
+        return [score[codes], length[codes], *levels, *numbers]
 
     def word_counts(self, column: Column) -> Any:
         """Return the sparse matrix (n_rows, n_words) that turns weights into scores."""
-        codes, values = column.factorize()
-        cells = [*map(words, values), ""]
-        counter = CountVectorizer(analyzer=str.split, vocabulary=list(self.weights))
-        length = np.array([cell.count(" ") + 1 for cell in cells])
+        cells = [*self.words(column), []]
+        counter = CountVectorizer(analyzer=list, vocabulary=list(self.weights))
+        length = np.array([max(len(cell), 1) for cell in cells])
         scaled = sparse.diags(length**-0.5) @ counter.transform(cells)
-        return scaled.tocsr()[codes]
+        return scaled.tocsr()[column.factorized[0]]
 
 
-def words(value: Any) -> str:
-    """Return a cell's runs of letters and digits, in lower case, between spaces."""
-    text = str(value)
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
-    is_missing = len(text) < 20 and means_missing(text)  # no such word is longer
-    return "" if is_missing else " ".join(_WORD.findall(text.casefold()))
+def _n_words(value: Any) -> int:
+    """Count a cell's words, without its numbers, codes and signs such as "<"."""
+    found = (word for word in words(value) if word[0].isalpha() or not word.isascii())
+    return sum(not any(map(str.isdigit, word)) for word in found)
 
 
-def _shared_words(column: Column, groups: Array | None) -> list[str]:
+def _category(column: Column, groups: Array | None) -> Category:
+    """Return the cells that repeat as levels. Detection asks for them twice."""
+    key = "levels of text", None if groups is None else groups.tobytes()
+    return column.remember(key, lambda: Category.learn(column, groups, "part"))
+
+
+def _shared_words(
+    codes: Array, cells: list[list[str]], groups: Array | None
+) -> list[str]:
     """Return the words that enough people use, but not all."""
-    codes, values = column.factorize()
-    cells = [set(words(value).split()) for value in values]
     words_of: defaultdict[int, set[str]] = defaultdict(set)
     people = range(len(codes)) if groups is None else groups.tolist()
     for person, code in zip(people, codes.tolist(), strict=True):
         if code >= 0:
-            words_of[person] |= cells[code]
+            words_of[person].update(cells[code])
     n_people = Counter(word for used in words_of.values() for word in used)
     shared = sorted(w for w, n in n_people.items() if MIN_PEOPLE <= n < len(words_of))
     return sorted(sorted(shared, key=n_people.__getitem__)[-MAX_VOCABULARY:])
