@@ -5,12 +5,14 @@ The steps themselves are in the folders: `_cv` fits a candidate on a fold, and
 """
 
 import copy
+import math
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit
 from sklearn.base import MetaEstimatorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
@@ -18,24 +20,25 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._classifier import AUCMLPClassifier
 from ._cv.data import FitArguments, check_data, input_tag
-from ._cv.fitting import Failure
+from ._cv.fitting import Failure, fit_clone
 from ._cv.nested import templates
 from ._cv.parallel import off_the_cluster
+from ._cv.reading import decide_readings
 from ._cv.splits import renumber_splits
 from ._estimator import decision
-from ._estimator.base import RankingClassifier
+from ._estimator.base import RankingClassifier, cut_off_of
+from ._model.estimator import TableClassifier, check_new_rows, fitted_model
 from ._selection import comparison, migration, results, settings, winner
 from ._selection.blend import BlendedClassifier, blend_candidates
 from ._selection.candidates import Candidate, list_candidates
 from ._selection.criterion import Criterion, check_criterion, criterion_column
-from ._selection.portfolio import PortfolioSearch, list_portfolio
 from ._selection.search import Search
 from ._selection.summary import Evaluator, Summaries, Summary
 from ._table.rows import check_same_index, filled_rows, keep_rows, take_rows
 from ._table.target import Target, check_target, require_pos_label
 from ._utils import parameters
 from ._utils.caller import unusual_values_expected
-from ._utils.parameters import is_auto
+from ._utils.parameters import as_seed, is_auto
 from ._utils.typing import Array
 from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
 from .metrics._rules import Rule, depends_on_pos_label
@@ -60,8 +63,7 @@ class ROCModelSelector(MetaEstimatorMixin, RankingClassifier):
 
     Each candidate is fitted once on each fold. The one with the best mean criterion
     is refitted on all rows, and its cut-off is found on its pooled out-of-fold scores.
-    With no arguments, a built-in portfolio is blended. See the :ref:`manual
-    <portfolio>`.
+    With no arguments, it fits the built-in :ref:`portfolio <portfolio>`.
 
     The winner's own figures are optimistic, since it was chosen by them. For a fair
     estimate, cross-validate the selector itself.
@@ -70,9 +72,8 @@ class ROCModelSelector(MetaEstimatorMixin, RankingClassifier):
     ----------
     estimator : classifier, list of (str, classifier) or "auto", default="auto"
         One classifier, to vary by `param_grid`, or named classifiers of any kind.
-        Each needs ``decision_function`` or ``predict_proba``. "auto" is the portfolio:
-        :class:`AUCMLPClassifier`, extra trees and boosting. The portfolio takes any
-        table that :class:`AUCMLPClassifier` reads without ``column_types``.
+        Each needs ``decision_function`` or ``predict_proba``. "auto" is the portfolio,
+        ``AUCMLPClassifier(blend="trees")``.
     param_grid : dict or list of dict, default=None
         The settings to try, as in :class:`~sklearn.model_selection.GridSearchCV`.
         With a list of classifiers, ``{name: grid}`` for any of their names.
@@ -88,10 +89,11 @@ default="separation"
         ``MinPrecision``, ``TopShare`` or ``Cost``. A candidate's own cut-off is not
         used. ``fit`` raises an error if the winner cannot meet the rule, and warns if
         the cut-off flags all rows or none.
-    cv : int, splitter or iterable of splits, default=5
+    cv : int, splitter or iterable of splits, default=None
         An integer means shuffled, stratified folds that keep groups and copies of a row
         whole, and fewer of them if the smaller class cannot fill that many. With a
-        splitter, the copies of a test row are left out of the training side.
+        splitter, the copies of a test row are left out of the training side. None
+        means 5, except that the portfolio, which has no rival, is then fitted once.
     bandwidths : float, sequence of float or "silverman", \
 default=(0.4, 0.2, 0.1, 0.05, 0.025)
         Those of :func:`~sklearn_aucmlp.metrics.separation_score`. The "kde" cut-off
@@ -105,7 +107,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         "no" and "yes" do, unless no setting depends on it.
     memory : str, path or joblib.Memory, default=None
         Where to keep the scores of finished fits, so that a search can resume.
-        The portfolio, and candidates that involve your own code, are not kept.
+        Candidates that involve your own code are not kept.
     n_jobs : int, default=None
         The number of fits to run at once. None leaves it to
         :class:`joblib.parallel_config`, which means 1 outside such a block.
@@ -113,14 +115,17 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         1 shows a progress bar of the fits.
     blend : "auto" or bool, default="auto"
         Average the candidates' calibrated log-odds, in place of choosing one. The
-        weights minimise the out-of-fold Brier score. "auto" blends only the portfolio.
+        weights minimise the out-of-fold Brier score. "auto" is False.
     random_state : int, RandomState or None, default=None
-        Seeds the folds of an integer `cv`, and the portfolio's models. None gives the
+        Seeds the folds of an integer `cv`, and the portfolio. None gives the
         same folds every time.
     prevalence : float, default=None
         The share of `pos_label` in the population, if the classes were sampled apart.
         The probabilities, the criterion and the cut-off rule are then for that
         population. None means the one that the candidates name, if any.
+    column_types : dict, default=None
+        The portfolio's, as in :class:`AUCMLPClassifier`. Your own candidates have
+        theirs.
 
     Attributes
     ----------
@@ -142,7 +147,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         ``separation`` and ``neg_error``, plus ``var_delta``, the variance of the error
         across folds. Other criteria add ``average_precision``, or ``score`` for a
         function. A candidate that failed on any fold has NaN. So has a test fold with
-        one class, which the means leave out.
+        one class, which the means leave out. So has the portfolio without a `cv`.
     comparison_ : dict or None
         The winner's lead over the ``runner_up``, which is in row ``runner_up_index``.
         For the ``criterion``, it has the mean ``difference``, its 95% limits ``lower``
@@ -158,14 +163,15 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         that was in several test folds gets its mean, and one that was in none gets NaN.
         A blend's scores come from weights that were fitted without the row. They are
         saved with the selector, and are None in one that was saved in format 1.
+        Without a `cv`, the portfolio's are all NaN.
     feature_importances_ : ndarray of shape (n_features,)
         The winner's, if it has them.
-    columns_, recalibration_ : dict
+    columns_, pairs_, recalibration_ : dict
         As in :class:`AUCMLPClassifier`, if the winner or the blend has them.
     classes_ : ndarray of shape (2,)
         The sorted labels.
     n_splits_ : int
-        The number of folds used.
+        The number of folds used, or 0 if the portfolio was not cross-validated.
     n_features_in_ : int
         The winner's, if it has one.
     feature_names_in_ : ndarray of str
@@ -189,9 +195,9 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     """
 
     best_estimator_: Any
+    comparison_: dict[str, Any] | None
     oof_scores_: Array
     _curves: dict[int, dict[str, Array]]  # for the plots, by row of cv_results_
-    _cuts_probability: bool  # False if threshold_ is a decision score
     _log_odds_shift: float  # moves the winner's log-odds to the prevalence
     _column_names: list[str] | None  # None if the winner matches columns itself
 
@@ -206,7 +212,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         *,
         criterion: Criterion = "separation",
         threshold: float | Rule = "kde",
-        cv: Any = 5,
+        cv: Any = None,
         bandwidths: Bandwidths = DEFAULT_BANDWIDTHS,
         stability: float = 0.0,
         pos_label: Any = None,
@@ -216,6 +222,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         blend: bool | Literal["auto"] = "auto",
         random_state: int | np.random.RandomState | None = None,
         prevalence: float | None = None,
+        column_types: dict[Any, str] | None = None,
     ) -> None:
         self.estimator = estimator
         self.param_grid = param_grid
@@ -231,6 +238,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         self.blend = blend
         self.random_state = random_state
         self.prevalence = prevalence
+        self.column_types = column_types
 
     def fit(
         self,
@@ -267,7 +275,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             inputs = {"X": X, "y": y, "sample_weight": sample_weight, "groups": groups}
             check_same_index(**inputs)
             kept = filled_rows(X, y)
-            self._fit(renumber_splits(self.cv, kept), *keep_rows(inputs, kept).values())
+            self._fit(cv=renumber_splits(self.cv, kept), **keep_rows(inputs, kept))
             if kept is not None:  # oof_scores_ goes by the user's own row numbers
                 scores, self.oof_scores_ = self.oof_scores_, np.full(len(X), np.nan)
                 self.oof_scores_[kept] = scores
@@ -361,11 +369,12 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         X = self._select_columns(X)
         model = copy.deepcopy(self.best_estimator_)
         model.recalibrate(X, y, sample_weight, groups=groups, slope=slope)
-        X, target = self._check_new_rows(X, y, sample_weight, groups)
-        risk = winner.positive_scores(model, X, self._pos_index, probability=True)
-        cut = decision.resolve_threshold(self.threshold, target, risk)
-        decision.warn_if_threshold_fails(self.threshold, cut, (target.positive, risk))
-        self.best_estimator_, self.threshold_, self._cuts_probability = model, cut, True
+        X, target = check_new_rows(self, X, y, sample_weight, groups)
+        with unusual_values_expected():  # The winner has reported any.
+            risk = winner.positive_scores(model, X, self._pos_index, probability=True)
+        self.threshold_ = decision.fit_threshold(self.threshold, target, risk)
+        self.best_estimator_ = model
+        self._cuts_probability = True
         self._log_odds_shift = 0.0  # the winner now gives the risks of the new site
         return self
 
@@ -386,6 +395,43 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         X = self._select_columns(X)
         return self.best_estimator_.input_shift(X)
 
+    @available_if(_winner_has("risk_range"))
+    def risk_range(self, X: Any, *, confidence: float = 0.95) -> Array:
+        """Tell how far each risk depends on the sample that the winner was fitted on.
+
+        Parameters
+        ----------
+        X, confidence
+            As in :meth:`AUCMLPClassifier.risk_range`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            The lower and the upper limit of the probability of `pos_label`.
+        """
+        X = self._select_columns(X)
+        limits = self.best_estimator_.risk_range(X, confidence=confidence)
+        return winner.shift_log_odds(limits, self._log_odds_shift)
+
+    @available_if(_winner_has("risk_shift"))
+    def risk_shift(self, X: Any) -> dict[str, float]:
+        """Measure how far the risks of new rows are from those of the training rows.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix
+            Rows of the kind given to `fit`.
+
+        Returns
+        -------
+        dict of float
+            As from :meth:`AUCMLPClassifier.risk_shift`, at the selector's cut-off.
+        """
+        X = self._select_columns(X)
+        model = self.best_estimator_
+        cut = winner.cut_log_odds(cut_off_of(self), cut_off_of(model))
+        return fitted_model(model).risk_shift(X, float(expit(cut)))
+
     def __getattr__(self, name: str) -> Any:
         """Pass on some of the winner's attributes, and say why a blend lacks others.
 
@@ -398,7 +444,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
                 f"A blend of candidates has no {name}. Explain an AUCMLPClassifier, or "
                 "use sklearn.inspection.permutation_importance."
             )
-        if name in ("feature_importances_", "columns_", "recalibration_"):
+        if name in ("feature_importances_", "columns_", "pairs_", "recalibration_"):
             check_is_fitted(self)  # its error is an AttributeError too
             return getattr(best, name)
         return object.__getattribute__(self, name)
@@ -415,7 +461,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         return super().set_params(**params)
 
     def _blends(self) -> bool:
-        return is_auto(self.estimator) if is_auto(self.blend) else bool(self.blend)
+        """Tell whether candidates are blended. The portfolio is a single one."""
+        return not (is_auto(self.estimator) or is_auto(self.blend)) and bool(self.blend)
 
     def _templates(self) -> list[Any]:
         """Return the unfitted classifiers that decide the tags and the methods."""
@@ -438,34 +485,88 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             parameters.check_flag('blend, unless it is "auto",', self.blend)
         if is_auto(self.estimator) and self.param_grid is not None:
             raise ValueError("param_grid needs an estimator: the portfolio has none.")
+        if self.column_types is not None and not is_auto(self.estimator):
+            raise ValueError(
+                "The selector's column_types is for the portfolio. Set it on your own "
+                "candidates."
+            )
         check_bandwidths(self.bandwidths)
         parameters.check_number("stability", self.stability, 0)
         parameters.check_n_jobs_and_verbose(self.n_jobs, self.verbose)
 
-    def _fit(self, cv: Any, X: Any, y: Any, weight: Any, groups: Any) -> None:
+    def _fit(self, *, cv: Any, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         """Run the steps of `fit`, on rows of which none is empty."""
-        search_type: type[Search] = Search
-        if is_auto(self.estimator):
-            networks = AUCMLPClassifier(n_jobs=self.n_jobs)
-            candidates = list_portfolio(networks, self.random_state)
-            search_type = PortfolioSearch
-        else:
-            candidates = list_candidates(self.estimator, self.param_grid)
-        data = check_data(X, self._check_target(candidates, y, weight, groups), groups)
+        candidates = self._list_candidates()
+        target = self._check_target(candidates, y, sample_weight, groups)
+        if is_auto(self.estimator) and cv is None:
+            self._fit_portfolio(candidates[0], FitArguments(X, target, groups))
+            return
+
+        readings = decide_readings([each.estimator for each in candidates], X, target)
+        data = check_data(X, target, groups, readings)
         settings.refuse_unused_thresholds(self.threshold, candidates)
         if self._blends():
             settings.require_equal_constraints(candidates, winner.column_labels(X))
         settings.check_weights_and_groups(candidates, data)
 
-        search = search_type(candidates, data, cv, self.random_state)
-        rules = self.criterion, self.threshold, self.bandwidths
-        evaluator = Evaluator(data.target, search.splits, *rules)
+        search = Search(
+            candidates=candidates,
+            fold_models=[reading.fold_model for reading in readings],
+            data=data,
+            cv=cv,
+            random_state=self.random_state,
+        )
+        evaluator = Evaluator(
+            target=data.target,
+            splits=search.splits,
+            criterion=self.criterion,
+            threshold=self.threshold,
+            bandwidths=self.bandwidths,
+        )
         summaries = self._cross_validate(search, evaluator)
         fit_best = self._blend if self._blends() else self._choose
         pooled = fit_best(search, summaries, evaluator)
         results.warn_if_frozen(candidates, self.blend_weights_)
         self._describe_inputs(data)
         self._try_cut_off(data, evaluator.tested, pooled)
+
+    def _list_candidates(self) -> list[Candidate]:
+        if not is_auto(self.estimator):
+            return list_candidates(self.estimator, self.param_grid)
+        portfolio = AUCMLPClassifier(
+            blend="trees",
+            column_types=self.column_types,
+            random_state=as_seed(self.random_state),
+        )
+        return [Candidate({"estimator": "portfolio"}, portfolio)]
+
+    def _fit_portfolio(self, portfolio: Candidate, data: FitArguments) -> None:
+        """Fit the portfolio once, with a cut-off from its own held-out folds.
+
+        Those folds also stop its networks and weigh its members, so their scores
+        flatter it: on noise they have an AUC well above 0.5. No figure is made of them.
+        """
+        portfolio.estimator.set_params(
+            threshold=self.threshold, n_jobs=self.n_jobs, verbose=self.verbose
+        )
+        model = fit_clone(portfolio.estimator, data)
+        self.threshold_ = model.threshold_
+        # Like any winner, it predicts at 0.5 by itself.
+        model.threshold = model.threshold_ = decision.DEFAULT_THRESHOLD
+        self.best_estimator_ = model
+        self._cuts_probability = True
+        self._log_odds_shift = 0.0
+        self._describe_inputs(data)
+
+        self.blend_weights_ = np.ones(1)
+        self.best_index_ = 0
+        self.best_params_ = portfolio.params
+        self.best_score_ = math.nan
+        self.n_splits_ = 0
+        self.cv_results_ = results.untested_table(portfolio, self.criterion)
+        self.comparison_ = None
+        self.oof_scores_ = np.full(len(data.target.positive), np.nan)
+        self._curves = {}
 
     def _check_target(
         self, candidates: list[Candidate], y: Any, weight: Any, groups: Any
@@ -536,7 +637,9 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     ) -> Array:
         """Blend the candidates, and return the scores that gave the cut-off."""
         fitted = blend_candidates(search, summaries, evaluator)
-        self.best_estimator_, self.blend_weights_, self.oof_scores_ = fitted
+        self.best_estimator_ = fitted.classifier
+        self.blend_weights_ = fitted.weights
+        self.oof_scores_ = fitted.out_of_fold_risk
         self._tabulate(search, summaries, evaluator)
         pooled = self.oof_scores_[evaluator.rows]
         self.threshold_ = evaluator.find_cut_off(pooled, probability=True)
@@ -576,9 +679,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         if hasattr(self.best_estimator_, "n_features_in_"):
             self.n_features_in_ = self.best_estimator_.n_features_in_
         self._set_feature_names(labels := winner.column_labels(data.X))
-        # The classifier matches columns itself, and can do without those it ignores.
-        is_ours = isinstance(self.best_estimator_, AUCMLPClassifier)
-        needs_order = labels and not (is_ours or is_auto(self.estimator))
+        # Our classifiers match columns themselves, and can do without ignored ones.
+        needs_order = labels and not isinstance(self.best_estimator_, TableClassifier)
         self._column_names = list(map(str, labels or ())) if needs_order else None
 
     def _try_cut_off(self, data: FitArguments, tested: Target, pooled: Array) -> None:
@@ -604,3 +706,14 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             needed = bool(models) and all(input_tag(m, name) for m in models)
             setattr(tags.input_tags, name, needed)
         return tags
+
+
+def candidate_curves(selector: ROCModelSelector) -> dict[int, dict[str, Array]]:
+    """Return what the plots draw, by row of ``cv_results_`` and with the best first."""
+    check_is_fitted(selector)
+    if not selector.n_splits_:
+        raise ValueError(
+            "The portfolio was not cross-validated, so it has no curves. Give the "
+            "selector a cv, such as 5, or use ROCReport.from_cross_validation."
+        )
+    return selector._curves

@@ -119,7 +119,8 @@ class Encoder:
         """
         first = len(self.knots) + len(self.flag_columns) + len(self.gap_columns)
         for j in schema.categorical:
-            _, n_levels, n_known, _ = schema.features[j]
+            n_levels = schema.features[j].n_levels
+            n_known = schema.features[j].n_known
             shares = self.mean[first : first + n_known]
             own = coef[:, first : first + n_levels]
             if n_levels > n_known + 1 and shares.any():

@@ -2,56 +2,96 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from .._model.blend import Blend
+from .._model.calibration import IDENTITY, Calibration, fit_calibration
+from .._model.networks import Networks
 from .._table.target import Target
 from .._utils.typing import Array
-from .blend import Blend
-from .calibration import IDENTITY, NO_CURVATURE, fit_calibration, fit_curvature, shifted
 from .fitting import MemberFit
-from .member import Member
 from .weights import blend_weights
 
 # The least share of the prior weights that linear members get, chosen on the tuning
 # tables. Their mistakes differ most from the others'.
 LINEAR_SHARE = 0.2
+# The trees' share of the prior weights, and how many rows of evidence that counts as.
+# Both were chosen on the tuning tables. A strong prior helps, since held-out scores
+# come from single folds' models and understate their mean.
+TREES_SHARE = 0.18
+TREES_PRIOR_ROWS = 100
 # `_stretch` compares the top twentieth of the scores, and its factor is capped, since a
 # larger one would mean that the networks hardly agree. Both were set by judgement.
-MAX_STRETCH, TOP_ONE_IN = 1.25, 20
+TOP_ONE_IN = 20
+MAX_STRETCH = 1.25
 
 
-def fit_blend(fits: list[MemberFit], target: Target) -> tuple[Blend, Array]:
-    """Return the blend, and its log-odds of the rows of `target`, as (n_rows,).
+class BlendFit(NamedTuple):
+    """A blend, its calibration, and the scores that set them."""
 
-    Those are the rows of `MemberFit.log_odds`. A row that no member held out gets NaN.
-    """
-    members = [fit.member for fit in fits]
-    log_odds = np.array([fit.log_odds for fit in fits])  # (n_members, n_rows)
+    blend: Blend
+    calibration: Calibration
+    # These are of the rows of `MemberFit.log_odds`, and NaN where no member has one.
+    score: Array  # (n_rows,)
+    log_odds: Array  # (n_rows,)
+
+
+def fit_blend(
+    networks: list[MemberFit], target: Target, trees: MemberFit | None = None
+) -> BlendFit:
+    """Weigh the networks among themselves, then against any trees, and calibrate."""
     # Weights are fitted only to held-out scores. On training rows, the member that
     # overfits most would win.
-    held_out = not math.isnan(fits[0].auc)
-    weights = _prior_weights(members)
-    if held_out:
+    is_held_out = not math.isnan(networks[0].auc)
+    is_linear = np.array([_is_linear(fit) for fit in networks])
+    log_odds = np.array([fit.log_odds for fit in networks])  # (n_members, n_rows)
+    weights = _prior_weights(is_linear)
+    if is_held_out:
         weights = blend_weights(log_odds, target, weights)
-    odds = weights @ log_odds
-    line = fit_calibration(odds, target) if len(members) > 1 else IDENTITY.copy()
-    curvature = NO_CURVATURE.copy()
-    # A linear model stays linear.
-    if held_out and any(len(member.coefs) > 1 for member in members):
-        line, curvature = fit_curvature(odds, target, line)
-    blend = Blend(members, weights, *shifted(line, curvature, target.prevalence_shift))
-    if np.isnan(odds).any():  # members of few networks hold out only some of the rows
-        shares = (weights[:, None] + 1e-9) * ~np.isnan(log_odds)
+    stretch = _stretch(networks, weights, target)
+
+    fits = networks
+    if trees:
+        shares = np.array([1 - TREES_SHARE, TREES_SHARE])
+        if is_held_out:
+            both = np.array([weights @ log_odds, trees.log_odds])
+            shares = blend_weights(both, target, shares, TREES_PRIOR_ROWS)
+        fits = [*networks, trees]
+        log_odds = np.vstack([log_odds, trees.log_odds])
+        weights = np.append(shares[0] * weights, shares[1])
+        stretch = shares[0] * stretch + shares[1]
+
+    score = weights @ log_odds
+    calibration = fit_calibration(
+        score,
+        target,
+        # A linear model stays linear.
+        may_curve=is_held_out and not is_linear.all(),
+        # A lone member is calibrated already.
+        line=IDENTITY if len(fits) == 1 else None,
+    )
+    if np.isnan(score).any():  # Members of few networks hold out only some of the rows.
+        present = (weights[:, None] + 1e-9) * ~np.isnan(log_odds)
         with np.errstate(invalid="ignore"):
-            odds = np.nansum(shares * log_odds, axis=0) / shares.sum(axis=0)
+            score = np.nansum(present * log_odds, axis=0) / present.sum(axis=0)
+
     # New rows are scored by the mean of the networks, so their log-odds are stretched
     # about their mean. The held-out rows were scored by single networks, and are not.
-    slope, intercept = blend.calibration
-    extra = slope * (_stretch(fits, weights, target) - 1)
-    stretched = np.array([slope + extra, intercept - extra * np.nanmean(odds)])
-    held_out_odds = blend.adjusted(slope * odds + intercept)
-    return replace(blend, calibration=stretched), held_out_odds
+    slope, intercept = calibration.line
+    extra = slope * (stretch - 1)
+    stretched = np.array([slope + extra, intercept - extra * np.nanmean(score)])
+    return BlendFit(
+        blend=Blend([fit.member for fit in fits], weights),
+        calibration=replace(calibration, line=stretched),
+        score=score,
+        log_odds=calibration.log_odds(score),
+    )
+
+
+def _is_linear(fit: MemberFit) -> bool:
+    return isinstance(fit.member, Networks) and not fit.member.has_hidden_layers
 
 
 def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
@@ -72,9 +112,11 @@ def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
     return min(reach[:-1].mean() / reach[-1], MAX_STRETCH) if reach[-1] > 1e-9 else 1.0
 
 
-def _prior_weights(members: list[Member]) -> Array:
+def _prior_weights(is_linear: Array) -> Array:
     """Return equal weights, except that linear members get at least `LINEAR_SHARE`."""
-    is_linear = np.array([len(member.coefs) == 1 for member in members])
-    share = max(LINEAR_SHARE, is_linear.mean()) * is_linear.any()
-    counts = np.bincount(is_linear, minlength=2)[is_linear.astype(np.intp)]
-    return np.where(is_linear, share, 1 - share) / counts
+    n_linear = np.count_nonzero(is_linear)
+    n_others = len(is_linear) - n_linear
+    if not (n_linear and n_others):
+        return np.full(len(is_linear), 1 / len(is_linear))
+    share = max(LINEAR_SHARE, is_linear.mean())
+    return np.where(is_linear, share / n_linear, (1 - share) / n_others)

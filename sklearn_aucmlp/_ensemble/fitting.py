@@ -10,6 +10,10 @@ import numpy as np
 
 from .._encoding.encoder import Encoder, encode, input_features
 from .._encoding.inputs import Inputs, input_means
+from .._model.blend import Blend
+from .._model.calibration import IDENTITY, fit_line
+from .._model.member import Member
+from .._model.networks import Networks
 from .._network.batches import Undersampler
 from .._network.constraints import weight_signs
 from .._network.folds import Folds
@@ -23,13 +27,11 @@ from .._network.validation import (
     held_out_scores,
     set_validator,
 )
+from .._table.target import Target
 from .._utils.typing import Array
 from ..metrics._auc import auc_and_errors
 from ..solvers import Solver
-from .blend import Blend
-from .calibration import IDENTITY, fit_calibration
 from .data import EncodedRows
-from .member import Member
 from .recipe import Recipe, count_rarer
 
 # Unless it decides when to stop, the training loss only fills ``loss_curve_``. It is
@@ -58,9 +60,9 @@ class MemberFit(NamedTuple):
     # Each network's calibrated scores of the same few rows, up to a constant, in the
     # shape (n_networks, n_shared_rows). It is empty without held-out folds.
     by_network: Array
-    auc: float  # of those log-odds; NaN if they are of training rows
-    alpha: float  # the weight decay that was used
-    history: History
+    auc: float  # of the log-odds; NaN if they are of training rows
+    alpha: float = math.nan  # the weight decay that was used
+    history: History | None = None  # Trees have none.
 
 
 def fit_member(
@@ -69,7 +71,7 @@ def fit_member(
     recipe: Recipe,
     rng: np.random.Generator,
     runtime: Runtime,
-    previous: Member | None = None,
+    previous: Networks | None = None,
 ) -> MemberFit:
     """Train the networks of a recipe, from scratch or from a `previous` member."""
     target = data.train.target
@@ -84,7 +86,7 @@ def fit_member(
 
     parametrisation = _parametrise(data, encoder, inputs, folds, network, recipe)
     if previous:
-        start = parametrisation.resume(previous.weights(np.float32), previous.scales)
+        start = previous.resume(parametrisation)
     else:
         start = parametrisation.start(network.initial_weights(recipe.n_networks, rng))
     alpha = recipe.alpha_for(n_rows, inputs.n_inputs)
@@ -114,31 +116,43 @@ def fit_member(
     coefs = [layer[:, :-1].copy() for layer in layers]
     if encoder:
         encoder.centre_levels(coefs[0], data.schema)
-    member = Member(
+    member = Networks(
         encoder=encoder,
         coefs=coefs,
         intercepts=[layer[:, -1].copy() for layer in layers],
         activation=recipe.activation,
         loss=recipe.loss,
-        calibration=IDENTITY,
+        line=IDENTITY,
+        offsets=np.zeros(recipe.n_networks),
         n_bins=n_bins,
         scales=parametrisation.scales(history.best_weights),
     )
     validation = data.validation or data.train
     if folds.n_folds:
         score, by_network = held_out_scores(problem, weights)
+        means = by_network.mean(axis=1, dtype=np.float64)
+        member = replace(member, offsets=means - means.mean())
     else:
         # Score exactly as prediction does, so that a cut-off rule holds on these rows.
-        score = Blend.of_one(member).log_odds(validation.table)
+        score = Blend.of_one(member).score(validation.table)
         by_network = np.empty((0, 0))
-    slope, intercept = calibration = fit_calibration(score, validation.target)
-    member = replace(member, calibration=calibration)
-    auc = math.nan
-    if validator is not None:
-        scored = ~np.isnan(score)
-        auc, _ = auc_and_errors(validation.target.take(scored), score[scored])
-    log_odds = slope * score + intercept
-    return MemberFit(member, log_odds, slope * by_network, auc, alpha, history)
+    line = fit_line(score, validation.target)
+    slope, intercept = line
+    return MemberFit(
+        member=replace(member, line=line),
+        log_odds=slope * score + intercept,
+        by_network=slope * by_network,
+        auc=math.nan if validator is None else held_out_auc(score, validation.target),
+        alpha=alpha,
+        history=history,
+    )
+
+
+def held_out_auc(score: Array, target: Target) -> float:
+    """Return the AUC of the rows that have a score."""
+    scored = ~np.isnan(score)
+    auc, _ = auc_and_errors(target.take(scored), score[scored])
+    return auc
 
 
 def _parametrise(

@@ -5,7 +5,7 @@ So the result does not depend on how the work is shared out. Processes would gai
 little more than threads, but take as long to start as most fits take to finish.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event
@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs, parallel_config
 
+from .._model.networks import Networks
 from .._network.folds import Folds
 from .._network.training import warn_if_unfinished
 from .._utils.progress import progress_bar
 from .data import EncodedRows
 from .fitting import MemberFit, Runtime, fit_member
-from .member import Member
 from .recipe import Recipe
 
 # With fewer rows in an epoch, a training step releases the GIL too briefly for threads
@@ -31,7 +31,8 @@ def fit_members(
     data: EncodedRows,
     folds: Folds,
     recipes: list[Recipe],
-    previous: list[Member],
+    *,
+    previous: Sequence[Networks],
     seed: int,
     n_jobs: int | None,
     verbose: int,
@@ -48,7 +49,7 @@ def fit_members(
     n_epochs = sum(recipe.stopping.max_iter for recipe in recipes)
     with (
         progress_bar(verbose, n_epochs, "Training", "epoch") as advance,
-        _threads(n_jobs) as (threads, is_over),
+        thread_pool(n_jobs) as (threads, is_over),
     ):
         # The threads share the members or, if there is only one, its networks.
         map_members, map_networks = (threads, map) if side_by_side else (map, threads)
@@ -69,12 +70,14 @@ def fit_members(
 
         fitted = dict(zip(order, map_members(fit, order), strict=True))
     in_order = [fitted[index] for index in range(len(recipes))]
-    warn_if_unfinished([each.history for each in in_order])
+    warn_if_unfinished([each.history for each in in_order if each.history])
     return in_order
 
 
 @contextmanager
-def _threads(n_jobs: int | None) -> Iterator[tuple[Any, Event]]:
+def thread_pool(
+    n_jobs: int | None,
+) -> Iterator[tuple[Callable[..., Iterator[Any]], Event]]:
     """Yield a `map` that runs on `n_jobs` threads, and an event that ends their work.
 
     A step takes about a millisecond, which is too short for joblib's dispatch.

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from .._table.directions import feature_directions, read_directions
+from .._table.schema import Schema
 from .._utils.parameters import is_auto
 from .._utils.typing import Array
 from .built_in import FIRST_RATIO, built_in_members
@@ -25,8 +27,17 @@ Changes = dict[str, Any]
 
 # While these have their defaults, ``blend="auto"`` adds the built-in members.
 NETWORK_PARAMS = (
-    *("hidden_layer_sizes", "activation", "solver", "loss", "alpha", "n_networks"),
-    *("preprocessing", "n_bins", "column_decay", "column_dropout", "early_stopping"),
+    "hidden_layer_sizes",
+    "activation",
+    "solver",
+    "loss",
+    "alpha",
+    "n_networks",
+    "preprocessing",
+    "n_bins",
+    "column_decay",
+    "column_dropout",
+    "early_stopping",
 )
 MAY_CHANGE = (*NETWORK_PARAMS, "max_iter", "tol", "n_iter_no_change", "auc_tol")
 
@@ -34,17 +45,30 @@ MAY_CHANGE = (*NETWORK_PARAMS, "max_iter", "tol", "n_iter_no_change", "auc_tol")
 class Plan:
     """The classifier's parameters, as the recipes of its members."""
 
-    def __init__(
-        self, params: Params, defaults: Params, directions: Array | None
-    ) -> None:
-        self._params, self._directions = params, directions
-        differs = {k: _differs(params[k], defaults[k]) for k in NETWORK_PARAMS}
-        self._chosen = list(filter(differs.get, differs))  # what the user described
+    def __init__(self, params: Params, defaults: Params) -> None:
+        self._params = params
+        # These are the parameters by which the user described a network.
+        self._chosen = [
+            name for name in NETWORK_PARAMS if _differs(params[name], defaults[name])
+        ]
         blend = params["blend"]
-        self._blend = not self._chosen if is_auto(blend) else _checked(blend)
+        self.has_trees = isinstance(blend, str) and blend == "trees"
+        self._blend: bool | list[Changes]
+        if is_auto(blend):
+            self._blend = not self._chosen
+        else:
+            self._blend = self.has_trees or _checked(blend)
         # A network that the user described sees every row, as asked.
         ratio = math.inf if self._chosen else FIRST_RATIO
-        self._first = replace(make_recipe(params, directions), common_ratio=ratio)
+        self._first = replace(make_recipe(params, None), common_ratio=ratio)
+
+    def column_directions(self, schema: Schema) -> Array:
+        """Return the constraint on each column, in the shape (n_columns,)."""
+        return read_directions(self._params["monotonic_cst"], schema)
+
+    def directions(self, schema: Schema) -> Array | None:
+        """Return the constraint on each feature, or None if there is none."""
+        return feature_directions(self._params["monotonic_cst"], schema)
 
     @property
     def discovers(self) -> bool:
@@ -78,13 +102,15 @@ class Plan:
             for changes in others["changes"]
         ]
 
-    def recipes(self, others: Params) -> list[Recipe]:
-        """Return the recipes of all members."""
-        recipes = [self._first]
+    def recipes(self, schema: Schema, others: Params) -> list[Recipe]:
+        """Return the recipes of all members that are networks."""
+        directions = self.directions(schema)
+        first = make_recipe(self._params, directions)
+        recipes = [replace(first, common_ratio=self._first.common_ratio)]
         for number, changes in enumerate(self.changes(others)[1:], start=1):
             try:
                 params = _changed(self._params, changes)
-                recipes.append(make_recipe(params, self._directions))
+                recipes.append(make_recipe(params, directions))
             except ValueError as error:
                 raise ValueError(f"In entry {number} of blend: {error}") from error
         for place, ratio in enumerate(others.get("common_ratios", []), start=1):
@@ -99,14 +125,14 @@ def _differs(value: Any, default: Any) -> bool:
 
 
 def _checked(blend: Any) -> bool | list[Changes]:
-    """Return a `blend` that is not "auto" as a bool, or as copies of its dicts."""
+    """Return a `blend` that is no word as a bool, or as copies of its dicts."""
     if isinstance(blend, bool | np.bool_):
         return bool(blend)
     is_list = isinstance(blend, list | tuple)
     if not (is_list and all(isinstance(each, Mapping) for each in blend)):
         raise ValueError(
-            'blend must be "auto", True, False or a list of dicts of parameters; '
-            f"got {blend!r}."
+            'blend must be "auto", "trees", True, False or a list of dicts of '
+            f"parameters; got {blend!r}."
         )
     for key in (key for changes in blend for key in changes):
         if str(key).partition("__")[0] not in MAY_CHANGE:

@@ -11,13 +11,13 @@ from typing import Literal, NoReturn
 
 import numpy as np
 
+from .._model.networks import Networks
 from .._network.batches import SMALL_TABLE
 from .._network.training import Stopping
 from .._table.target import Target
 from .._utils.typing import Array
 from ..losses import LogLoss, Loss
 from ..solvers import Solver
-from .member import Member
 
 LARGE_TABLE, HUGE_TABLE = 10_000, 100_000  # rows
 MIN_EPOCH_ROWS = 300  # Undersampling leaves an epoch at least this many rows.
@@ -101,12 +101,12 @@ class Recipe:
         stopping = replace(self.stopping, patience=patience)
         return replace(stopping, min_iter=min_iter, margin=noise)
 
-    def check_can_continue(self, member: Member) -> None:
+    def check_can_continue(self, member: Networks) -> None:
         """Refuse a warm start from a member of another shape."""
         sizes = member.network.sizes
         unchanged = {
             "hidden_layer_sizes": self.hidden in (None, sizes[1:-1]),
-            "n_networks": self.n_networks == len(member.coefs[0]),
+            "n_networks": self.n_networks == member.n_networks,
             "the loss's number of outputs": self.loss.n_outputs == sizes[-1],
             "preprocessing": self.preprocess == (member.encoder is not None),
             "n_bins": not self.preprocess or self.n_bins in (None, member.n_bins),

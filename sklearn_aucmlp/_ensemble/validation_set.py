@@ -1,6 +1,6 @@
 """Read `X_val`, `y_val` and their weights, and check that they are like `X`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -20,15 +20,23 @@ MIN_DISTANCE = 0.3
 CHANCE_DISTANCE = 1.4  # about that test's critical value at the 5% level
 
 
+class ValidationSet(NamedTuple):
+    """The arguments of `fit` that have these names, as the user gave them."""
+
+    X_val: Any
+    y_val: Any
+    sample_weight_val: Any
+
+
 def read_validation_set(
-    given: dict[str, Any], schema: Schema, train: LabelledTable
+    given: ValidationSet, schema: Schema, train: LabelledTable
 ) -> LabelledTable | None:
-    """Read the ``X_val``, ``y_val`` and ``sample_weight_val`` of `fit`, if any."""
-    if all(value is None for value in given.values()):
+    """Read the validation rows, or return None if there are none."""
+    if all(value is None for value in given):
         return None
-    if given["X_val"] is None or given["y_val"] is None:
+    if given.X_val is None or given.y_val is None:
         raise ValueError("X_val and y_val go together; sample_weight_val needs both.")
-    X_val, y_val, weight = usable_rows(**given)
+    X_val, y_val, weight = usable_rows(**given._asdict())
     try:
         table = schema.read(X_val, "X_val")
     except ValueError as error:

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import expit
 
+from .._model.calibration import count_independent
 from .._table.target import Target
 from .._utils.typing import Array
 from ..metrics._intervals import effective_size
-from .calibration import count_independent
 
 # The prior weights count as this many rows of evidence. Chosen on the tuning tables.
 PRIOR_ROWS = 20.0

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 
 from .._table.header import are_strings
-from .._table.rows import usable_rows
-from .._table.target import Target, check_new_target, rows_of_class
+from .._table.target import rows_of_class
 from .._table.vectors import check_lengths
 from .._utils.typing import Array
 from ..metrics._auc import auc_score
@@ -52,7 +52,9 @@ class RankingClassifier(ClassifierMixin, DurableEstimator):
     """A two-class classifier that predicts and scores by its ``decision_function``."""
 
     classes_: Array
+    threshold_: float
     _pos_index: int  # the position of the positive class in `classes_`
+    _cuts_probability = True  # False if `threshold_` is a decision score
 
     def predict(self, X: Any) -> Array:
         """Give `pos_label` to the rows whose score is at least `threshold_`.
@@ -92,12 +94,9 @@ class RankingClassifier(ClassifierMixin, DurableEstimator):
         check_lengths("X and y", decision, is_second)
         return auc_score(is_second, decision, sample_weight=sample_weight)
 
-    def _check_new_rows(
-        self, X: Any, y: Any, weight: Any, groups: Any
-    ) -> tuple[Any, Target]:
-        """Check the arguments of ``recalibrate``, and drop any empty rows."""
-        X, y, *vectors = usable_rows(X=X, y=y, sample_weight=weight, groups=groups)
-        return X, check_new_target(y, self.classes_, self._pos_index, *vectors)
+    def _was_fitted_on(self, X: Any, y: Any) -> bool:
+        """Tell whether these are the training rows, if the estimator can tell."""
+        return False
 
     def _set_feature_names(self, names: list[Any] | None) -> None:
         """Set ``feature_names_in_`` only if all are strings, as scikit-learn does."""
@@ -109,6 +108,38 @@ class RankingClassifier(ClassifierMixin, DurableEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+class CutOff(NamedTuple):
+    """Where a fitted estimator cuts, and for which class."""
+
+    pos_index: int
+    threshold: float
+    is_probability: bool  # False if the threshold is a decision score
+
+
+def cut_off_of(estimator: RankingClassifier) -> CutOff:
+    return CutOff(
+        pos_index=estimator._pos_index,
+        threshold=estimator.threshold_,
+        is_probability=estimator._cuts_probability,
+    )
+
+
+def was_fitted_on(model: Any, X: Any, y: Any) -> bool:
+    """Tell whether a fitted model of any kind is known to have had just these rows.
+
+    Only our own estimators can tell, also at the end of a pipeline or a search.
+    """
+    if isinstance(model, Pipeline):
+        last = model.steps[-1][1]
+        can_tell = isinstance(last, RankingClassifier | Pipeline)
+        if can_tell and len(model.steps) > 1:
+            X = model[:-1].transform(X)
+        return can_tell and was_fitted_on(last, X, y)
+    if hasattr(model, "best_estimator_"):
+        return was_fitted_on(model.best_estimator_, X, y)
+    return isinstance(model, RankingClassifier) and model._was_fitted_on(X, y)
 
 
 def migrated(

@@ -29,6 +29,9 @@ from ..metrics._threshold import operating_point
 _DRIFT_FACTOR, _DRIFT_ROWS = 2.5, 10
 _TRIED_ROWS = 5000  # enough to see what share a cut-off flags
 
+# It may well flag no row of a rare class, so it is never warned of.
+DEFAULT_THRESHOLD = 0.5
+
 Scored = tuple[Mask, Array]  # some rows' classes and scores, each of shape (n_rows,)
 
 
@@ -71,6 +74,14 @@ def resolve_threshold(
     if cut == math.inf:
         above_all = math.nextafter(roc.scores[0], math.inf)
         return max(above_all, 1.0) if probability else above_all
+    return cut
+
+
+def fit_threshold(threshold: float | Rule, target: Target, risk: Array) -> float:
+    """Return the cut-off for a final model's risks, and warn if it is useless."""
+    cut = resolve_threshold(threshold, target, risk)
+    if threshold != DEFAULT_THRESHOLD:
+        warn_if_threshold_fails(threshold, cut, tried=(target.positive, risk))
     return cut
 
 

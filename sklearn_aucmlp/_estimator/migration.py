@@ -111,9 +111,32 @@ def classifier_from_3(state: dict[str, Any]) -> None:
 
 
 def classifier_from_4(state: dict[str, Any]) -> None:
-    """Keep the readers of format 4 as they read then."""
-    if "coefs_" in state:
-        state["_schema"] = schema_from_4(state["_schema"])
+    """Gather the fitted state into one model. What format 4 did not keep is None."""
+    if "coefs_" not in state:
+        return
+    old = state.pop("_blend")
+    members = []
+    for fields, encoder in zip(old["members"], old["features_of_member"], strict=True):
+        member = fields | {"kind": "networks", "encoder": encoder}
+        member["line"] = member.pop("calibration")
+        member["offsets"] = np.zeros(len(member["coefs"][0]))
+        members.append(member)
+    encoders = [each and each | {"kind": "encoder"} for each in old["features"]]
+    state["_model"] = {
+        "schema": schema_from_4(state.pop("_schema")),
+        "blend": {"encoders": encoders, "members": members, "weights": old["weights"]},
+        "calibration": {
+            "line": old["calibration"],
+            "curvature": old["curvature"],
+            "recalibration": old["recalibration"],
+            "base_variance": math.nan,
+        },
+        "n_folds": None,
+        "profile": state.pop("_profile"),
+        "histograms": state.pop("_histograms"),
+        "risks": None,
+        "fingerprint": None,
+    }
 
 
 CLASSIFIER = {

@@ -1,1 +1,1 @@
-"""Look into a fitted classifier: explanations, importances and shifted inputs."""
+"""Compare new rows with the training rows, column by column."""

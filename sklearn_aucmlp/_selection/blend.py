@@ -5,6 +5,7 @@ calibrated once more, since a mean is less extreme than its parts.
 """
 
 import traceback
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -12,15 +13,15 @@ from scipy.special import expit
 from sklearn.utils.metaestimators import available_if
 
 from .._cv.fitting import Failure
-from .._ensemble import calibration
-from .._ensemble.calibration import IDENTITY, NO_CURVATURE, fit_calibration
 from .._ensemble.weights import blend_weights
-from .._estimator.base import RankingClassifier
+from .._estimator.decision import DEFAULT_THRESHOLD
+from .._model.calibration import Calibration, fit_calibration, fit_line
+from .._model.estimator import RiskClassifier
 from .._network.folds import deal_folds
 from .._table.target import Target
-from .._utils.columns import Columns
+from .._utils.columns import Columns, fields_of
 from .._utils.typing import Array, Mask
-from .migration import blend_from_3
+from . import migration
 from .results import report_failures, succeeded
 from .search import Search
 from .summary import Evaluator, Summaries
@@ -33,70 +34,8 @@ N_STACKING_FOLDS = 5
 PROBABILITY_FLOOR = 1 / 50
 
 
-class BlendedClassifier(RankingClassifier):
-    """A selector's fitted blend: the weighted mean of its parts' calibrated log-odds.
-
-    It is made by `ROCModelSelector`, and cannot be fitted by itself. Like any winner,
-    it predicts at a probability of 0.5, and not at the selector's cut-off.
-    """
-
-    estimators_: list[Any]  # the fitted candidates that have a weight
-    _stack: dict[str, Any]  # the fields of their `Stack`
-    _recalibration: Array  # a slope and an intercept, for a new site
-    _prevalence: float | None
-    # The candidate that provides `input_shift` and `columns_`, if any does.
-    _reader: Any = None
-
-    _migrations: ClassVar = {3: blend_from_3}
-
-    def fit(self, X: Any, y: Any) -> Self:
-        raise ValueError("A blend cannot be fitted alone. Fit the ROCModelSelector.")
-
-    def decision_function(self, X: Any) -> Array:
-        """Return the log-odds of ``classes_[1]``."""
-        odds = self._recalibration[0] * self._log_odds(X) + self._recalibration[1]
-        return odds if self._pos_index == 1 else -odds
-
-    def predict_proba(self, X: Any) -> Array:
-        return expit(np.outer(self.decision_function(X), [-1, 1]))
-
-    def recalibrate(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        groups: Any = None,
-        slope: bool = True,
-    ) -> Self:
-        """Recalibrate in place, as `AUCMLPClassifier.recalibrate` does."""
-        X, target = self._check_new_rows(X, y, sample_weight, groups)
-        arguments = self._log_odds(X), target, self._prevalence, slope
-        self._recalibration = calibration.fit_recalibration(*arguments)
-        return self
-
-    @available_if(lambda blend: blend._reader is not None)
-    def input_shift(self, X: Any) -> Columns:
-        """Compare new rows with those of fit, as `AUCMLPClassifier` does."""
-        return self._reader.input_shift(X)
-
-    @property
-    def columns_(self) -> Columns:
-        return self._reader.columns_
-
-    @property
-    def recalibration_(self) -> dict[str, float]:
-        slope, intercept = self._recalibration.tolist()
-        return {"intercept": intercept, "slope": slope}
-
-    def _log_odds(self, X: Any) -> Array:
-        stack = Stack(**self._stack)
-        parts = zip(self.estimators_, stack.is_probability, strict=True)
-        scores = [positive_scores(m, X, self._pos_index, kind) for m, kind in parts]
-        return stack.log_odds(np.array(scores))
-
-
 class Stack(NamedTuple):
-    """The map from the parts' scores, of shape (n_parts, n_rows), to log-odds.
+    """The map from the parts' scores, of shape (n_parts, n_rows), to the blend's.
 
     Attributes
     ----------
@@ -108,113 +47,186 @@ class Stack(NamedTuple):
         The slope and the intercept that calibrate each part.
     weights : ndarray of shape (n_parts,)
         Each part's share of the mean.
-    line, curvature : ndarray of shapes (2,) and (3,)
-        The calibration of the mean, as in the classifier.
     """
 
     is_probability: Mask
     floor: float
     lines: Array
     weights: Array
-    line: Array
-    curvature: Array
 
-    def log_odds(self, scores: Array) -> Array:
-        mean = self.weights @ self.calibrated(scores)
-        odds = self.line[0] * mean + self.line[1]
-        return calibration.apply_curvature(odds, self.curvature)
+    def score(self, scores: Array) -> Array:
+        unbounded = _unbounded(scores, self.is_probability, self.floor)
+        return self.weights @ (self.lines[:, :1] * unbounded + self.lines[:, 1:])
 
-    def calibrated(self, scores: Array) -> Array:
-        """Return each part's own log-odds, in the shape of `scores`."""
-        # Infinite decision scores arrive as the largest float, whose square overflows.
-        odds, risk = np.clip(scores, -1e100, 1e100), scores[self.is_probability]
-        ratio = (risk + self.floor) / (1 - risk + self.floor)
-        odds[self.is_probability] = np.log(ratio)
-        return self.lines[:, :1] * odds + self.lines[:, 1:]
+    def take(self, parts: Array) -> Self:
+        return self._replace(
+            is_probability=self.is_probability[parts],
+            lines=self.lines[parts],
+            weights=self.weights[parts],
+        )
 
 
-def fit_stack(
-    scores: Array, is_probability: Mask, target: Target, prior: Array
-) -> Stack:
-    """Calibrate each part's out-of-fold scores, weigh them, and calibrate the mean.
+@dataclass(frozen=True, eq=False)
+class CandidateBlend:
+    """Fitted candidates, their `Stack`, and the calibration of its score."""
 
-    `scores` has the shape (n_parts, n_rows), and `is_probability` and `prior` the shape
-    (n_parts,). The sum of `prior` is the number of rows that it counts as.
+    estimators: list[Any]
+    pos_index: int
+    stack: Stack
+    calibration: Calibration
+
+    def score(self, X: Any) -> Array:
+        parts = zip(self.estimators, self.stack.is_probability, strict=True)
+        scores = [
+            positive_scores(model, X, self.pos_index, is_probability)
+            for model, is_probability in parts
+        ]
+        return self.stack.score(np.array(scores))
+
+
+class BlendedClassifier(RiskClassifier):
+    """A selector's fitted blend: the weighted mean of its parts' calibrated log-odds.
+
+    It is made by `ROCModelSelector`, and cannot be fitted by itself. Like any winner,
+    it predicts at a probability of 0.5, and not at the selector's cut-off.
     """
-    share = np.average(target.positive, weights=target.population_weight)
-    lines = np.tile(IDENTITY, (len(scores), 1))
-    floor = PROBABILITY_FLOOR * min(share, 1 - share)
-    # Until its lines are fitted, the stack only turns probabilities into log-odds.
-    stack = Stack(is_probability, floor, lines, prior, IDENTITY, NO_CURVATURE)
-    lines = np.array([fit_calibration(raw, target) for raw in stack.calibrated(scores)])
-    log_odds = stack._replace(lines=lines).calibrated(scores)
-    weights = blend_weights(log_odds, target, prior / prior.sum(), prior.sum())
-    mean = weights @ log_odds
-    maps = calibration.fit_curvature(mean, target, fit_calibration(mean, target))
-    # So far the risks suit the rows as they were sampled.
-    shift = target.at_prevalence(target.prevalence).prevalence_shift
-    line, curvature = calibration.shifted(*maps, shift)
-    return stack._replace(lines=lines, weights=weights, line=line, curvature=curvature)
+
+    threshold = threshold_ = DEFAULT_THRESHOLD
+    _model: CandidateBlend
+    # The candidate that provides `input_shift` and `columns_`, if any does.
+    _reader: Any = None
+    _migrations: ClassVar = migration.BLEND
+
+    @classmethod
+    def of(cls, model: CandidateBlend, target: Target) -> Self:
+        blend = cls()
+        blend._model = model
+        blend.prevalence = target.prevalence
+        blend.classes_ = target.classes
+        blend._pos_index = target.pos_index
+        for estimator in reversed(model.estimators):  # So the first one prevails.
+            if hasattr(estimator, "input_shift"):
+                blend._reader = estimator
+            if hasattr(estimator, "n_features_in_"):
+                blend.n_features_in_ = estimator.n_features_in_
+        return blend
+
+    def fit(self, X: Any, y: Any) -> Self:
+        raise ValueError("A blend cannot be fitted alone. Fit the ROCModelSelector.")
+
+    @available_if(lambda blend: blend._reader is not None)
+    def input_shift(self, X: Any) -> Columns:
+        """Compare new rows with those of fit, as `AUCMLPClassifier` does."""
+        return self._reader.input_shift(X)
+
+    @property
+    def estimators_(self) -> list[Any]:
+        """The fitted candidates that have a weight."""
+        return self._model.estimators
+
+    @property
+    def columns_(self) -> Columns:
+        return self._reader.columns_
+
+    def __getstate__(self) -> dict[str, Any]:
+        model = fields_of(self._model) | {
+            "stack": self._model.stack._asdict(),
+            "calibration": fields_of(self._model.calibration),
+        }
+        return super().__getstate__() | {"_model": model}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        saved = vars(self)["_model"]
+        self._model = CandidateBlend(
+            estimators=saved["estimators"],
+            pos_index=saved["pos_index"],
+            stack=Stack(**saved["stack"]),
+            calibration=Calibration(**saved["calibration"]),
+        )
 
 
-def cross_fit(
-    scores: Array, is_probability: Mask, target: Target, prior: Array
-) -> Array:
-    """Return log-odds of shape (n_rows,), each from a stack fitted without its row."""
-    folds = deal_folds(target, N_STACKING_FOLDS, seed=0)
-    if folds is None:  # one class is a single row or group
-        return fit_stack(scores, is_probability, target, prior).log_odds(scores)
-    odds = np.empty(len(folds))
-    for fold in range(folds.max() + 1):
-        held = folds == fold
-        stack = fit_stack(scores[:, ~held], is_probability, target.take(~held), prior)
-        odds[held] = stack.log_odds(scores[:, held])
-    return odds
+class FittedBlend(NamedTuple):
+    """What `blend_candidates` returns."""
 
-
-def _join(stack: Stack, models: dict[int, Any], target: Target) -> BlendedClassifier:
-    """Join the fitted `models`, whose keys are their places in the stack."""
-    blend, parts = BlendedClassifier(), np.flatnonzero(stack.weights)
-    blend.estimators_ = [models[part] for part in parts.tolist()]
-    blend._stack = stack._asdict()
-    for field in ("is_probability", "lines", "weights"):
-        blend._stack[field] = blend._stack[field][parts]
-    blend._recalibration, blend._prevalence = IDENTITY.copy(), target.prevalence
-    blend.classes_, blend._pos_index = target.classes, target.pos_index
-    for model in reversed(models.values()):  # so that the first one prevails
-        if hasattr(model, "input_shift"):
-            blend._reader = model
-        if hasattr(model, "n_features_in_"):
-            blend.n_features_in_ = model.n_features_in_
-    return blend
+    classifier: BlendedClassifier
+    weights: Array  # (n_candidates,)
+    out_of_fold_risk: Array  # (n_samples,)
 
 
 def blend_candidates(
     search: Search, summaries: Summaries, evaluator: Evaluator
-) -> tuple[BlendedClassifier, Array, Array]:
-    """Return the blend, each candidate's weight, and each row's out-of-fold risk.
+) -> FittedBlend:
+    """Weigh the candidates, and refit those that have a weight.
 
     A candidate whose refit fails drops out, and its summary becomes a `Failure`.
     """
-    alive, target = succeeded(summaries), search.data.target
+    alive = succeeded(summaries)
     if not alive:
         report_failures(search.candidates, summaries)
     scores = np.array([evaluator.by_row(each.pooled) for each in alive.values()])
-    rows = ~np.isnan(scores[0]) & (target.weight_or_ones > 0)
     is_probability = np.array([each.cuts_probability for each in alive.values()])
-    prior = search.prior[list(alive)]
-    prior *= search.prior.sum() / prior.sum()
-    arguments = scores[:, rows], is_probability, target.take(rows), prior
-    stack, models = fit_stack(*arguments), {}
-    for place, index in enumerate(alive):
+    target = search.data.target
+    rows = ~np.isnan(scores[0]) & (target.weight_or_ones > 0)
+    stack, calibration = fit_stack(scores[:, rows], is_probability, target.take(rows))
+
+    weights = np.zeros(len(summaries))
+    weights[list(alive)] = stack.weights
+    estimators = []
+    for index in np.flatnonzero(weights).tolist():
         try:
-            if stack.weights[place] or index in search.fitted:
-                models[place] = search.refit(index)
+            estimators.append(search.refit(index))
         except Exception:
             summaries[index] = Failure(traceback.format_exc())
             return blend_candidates(search, summaries, evaluator)
-    weights = np.zeros(len(summaries))
-    weights[list(alive)] = stack.weights
-    odds = stack.log_odds(scores)
-    odds[rows] = cross_fit(*arguments)
-    return _join(stack, models, target), weights, expit(odds)
+    model = CandidateBlend(
+        estimators=estimators,
+        pos_index=target.pos_index,
+        stack=stack.take(np.flatnonzero(stack.weights)),
+        calibration=calibration,
+    )
+    log_odds = calibration.log_odds(stack.score(scores))
+    log_odds[rows] = cross_fit(scores[:, rows], is_probability, target.take(rows))
+    return FittedBlend(BlendedClassifier.of(model, target), weights, expit(log_odds))
+
+
+def fit_stack(
+    scores: Array, is_probability: Mask, target: Target
+) -> tuple[Stack, Calibration]:
+    """Calibrate each part's out-of-fold scores, weigh them, and calibrate the mean.
+
+    `scores` has the shape (n_parts, n_rows), and `is_probability` (n_parts,).
+    """
+    share = np.average(target.positive, weights=target.population_weight)
+    floor = PROBABILITY_FLOOR * min(share, 1 - share)
+    unbounded = _unbounded(scores, is_probability, floor)
+    lines = np.array([fit_line(part, target) for part in unbounded])
+    log_odds = lines[:, :1] * unbounded + lines[:, 1:]
+    equal = np.full(len(scores), 1 / len(scores))
+    weights = blend_weights(log_odds, target, equal)
+    calibration = fit_calibration(weights @ log_odds, target, may_curve=True)
+    return Stack(is_probability, floor, lines, weights), calibration
+
+
+def cross_fit(scores: Array, is_probability: Mask, target: Target) -> Array:
+    """Return log-odds of shape (n_rows,), each from a stack fitted without its row."""
+    folds = deal_folds(target, N_STACKING_FOLDS, seed=0)
+    if folds is None:  # One class is a single row or group.
+        stack, calibration = fit_stack(scores, is_probability, target)
+        return calibration.log_odds(stack.score(scores))
+    log_odds = np.empty(len(folds))
+    for fold in range(folds.max() + 1):
+        held = folds == fold
+        others = target.take(~held)
+        stack, calibration = fit_stack(scores[:, ~held], is_probability, others)
+        log_odds[held] = calibration.log_odds(stack.score(scores[:, held]))
+    return log_odds
+
+
+def _unbounded(scores: Array, is_probability: Mask, floor: float) -> Array:
+    """Turn the parts' probabilities into log-odds, and keep their decision scores."""
+    # Infinite decision scores arrive as the largest float, whose square overflows.
+    unbounded = np.clip(scores, -1e100, 1e100)
+    risk = scores[is_probability]
+    unbounded[is_probability] = np.log((risk + floor) / (1 - risk + floor))
+    return unbounded

@@ -1,18 +1,15 @@
-"""Bring saved selectors and blends from each format to the next, in place.
+"""Bring saved selectors and blends from each format to the next, in place."""
 
-`TableMatrix` is here because only portfolios that were saved in format 3 use it.
-"""
-
+import math
 from typing import Any
 
 import numpy as np
-from scipy import sparse, stats
-from sklearn.base import TransformerMixin
+from scipy import stats
 
-from .._estimator.base import DurableEstimator
-from .._table.readers.base import Ignored
-from .._utils.typing import Array
 from .comparison import compare, fold_differences
+
+# A portfolio of format 3 that format 4 saved again names this class by this module.
+from .saved_portfolios import TableMatrix  # noqa: F401
 
 
 def selector_from_1(state: dict[str, Any]) -> None:
@@ -43,7 +40,16 @@ def selector_from_3(state: dict[str, Any]) -> None:
         state["_column_names"] = state.pop("_unchecked_names")
 
 
-SELECTOR = {1: selector_from_1, 2: selector_from_2, 3: selector_from_3}
+def selector_from_4(state: dict[str, Any]) -> None:
+    state["column_types"] = None
+
+
+SELECTOR = {
+    1: selector_from_1,
+    2: selector_from_2,
+    3: selector_from_3,
+    4: selector_from_4,
+}
 
 
 def blend_from_3(state: dict[str, Any]) -> None:
@@ -52,36 +58,25 @@ def blend_from_3(state: dict[str, Any]) -> None:
     state["_stack"]["curvature"] = state["_stack"].pop("bend")
 
 
-class TableMatrix(TransformerMixin, DurableEstimator):
-    """The inputs of the scikit-learn models in a portfolio that was saved in format 3.
+def blend_from_4(state: dict[str, Any]) -> None:
+    """Gather the parts into one model, with the classifier's kind of calibration."""
+    stack = dict(state.pop("_stack"))
+    calibration = {
+        "line": stack.pop("line"),
+        "curvature": stack.pop("curvature"),
+        "recalibration": state.pop("_recalibration"),
+        "base_variance": math.nan,
+    }
+    state["_model"] = {
+        "estimators": state.pop("estimators_"),
+        "pos_index": state["_pos_index"],
+        "stack": stack,
+        "calibration": calibration,
+    }
+    state["prevalence"] = state.pop("_prevalence")
 
-    Their trees split on exactly these columns, so it cannot be migrated to
-    `TreeInputs`. Numbers are centred and scaled, with a flag for gaps. A category has a
-    flag for each of its 20 commonest levels, and their frequency if it has more.
-    """
 
-    networks: Any
-
-    def fit(self, X: Any, y: Any = None) -> None:
-        raise ValueError("This step cannot be fitted anew. Fit the ROCModelSelector.")
-
-    def transform(self, X: Any) -> Array:
-        schema = self.networks._schema
-        numbers, levels = schema.read(X)
-        # Format 3 kept a column of gaps for each column that was empty in fit.
-        if places := [schema.first_number(j) for j in sorted(schema.of_type(Ignored))]:
-            numbers = np.insert(numbers, places, np.nan, axis=1)
-        numbers = numbers[:, self.columns_]
-        numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
-        with np.errstate(over="ignore"):
-            scaled = (numbers.astype(np.float64) / 2 - self.centres_) / self.scales_
-        scaled = np.nan_to_num(scaled.clip(-1e30, 1e30))
-        parts = [scaled, np.isnan(numbers[:, self.gaps_])]
-        for column, known in zip(levels.T, self.levels_, strict=True):
-            parts.append(column[:, None] == known[: 1 if len(known) == 2 else 20])
-            if len(known) > 20:
-                parts.append(np.log1p(self.counts_[column, None]))
-        return np.hstack(parts, dtype=np.float32)
+BLEND = {3: blend_from_3, 4: blend_from_4}
 
 
 def _upgrade_comparison(state: dict[str, Any]) -> dict[str, Any]:

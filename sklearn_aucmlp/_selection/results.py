@@ -13,7 +13,7 @@ from .._utils.caller import warn_caller
 from .._utils.typing import Array
 from ..metrics._scorers import MEASURES
 from .candidates import Candidate
-from .criterion import criterion_column
+from .criterion import Criterion, criterion_column
 from .summary import Evaluator, Summaries, Summary
 
 MAX_CAUSES_SHOWN = 5  # tracebacks in one message
@@ -77,6 +77,21 @@ def results_table(
         rank = stats.rankdata(np.nan_to_num(-mean, nan=np.inf), method="min")
         results[f"rank_test_{name}"] = rank.astype(np.int32)
     results["var_delta"] = results["std_test_neg_error"] ** 2
+    return results
+
+
+def untested_table(candidate: Candidate, criterion: Criterion) -> dict[str, Any]:
+    """Return the ``cv_results_`` of a lone candidate that was not cross-validated."""
+    results: dict[str, Any] = {"params": [candidate.params]}
+    for name in candidate.params:
+        results[f"param_{name}"] = _parameter_column([candidate.params], name)
+    metrics = dict.fromkeys([*MEASURES, criterion_column(criterion)])
+    for name in ("fit_time", "score_time", *(f"test_{each}" for each in metrics)):
+        results[f"mean_{name}"] = np.full(1, np.nan)
+        results[f"std_{name}"] = np.full(1, np.nan)
+    for name in metrics:
+        results[f"rank_test_{name}"] = np.ones(1, np.int32)
+    results["var_delta"] = np.full(1, np.nan)
     return results
 
 

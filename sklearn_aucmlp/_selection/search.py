@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from .._cv.data import FitArguments
 from .._cv.fitting import Failure, FoldScores, fit_clone, fit_fold
 from .._cv.parallel import in_parallel
 from .._cv.splits import make_splits, refuse_split_groups
-from .._ensemble.weights import PRIOR_ROWS
 from .._utils.progress import progress_bar
 from .cache import FitCache
 from .candidates import Candidate
@@ -29,14 +26,15 @@ class Search:
 
     Attributes
     ----------
-    prior : ndarray of shape (n_candidates,)
-        The weights that a blend is drawn toward. Their sum is how many rows of evidence
-        they count as.
+    fold_models : list
+        For each candidate, what is fitted on a fold. It reads the columns as the whole
+        table does.
     fitted : dict
         The candidates that have been fitted on all rows, by index.
     """
 
     candidates: list[Candidate]
+    fold_models: list[Any]
     data: FitArguments
     cv: Any
     random_state: Any
@@ -44,7 +42,6 @@ class Search:
     def __post_init__(self) -> None:
         self.splits = make_splits(self.cv, self.data, self.random_state)
         refuse_split_groups(self.splits, self.data.target)
-        self.prior = np.full(len(self.candidates), PRIOR_ROWS / len(self.candidates))
         self.fitted: dict[int, Any] = {}
 
     def cross_validate(self, memory: Any, n_jobs: int | None, verbose: int) -> Finished:
@@ -80,7 +77,7 @@ class Search:
                 left.append((index, fold))
             else:
                 yield index, fold, stored
-        tasks = ((candidates[i].estimator, data, splits[fold]) for i, fold in left)
+        tasks = ((self.fold_models[i], data, splits[fold]) for i, fold in left)
         with closing(in_parallel(fit_fold, tasks, n_jobs)) as outcomes:
             for number, outcome in outcomes:
                 index, fold = left[number]

@@ -6,10 +6,12 @@ These functions adapt them to the selector's positive class, prevalence and colu
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from .._cv.nested import own_pos_label
+from .._estimator.base import CutOff, RankingClassifier, cut_off_of
 from .._estimator.decision import signed_decision
+from .._model.explanation import Explanation
 from .._table.header import match_names
 from .._utils.typing import Array
 from ..metrics._response import get_response
@@ -42,14 +44,32 @@ def distance(score: Array, cut: float, pos_index: int, probability: bool) -> Arr
     return signed_decision(margin, score >= cut, pos_index)
 
 
+def cut_log_odds(selector: CutOff, winner: CutOff) -> float:
+    """Return a selector's cut-off as log-odds, if its winner is one of ours."""
+    if selector.is_probability:
+        return float(logit(min(selector.threshold, 1.0)))
+    # The selector cuts decision_function, which starts at the winner's own cut-off.
+    start = float(logit(np.clip(winner.threshold, 1e-300, 1 - 1e-16)))
+    is_same_class = selector.pos_index == winner.pos_index
+    return selector.threshold + (start if is_same_class else -start)
+
+
 def explain(model: Any, X: Any, classes: Array, pos_index: int, shift: float) -> Any:
     """Return a model's explanation, for the selector's class and prevalence."""
     found = model.explain(X)
-    label = own_pos_label(model)
-    own_index = 1 if label is None else classes.tolist().index(label)
-    sign = 1 if getattr(model, "_pos_index", own_index) == pos_index else -1
+    sign = 1 if own_pos_index(model, classes) == pos_index else -1
+    if isinstance(found, Explanation):
+        return found.rescaled(sign, shift)
     base_value = sign * found.base_value + shift
     return type(found)(sign * found.values, base_value, found.feature_names)
+
+
+def own_pos_index(model: Any, classes: Array) -> int:
+    """Return the position of the class that a fitted model takes for positive."""
+    if isinstance(model, RankingClassifier):
+        return cut_off_of(model).pos_index
+    label = own_pos_label(model)
+    return 1 if label is None else classes.tolist().index(label)
 
 
 def column_labels(X: Any) -> list[Any] | None:

@@ -4,23 +4,24 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._classifier import AUCMLPClassifier
+from .._estimator.base import cut_off_of
+from .._model.estimator import TableClassifier, fitted_model
 from .._selection.blend import BlendedClassifier
+from .._selection.winner import cut_log_odds
 from .._selector import ROCModelSelector
 from .._utils.spelling import listed
 from .._utils.typing import Array
-from ._blend import add_log_odds
 from ._graph import Graph
+from ._model import add_log_odds
 from ._sources import OUTPUTS, input_sources
 from ._steps import add_step
 from ._table import read_columns
 
 
-def to_onnx(model: AUCMLPClassifier | ROCModelSelector | Pipeline) -> Any:
+def to_onnx(model: TableClassifier | ROCModelSelector | Pipeline) -> Any:
     """Return a fitted model in ONNX's standard operators.
 
     The graph holds the preprocessing, the blend, the calibration and the cut-off. See
@@ -57,7 +58,9 @@ def build_graph(model: Any) -> tuple[Graph, list[Any] | None, list[str]]:
     """Return a model's graph, the names of its columns, and each one's input."""
     steps, last = _take_apart(model)
     inner, classifier = _take_apart(getattr(last, "best_estimator_", last), within=last)
-    graph, schema = Graph(), classifier._schema
+    graph = Graph()
+    fitted = fitted_model(classifier)
+    schema = fitted.schema
     # The first step that was fitted knows the columns.
     first = next(_fitted_steps(steps + inner), None)
     names = schema.names if first is None else getattr(first, "feature_names_in_", None)
@@ -70,15 +73,17 @@ def build_graph(model: Any) -> tuple[Graph, list[Any] | None, list[str]]:
     for name, step in steps + inner:
         columns = add_step(graph, name, step, columns)
     table = read_columns(graph, schema, columns)
-    log_odds = add_log_odds(graph, classifier._blend, schema, table)
+    log_odds = add_log_odds(graph, fitted, table)
     log_odds = graph.nan_if_refused(log_odds)
 
-    signs = np.array([-1.0, 1.0] if classifier._pos_index == 1 else [1.0, -1.0])
+    own = cut_off_of(classifier)
+    signs = np.array([-1.0, 1.0] if own.pos_index == 1 else [1.0, -1.0])
     by_class = graph.op("Mul", log_odds, signs)
     # A selector has a positive class and a cut-off of its own.
-    positive = last._pos_index
+    final = cut_off_of(last)
+    positive = final.pos_index
     own_log_odds = graph.op("Gather", by_class, positive, axis=1)
-    is_positive = graph.op("GreaterOrEqual", own_log_odds, _cut(last, classifier))
+    is_positive = graph.op("GreaterOrEqual", own_log_odds, cut_log_odds(final, own))
     labels = _plain_labels(last.classes_)[[1 - positive, positive]]
     label = graph.op("Gather", labels, graph.cast(is_positive, np.int64))
 
@@ -96,15 +101,16 @@ def _take_apart(model: Any, within: Any = None) -> tuple[list[tuple[str, Any]], 
         model = model.steps[-1][1]
     if isinstance(model, BlendedClassifier):
         raise ValueError(
-            "A blend of candidates cannot be exported, since it may hold trees and "
-            "other models. Fit an AUCMLPClassifier, or save the selector with pickle."
+            "A blend of candidates cannot be exported, since it may hold any "
+            'models. Fit an AUCMLPClassifier, for trees with blend="trees", or save '
+            "the selector with pickle."
         )
-    if within is not None and not isinstance(model, AUCMLPClassifier):
+    if within is not None and not isinstance(model, TableClassifier):
         raise ValueError(
             f"The selector's winner is a {type(model).__name__}, and only an "
             "AUCMLPClassifier can be exported. For others, try skl2onnx."
         )
-    if not isinstance(model, AUCMLPClassifier | ROCModelSelector):
+    if not isinstance(model, TableClassifier | ROCModelSelector):
         raise ValueError(
             "to_onnx takes an AUCMLPClassifier, a ROCModelSelector whose winner is "
             f"one, or a pipeline that ends in either; got a {type(model).__name__}. "
@@ -120,16 +126,6 @@ def _fitted_steps(steps: list[tuple[str, Any]]) -> Iterator[Any]:
             yield from _fitted_steps(step.steps)
         elif hasattr(step, "n_features_in_"):
             yield step
-
-
-def _cut(model: Any, classifier: AUCMLPClassifier) -> float:
-    """Return the log-odds of the model's positive class from which it is predicted."""
-    if model is classifier or model._cuts_probability:
-        return logit(min(model.threshold_, 1.0))
-    # The selector cuts decision_function, which starts at the classifier's cut-off.
-    start = logit(np.clip(classifier.threshold_, 1e-300, 1 - 1e-16))
-    same = model._pos_index == classifier._pos_index
-    return model.threshold_ + (start if same else -start)
 
 
 def _plain_labels(classes: Array) -> Array:

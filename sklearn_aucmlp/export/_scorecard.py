@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from .._classifier import AUCMLPClassifier
-from .._ensemble.blend import Blend
+from .._estimator.base import cut_off_of
+from .._model.blend import Blend
+from .._model.estimator import fitted_model
+from .._model.model import FittedModel
 from .._table.readers.category import Category
 from .._table.readers.date import DAY, Date
 from .._table.readers.text import Text
@@ -16,7 +18,6 @@ from .._table.schema import Schema
 from .._table.table import Table
 from .._utils.columns import Columns
 from .._utils.typing import Array
-from ..losses import Loss
 
 POINTS_PER_LOG_ODDS = 20 / math.log(2)  # 20 points double the odds
 # The error allowed in a row's log-odds. A risk changes by at most a quarter as much, so
@@ -60,22 +61,27 @@ def to_scorecard(model: Any) -> Columns:
     [None, 'no', 'yes', None]
     """
     classifier = _additive_classifier(model)
-    schema, blend = classifier._schema, classifier._blend
-    sign = 1 if model._pos_index == classifier._pos_index else -1
-    knots = _knots(blend)
-    tolerance = MAX_TOTAL_ERROR / max(sum(len(each) > 2 for each in knots.values()), 1)
-    start = _log_odds(blend, schema, None, np.zeros(1))[0]
+    fitted = fitted_model(classifier)
+    schema = fitted.schema
+    sign = 1 if cut_off_of(model).pos_index == cut_off_of(classifier).pos_index else -1
+    knots, curved = _knots(fitted.blend)
+    tolerance = MAX_TOTAL_ERROR / max(len(curved), 1)
+    start = _log_odds(fitted, None, np.zeros(1))[0]
     intercept, rows = sign * start, []
     for feature, (name, unit, show) in enumerate(_describe_features(schema)):
 
         def effect(values: Array, feature: int = feature, unit: float = unit) -> Array:
-            return sign * (_log_odds(blend, schema, feature, values * unit) - start)
+            return sign * (_log_odds(fitted, feature, values * unit) - start)
 
         if feature in schema.categorical:
             values = np.arange(schema.features[feature].n_levels)
         elif (own := knots.get(schema.place(feature))) is not None:
-            values, bias = _round_values(effect, own / unit, tolerance)
-            values, intercept = np.append(values, np.nan), intercept + bias
+            # Undoing the scaling leaves noise in the last digits.
+            values = np.unique([float(f"{knot:.11g}") for knot in own / unit])
+            if schema.place(feature) in curved:
+                values, bias = _round_values(effect, values, tolerance)
+                intercept += bias
+            values = np.append(values, np.nan)
         else:
             continue  # the model does not use it
         effects = effect(values)
@@ -96,16 +102,13 @@ def _additive_classifier(model: Any) -> AUCMLPClassifier:
     """Return the classifier in a model, if its log-odds are a sum over columns."""
     classifier = getattr(model, "best_estimator_", model)
     if isinstance(classifier, AUCMLPClassifier) and hasattr(model, "threshold"):
-        check_is_fitted(classifier)
-        schema = classifier._schema
+        fitted = fitted_model(classifier)
+        schema = fitted.schema
         texts = {schema.labels[j]: "ignore" for j in schema.of_type(Text)}
-        is_additive = all(
-            len(member.coefs) == 1
-            and type(member.loss).score is Loss.score
-            and member.encoder
-            and not len(member.encoder.sparse_columns)
-            for member in classifier._blend.members
-        )
+        is_additive = all(member.is_additive for member in fitted.blend.members)
+        for encoder in fitted.blend.network_encoders:
+            if encoder is None or len(encoder.sparse_columns):
+                is_additive = False
         if is_additive and not texts:
             return classifier
         if is_additive:
@@ -138,24 +141,28 @@ def _describe_features(schema: Schema) -> Iterator[tuple[Any, float, Callable]]:
         yield f"days from {right} to {left}", DAY, float
 
 
-def _log_odds(
-    blend: Blend, schema: Schema, feature: int | None, values: Array
-) -> Array:
+def _log_odds(model: FittedModel, feature: int | None, values: Array) -> Array:
     """Score rows that are alike but for the `values` of one feature, if any."""
+    schema = model.schema
     numbers = np.full((len(values), len(schema.numeric)), np.nan)
     table = Table(numbers, np.tile(schema.first_level, (len(values), 1)))
     if feature in schema.categorical:
         table.levels[:, schema.place(feature)] += values.astype(np.int32)
     elif feature is not None:
         numbers[:, schema.place(feature)] = values
-    return blend.log_odds(table)
+    return model.log_odds(table)
 
 
-def _knots(blend: Blend) -> dict[int, Array]:
-    """Return the values at which the curve of each used number can bend."""
+def _knots(blend: Blend) -> tuple[dict[int, Array], set[int]]:
+    """Return the knots of each used number, and the numbers that bend between theirs.
+
+    The others are flags. Both go by a number's position in a table.
+    """
     knots: dict[int, Array] = {}
-    for encoder in (member.encoder for member in blend.members):
+    curved: set[int] = set()
+    for encoder in blend.network_encoders:
         assert encoder is not None
+        curved.update(encoder.dense_columns[encoder.curve_columns].tolist())
         columns = *encoder.curve_columns, *encoder.flag_columns
         by_column = *encoder.knot_values(), *encoder.flag_values
         for column, values in zip(columns, by_column, strict=True):
@@ -163,7 +170,7 @@ def _knots(blend: Blend) -> dict[int, Array]:
             knots[place] = np.union1d(knots.get(place, values), values)
         for column in encoder.dense_columns[encoder.gap_columns].tolist():
             knots.setdefault(column, np.zeros(1))  # one value, or missing
-    return knots
+    return knots, curved
 
 
 def _round_values(
@@ -174,9 +181,7 @@ def _round_values(
     Return them, and the constant to add so that the error is within `tolerance` on
     either side.
     """
-    # Undoing the scaling leaves noise in the last digits.
-    knots = np.unique([float(f"{knot:.11g}") for knot in knots])
-    if len(knots) <= 2:
+    if len(knots) < 2:
         return knots, 0.0
     grid = np.unique(knots[:-1] + np.outer(GRID, np.diff(knots)))
     if not (knots % 1).any():  # a count or a grade has no values in between

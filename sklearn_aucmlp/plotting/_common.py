@@ -5,8 +5,8 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
+from .._selector import ROCModelSelector, candidate_curves
 from .._utils.parameters import check_integer
 from .._utils.typing import Array
 from ..metrics._kde import check_bandwidths
@@ -21,15 +21,15 @@ def ranked_curves(selector: Any) -> tuple[list[str], list[dict[str, Array]]]:
     (n_points,), ``cut_point`` of shape (2,), and ``fold_differences`` of shape
     (n_folds, 129).
     """
-    check_is_fitted(selector)
-    if not hasattr(selector, "_curves"):
+    if not isinstance(selector, ROCModelSelector):
         raise ValueError(
             f"selector must be a ROCModelSelector; got a {type(selector).__name__}."
         )
+    curves = candidate_curves(selector)
     params = selector.cv_results_["params"]
     names = _names(params) if params != [{}] else [type(selector.estimator).__name__]
     names.append("blend")  # A blend's index follows those of the candidates.
-    return [names[index] for index in selector._curves], list(selector._curves.values())
+    return [names[index] for index in curves], list(curves.values())
 
 
 def check_sweep(bandwidths: Any) -> Array:

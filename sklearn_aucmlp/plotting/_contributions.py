@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
+from .._model.estimator import TableClassifier, fitted_model
 from .._utils.parameters import check_integer
 from .._utils.plotting import new_figure
 from .._utils.typing import Array
@@ -96,7 +97,7 @@ class ContributionsDisplay:
         check_integer("n_effects", n_effects, 0)
         check_is_fitted(estimator)
         winner = getattr(estimator, "best_estimator_", estimator)
-        if not (hasattr(estimator, "explain") and hasattr(winner, "_schema")):
+        if not (hasattr(estimator, "explain") and isinstance(winner, TableClassifier)):
             raise ValueError(
                 "estimator must be an AUCMLPClassifier, or a ROCModelSelector whose "
                 f"winner is one; got a {type(estimator).__name__}. Pass a search's "
@@ -106,11 +107,11 @@ class ContributionsDisplay:
         n_rows = values.shape[0]
         importances = np.ravel(abs(values).sum(axis=0)) / n_rows
         drawn = np.sort(np.random.default_rng(0).permutation(n_rows)[:MAX_DOTS])
+        read = _column if sparse.issparse(X) else fitted_model(winner).schema.values
         effects: list[Effect] = []
         for j in _largest(importances, len(names)):
             if len(effects) == n_effects:
                 break
-            read = _column if sparse.issparse(X) else winner._schema.values
             if (cells := read(X, j)) is not None:
                 contributions = _column(values[drawn], j).to_numpy()
                 effects.append(_effect(str(names[j]), cells.iloc[drawn], contributions))

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.stats import norm
 
+from .._estimator.base import cut_off_of
 from .._utils.plotting import draw_legend, new_figure
 from .._utils.typing import Array
 from ..metrics._kde import GRID, N_STEPS, smooth_differences, smooth_steps
@@ -81,7 +82,7 @@ class ROCDifferencesDisplay:
         """
         names, curves = ranked_curves(selector)
         differences = np.array([c["fold_differences"].mean(axis=0) for c in curves])
-        if selector._pos_index == 0:
+        if cut_off_of(selector).pos_index == 0:
             # The differences are stored for classes_[1]. The other class has the same
             # values, in the order of 1 - q.
             differences = differences[:, ::-1]

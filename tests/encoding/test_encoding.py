@@ -14,7 +14,7 @@ from sklearn.model_selection import cross_val_score
 
 from sklearn_aucmlp import AUCMLPClassifier
 from sklearn_aucmlp._encoding import encoder
-from sklearn_aucmlp._ensemble import blend
+from sklearn_aucmlp._model import blend
 
 RNG = np.random.default_rng(0)
 N = 300

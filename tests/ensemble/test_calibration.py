@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
-from sklearn_aucmlp._ensemble.calibration import fit_calibration
+from sklearn_aucmlp._model.calibration import fit_line
 from sklearn_aucmlp._table.target import Target
 
 RNG = np.random.default_rng(0)
@@ -16,7 +16,7 @@ POSITIVE = RNG.random(20_000) < expit(1.5 * SCORE - 2)
 
 def calibrate(score, positive, weight=None, groups=None):
     weight = np.ones(len(score)) if weight is None else weight
-    return fit_calibration(score, Target(positive, weight, groups))
+    return fit_line(score, Target(positive, weight, groups))
 
 
 def risks(score, *arguments, **keywords):

@@ -10,12 +10,12 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 
 from sklearn_aucmlp import AUCMLPClassifier
-from sklearn_aucmlp._ensemble.calibration import (
+from sklearn_aucmlp._ensemble.weights import blend_weights
+from sklearn_aucmlp._model.calibration import (
     IDENTITY,
-    apply_curvature,
+    Calibration,
     fit_curvature,
 )
-from sklearn_aucmlp._ensemble.weights import blend_weights
 from sklearn_aucmlp._network.batches import Undersampler
 from sklearn_aucmlp._table.detection import learn_schema
 from sklearn_aucmlp._table.repeats import copy_groups
@@ -107,9 +107,9 @@ def test_a_bend_follows_the_truth_and_is_left_out_without_evidence():
         score, Target(rng.random(len(score)) < expit(true)), IDENTITY
     )
     top = score > np.quantile(score, 0.99)
-    assert apply_curvature(line[0] * score + line[1], curvature)[
-        top
-    ].mean() == pytest.approx(true[top].mean(), abs=0.1)
+    assert Calibration(line, curvature).log_odds(score)[top].mean() == pytest.approx(
+        true[top].mean(), abs=0.1
+    )
     score = rng.normal(0, 1.5, 300)
     assert not fit_curvature(score, Target(rng.random(300) < expit(score)), IDENTITY)[
         1

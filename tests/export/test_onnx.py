@@ -323,7 +323,7 @@ def test_a_lone_column_of_tiny_values_survives_the_optimiser():
 
 def test_a_bend_and_a_recalibration_are_exported_and_explained():
     model = quick(threshold="youden", prevalence=0.3).fit(NUMBERS, Y)
-    model._blend.curvature[:] = 0.5, -1, 0.7
+    model._model.calibration.curvature[:] = 0.5, -1, 0.7
     with warnings.catch_warnings(action="ignore"):
         model.recalibrate(NUMBERS, Y & (np.arange(200) % 3 > 0))
     assert_same(model, NUMBERS)

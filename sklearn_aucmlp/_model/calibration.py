@@ -5,18 +5,15 @@ is an array of a size, a knot and a width. It adds ``size * hypot(x - knot, widt
 the line's log-odds x, which makes them steeper on one side of the knot.
 """
 
-import math
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit, logit
 
 from .._table.target import Target
-from .._table.vectors import check_lengths
 from .._utils.logistic import information, logistic_regression
-from .._utils.parameters import check_flag
 from .._utils.typing import Array
-from ..metrics._auc import auc_and_errors
-from ..metrics._estimates import matching_shift
 
 IDENTITY = np.array([1.0, 0.0])
 NO_CURVATURE = np.array([0.0, 0.0, 1.0])
@@ -28,18 +25,106 @@ MIN_CURVATURE_EVIDENCE = 4.0  # a squared z-value, so two standard errors
 # In simulations, a line understated the top risks of a class this rare. With this many
 # rows of it, the curvature is used even if it is not significant.
 RARE_SHARE, RARE_COUNT = 0.01, 100
-# The independent rows of each class that a recalibration needs. Five for each fitted
-# coefficient is a usual rule of thumb.
-MIN_TO_RECALIBRATE = {"the intercept": 5, "the slope": 10}
 
 
-def fit_calibration(score: Array, target: Target) -> Array:
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The map from a model's score to its log-odds.
+
+    Attributes
+    ----------
+    line : ndarray of shape (2,)
+        It is applied first.
+    curvature : ndarray of shape (3,)
+        It is applied to the result of the line.
+    recalibration : ndarray of shape (2,)
+        A last line, for another site.
+    base_variance : float
+        The sampling variance of the base rate's log-odds, in the rows that last set it.
+    """
+
+    line: Array
+    curvature: Array = field(default_factory=NO_CURVATURE.copy)
+    recalibration: Array = field(default_factory=IDENTITY.copy)
+    base_variance: float = 0.0
+
+    def log_odds(self, score: Any) -> Any:
+        """Apply all three maps to a score, or to an array of them."""
+        slope, intercept = self.line.tolist()
+        odds = slope * score + intercept
+        size, knot, width = self.curvature.tolist()
+        if size:
+            odds = odds + size * np.hypot(odds - knot, width)
+        return self.recalibrated(odds)
+
+    def recalibrated(self, log_odds: Any) -> Any:
+        """Apply only the recalibration, to log-odds from the time of the fit."""
+        slope, intercept = self.recalibration.tolist()
+        return slope * log_odds + intercept
+
+    def secants(self, score: float, changes: Array) -> Array:
+        """Return the slope of `log_odds` between `score` and ``score + changes``.
+
+        `changes` and the result have the shape (n_rows,). Explanations multiply by
+        these slopes, so that the contributions still add up after the curvature.
+        """
+        slope, intercept = self.line
+        size, knot, width = self.curvature
+        before = slope * score + intercept - knot
+        after = before + slope * changes
+        turn = (before + after) / (np.hypot(before, width) + np.hypot(after, width))
+        return self.recalibration[0] * (1 + size * turn) * slope
+
+    def followed_by(self, slope: float, intercept: float) -> Self:
+        """Return the calibration whose log-odds pass through a rising line as well."""
+        size, knot, width = self.curvature
+        return replace(
+            self,
+            line=slope * self.line + np.array([0, intercept]),
+            curvature=np.array([size, slope * knot + intercept, slope * width]),
+        )
+
+
+def fit_calibration(
+    score: Array, target: Target, *, may_curve: bool, line: Array | None = None
+) -> Calibration:
+    """Calibrate a blend's held-out scores, for the target's prevalence if it has one.
+
+    Pass the `line` if it is known already.
+    """
+    line = fit_line(score, target) if line is None else line
+    curvature = NO_CURVATURE
+    if may_curve:
+        line, curvature = fit_curvature(score, target, line)
+    calibration = Calibration(line, curvature, base_variance=base_variance(target))
+    # So far the risks suit the rows as they were sampled.
+    shift = target.at_prevalence(target.prevalence).prevalence_shift
+    return calibration.followed_by(slope=1.0, intercept=shift)
+
+
+def base_variance(target: Target) -> float:
+    """Return the sampling variance of the log-odds of the share of positives.
+
+    For plain rows it is 1 / positives + 1 / negatives. A prevalence is taken as exact.
+    """
+    if target.prevalence is not None:
+        return 0.0
+    positive = target.positive
+    weight = target.weight_or_ones
+    totals = np.where(positive, weight[positive].sum(), -weight[~positive].sum())
+    influence = weight / totals
+    if target.groups is not None:
+        influence = np.bincount(target.groups, influence)
+    return float(influence @ influence)
+
+
+def fit_line(score: Array, target: Target) -> Array:
     """Return a positive slope and an intercept that turn scores into log-odds.
 
     Rows with a score of NaN have no say.
     """
     score, labels, weight, shift = _balanced(score, target)
-    return _fit_line(score, labels, weight) + np.array([0, shift])
+    return fit_standardised(score, labels, weight) + np.array([0, shift])
 
 
 def fit_curvature(score: Array, target: Target, line: Array) -> tuple[Array, Array]:
@@ -69,73 +154,9 @@ def fit_curvature(score: Array, target: Target, line: Array) -> tuple[Array, Arr
     else:
         return line, NO_CURVATURE
     size = np.clip(size, -MAX_CURVATURE, MAX_CURVATURE)
-    slope, intercept = _fit_line(odds + size * design[0], labels, weight)
+    slope, intercept = fit_standardised(odds + size * design[0], labels, weight)
     line = slope * line + np.array([0, intercept + shift - slope * shift])
     return line, np.array([size, slope * knot + intercept + shift, slope * width])
-
-
-def apply_curvature(odds: Array, curvature: Array) -> Array:
-    size, knot, width = curvature
-    return odds + size * np.hypot(odds - knot, width) if size else odds
-
-
-def shifted(line: Array, curvature: Array, shift: float) -> tuple[Array, Array]:
-    """Return the line and the curvature that give log-odds greater by `shift`."""
-    return line + np.array([0, shift]), curvature + np.array([0, shift, 0])
-
-
-def fit_recalibration(
-    odds: Array, target: Target, prevalence: float | None, slope: bool
-) -> Array:
-    """Return the line that adjusts a model's log-odds to another site or period.
-
-    `prevalence` is the one that the model was fitted for, if any.
-    """
-    check_flag("slope", slope)
-    check_lengths("X and y", odds, target.positive)
-    _refuse_other_prevalence(prevalence, target)
-    counted = target.weight_or_ones > 0
-    odds, target = odds[counted], target.take(counted).with_relative_weights()
-    counts, what = count_independent(target), "the slope" if slope else "the intercept"
-    if counts.min() < MIN_TO_RECALIBRATE[what]:
-        would_do = counts.min() >= MIN_TO_RECALIBRATE["the intercept"]
-        remedy = "Collect more, or pass slope=False" if would_do else "Collect more"
-        unit = "rows" if target.groups is None else "rows or groups"
-        raise ValueError(
-            f"Too few rows to recalibrate: {what} needs {MIN_TO_RECALIBRATE[what]} "
-            f"independent {unit} of each class, but {counts[0]} are positive and "
-            f"{counts[1]} negative. {remedy}."
-        )
-    auc, _ = auc_and_errors(target, odds)
-    weight = target.weight_or_ones / target.weight_or_ones.sum()
-    positive = target.positive
-    # Without overlap, no slope would be steep enough.
-    overlap = odds[positive].min() < odds[~positive].max()
-    line = _fit_line(odds, positive if overlap else _softened_labels(target), weight)
-    if auc < 0.5 or (slope and line[0] * odds.std() < 2 * MIN_SLOPE):
-        raise ValueError(
-            "The model ranks these rows backwards, or not at all: its AUC is "
-            f"{auc:.3f}. No recalibration can mend that. Check the labels and the "
-            "columns, or fit a new model."
-        )
-    return line if slope else np.array([1.0, matching_shift(odds, target)])
-
-
-def _refuse_other_prevalence(prevalence: float | None, target: Target) -> None:
-    """Refuse unweighted rows whose class balance is far from the model's prevalence.
-
-    They could come from a new population or be sampled by class, and only the user
-    knows which.
-    """
-    share = target.positive.mean()
-    is_far = prevalence and abs(logit(share) - logit(prevalence)) > math.log(2)
-    if is_far and target.weight is None:
-        raise ValueError(
-            f"{share:.1%} of these rows are positive, but the model has "
-            f"prevalence={prevalence:g}. If they were sampled by class too, pass "
-            "sample_weight that gives the classes their true shares. If they show the "
-            "new population as it is, pass sample_weight=1."
-        )
 
 
 def _balanced(score: Array, target: Target) -> tuple[Array, Array, Array, float]:
@@ -151,10 +172,10 @@ def _balanced(score: Array, target: Target) -> tuple[Array, Array, Array, float]
     mean_weights = weight[positive].mean(), weight[~positive].mean()
     weight = weight / np.where(positive, *mean_weights) / len(weight)
     shift = float(np.log(mean_weights[0] / mean_weights[1]))
-    return score, _softened_labels(target), weight, shift
+    return score, softened_labels(target), weight, shift
 
 
-def _fit_line(score: Array, labels: Array, weight: Array) -> Array:
+def fit_standardised(score: Array, labels: Array, weight: Array) -> Array:
     """Fit a logistic regression on the standardised score. The weights sum to 1."""
     centre = weight @ score
     spread = np.sqrt(weight @ (score - centre) ** 2)
@@ -166,7 +187,7 @@ def _fit_line(score: Array, labels: Array, weight: Array) -> Array:
     return np.array([slope / spread, intercept - slope * centre / spread])
 
 
-def _softened_labels(target: Target) -> Array:
+def softened_labels(target: Target) -> Array:
     """Draw the labels toward their mean: the less evidence there is, the further.
 
     That keeps the slope finite when the classes are separable. For classes of equal

@@ -6,7 +6,6 @@ the reference and at the row. The slopes then give the change of the score exact
 
 import numpy as np
 
-from .._ensemble.member import Member
 from .._network.activations import ACTIVATIONS
 from .._utils.typing import Array
 from ..losses import Loss
@@ -19,23 +18,36 @@ TINY = 1e-300  # added to a divisor, it turns 0 / 0 into 0 and changes nothing e
 class DeepLIFT:
     """The layers of a member above the first, as a linear map from the first's sums.
 
-    Arrays have the shape (n_rows, n_networks, n_units), and the reference is one row.
+    Arrays have the shape (n_rows, n_networks, n_units). `reference` holds the first
+    layer's sums for the reference row, in the shape (n_networks, n_units), and `line`
+    takes the networks' mean score to log-odds.
     """
 
-    def __init__(self, member: Member, reference: Array, factor: float) -> None:
-        self._loss, self._activation = member.loss, member.activation
-        self._coefs = [coef.astype(np.float64) for coef in member.coefs[1:]]
+    def __init__(
+        self,
+        *,
+        coefs: list[Array],
+        intercepts: list[Array],
+        activation: str,
+        loss: Loss,
+        line: Array,
+        reference: Array,
+    ) -> None:
+        self._loss = loss
+        self._activation = activation
+        self._coefs = [coef.astype(np.float64) for coef in coefs]
         self._transposed = [coef.transpose(0, 2, 1).copy() for coef in self._coefs]
-        self._sums = [reference.reshape(1, len(member.coefs[0]), -1)]
-        for coef, bias in zip(self._coefs, member.intercepts[1:], strict=True):
-            hidden = ACTIVATIONS[self._activation].apply(self._sums[-1].copy())
+        self._sums = [reference[None]]
+        for coef, bias in zip(self._coefs, intercepts, strict=True):
+            hidden = ACTIVATIONS[activation].apply(self._sums[-1].copy())
             self._sums.append(_product(hidden, coef) + bias)
         self._scores = self._score(self._sums[-1])
-        self._factor = factor / self._scores.size
-        self.at_reference = float(self._factor * self._scores.sum())
+        slope, intercept = line
+        self._factor = slope / self._scores.size
+        self.at_reference = float(self._factor * self._scores.sum() + intercept)
 
     def slopes(self, change: Array) -> Array:
-        """Return the slopes from the first sums to `factor` times the mean score.
+        """Return the slopes from the first sums to the log-odds.
 
         `change` holds the sums less those of the reference, and is overwritten. It and
         the result have the shape (n_rows, n_networks * n_units).

@@ -18,8 +18,8 @@ from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.linear_model import LogisticRegression
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
-from sklearn_aucmlp._inspection import explanation
-from sklearn_aucmlp._inspection.explanation import Explanation
+from sklearn_aucmlp._model import blend, network_explainer
+from sklearn_aucmlp._model.explanation import Explanation
 from sklearn_aucmlp._network.activations import ACTIVATIONS
 from sklearn_aucmlp.losses import LogLoss
 from sklearn_aucmlp.plotting import ContributionsDisplay
@@ -163,8 +163,8 @@ def test_a_rows_contributions_do_not_depend_on_the_other_rows(monkeypatch):
     model = quick().fit(frame(), Y)
     values = model.explain(frame()).values
     assert_allclose(model.explain(frame()[7:8]).values, values[7:8], atol=1e-12)
-    monkeypatch.setattr(explanation, "PREDICTION_CELLS", 500)
-    monkeypatch.setattr(explanation, "UNITS_AT_A_TIME", 1)
+    monkeypatch.setattr(blend, "PREDICTION_CELLS", 500)
+    monkeypatch.setattr(network_explainer, "UNITS_AT_A_TIME", 1)
     assert_allclose(model.explain(frame()).values, values, atol=1e-12)
 
 
@@ -305,6 +305,8 @@ def test_reasons_are_the_columns_that_raise_a_risk_most(container):
         "rank": [1, 2, 1],
         "feature": ["c", "d", "b"],
         "contribution": [0.7, 0.3, 0.2],
+        "value": [None] * 3,
+        "direction": [""] * 3,
     }
     with pytest.raises(ValueError, match="n must be"):
         explanation.reasons(0)

@@ -1,54 +1,37 @@
-"""Write `Blend.log_odds` in ONNX operators: the preprocessing and the networks."""
+"""Write a member of networks in ONNX operators: its preprocessing and its layers."""
 
 import numpy as np
 
 from .._encoding._columns import CLIP
 from .._encoding.encoder import Encoder
-from .._ensemble.blend import Blend
-from .._ensemble.member import Member
+from .._model.networks import Networks
 from .._network.activations import ACTIVATIONS
 from .._table.schema import Schema
 from .._utils.typing import Array
 from ..losses import Loss, RMSError
 from ._graph import Graph
+from ._line import add_line
 from ._table import Tensors
 
 
-def add_log_odds(graph: Graph, blend: Blend, schema: Schema, table: Tensors) -> str:
-    """Return the log-odds, in the shape (n_rows, 1)."""
-    members = [member for member, _ in blend.factors]
-    slopes, intercept = blend.linear_map
-    matrices = {
-        encoder: _input_matrix(graph, encoder, table)
-        for encoder in dict.fromkeys(member.encoder for member in members)
-    }
-    total = graph.op("Mul", table.ones, intercept)
-    for member, slope in zip(members, slopes, strict=True):
-        sums = _first_layer(graph, member, schema, matrices[member.encoder], table)
-        scores = _scores(graph, member.loss, _later_layers(graph, member, sums))
-        summed = graph.op("ReduceSum", scores, [0], keepdims=0)
-        total = graph.op("Add", total, graph.op("Mul", summed, slope))
-    if None in matrices and table.numbers:  # such a member refuses NaN and infinity
-        graph.refuse(graph.op("IsNaN", graph.op("Mul", table.numbers, 0.0)))
-    return _adjust(graph, blend, total)
+def add_networks(
+    graph: Graph, member: Networks, schema: Schema, matrix: str, table: Tensors
+) -> str:
+    """Return the member's log-odds as (n_rows, 1), given its `input_matrix`."""
+    sums = _first_layer(graph, member, schema, matrix, table)
+    scores = _scores(graph, member.loss, _later_layers(graph, member, sums))
+    total = graph.op("ReduceSum", scores, [0], keepdims=0)
+    slope, intercept = member.line
+    return add_line(graph, total, slope / member.n_networks, intercept)
 
 
-def _adjust(graph: Graph, blend: Blend, odds: str) -> str:
-    """Apply the curvature and the recalibration."""
-    size, knot, width = blend.curvature
-    if size:
-        offset = graph.op("Sub", odds, knot)
-        square = graph.op("Add", graph.op("Mul", offset, offset), width**2)
-        odds = graph.op("Add", odds, graph.op("Mul", graph.op("Sqrt", square), size))
-    slope, intercept = blend.recalibration
-    return graph.op("Add", graph.op("Mul", odds, slope), intercept)
-
-
-def _input_matrix(graph: Graph, encoder: Encoder | None, table: Tensors) -> str:
+def input_matrix(graph: Graph, encoder: Encoder | None, table: Tensors) -> str:
     """Return the inputs that come from numbers, before their gains, and then a 1."""
     parts = [table.numbers] if table.numbers else []
-    if encoder and parts:
-        parts = _encode(graph, encoder, *parts)
+    if encoder and table.numbers:
+        parts = _encode(graph, encoder, table.numbers)
+    elif table.numbers:  # A member without an encoder refuses NaN and infinity.
+        graph.refuse(graph.op("IsNaN", graph.op("Mul", table.numbers, 0.0)))
     return graph.op("Concat", *parts, table.ones, axis=1)
 
 
@@ -103,7 +86,7 @@ def _curves(graph: Graph, encoder: Encoder, z: str) -> str:
 
 
 def _first_layer(
-    graph: Graph, member: Member, schema: Schema, matrix: str, table: Tensors
+    graph: Graph, member: Networks, schema: Schema, matrix: str, table: Tensors
 ) -> str:
     """Return the sums of all networks: (n_rows, n_networks * n_units)."""
     weights = np.hstack(list(member.coefs[0]), dtype=np.float64)
@@ -128,7 +111,7 @@ def _first_layer(
     return sums
 
 
-def _later_layers(graph: Graph, member: Member, sums: str) -> str:
+def _later_layers(graph: Graph, member: Networks, sums: str) -> str:
     """Return the outputs: (n_networks, n_rows, n_outputs)."""
     by_network = graph.op("Reshape", sums, [-1, *member.intercepts[0].shape])
     sums = graph.op("Transpose", by_network, perm=[1, 0, 2])

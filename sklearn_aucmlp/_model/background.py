@@ -14,28 +14,30 @@ from scipy import sparse
 
 from .._encoding._columns import CLIP
 from .._encoding.encoder import Encoder, input_features
-from .._ensemble.blend import Blend
 from .._table.schema import Schema
 from .._table.table import Table
 from .._utils.typing import Array
+from .member import Profile
 
 PROFILED_ROWS = 4096  # enough for the distances of a dense table
 # The background has about this many cells, which can be explained in a moment.
 CELLS, MIN_ROWS, MAX_ROWS = 2**19, 128, 2048
 
-# For a dense table: "centre", the columns' means, and their mean "distance" from it.
-# For a sparse one: "columns" that are not empty, the mean "distance" of their values
-# from 0, and the "shares" (3, n_columns) of negative, positive and missing values.
-Profile: TypeAlias = dict[str, Array]
 # The rows, and a factor of shape (n_features,) on the contributions. A rare column of a
 # sparse table gets at least one value, and its factor corrects for that.
 Background: TypeAlias = tuple[Table, Array]
 
 
-def learn_profile(blend: Blend, numbers: Any) -> Profile:
-    """Describe the training columns, unless the members' encoders do so in full."""
+def learn_profile(encoders: list[Encoder | None], numbers: Any) -> Profile:
+    """Describe the training columns, unless the networks' encoders do so in full.
+
+    A dense table gets "centre", the columns' means, and their mean "distance" from it.
+    A sparse one gets the "columns" that are not empty, the mean "distance" of their
+    values from 0, and the "shares" of negative, positive and missing values, in the
+    shape (3, n_columns).
+    """
     if not sparse.issparse(numbers):
-        if all(member.encoder for member in blend.members):
+        if all(encoders):
             return {}
         centre = numbers.mean(axis=0, dtype=np.float64)
         # Rounding must not move the mean of a constant column off its value.
@@ -55,10 +57,12 @@ def learn_profile(blend: Blend, numbers: Any) -> Profile:
     }
 
 
-def draw_background(blend: Blend, schema: Schema, profile: Profile) -> Background:
+def draw_background(
+    encoders: list[Encoder | None], schema: Schema, profile: Profile
+) -> Background:
     """Draw the rows with a fixed seed, so that importances are always the same."""
     rng = np.random.default_rng(0)
-    known = [member.encoder for member in blend.members if member.encoder]
+    known = [encoder for encoder in encoders if encoder]
     encoder = max(known, key=lambda each: len(each.knots), default=None)
     if "columns" in profile:
         return _draw_sparse(encoder, schema, profile, rng)
