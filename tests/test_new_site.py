@@ -219,10 +219,10 @@ def test_a_shift_among_rare_grades_is_seen():
 
 
 @pytest.mark.parametrize("dtype", ["category", object])
-@pytest.mark.filterwarnings("ignore:The model ignores")
 def test_a_holdout_of_thousands_of_levels_is_no_shift(dtype):
     shops = pd.Series([f"shop{i}" for i in RNG.integers(0, 4000, 6000)], dtype=dtype)
-    assert psi(shops[:4500], shops[4500:]) < 0.05
+    with warnings.catch_warnings(action="ignore"):  # of the rare values
+        assert psi(shops[:4500], shops[4500:]) < 0.05
 
 
 def test_the_population_that_the_weights_stand_for_is_no_shift():

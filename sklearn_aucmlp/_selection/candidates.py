@@ -4,10 +4,9 @@ import copy
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from .._cv.nested import is_named
+from .._cv.nested import fresh_copy, is_named
 
 
 class Candidate(NamedTuple):
@@ -93,7 +92,7 @@ def _from_grid(estimator: Any, param_grid: Any) -> list[Candidate]:
 def _own_copy(value: Any) -> Any:
     """Return a copy on which parameters can be set without touching the user's."""
     try:
-        copied = clone(value, safe=False)
+        copied = fresh_copy(value)
     except Exception:  # its fits will fail with this error, and the others go on
         return copy.deepcopy(value)
     # The clone of a FrozenEstimator is itself.

@@ -301,6 +301,9 @@ class Unclonable(GaussianNB):
         super().__init__()
         self.columns = list(columns)
 
+    def __sklearn_clone__(self):
+        raise TypeError("Cannot clone")
+
 
 @pytest.mark.parametrize("fault", [{"scoring": "typo"}, {"param_grid": None}])
 def test_a_faulty_search_fails_alone(fault, routing):
