@@ -27,9 +27,9 @@ from .schema import PLAIN, Schema
 from .target import Target
 
 MAX_COLUMNS = 2**24  # so that one number for each column still takes little memory
-# A column may hold people's names if NAMES_TRIED of its distinct cells have at most
-# this many words on average. Longer cells that repeat are taken for copied messages.
-MAX_WORDS_IN_A_NAME, NAMES_TRIED = 5, 100
+# A column may hold people's names if its distinct cells have at most this many words on
+# average. Longer cells that repeat are taken for copied messages.
+MAX_WORDS_IN_A_NAME = 5
 # Each date is paired with this many later ones. That is every pair of up to four dates,
 # and keeps the cost of more dates in proportion to their number.
 DATE_PARTNERS = 3
@@ -222,8 +222,8 @@ def _identifies(number: Number, column: Column, target: Target | None) -> str | 
 def _reader_of_words(column: Column, target: Target | None) -> Reader:
     """Tell names, free text, categories and identifiers apart."""
     groups = target.groups if target else None
-    codes, values = column.factorize()
-    n_words = np.mean([len(words(value)) for value in sample_of(values, NAMES_TRIED)])
+    codes = column.factorized[0]
+    n_words = np.mean([len(words(value)) for value in sample_of(column)])
     is_short = n_words <= MAX_WORDS_IN_A_NAME
     if is_short and (reason := identifiers.names_people(codes, target)):
         return Ignored(reason)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._utils.typing import Array
-from .readers.base import FEW_VALUES
+from .readers.base import FEW_VALUES, MIN_DISTINCT
 from .target import Target
 
 MIN_ROWS = 20  # fewer numbers can be nearly consecutive by chance
@@ -26,7 +26,6 @@ DENSITY_PER_TIE = 10
 
 # The limits below were chosen on the raw tables of the benchmarks and of the tests.
 #
-MIN_DISTINCT = 0.9  # the share of an identifier's cells that are distinct
 MAX_ROWS_PER_PERSON = 30  # a larger group is taken for a site
 # How well the labels of one person's rows must agree, from 0 for chance to 1. A limit
 # of 0.65 is too low: it takes the titles of product reviews for names.

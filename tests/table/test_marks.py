@@ -49,6 +49,8 @@ def numbers(cells, later=None):
         (["R640.67", "R12.50", "R7.25"], [640.67, 12.5, 7.25]),
         (["Rs. 1,20,000", "Rs. 500"], [120_000, 500]),
         (["CHF 1'200.50", "CHF 5.-"], [1200.5, 5]),
+        (["Rp5.732.655", "Rp12.000", "Rp950"], [5_732_655, 12_000, 950]),
+        (["FY2019", "FY2020"], [2019, 2020]),
         (["USD100", "USD250", "USD7"], [100, 250, 7]),
         (["1,234,567円", "980円"], [1_234_567, 980]),
         (["١٢٣٫٥", "۴۵", "१२"], [123.5, 45, 12]),  # noqa: RUF001
@@ -77,6 +79,7 @@ def test_one_number(cells, expected):
         (["6'2\"", "5\u203211\u2033", "6'"], [[6, 5, 6], [2, 11, 0]]),
         (["Q3 1958", "Q1 2001"], [[3, 1], [1958, 2001]]),
         (["Q3-1958", "Q1-2001"], [[3, 1], [1958, 2001]]),
+        (["Q3'58", "Q1'61"], [[3, 1], [58, 61]]),
         (["2020-W12", "2021-W03"], [[2020, 2021], [12, 3]]),
         (["$123k-$140k", "$90-$95k"], [[123e3, 90e3], [140e3, 95e3]]),
         (["10 \u2013 20", "-5--2"], [[10, -5], [20, -2]]),
@@ -269,3 +272,27 @@ def test_features_and_their_values_have_plain_names():
     values = [1200.5, 1, 86_400, 72, 0, 0]
     labels = ["1,200.5", "= year", "1970-01-02", "14 March", "2 July", "Monday"]
     assert [schema.label(*each) for each in enumerate(values)] == labels
+
+
+@pytest.mark.parametrize(
+    "spell",
+    ["CA-2014-{}", "Patient {}", "ID {}", "u{}@example.org", "https://a.org/{}"],
+)
+def test_names_with_a_serial_number_are_identifiers(spell):
+    with pytest.warns(UserWarning, match="an identifier"):
+        learn_schema(frame([spell.format(1000 + i**2) for i in range(200)]))
+
+
+def test_fractions_after_a_fit_on_percentages_are_told():
+    rates = ["5%", "7.5%", "12%"]
+    assert numbers(rates, [6.5, 0.5]) == [[6.5, 0.5]]
+    assert numbers(rates, ["0.5%"]) == [[0.5]]
+    with pytest.warns(UserWarning, match="percentages in fit.*multiply them by 100"):
+        numbers(rates, [0.065, 0.12])
+
+
+def test_durations_have_one_scale_in_fit_and_later():
+    later = ["18:00", "18:00:00", "0 days 18:00:00"]
+    assert numbers(pd.to_timedelta(["1h", "30h"]), later) == [[0.75] * 3]
+    cells = [f"{i % 24}:{i % 59:02}:00" for i in range(300)] + ["1 day, 3:00:00"]
+    assert numbers(cells)[0][-1] == 1.125

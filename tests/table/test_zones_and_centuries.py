@@ -49,6 +49,8 @@ def seconds(*parts):
         "%Y-%m-%d 07:45:04 +0000 UTC",
         "%Y-%m-%dT09:45:04+02:00[Europe/Paris]",
         "%Y%m%dT074504Z",
+        "%Y%m%d_074504",
+        "%d.%m.%Y \u0433. 07:45:04",
         "%a, %d %b %Y 07:45:04 +0000",
         "%a, %d %b %Y 07:45:04 GMT",
         "%a %b %d %Y 09:45:04 GMT+0200",
@@ -70,6 +72,11 @@ def test_times_as_programs_write_them(format):
     cells = [datetime.date(2021, 5, day).strftime(format) for day in (14, 29)]
     expected = [seconds(2021, 5, day, 7, 45, 4) for day in (14, 29)]
     assert features(cells)["time"] == expected
+
+
+def test_a_date_may_be_known_only_in_part():
+    found = features(["2015-07-27", "2016-02-01", "2014-03", "2013"])["time"]
+    assert found[2:] == [seconds(2014, 3, 1), seconds(2013, 1, 1)]
 
 
 def test_two_formats_in_one_column():

@@ -16,7 +16,9 @@ MIN_PEOPLE = 5
 # A column with up to this many distinct values is a usable category, whatever its
 # values stand for, and is too coarse to single anybody out.
 FEW_VALUES = 10
-SAMPLED_VALUES = 2000  # This many distinct values are enough to tell a column's type.
+MIN_DISTINCT = 0.9  # the share of an identifier's cells that are distinct
+SAMPLED_VALUES = 1000  # This many distinct values are enough to tell a column's type.
+SCREENED_VALUES = 200  # These are enough to tell what most of its cells are like.
 
 
 class Feature(NamedTuple):
@@ -91,15 +93,18 @@ class Unreadable(Ignored):
     """A column that a fit refuses. Its `reason` is the message of the error."""
 
 
-def sampled_places(values: list[Any], size: int = SAMPLED_VALUES) -> list[int]:
-    """Return where an even sample of distinct values is, whatever their order."""
-    texts = list(map(str, values))
-    places = sorted(range(len(values)), key=texts.__getitem__)
-    return places[:: len(values) // size + 1]
+def sampled_places(column: Column, size: int = SAMPLED_VALUES) -> list[int]:
+    """Return where an even sample of the distinct values is, in any order of rows."""
+    texts = column.map(str)
+    places = column.remember(
+        sorted, lambda: sorted(range(len(texts)), key=texts.__getitem__)
+    )
+    return places[:: len(places) // size + 1]
 
 
-def sample_of(values: list[Any], size: int = SAMPLED_VALUES) -> list[Any]:
-    return [values[place] for place in sampled_places(values, size)]
+def sample_of(column: Column) -> list[Any]:
+    values = column.factorize()[1]
+    return [values[place] for place in sampled_places(column, SCREENED_VALUES)]
 
 
 def count_people(codes: Array, n_codes: int, groups: Array | None) -> Array:

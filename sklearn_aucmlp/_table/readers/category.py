@@ -18,7 +18,6 @@ from ..._utils.spelling import (
     canonical,
     is_missing,
     listed,
-    means_missing,
     plain,
     tidy_text,
 )
@@ -165,14 +164,15 @@ class Category(Reader):
 
     def _level_of(self, value: Any) -> int:
         """Find a value as it is, or else by another spelling."""
-        level = self._by_value.get(plain(value))
-        if level is None:
-            level = self.by_canonical_form.get(canonical(plain(value)))
-        if level is None:  # this finds " Aa" among "AA", "Aa" and "aa"
+        if (level := self._by_value.get(plain(value))) is not None:
+            return level
+        form = canonical(plain(value))
+        level = self.by_canonical_form.get(form)
+        # This finds " Aa" among "AA", "Aa" and "aa", and an Enum's member by its name.
+        has_lookalikes = len(self.by_canonical_form) < len(self.levels)
+        if level is None and (has_lookalikes or type(value) is not str):
             level = self._by_tidy_text.get(tidy_text(str(value)))
-        if level is None:
-            level = len(self.levels) + (not means_missing(plain(value)))
-        return level
+        return len(self.levels) + (not _is_gap(form)) if level is None else level
 
     def _warn_if_unexpected(self, column: Column, others: list[Any], n: int) -> None:
         expected = self.expected_other * len(column.array)

@@ -16,7 +16,7 @@ from ..._utils.typing import Array
 from ..columns import Column
 from . import centuries, zones
 from .base import FEW_VALUES, Feature, Reader, sample_of
-from .cells import DAYS, parse, split_cell
+from .cells import CLOCK, WITH_DAYS, WITH_SECONDS, split_cell
 from .cycles import CYCLES, varying_cycles
 from .date_formats import ORDERS, format_of, has_day, order_of, shape, undecorated
 from .zones import DAY, YEAR, Zone
@@ -26,7 +26,6 @@ from .zones import DAY, YEAR, Zone
 MIN_PARSED = 0.9  # the share of distinct values with digits that must parse
 MAX_DURATIONS = 0.01  # the share of times of day that may be like "47:30" by mistake
 MAX_FORMATS = 20  # the most to try on a column that mixes several
-SCREENED_VALUES = 100  # These are enough to rule out most columns.
 MAX_LENGTH = 100  # no date has more characters
 # Dates that span this long, as those of birth do, are a number like any other.
 LONG_SPAN = 12 * YEAR
@@ -218,8 +217,7 @@ class Date(Reader):
         strays = sorted(texts[np.isnan(found.seconds) & (texts != "")])
         if found.n_parsed < max(len(strays), 1):
             return None
-        n_durations = 0 if has_day(found.format) else sum(map(_is_duration, strays))
-        if n_durations > MAX_DURATIONS * found.n_parsed:
+        if not has_day(found.format) and _are_durations(strays, found.n_parsed):
             return None
         if found.n_parsed >= MIN_PARSED * np.count_nonzero(texts):
             return self.format or found.format
@@ -282,7 +280,8 @@ class Date(Reader):
     ) -> Parsed:
         rows_of: defaultdict[str, list[int]] = defaultdict(list)
         for each, rows in rows_of_shape.items():
-            if format := format_of(each, order):
+            format = format_of(each, order)
+            if format and not (format == "%Y" and self.is_time_of_day):  # as in "1830"
                 rows_of[format] += rows
         seconds = np.full(len(texts), np.nan)
         commonest = sorted(rows_of, key=lambda format: (-len(rows_of[format]), format))
@@ -322,7 +321,7 @@ def _as_text(value: Any) -> str:
 
 def _may_be_dates(column: Column) -> bool:
     """Tell whether a good part of a sample has the shape of a date."""
-    sample = sample_of(column.factorize()[1], SCREENED_VALUES)
+    sample = sample_of(column)
     texts = [zones.split_offset(text)[0] for text in map(_as_text, sample) if text]
     # A bare number is a date only if the user says so.
     shapes = [shape(undecorated(t)) for t in texts if not _BARE_NUMBER.fullmatch(t)]
@@ -330,5 +329,8 @@ def _may_be_dates(column: Column) -> bool:
     return n_dates > max(len(texts) / 3, len(sample) / 10)
 
 
-def _is_duration(text: str) -> bool:
-    return parse(split_cell(text).with_point, clock=1).unit == DAYS
+def _are_durations(strays: list[str], n_times: int) -> bool:
+    """Tell whether the cells that are no time of day show the rest to be durations."""
+    forms = [split_cell(text).with_point.around for text in strays]
+    n_clocks = forms.count(CLOCK) + forms.count(WITH_SECONDS)
+    return WITH_DAYS in forms or n_clocks > MAX_DURATIONS * n_times

@@ -21,12 +21,12 @@ _TIME = re.compile(
     r"""(?<!0) 00? :00 (?::00(?:[.,]0+)?)? (?![:0]) (?:[ ]?[ap]m\b)?
       | (?<=0[ t]) 00? [.h]00 (?:\.00)? (?:[ ]?[ap]m)? $
       | (?<![0.]) 00? (?:\.00)? [ ]?[ap]m $
-      | (?<=0{8}t) 0000(?:00)? $
+      | (?<=0{8}[t_ ]) 0000(?:00)? $
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _TOKEN = re.compile(r"0+|[^\W\d_]+|.")
-_JOINING = re.compile(r"[-/.,:' ]|t|at|of", re.IGNORECASE)
+_JOINING = re.compile(r"[-/.,:'_ ]|t|at|of", re.IGNORECASE)
 _FIELD = re.compile(r"%[dmyY]")
 
 
@@ -85,7 +85,7 @@ def _day_format(shape: str, order: str) -> str | None:
     ]
     if len(widths) == 3 and widths[0] == 4 and not any(map(str.isascii, words)):
         fields = ["%Y", "%m", "%d"]  # with any signs between them, as in "2020年1月5日"
-    elif not words:
+    elif not words or (widths[2:] == [4] and not any(map(str.isascii, words))):
         fields = _numbered_fields(widths, order, shape)
     elif len(words) == 1 and words[0].isascii() and words[0].isalpha():
         month = "%b" if len(words[0]) == 3 else "%B"
@@ -101,6 +101,8 @@ def _day_format(shape: str, order: str) -> str | None:
 def _numbered_fields(widths: list[int], order: str, shape: str) -> list[str]:
     """Return the fields of a day that is all digits, or none if it cannot be one."""
     match widths:
+        case [4] if shape == "0000":  # a date of which only the year is known
+            return ["%Y"]
         case [8]:
             return ["%Y%m%d"]
         case [4, 1 | 2] if shape[4] in "-/":

@@ -47,14 +47,18 @@ class Number(Reader):
     places: tuple[int, ...] = (0,)  # which of a cell's numbers are features
     unit: str | None = BARE  # None if it varies, and so is part of the marks
     marks: Category | None = None
+    # Whether fit had percentages, mostly above 1. A later 0.12 may then mean 12%.
+    doubts_fractions: bool = False
 
     @classmethod
     def learn(
         cls, column: Column, groups: Array | None, *, is_declared: bool = False
     ) -> Self | None:
         """Accept text that is mostly quantities. A declared column needs only one."""
-        if column.kind in ("number", "duration"):
-            return cls(unit=DAYS if column.kind == "duration" else BARE)
+        if column.kind == "number":
+            return cls()
+        if column.kind == "duration":
+            return cls(notation=Notation(clock=1 / 24), unit=DAYS)
         if not (is_declared or are_quantities(column)):
             return None
         reader = cls.learn_numbers(column, "." if is_declared else None, MIN_SHARE)
@@ -63,6 +67,9 @@ class Number(Reader):
         cells = reader._cells(column)
         units = {cell.unit for cell in cells if cell.numbers}
         reader = replace(reader, unit=units.pop() if len(units) == 1 else None)
+        if reader.unit == "#%":
+            sizes = [abs(cell.numbers[0]) for cell in cells if cell.numbers]
+            reader = replace(reader, doubts_fractions=bool(np.median(sizes) > 1))
         marks = list(map(reader._mark, cells))
         if len(set(marks) - {None}) == 1:
             return reader
@@ -117,6 +124,8 @@ class Number(Reader):
 
     def read(self, column: Column) -> list[Array]:
         numbers, marks = self.split(column)
+        if self.doubts_fractions:
+            _warn_of_fractions(column, numbers[0])
         return numbers + (self.marks.read(marks) if self.marks else [])
 
     def split(self, column: Column) -> tuple[list[Array], Column]:
@@ -191,6 +200,18 @@ class Number(Reader):
                 "with fractions for percentages, convert them."
             )
         return checked
+
+
+def _warn_of_fractions(column: Column, numbers: Array) -> None:
+    """Warn of a column of percentages that now holds bare numbers, all up to 1."""
+    sizes = np.abs(numbers[~np.isnan(numbers)])
+    if sizes.any() and sizes.max() <= 1 and (sizes % 1).any():
+        cells = column.factorize()[1]
+        if not any("%" in str(cell) for cell in cells):
+            warn_of_unusual_values(
+                f"{column} held percentages in fit, so {listed(cells)} are read as at "
+                "most 1%. If they are fractions, multiply them by 100."
+            )
 
 
 def _keeps_the_scale(value: Any, cell: Cell, column: Column) -> bool:

@@ -12,8 +12,8 @@ import numpy as np
 
 from ..._utils.typing import Array
 from ..columns import Column
-from .base import FEW_VALUES, MIN_PEOPLE, sample_of, sampled_places
-from .cells import BARE, Cell, has_currency, split_cell
+from .base import FEW_VALUES, MIN_DISTINCT, MIN_PEOPLE, sample_of, sampled_places
+from .cells import BARE, MAX_LENGTH, Cell, has_currency, split_cell
 from .notation import learn_notation
 
 # This many units must cover half of a column: enough for the names of the months. With
@@ -22,37 +22,44 @@ MAX_UNITS = 15
 MIN_CELLS_PER_UNIT = 3
 MAX_CODES = 0.01  # the share of distinct cells that may be codes among quantities
 
-_MONEY = r"(?i:usd|eur|gbp|chf|jpy|inr|cad|aud) ?\d"
-_LETTER = "[a-zà-öø-\u052f]"  # of the alphabets in which codes are written
-_LETTERED_CODE = re.compile(
-    rf"(?!{_MONEY})(?!.*(?<!\d)(?:19|20)\d\d(?!\d))"
-    rf"(?:{_LETTER}+[-_#/.]?|\S*[-_]{_LETTER}+)\d(?:\S*\d|\d*{_LETTER}*)",
-    re.IGNORECASE,
+# A cell with a currency or a year, such as "USD100" or "FY2019", is no code or label.
+_NO_CODE = (
+    r"(?!(?i:usd|eur|gbp|chf|jpy|inr|cad|aud)[ ]?\d)"
+    r"(?!(?!.*\d{4}\D.*\d{3})(?=.*(?<!\d)(?:19|20)\d\d(?!\d)))"  # and no serial number
 )
-_DIGIT_CODE = re.compile(
-    r"""\d+x+ | \d+_\S*                       # 606xx, a masked postcode, or 3_low
-      | \d+(?:\.\d+)*\.\d\d?\.\d+(?:[. ].*)?  # a version: 5.7.2
-      | \S*[-_/]0\d{3}\S* | 0\d{3,}[-_/]\S*   # a padded counter: 19-001437-1
-      | (?=(?:\D*\d){9})\+?\(?\d+(?:(?:-|\)[ ]?|[ ](?!\d{3}\b))\d+|[ ]\d+(?=-)){2,}
-    """,  # the last is a telephone number
-    re.IGNORECASE | re.VERBOSE,
+_LETTER = "[A-Za-zÀ-ÖØ-öø-\u052f]"  # of the alphabets in which codes are written
+_CODE = re.compile(
+    rf"""
+    # V57, FPQ-12766 or 127-KE-T01, but not the month mai-21
+    {_NO_CODE} (?!\w[a-zà-ÿ]{{2,}}-\d\d$)
+    (?: {_LETTER}+[-_\#/.]? | \S*[-_]{_LETTER}+ ) \d (?: [-\w./]*\d | \d*{_LETTER}* )
+    # a masked postcode, 606xx, or a numbered level, 3_low
+    | \d+[xX]+ | \d+_\S*
+    # a version, 5.7.2
+    | {_NO_CODE} \d+(?:\.\d+)* \.\d\d? \.\d+ (?:[. ].*)?
+    # an address, and a word before a serial number
+    | \S+@\S+ | \w+://\S+ | (?i:id|no|nr)\W+\d+
+    # a padded counter, 19-001437-1
+    | \S*[-_/]0\d{{3}}\S* | 0\d{{3,}}[-_/]\S*
+    # a telephone number: nine digits in groups that are not thousands
+    | (?=(?:\D*\d){{9}}) \+?\(?\d+
+      (?: (?: - | \)[ ]? | [ ](?!\d{{3}}\b) ) \d+ | [ ]\d+(?=-) ){{2,}}
+    """,
+    re.VERBOSE,
 )
+_HAS_SEPARATOR = re.compile(r"\d[.,']\d")
 _UNIT = re.compile(r"[^\W\d_]{2}|[%°:]")
 _IN_A_SERIES = re.compile(r"([A-Z]\S*) \d+")  # such as the ticket "PC 17599"
 # A label numbers things without measuring them, as "Ward 12" and "156D" do.
-_LABEL = re.compile(rf"(?!{_MONEY})[^\W\d_][^\d$]*\d+(?:[^\W\d_]\S*)?|\d+[A-JLN-Z]")
-
-
-def is_code(value: Any) -> bool:
-    """Tell whether a cell looks like "V57", "FPQ-12766", "606xx" or "5.7.2"."""
-    text = str(value).strip()
-    return bool(_LETTERED_CODE.fullmatch(text) or _DIGIT_CODE.fullmatch(text))
+_LABEL = re.compile(rf"{_NO_CODE}[^\W\d_][^\d$]*\d+(?:[^\W\d_]\S*)?|\d+[A-JLN-Z]")
 
 
 def are_quantities(column: Column) -> bool:
     """Tell whether the numbers in some text say more than its cells as levels."""
     codes, values = column.factorize()
-    places = sampled_places(values)
+    if not any(split_cell(value).with_point.numbers for value in sample_of(column)):
+        return False
+    places = sampled_places(column)
     n_rows = np.bincount(codes[codes >= 0], minlength=len(values))[places]
     sample = [values[place] for place in places]
     splits = [split_cell(value).with_point for value in sample]
@@ -69,8 +76,11 @@ def are_quantities(column: Column) -> bool:
     has_words = any(cell.unit and not cell.numbers for cell in cells)
     is_labelled = are_labels(column)
     if len(values) > FEW_VALUES:
-        is_rare = n_rows < MIN_PEOPLE
-        return not is_labelled or bool(n_rows[is_rare].sum() > n_rows.sum() / 2)
+        is_mostly_rare = bool(n_rows[n_rows < MIN_PEOPLE].sum() > n_rows.sum() / 2)
+        # "Patient 1234" is a name if it never repeats. A currency has fewer letters.
+        has_noun = all(len(unit.partition(BARE)[0]) > 3 for unit in units)
+        are_names = has_noun and len(sample) > MIN_DISTINCT * n_rows.sum()
+        return not is_labelled or (is_mostly_rare and not are_names)
     if units and (has_words or is_labelled):  # such as a few doses beside "placebo"
         return False
     are_bands = any(unit.count(BARE) > 1 and "/" not in unit for unit in units)
@@ -79,7 +89,7 @@ def are_quantities(column: Column) -> bool:
 
 def are_labels(column: Column) -> bool:
     """Tell whether most cells are like "Ward 12", whose number may only be a name."""
-    sample = [str(value).strip() for value in sample_of(column.factorize()[1], 100)]
+    sample = list(map(_as_text, sample_of(column)))
     return sum(bool(_LABEL.fullmatch(text)) for text in sample) > len(sample) / 2
 
 
@@ -95,6 +105,10 @@ def are_measured(column: Column) -> bool:
         if has_currency("".join(around)) or _UNIT.search(" ".join(around[1:]))
     )
     return n_measured > forms.total() / 2
+
+
+def _as_text(value: Any) -> str:
+    return str(value)[:MAX_LENGTH].strip()
 
 
 def _mostly_share_units(cells: list[Cell], n_rows: Array) -> bool:
@@ -120,13 +134,18 @@ def _mostly_share_units(cells: list[Cell], n_rows: Array) -> bool:
 
 def _are_codes(sample: list[Any], cells: list[Cell], hardly_repeat: bool) -> bool:
     """Tell whether a column has more codes than typing errors would explain."""
-    series = (_IN_A_SERIES.fullmatch(str(value).strip()) for value in sample)
-    if len({found[1] for found in series if found}) > MAX_UNITS:
+    texts = list(map(_as_text, sample))
+    if (
+        len({found[1] for found in map(_IN_A_SERIES.fullmatch, texts) if found})
+        > MAX_UNITS
+    ):
         return True
-    codes = [cell for value, cell in zip(sample, cells, strict=True) if is_code(value)]
-    if len(codes) < min(max(3, MAX_CODES * len(cells)), len(cells) / 2):
+    codes = [place for place, text in enumerate(texts) if _CODE.fullmatch(text)]
+    if len(codes) < min(max(3, MAX_CODES * len(texts)), len(texts) / 2):
         return False
-    # Prices such as "R640.67" have cents, and share their letters.
-    n_prices = sum(len(cell.numbers) == 1 and cell.numbers[0] % 1 > 0 for cell in codes)
-    are_prices = len({cell.unit for cell in codes}) <= 3 and n_prices > len(cells) / 2
+    # Prices such as "R640.67" share their letters, and have cents or thousands.
+    units = {cells[place].unit for place in codes}
+    is_one_number = all(unit.count(BARE) == 1 for unit in units)
+    n_prices = sum(bool(_HAS_SEPARATOR.search(texts[place])) for place in codes)
+    are_prices = is_one_number and len(units) <= 3 and n_prices > len(texts) / 2
     return not (are_prices and hardly_repeat)

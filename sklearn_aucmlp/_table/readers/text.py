@@ -27,7 +27,6 @@ MIN_RARE = 0.02
 MAX_VOCABULARY = 50_000  # Keeping only the commonest words bounds a model's size.
 # If this share of the cells has a number, it is part of how they are written.
 MIN_WITH_NUMBER = 0.5
-SCREENED_VALUES = 300  # These are enough to estimate the two averages.
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Text(Reader):
         if is_declared:
             return reader.relearn(column, groups)
         values = column.factorize()[1]
-        sample = sample_of(values, SCREENED_VALUES)
+        sample = sample_of(column)
         if (
             len(values) < MIN_DISTINCT
             or np.mean(list(map(_n_words, sample))) < MIN_WORDS

@@ -24,8 +24,10 @@ def word_pattern() -> str:
     """
     letter = rf"[^\W_{_IDEOGRAPHS}{_UNSPACED}]"
     sign = r"(?:\++|[-\u2212\u2013](?![\w-]))?"
-    word = rf"{letter}+(?:[{_characters('Mn', 'Mc')}]+{letter}*)*{sign}"
-    single = rf"[{_IDEOGRAPHS}{_characters('So', 'Sm', 'Sc')}]"
+    # Looking through the long lists is slow, so the commonest characters skip them.
+    mark = rf"(?![\0-\x7f])[{_characters('Mn', 'Mc')}]"
+    word = rf"{letter}+(?:{mark}{letter}*)*{sign}"
+    single = rf"(?![ .,])[{_IDEOGRAPHS}{_characters('So', 'Sm', 'Sc')}]"
     return rf"({word}|{single})|(?=([{_UNSPACED}]{{2}}))"
 
 
@@ -46,13 +48,9 @@ def words(value: Any, pattern: str | None = None) -> list[str]:
 def _characters(*categories: str) -> str:
     """Return the characters of some Unicode categories, as ranges for a pattern."""
     ranges = []
-    for is_wanted, run in groupby(_categories(), lambda each: each[1] in categories):
-        if is_wanted:
-            characters = [character for character, _ in run]
+    everything = map(chr, range(_LAST_CHARACTER + 1))
+    for category, run in groupby(everything, unicodedata.category):
+        if category in categories:
+            characters = list(run)
             ranges.append(f"{re.escape(characters[0])}-{re.escape(characters[-1])}")
     return "".join(ranges)
-
-
-def _categories() -> Any:
-    characters = list(map(chr, range(_LAST_CHARACTER + 1)))
-    return zip(characters, map(unicodedata.category, characters), strict=True)
