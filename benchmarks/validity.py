@@ -3,22 +3,23 @@
 Each cell of the grid is a kind of study, which is drawn again and again. Of the 95%
 intervals that its reports give, at least 90% must hold the truth, and a test must
 reject a true null at most 8% of the time, both beyond simulation error. Notes earn no
-credit. On ample data, no interval may be withheld or be over 1.2 times as wide as
-needed. The script exits with 1 if any of this fails.
+credit. With a stable model on ample data, no interval may be withheld or be over 1.15
+times as wide as needed, on a test set or under cross-validation. The script exits with
+1 if any of this fails.
 
-A row has two equally good normal markers, whose means differ between the classes. The
-first model uses one and the baseline the other, so their true AUCs are equal, as are
-those of the subgroups. The true figures are integrals over the marker, which this file
-computes without the package.
+In most cells, a row has two equally good normal markers, whose means differ between the
+classes. The first model uses one and the baseline the other, so their true AUCs are
+equal, as are those of the subgroups. The true figures are integrals over the marker,
+which this file computes without the package. In every tenth cell, a model such as a
+forest learns from many columns, and its true figures are measured on 20,000 new rows.
 
-With --sites, it checks the figures that are pooled over sites instead. Each site has
-its own true calibration line, and so its own AUC and observed/expected.
+--sites checks the figures that are pooled over sites instead, and --added-value the
+test of added value.
 """
 
 import argparse
 import warnings
-from collections.abc import Callable
-from itertools import product
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,20 +29,32 @@ from joblib import Parallel, delayed
 from scipy.optimize import brentq
 from scipy.special import expit, logit, ndtr, ndtri
 from scipy.stats import binom, chi2
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, TimeSeriesSplit
+from sklearn.tree import DecisionTreeClassifier
+from validity_added_value import check_added_value
+from validity_sites import check_sites
 
-from sklearn_aucmlp import ROCReport
-from sklearn_aucmlp.metrics import TopShare
+from sklearn_aucmlp import AUCMLPClassifier, ROCReport
+from sklearn_aucmlp.metrics import MinSensitivity, TopShare
 
-MIN_COVERAGE, MAX_FALSE_ALARMS, MAX_WIDTH = 0.90, 0.08, 1.2
+MIN_COVERAGE = 0.90
+MAX_FALSE_ALARMS = 0.08
+MAX_WIDTH = 1.15
 CHANCE = 0.05  # that a grid in which every figure just meets its rule is said to fail
-# Data is ample if it is a test set that expects 75 independent rows in each class, so
-# that 50 are all but sure. Its AUC must also leave it 10 positives' worth of mistakes.
+# Data is ample if it expects 75 independent rows in each class, so that 50 are all but
+# sure. Its AUC must also leave it 10 positives' worth of mistakes. A fitted model is
+# stable if it is a logistic regression on a few columns, whose signal is at least
+# about eight standard errors.
 AMPLE = (
-    "source == 'test set' and scores == 'true risks' and rows * positives >= 75"
+    "scores == 'true risks' and rows * positives >= 75"
     " and rows * positives * (1 - auc) >= 10"
     " and sampling in ['plain', 'repeats', 'survey', 'prevalence']"
+    " and (source == 'test set' or source == 'shuffled folds'"
+    " and learner in ['one marker', 'logistic']"
+    " and rows * positives * (1 - positives) * (auc - 0.5) ** 2 >= 5)"
 )
 
 DIMENSIONS: dict[str, list[Any]] = {
@@ -61,10 +74,34 @@ DIMENSIONS: dict[str, list[Any]] = {
 BY_CLASS = "case-control", "prevalence"
 SITE_SPREAD = 0.25  # of a site's mean markers, against 1 within a class
 SHARE = TopShare(0.2)
+LEARNERS = {
+    "tree": DecisionTreeClassifier(random_state=0),
+    "pruned tree": DecisionTreeClassifier(min_samples_leaf=20, random_state=0),
+    "forest": RandomForestClassifier(30, min_samples_leaf=3, random_state=0),
+    "logistic": LogisticRegression(),
+    "wide": LogisticRegression(C=0.1),
+    "network": AUCMLPClassifier(random_state=0),
+}
+# The learner, rows, columns, share of positives, and the AUC of the best model.
+LEARNING_STUDIES = [
+    ("tree", 300, 5, 0.3, 0.9),
+    ("logistic", 2000, 6, 0.3, 0.8),
+    ("wide", 100, 300, 0.5, 0.97),
+    ("forest", 200, 10, 0.3, 0.8),
+    ("pruned tree", 1000, 10, 0.3, 0.8),
+    ("logistic", 150, 20, 0.3, 0.7),
+    ("wide", 60, 200, 0.3, 0.55),
+    ("forest", 1000, 10, 0.1, 0.9),
+    ("tree", 100, 10, 0.5, 0.7),
+    ("logistic", 5000, 10, 0.1, 0.9),
+    ("forest", 100, 20, 0.5, 0.55),
+    ("network", 300, 8, 0.3, 0.8),
+]
+N_SIGNALS = 5  # A learner's first columns share the signal, and the others are noise.
+N_NEW_ROWS = 10_000  # of each class, on which a learner's true figures are measured
 MARKER = np.linspace(-6, 9, 3001)  # the points of the integrals
 
 Figures = dict[tuple[str, str], Any]  # by figure and subgroup
-Risks = Callable[[np.ndarray], np.ndarray]  # from markers
 
 
 class Cell(NamedTuple):
@@ -77,6 +114,8 @@ class Cell(NamedTuple):
     scores: str
     sampling: str
     source: str
+    learner: str = "one marker"
+    columns: int = 2
 
     @property
     def distance(self) -> float:
@@ -84,12 +123,17 @@ class Cell(NamedTuple):
         return np.sqrt(2) * ndtri(self.auc)
 
     @property
+    def rule(self) -> Any:
+        """A cut-off rule that looks at the labels."""
+        return "youden" if self.number % 4 > 1 else MinSensitivity(0.8)
+
+    @property
     def cut_off(self) -> float:
         return float(expit(logit(self.positives) + 0.3 * self.distance))
 
     @property
     def is_coarse(self) -> bool:
-        return self.scores in ("grades", "yes/no")
+        return self.scores in ("grades", "yes/no") or "tree" in self.learner
 
     def risks(self, log_odds: np.ndarray) -> np.ndarray:
         """Turn log-odds into this cell's kind of score."""
@@ -113,19 +157,43 @@ class Cell(NamedTuple):
 def draw_cells(n_cells: int, seed: int) -> list[Cell]:
     """Draw cells that expect at least 5 positive rows, or 15 if models are fitted.
 
-    Every twelfth has ample data, which few would by chance.
+    Of every ten, one is an ample test set and one has ample data and shuffled folds,
+    which few would by chance. The last has a model that learns.
     """
-    rng, cells = np.random.default_rng(seed), []
-    while len(cells) < n_cells:
-        cell = Cell(len(cells), *(v[rng.integers(len(v))] for v in DIMENSIONS.values()))
+    rng = np.random.default_rng(seed)
+    cells: list[Cell] = []
+    while (number := len(cells)) < n_cells:
+        if number % 10 == 9:
+            cells.append(learning_cell(number))
+            continue
+        drawn = {name: v[rng.integers(len(v))] for name, v in DIMENSIONS.items()}
+        if source := {0: "test set", 5: "shuffled folds"}.get(number % 10):
+            drawn |= {"source": source, "scores": "true risks"}
+        cell = Cell(number, **drawn)
         if cell.source == "site folds":
             cell = cell._replace(sampling="sites")
-        if len(cells) % 12 == 0 and not pd.DataFrame([cell]).eval(AMPLE)[0]:
+        if source and not pd.DataFrame([cell]).eval(AMPLE)[0]:
             continue
         least = 15 if "folds" in cell.source else 5
         if cell.sampling in BY_CLASS or cell.rows * cell.positives >= least:
             cells.append(cell)
     return cells
+
+
+def learning_cell(number: int) -> Cell:
+    study = LEARNING_STUDIES[number // 10 % len(LEARNING_STUDIES)]
+    learner, rows, columns, positives, auc = study
+    return Cell(
+        number=number,
+        rows=rows,
+        positives=positives,
+        auc=auc,
+        scores="true risks",
+        sampling="plain",
+        source="shuffled folds",
+        learner=learner,
+        columns=columns,
+    )
 
 
 # Drawing a study
@@ -166,7 +234,14 @@ def draw_rows(cell: Cell, rng: np.random.Generator) -> tuple[Any, Any, dict[str,
         rows, counts = np.unique(rounded, axis=0, return_counts=True)
         X, y = rows[:, 1:], rows[:, 0] == 1
         options = {"sample_weight": counts, "repeat_counts": True}
-    return X, y, options | {"operating_points": [cell.cut_off, SHARE]}
+    return X, y, options | {"operating_points": [cell.cut_off, SHARE, cell.rule]}
+
+
+def draw_columns(cell: Cell, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return a learner's columns, which together are as good as one marker."""
+    X = rng.normal(size=(len(y), cell.columns))
+    X[y, :N_SIGNALS] += cell.distance / np.sqrt(N_SIGNALS)
+    return X
 
 
 def fit_line(x: Any, positive: Any, negative: Any, penalty: float = 0.0) -> np.ndarray:
@@ -218,24 +293,28 @@ class Model(ClassifierMixin, BaseEstimator):
         return self.risks(X[:, 0]) >= self.cell_.cut_off
 
 
-def report_on_test_set(cell: Cell, X: Any, y: Any, options: Any) -> tuple[Any, Any]:
+def study_test_set(cell: Cell, rng: np.random.Generator) -> tuple[Any, Any]:
     """Return the report on a test set, and the true rates at the cut-offs it chose."""
+    X, y, options = draw_rows(cell, rng)
     scores = {"a": cell.fixed_risks(X[:, 0]), "b": cell.fixed_risks(X[:, 1])}
     rule = "youden" if cell.source == "tuned cut-off" else cell.cut_off
     report = ROCReport.from_predictions(y, scores, threshold=rule, **options)
-    points, risk = report.operating_points_, cell.fixed_risks(MARKER)
-    at_share = points["threshold"][points["point"] == str(SHARE)][0]
+    points = report.operating_points_
+    risk = cell.fixed_risks(MARKER)
     true = true_rates(masses(cell), risk >= report.counts_["threshold"][0])
-    true |= true_rates(masses(cell), risk >= at_share, " at a share")
+    for point, name in (SHARE, " at a share"), (cell.rule, " at a rule"):
+        cut = points["threshold"][points["point"] == str(point)][0]
+        true |= true_rates(masses(cell), risk >= cut, name)
     return report, true | {"lead in net benefit": 0.0, "paired test": 0.0}
 
 
-def cross_validate(cell: Cell, X: Any, y: Any, options: Any) -> tuple[Any, Any]:
+def study_folds(cell: Cell, rng: np.random.Generator) -> tuple[Any, Any]:
     """Return the cross-validated report, and the true figures.
 
     With folds by time, these are the figures of the folds' own models. Otherwise they
-    are those of a fit on all rows.
+    are those of a fit on all rows, with the cut-offs that its held-out scores give.
     """
+    X, y, options = draw_rows(cell, rng)
     cv = {"site folds": LeaveOneGroupOut(), "time folds": TimeSeriesSplit(4)}
     report = ROCReport.from_cross_validation(
         Model(cell._asdict()),
@@ -251,14 +330,53 @@ def cross_validate(cell: Cell, X: Any, y: Any, options: Any) -> tuple[Any, Any]:
         trained = [train for train, _ in cv[cell.source].split(X)]
     weight = options.get("sample_weight", np.ones(len(y)))
     fits = [Model(cell._asdict()).fit(X[t], y[t], weight[t]) for t in trained]
-    true = true_figures(cell, [fit.risks for fit in fits])
+    risks = [fit.risks(MARKER) for fit in fits]
+    # In folds by site, rows are ranked only within their site.
+    spread = np.sqrt(1 - SITE_SPREAD**2) if cell.source == "site folds" else 1.0
+    true = true_figures(cell, risks, masses(cell), masses(cell, spread))
+    true |= true_at_rules(cell, report, weight, risks, masses(cell))
     # The lead is 0 only for fits that rank as the marker does.
     if not cell.is_coarse and min(fit.slope_ for fit in fits) > 0:
         true["paired test"] = 0.0
     return report, true
 
 
-def reported_figures(report: ROCReport) -> Figures:
+def study_learner(cell: Cell, rng: np.random.Generator) -> tuple[Any, Any]:
+    """Return a learner's report, and the figures of its fit on all rows.
+
+    The baseline is the first column, whose true AUC is known.
+    """
+    y = rng.random(cell.rows) < cell.positives
+    X = draw_columns(cell, y, rng)
+    model = LEARNERS[cell.learner]
+    report = ROCReport.from_cross_validation(
+        model,
+        X,
+        y,
+        name="a",
+        baselines={"b": X[:, 0]},
+        operating_points=[cell.cut_off, SHARE, cell.rule],
+    )
+    X_new, y_new = new_rows(cell)
+    fit = clone(model).fit(X, y)
+    risk = fit.predict_proba(X_new)[:, 1]
+    mass = (
+        np.array([~y_new * (1 - cell.positives), y_new * cell.positives]) / N_NEW_ROWS
+    )
+    true = true_figures(cell, [risk], mass, mass)
+    true |= true_rates(mass, fit.predict(X_new))
+    true |= true_at_rules(cell, report, np.ones(len(y)), [risk], mass)
+    true["lead in AUC"] = true["auc"] - ndtr(cell.distance / np.sqrt(2 * N_SIGNALS))
+    return report, true
+
+
+@lru_cache(1)
+def new_rows(cell: Cell) -> tuple[np.ndarray, np.ndarray]:
+    y = np.arange(2 * N_NEW_ROWS) < N_NEW_ROWS
+    return draw_columns(cell, y, np.random.default_rng(cell.number)), y
+
+
+def reported_figures(cell: Cell, report: ROCReport) -> Figures:
     """Return the first model's figures, in all rows and in the small subgroup."""
 
     def records(table: dict[str, np.ndarray]) -> list[dict[str, Any]]:
@@ -266,18 +384,18 @@ def reported_figures(report: ROCReport) -> Figures:
         return [dict(zip(table, row, strict=True)) for row in rows]
 
     found = {}
+    at_points = {None: "", str(SHARE): " at a share", str(cell.rule): " at a rule"}
     for r in records(report.metrics_) + records(report.operating_points_):
         if r["model"] == "a":
-            at = {None: "", str(SHARE): " at a share"}.get(r.get("point"), " at a risk")
+            at = at_points.get(r.get("point"), " at a risk")
             found[r["metric"] + at, r["subgroup"]] = r["value"], r["lower"], r["upper"]
     for r in records(report.net_benefit_leads_):
         name = "lead in net benefit" + " over all" * (r["baseline"] != "b")
         found[name, r["subgroup"]] = r["difference"], r["lower"], r["upper"]
+    paired = "paired test" if cell.learner == "one marker" else "lead in AUC"
     for r in records(report.comparisons_):
         is_paired = r["baseline"] == "b"
-        key = (
-            ("paired test", r["subgroup"]) if is_paired else ("subgroup test", "small")
-        )
+        key = (paired, r["subgroup"]) if is_paired else ("subgroup test", "small")
         found[key] = r["difference"], r["lower"], r["upper"]
     return {key: figure for key, figure in found.items() if key[1] != "rest"}
 
@@ -307,30 +425,33 @@ def true_rates(mass: np.ndarray, flagged: np.ndarray, at: str = "") -> dict[str,
     return {name + at: rate for name, rate in rates.items()}
 
 
-def true_figures(cell: Cell, models: list[Risks]) -> dict[str, float]:
-    """Return the population's figures if each model scores an equal part of it."""
-    # In folds by site, rows are ranked only within their site.
-    spread = np.sqrt(1 - SITE_SPREAD**2) if cell.source == "site folds" else 1.0
-    aucs, precisions, tops, ranked = [], [], [], masses(cell, spread)
-    for model in models:
-        step = np.unique(-model(MARKER), return_inverse=True)[1]
+def true_figures(
+    cell: Cell, risks: list[np.ndarray], population: np.ndarray, ranked: np.ndarray
+) -> dict[str, float]:
+    """Return the population's figures if each model scores an equal part of it.
+
+    `population` holds the negatives and positives at each point at which the models'
+    `risks` are given. `ranked` holds those that are ranked against each other.
+    """
+    aucs, precisions, tops = [], [], []
+    for risk in risks:
+        step = np.unique(-risk, return_inverse=True)[1]
         negative, positive = (np.bincount(step, each) for each in ranked)
-        caught, flagged = positive.cumsum(), (negative + positive).cumsum()
+        caught = positive.cumsum()
+        flagged = (negative + positive).cumsum()
         aucs.append(negative @ (caught - positive / 2) / negative.sum() / caught[-1])
         precisions.append(positive @ (caught / flagged) / caught[-1])
         tops.append((flagged - (negative + positive) / 2 <= SHARE.share)[step])
 
-    risk = np.concatenate([model(MARKER) for model in models])
-    negative, positive = mass = np.tile(masses(cell), len(models)) / len(models)
-    odds, cut = logit(risk), cell.cut_off
+    risk = np.concatenate(risks)
+    negative, positive = mass = np.tile(population, len(risks)) / len(risks)
+    odds = logit(risk)
+    cut = cell.cut_off
     gain = positive - negative * cut / (1 - cut)
     true = {
         "auc": np.mean(aucs),
         "average_precision": np.mean(precisions),
         "brier": negative @ risk**2 + positive @ (1 - risk) ** 2,
-        "calibration_intercept": brentq(
-            lambda shift: mass.sum(0) @ expit(odds + shift) - positive.sum(), -60, 60
-        ),
         "observed_expected": positive.sum() / (mass.sum(0) @ risk),
         "net_benefit at a risk": gain @ (risk >= cut),
         "lead in net benefit over all": -gain @ (risk < cut),
@@ -338,12 +459,64 @@ def true_figures(cell: Cell, models: list[Risks]) -> dict[str, float]:
         **true_rates(mass, risk >= cut),
         **true_rates(mass, risk >= cut, " at a risk"),
     }
-    if np.cov(odds, aweights=mass.sum(0)) > 1e-9:
-        true["calibration_slope"] = fit_line(odds, positive, negative)[0]
-    if not cell.is_coarse:  # which grades fit into a share varies between samples
-        in_folds = np.tile(ranked, len(models)) / len(models)
+    if np.isfinite(odds).all():
+        true["calibration_intercept"] = brentq(
+            lambda shift: mass.sum(0) @ expit(odds + shift) - positive.sum(), -60, 60
+        )
+        if np.cov(odds, aweights=mass.sum(0)) > 1e-9:
+            true["calibration_slope"] = fit_line(odds, positive, negative)[0]
+    # Each site flags its own top share. Which grades fit in varies between samples.
+    if cell.sampling == "sites" and not cell.is_coarse:
+        in_folds = np.tile(ranked, len(risks)) / len(risks)
         true |= true_rates(in_folds, np.concatenate(tops), " at a share")
     return true
+
+
+def true_at_rules(
+    cell: Cell, report: Any, weight: Any, risks: list[np.ndarray], mass: np.ndarray
+) -> dict[str, float]:
+    """Return the true rates at the cut-offs that rules give on held-out scores."""
+    held_out = pd.DataFrame(report.predictions_).query("model == 'a'")
+    y = held_out["y_true"].to_numpy(bool)
+    score = held_out["score"].to_numpy()
+    weight = weight[held_out["row"]]
+    if cell.sampling == "prevalence":
+        weight = np.where(
+            y, cell.positives / y.sum(), (1 - cell.positives) / (~y).sum()
+        )
+    # By time, each fold has a model of its own. Its top share is taken of its own rows,
+    # and any other rule is applied to the other folds.
+    is_by_time = cell.source == "time folds"
+    folds = [held_out["fold"].to_numpy() == k for k in range(len(risks))]
+    choosing = {
+        " at a share": (SHARE, folds if is_by_time else [slice(None)]),
+        " at a rule": (cell.rule, [~f for f in folds] if is_by_time else [slice(None)]),
+    }
+    if cell.is_coarse or cell.sampling == "sites":
+        del choosing[" at a share"]
+    true = {}
+    for name, (rule, parts) in choosing.items():
+        flagged = [
+            risk >= true_cut_off(rule, y[rows], score[rows], weight[rows])
+            for risk, rows in zip(risks, parts, strict=True)
+        ]
+        shared = np.tile(mass, len(risks)) / len(risks)
+        true |= true_rates(shared, np.concatenate(flagged), name)
+    return true
+
+
+def true_cut_off(rule: Any, y: Any, score: Any, weight: Any) -> float:
+    """Return the midpoint of the two scores between which a rule cuts."""
+    distinct, step = np.unique(-score, return_inverse=True)
+    tp, fp = (np.append(0, np.bincount(step, weight * c).cumsum()) for c in (y, ~y))
+    if rule == SHARE:
+        count = np.flatnonzero(tp + fp <= (rule.share + 1e-12) * weight.sum())[-1]
+    elif rule == "youden":
+        count = np.argmax(np.round(tp / tp[-1] - fp / fp[-1], 12))
+    else:
+        enough = np.argmax(tp / tp[-1] >= rule.sensitivity - 1e-12)
+        count = np.flatnonzero(fp == fp[enough])[-1]
+    return -np.r_[-np.inf, (distinct[1:] + distinct[:-1]) / 2, np.inf][count]
 
 
 # Judging the reports
@@ -352,24 +525,32 @@ def true_figures(cell: Cell, models: list[Risks]) -> dict[str, float]:
 def run(cell: Cell, n_runs: int, seed: int) -> pd.DataFrame:
     """Return one line for each figure of a cell."""
     warnings.simplefilter("ignore")  # a true rate without rows is 0 / 0
-    rng, lines = np.random.default_rng([seed, cell.number]), []
-    fixed = {} if "folds" in cell.source else true_figures(cell, [cell.fixed_risks])
-    study = cross_validate if "folds" in cell.source else report_on_test_set
+    rng = np.random.default_rng([seed, cell.number])
+    study = study_folds if cell.learner == "one marker" else study_learner
+    fixed = {}
+    if "folds" not in cell.source:
+        study = study_test_set
+        risks = [cell.fixed_risks(MARKER)]
+        fixed = true_figures(cell, risks, masses(cell), masses(cell))
+    lines = []
     while n_runs:
         try:
-            report, true = study(cell, *draw_rows(cell, rng))
+            report, true = study(cell, rng)
         except ValueError as error:
             if "class" in str(error):  # too few positive rows were drawn
                 continue
             raise
-        n_runs, true = n_runs - 1, fixed | true
-        for (figure, rows), (value, lower, upper) in reported_figures(report).items():
+        n_runs -= 1
+        true = fixed | true
+        for (figure, rows), found in reported_figures(cell, report).items():
+            value, lower, upper = found
             if np.isfinite(truth := true.get(figure, np.nan)):
                 # An interval that is withheld without a reason counts as a miss.
                 given = not (np.isnan(lower) and "withheld" in " ".join(report.notes_))
                 missed = given and not lower - 1e-9 <= truth <= upper + 1e-9
-                error, width = value - truth, upper - lower
-                lines.append((figure, rows, given, missed, truth, error, width))
+                lines.append(
+                    (figure, rows, given, missed, truth, value - truth, upper - lower)
+                )
     names = "figure", "subgroup", "given", "missed", "truth", "error", "width"
     by_figure = pd.DataFrame(lines, columns=names).groupby(["figure", "subgroup"])
     table = by_figure[["given", "missed"]].sum().assign(runs=by_figure.size())
@@ -387,6 +568,11 @@ def judge(table: pd.DataFrame) -> pd.DataFrame:
     # A rate next to 1 hardly varies, but its interval must allow for a few mistakes.
     is_share = table["figure"].str.contains("sensitivity|specificity|pv")
     ample = table.eval(AMPLE) & ~(is_share & (table["truth"] > 0.97))
+    # On a test set, a rule's cut-off is chosen on the rows that judge it, and its rates
+    # are widened on purpose.
+    ample &= ~table.eval(
+        "source == 'test set' and figure.str.endswith('at a rule')", engine="python"
+    )
     # The spread of the estimates, to which a width is compared, is itself estimated.
     freedom = table["runs"] - 1
     least = np.sqrt(chi2.ppf(CHANCE / max(ample.sum(), 1), freedom) / freedom)
@@ -399,98 +585,53 @@ def judge(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def summarise(table: pd.DataFrame) -> None:
-    """Print each metric's coverage over the cells, and the figures that fail."""
-    metric = table["figure"].str.split(" at ").str[0].rename("metric")
+    """Print each metric's coverage and width, and the figures that fail."""
+    table = table.assign(metric=table["figure"].str.split(" at ").str[0])
     # A share of a few intervals says little, so the columns of shares leave it out.
-    often = table[table["given"] >= table["runs"].max() / 2].groupby(metric)["held"]
-    totals = table.groupby(metric)[["given", "runs", "fails"]].sum()
-    widths = table[table["ample"]].groupby(metric)["width"]
-    summary = {
-        "median": often.median(),
-        "lowest": often.min(),
-        "withheld": 1 - totals["given"] / totals["runs"],
-        "ample width": widths.median(),
-        "greatest": widths.max(),
-        "fails": totals["fails"],
-    }
-    print("Share of intervals that hold the truth, and their width over that needed")
-    print(pd.DataFrame(summary).round(3).to_string())
-    strong = table.query("figure == 'auc' and auc >= 0.7 and rows * positives >= 75")
-    print("\nThe AUC's width over that needed, with a clear signal and 75 positives")
-    print(strong.groupby("source")["width"].median().round(2).to_string())
+    often = table[table["given"] >= table["runs"].max() / 2]
+    summary = often.groupby("metric")["held"].agg(median="median", lowest="min")
+    for source, ample in table[table["ample"]].groupby("source"):
+        widths = ample.groupby("metric")["width"]
+        summary[f"width, {source}"] = widths.median()
+        summary[f"greatest, {source}"] = widths.max()
+    totals = table.groupby("metric")[["given", "runs", "fails"]].sum()
+    summary["withheld"] = 1 - totals["given"] / totals["runs"]
+    summary["fails"] = totals["fails"]
+    print(f"{len(table):,} figures. The share of intervals that hold the truth, and")
+    print("their width over that needed, with a stable model on ample data")
+    print(summary.round(3).to_string())
+
+    learning = often[often["learner"] != "one marker"]
+    study = ["learner", "rows", "columns"]
+    by_study = learning.groupby(study)["held"].agg(median="median", lowest="min")
+    of_auc = learning[learning["figure"] == "auc"].set_index(study)[["held", "width"]]
+    print("\nModels that learn: all figures, and the AUC")
+    print(by_study.join(of_auc).round(2).to_string())
+    at_rules = often[often["figure"].str.endswith("at a rule")]
+    print("\nRates at a cut-off that a rule chose by the labels")
+    print(at_rules.groupby("source")[["held", "width"]].median().round(2).to_string())
     if table["fails"].any():
         print("\nFailures", table[table["fails"]].round(2).to_string(), sep="\n")
-
-
-# Pooling over sites
-
-
-def true_site(intercept: float, slope: float) -> list[float]:
-    """Return a site's figures on the scales of the pooling.
-
-    The marker is standard normal, and the model's log-odds are the marker less 1.5.
-    """
-    x = np.linspace(-6, 6, 601)
-    density, risk = np.exp(-(x**2) / 2), expit(intercept + slope * x)
-    positive, negative = density * risk, density * (1 - risk)
-    auc = (
-        positive @ (negative.cumsum() - negative / 2) / positive.sum() / negative.sum()
-    )
-    return [logit(auc), slope, np.log(positive.sum() / (density @ expit(x - 1.5)))]
-
-
-def run_sites(
-    n_sites: int, rows: int, spread: float, n_runs: int, seed: int
-) -> pd.DataFrame:
-    """Return how often the sites' mean and a new site lie within their intervals."""
-    rng, lines = np.random.default_rng([seed, n_sites, rows]), []
-
-    def draw_lines(n: int) -> np.ndarray:
-        return rng.normal([-1.5, 1], [spread, spread / 2], (n, 2))
-
-    mean = np.mean([true_site(*line) for line in draw_lines(10_000)], axis=0)
-    for _ in range(n_runs):
-        sizes = (rows * rng.uniform(0.4, 1.6, n_sites)).astype(int)
-        site, x = np.arange(n_sites).repeat(sizes), rng.normal(size=sizes.sum())
-        intercept, slope = draw_lines(n_sites)[site].T
-        y = rng.random(len(x)) < expit(intercept + slope * x)
-        found = ROCReport.from_predictions(y, expit(x - 1.5), subgroups=site)
-        pooled, new = pd.DataFrame(found.heterogeneity_), true_site(*draw_lines(1)[0])
-        for k, scale in enumerate([logit, np.positive, np.log]):
-            metric, value, lower, upper, _, low, high = pooled.iloc[k, 2:]
-            value, lower, upper, low, high = scale([value, lower, upper, low, high])
-            held = lower <= mean[k] <= upper, low <= new[k] <= high
-            lines.append((metric, *held, upper - lower, value))
-    names = "metric", "mean", "new site", "width", "value"
-    by_metric = pd.DataFrame(lines, columns=names).groupby("metric")
-    table = by_metric[["mean", "new site"]].mean()
-    table["width"] = by_metric["width"].median() / (3.92 * by_metric["value"].std())
-    return table.assign(sites=n_sites, rows=rows, spread=spread).reset_index()
-
-
-def check_sites(n_runs: int, seed: int, n_jobs: int) -> bool:
-    """Print the coverage of each design, and tell whether any falls short."""
-    designs = product([5, 10, 20], [100, 500], [0.0, 0.15, 0.4])
-    tasks = (delayed(run_sites)(*design, n_runs, seed) for design in designs)
-    table = pd.concat(Parallel(n_jobs)(tasks), ignore_index=True)
-    print(table.round(3).to_string(index=False))
-    held = table[["mean", "new site", "width"]]
-    print(held.groupby(table["sites"]).agg(["min", "median", "max"]).round(3))
-    chance = binom.cdf(np.round(held.iloc[:, :2] * n_runs), n_runs, MIN_COVERAGE)
-    return bool((chance < CHANCE / chance.size).any())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=120)
-    parser.add_argument("--runs", type=int, default=100, help="in each cell")
-    parser.add_argument("--seed", type=int, default=8821)
+    parser.add_argument("--runs", type=int, default=150, help="in each cell")
+    parser.add_argument("--seed", type=int, default=5147)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--results", type=Path, help="CSV file to save every line in")
     parser.add_argument("--sites", action="store_true", help="check the pooling")
+    parser.add_argument("--added-value", action="store_true", help="check that test")
     args = parser.parse_args()
-    if args.sites:
-        raise SystemExit(int(check_sites(args.runs, args.seed, args.jobs)))
+    if args.sites or args.added_value:
+        if args.sites:
+            chance = check_sites(args.runs, args.seed, args.jobs, MIN_COVERAGE)
+        else:
+            chance = check_added_value(
+                args.runs, args.seed, args.jobs, MAX_FALSE_ALARMS
+            )
+        raise SystemExit(int((chance < CHANCE / chance.size).any()))
     cells = draw_cells(args.cells, args.seed)
     tasks = (delayed(run)(cell, args.runs, args.seed) for cell in cells)
     table = judge(pd.concat(Parallel(args.jobs)(tasks), ignore_index=True))

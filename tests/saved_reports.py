@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from sklearn_aucmlp import ROCModelSelector, ROCReport
 from sklearn_aucmlp._estimator.base import FORMAT_VERSION
-from sklearn_aucmlp.metrics import MinSensitivity, TopShare
+from sklearn_aucmlp.metrics import MinSensitivity, MinSpecificity, TopShare
 
 
 def reports():
@@ -39,6 +39,15 @@ def reports():
         ),
         "folds": ROCReport.from_cross_validation(
             selector, X, y, baselines={"marker": marker}, subgroups=side
+        ),
+        "bands": ROCReport.from_cross_validation(
+            GaussianNB(),
+            X,
+            y,
+            baselines={"marker": marker},
+            sites=index % 3,
+            pos_label="well",
+            operating_points=[MinSensitivity(0.9), MinSpecificity(0.9)],
         ),
         "repeats": ROCReport.from_cross_validation(
             GaussianNB(), X, y, cv=repeated, pos_label="well"

@@ -61,6 +61,7 @@ ESTIMATORS = [
         cv=2,
     ),
 ]
+BAND_FIGURES = ("share", "observed", "observed_lower", "likelihood_ratio")
 prevalences = st.sampled_from([None, 0.03])
 
 
@@ -91,7 +92,7 @@ def figures(y, score, risk, site, cut=44, prevalence=None, repeats=False, **opti
         threshold={"score": cut},
         subgroups=site,
         prevalence=prevalence,
-        operating_points=[0.3, TopShare(0.25)],
+        operating_points=[0.3, TopShare(0.25), MinSensitivity(0.8)],
         **options,
     )
     return np.hstack(
@@ -115,7 +116,10 @@ def flat(report):
         report.heterogeneity_,
     )
     keys = "value", "difference", "lower", "upper", "pvalue", "net_benefit"
-    return np.hstack([table[key] for table in tables for key in keys if key in table])
+    found = [table[key] for table in tables for key in keys if key in table]
+    found += [report.bands_[key] for key in BAND_FIGURES]
+    found += [report.stability_[key] for key in ("risk_sd", "decisions_changed")]
+    return np.hstack([*found, report.comparisons_["added_value_pvalue"]])
 
 
 def core(rows):

@@ -14,7 +14,7 @@ from ..metrics._intervals import confidence_level, wilson_interval
 from ..metrics._rules import depends_on_pos_label, is_rule
 from . import classifiers
 from .evaluation import Evaluation
-from .inputs import named, read_subgroups
+from .inputs import named, read_sites, read_subgroups
 
 # Rows are suspected to be sampled by class if their odds of being positive exceed this
 # multiple of the odds of the model's prevalence, by three standard errors.
@@ -28,6 +28,7 @@ class Arguments(NamedTuple):
     sample_weight: Any
     groups: Any
     subgroups: Any
+    sites: Any
     pos_label: Any
     repeat_counts: bool
     confidence: float
@@ -63,9 +64,10 @@ def check_order(given: Arguments, others: dict[str, Any]) -> None:
 
 def read_target(given: Arguments) -> Target:
     """Check the labels, weights and groups, and require a known positive class."""
-    vectors = given.sample_weight, given.groups
     advice = "make a report for each class against the rest: y == label"
-    target = check_target(given.y, given.pos_label, *vectors, if_many=advice)
+    target = check_target(
+        given.y, given.pos_label, given.sample_weight, given.groups, if_many=advice
+    )
     require_pos_label(target, given.pos_label, "a report")
     return target
 
@@ -75,10 +77,12 @@ def new_evaluation(
 ) -> Evaluation:
     """Return an evaluation without models, with remarks on how its rows count."""
     confidence_level(given.confidence)
-    rows, remarks = np.arange(len(target.positive)), []
+    rows = np.arange(len(target.positive))
+    remarks = []
     if given.repeat_counts and given.groups is None:
         # The user says that equal rows are separate observations.
-        target, copies = target._replace(groups=None), None
+        target = target._replace(groups=None)
+        copies = None
     if copies is not None and given.groups is None:
         remarks.append(
             f"{len(rows) - len(np.unique(copies)):,} rows are copies of others. The "
@@ -98,10 +102,12 @@ def new_evaluation(
             f"The classes are weighted to a prevalence of {100 * target.prevalence:g}%."
             " All figures but the counts are for that population."
         )
+    groupings = read_subgroups(given.subgroups, len(rows))
     return Evaluation(
         target=target,
         models={},
-        groupings=read_subgroups(given.subgroups, len(rows)),
+        groupings=groupings,
+        site_groupings=read_sites(given.sites, groupings, len(rows)),
         confidence=given.confidence,
         source=source,
         rows=rows,

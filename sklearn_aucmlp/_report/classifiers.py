@@ -4,9 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._cv.nested import last_step, own_values
 from .._table.target import Target, rows_of_class
+from .._utils.typing import Mask
 from ..metrics._rates import is_cut_off
 from ..metrics._response import get_response
 from ..metrics._rules import is_rule
@@ -37,34 +39,71 @@ def predict(model: Any, X: Any, target: Target) -> Predictions:
     score = ranking = response.ranking(column)
     if is_probability := response.probabilities is not None:
         score = response.probability(column).clip(0, 1)  # against rounding errors
-    calls = model.predict(X)
-    flagged = rows_of_class(calls, target.classes, target.pos_index, "predict")
+    found = Predictions(score, ranking, is_probability, _flagged(model, X, target))
 
     # A model may cut in ways that no attribute shows, so a threshold is reported only
     # if it reproduces `predict`.
-    threshold = _own_cut_off(model, 0.5 if is_probability else 0.0)
-    if not ((score >= threshold) == flagged)[score != threshold].all():
+    threshold = _own_cut_off(model, _default_cut_off(found))
+    if not ((score >= threshold) == found.flagged)[score != threshold].all():
         threshold = math.nan
-    return Predictions(score, ranking, is_probability, flagged, threshold)
+    return found._replace(threshold=threshold)
+
+
+def predict_more(model: Any, X: Any, target: Target, known: Predictions) -> Predictions:
+    """Return the scores and flags of further rows, with as few calls as it can."""
+    method = "predict_proba" if known.is_probability else "decision_function"
+    response = get_response(model, X, [method])
+    score = response.ranking(_positive_column(model, target))
+    if math.isnan(known.threshold):
+        flagged = _flagged(model, X, target)
+    else:
+        flagged = score >= known.threshold
+    return known._replace(score=score, ranking=score, flagged=flagged)
+
+
+def _flagged(model: Any, X: Any, target: Target) -> Mask:
+    return rows_of_class(model.predict(X), target.classes, target.pos_index, "predict")
 
 
 def cut_off_rule(model: Any) -> Any:
     """Return the ``threshold`` parameter of a model or of one it wraps, or None."""
-    rules = (getattr(part, "threshold", None) for part in _layers(model))
+    rules = (getattr(part, "threshold", None) for part in layers(model))
     return next((rule for rule in rules if is_rule(rule) or is_cut_off(rule)), None)
 
 
-def describe(models: dict[str, Any]) -> dict[str, str]:
-    """Return each model's parameters, and the first one's cut-off rule and seed."""
-    first = next(iter(models.values()))
-    rule, seeds = cut_off_rule(first), own_values(first, "random_state")
-    setup = {f"Model {name!r}": repr(model) for name, model in models.items()} | {
-        "Cut-off rule": "the model's own predict" if rule is None else repr(rule),
-        "Seed of the model": ", ".join(map(repr, seeds)) or "its default",
-    }
-    if hasattr(last_step(first), "best_estimator_"):
-        setup["Chosen by the search"] = repr(last_step(first).best_estimator_)
-    return setup
+def threshold_to_share(model: Any, predictions: Predictions) -> Any:
+    """Return a model's rule, or the risk at which it was told to cut, or None."""
+    threshold = cut_off_rule(model)
+    if threshold is None or is_rule(threshold):
+        return threshold
+    # The parameter may have changed since the fit, so take the cut-off in use.
+    in_use = predictions.threshold
+    is_chosen = not math.isnan(in_use) and in_use != _default_cut_off(predictions)
+    return in_use if is_chosen and predictions.is_probability else None
+
+
+def takes_threshold(model: Any, predictions: Predictions, threshold: Any) -> bool:
+    """Tell whether a baseline should be cut by another model's `threshold`.
+
+    `model` is None for a vector of scores.
+    """
+    if not (is_rule(threshold) or predictions.is_probability):
+        return False
+    if model is None:  # a yes-or-no test leaves no cut-off to choose
+        return len(pd.unique(predictions.score[~np.isnan(predictions.score)])) > 2
+    is_default = predictions.threshold == _default_cut_off(predictions)
+    return is_default and not own_values(model, "threshold")
+
+
+def layers(model: Any) -> list[Any]:
+    """Return a model, and within pipelines and searches the one that predicts."""
+    model = last_step(model)
+    inner = getattr(model, "best_estimator_", getattr(model, "estimator", None))
+    return [model, *layers(inner)] if is_model(inner) else [model]
+
+
+def _default_cut_off(predictions: Predictions) -> float:
+    return 0.5 if predictions.is_probability else 0.0
 
 
 def _positive_column(model: Any, target: Target) -> int:
@@ -76,15 +115,8 @@ def _positive_column(model: Any, target: Target) -> int:
 
 
 def _own_cut_off(model: Any, default: float) -> float:
-    for part in _layers(model):
+    for part in layers(model):
         for name in ("threshold_", "best_threshold_", "threshold"):
             if is_cut_off(value := getattr(part, name, None)):
                 return float(value)  # type: ignore[arg-type]
     return default
-
-
-def _layers(model: Any) -> list[Any]:
-    """Return a model, and within pipelines and searches the one that predicts."""
-    model = last_step(model)
-    inner = getattr(model, "best_estimator_", getattr(model, "estimator", None))
-    return [model, *_layers(inner)] if is_model(inner) else [model]

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from .._cv.data import FitArguments
-from .._table.detection import learn_schema
-from .._table.frames import as_frame
-from .._table.matrices import matrix_as_frame
+from .._cv.reading import Reading
+from .._table.columns import Column
+from .._table.frames import Frame, as_frame
+from .._table.matrices import any_as_frame
+from .._table.schema import Schema
 from .._utils.caller import unusual_values_expected
 from .._utils.columns import Columns, as_columns
 from .._utils.spelling import listed
@@ -21,86 +21,147 @@ from .inputs import spell_label
 
 COLUMNS = "feature", "type", "negative", "positive", "missing", "auc"
 MAX_COLUMNS = 2000  # This many take a few seconds, and nobody reads a longer table.
-MAX_LEVELS = 5  # this many levels of a column fit on a line or two
+# A column with more levels may well hold names or addresses, so none of them is shown.
+MAX_LEVELS = 10
+_FEW_NUMBERS = 5  # The quartiles of a column with no more values say next to nothing.
 # A column is reported as a likely leak if its AUC alone reaches LEAK_AUC, as few real
 # predictors do. Its lower confidence limit must also be high, to rule out chance.
 LEAK_AUC, LEAK_LOWER_LIMIT = 0.95, 0.8
 _N_FOLDS = 5  # for the AUC of a category, as in scikit-learn's TargetEncoder
 
 
-def describe_columns(
-    evaluation: Evaluation, data: FitArguments, column_types: Any
-) -> Columns:
+def describe_columns(evaluation: Evaluation, X: Any, reading: Reading) -> Columns:
     """Return the report's ``columns_``, and note any that give the outcome away.
 
-    It is empty if `X` is sparse, very wide, or not a table that the package can read.
+    It is empty if `X` is sparse, very wide, or no table.
     """
-    shape = getattr(data.X, "shape", ())
-    if sparse.issparse(data.X) or math.prod(shape[1:]) > MAX_COLUMNS:
+    schema = reading.schema
+    if schema is None or reading.is_read is None or schema.n_columns > MAX_COLUMNS:
         return {}
-    try:
-        with unusual_values_expected():
-            frame = as_frame(data.X)
-            table = frame or matrix_as_frame(data.X, "X")
-            schema = learn_schema(frame or data.X, data.target, column_types)
-            columns = [schema.values(table, j) for j in range(schema.n_columns)]
-    except (TypeError, ValueError):
-        return {}
-
-    usable, target, records, leaks = evaluation.usable(), evaluation.target, [], []
-    for j, values in enumerate(columns):
-        cells, aucs = ["", ""], []
-        if values is None:  # free text or an identifier, of which nothing may be shown
-            missing = table.column(j).factorize()[0] < 0
-        else:
-            missing = values.isna().to_numpy()
-            if (known := usable & ~missing).any():
-                cells = _describe(evaluation, values, known)
-                aucs.append(_auc_alone(evaluation, values, known))
-        auc = max(aucs[0].value, 1 - aucs[0].value) if aucs else math.nan
-        if missing.any():  # a date of death gives the outcome away just by being there
-            aucs.append(measure_auc(evaluation.take(usable), missing[usable] * 1.0))
-        if any(_is_decisive(evaluation, each) for each in aucs):
-            leaks.append(str(schema.labels[j]))
-        share = float(np.average(missing, weights=target.weight))
-        records.append(("", schema.reader(j).type, *cells, share, auc))
+    frame = any_as_frame(X)
+    assert frame is not None
+    labels = _labels(X, schema)
+    records, leaks = [], []
+    for j, label in enumerate(labels):
+        if not reading.is_read[j]:
+            records.append(("", "ignore", "", "", math.nan, math.nan))
+            continue
+        values = _values(schema, frame, j)
+        cells, auc, is_leak = _describe(evaluation, values, frame.column(j))
+        records.append(("", schema.reader(j).type, *cells, auc))
+        if is_leak:
+            leaks.append(str(label))
     if leaks:
         evaluation.notes.append(
             "These columns nearly decide the outcome alone, by their values or by "
             f"being missing: {listed(leaks, 10)}. If one is recorded after the "
             "outcome, it is a leak: drop it."
         )
-    return as_columns(COLUMNS, records) | {"feature": schema.labels}
+    return as_columns(COLUMNS, records) | {"feature": labels}
 
 
-def _describe(evaluation: Evaluation, values: pd.Series, known: Mask) -> list[str]:
-    """Return a column's commonest levels, or its median and quartiles, by class."""
-    weight, positive = evaluation.target.weight_or_ones, evaluation.target.positive
-    # The quartiles of a column of 0 and 1 say next to nothing.
-    is_category = _is_category(values) or values[known].isin([0, 1]).all()
-    levels = _levels(evaluation, values, known) if is_category else {}
+def unnamed_levels(X: Any, reading: Reading) -> dict[str, list[str]]:
+    """Return, for each column by name, the levels that the page may not show."""
+    schema = reading.schema
+    if schema is None or reading.is_read is None or (frame := any_as_frame(X)) is None:
+        return {}
+    found: dict[str, list[str]] = {}
+    for j, label in enumerate(_labels(X, schema)):
+        found[str(label)] = []
+        if reading.is_read[j] and schema.reader(j).type not in ("number", "date"):
+            levels = frame.column(j).factorize()[1]
+            if len(levels) > MAX_LEVELS:
+                found[str(label)] = list(map(spell_label, levels))
+    return found
+
+
+def _labels(X: Any, schema: Schema) -> Array:
+    """Return the names of a frame's columns, or "x0", "x1" and so on."""
+    return (schema if as_frame(X) else Schema(schema.n_columns)).labels
+
+
+def _values(schema: Schema, frame: Frame, position: int) -> pd.Series | None:
+    """Return a column as it is read, or None if nothing of it may or can be shown."""
+    try:
+        with unusual_values_expected():
+            return schema.values(frame, position)
+    except (TypeError, ValueError):  # the model itself will say so, if it minds
+        return None
+
+
+def _describe(
+    evaluation: Evaluation, values: pd.Series | None, column: Column
+) -> tuple[tuple[str, str, float], float, bool]:
+    """Return a column's cells and missing share, its AUC, and if it may be a leak."""
+    usable = evaluation.usable()
+    negative = positive = ""
+    auc = math.nan
+    is_leak = False
+    missing = column.factorize()[0] < 0 if values is None else values.isna().to_numpy()
+    if values is not None and (known := usable & ~missing).any():
+        negative, positive = _by_class(evaluation, values, known, column)
+        alone = _auc_alone(evaluation, values, known)
+        auc = max(alone.value, 1 - alone.value)
+        is_leak = _is_decisive(evaluation, alone)
+    if missing.any():  # a date of death gives the outcome away just by being there
+        of_gaps = measure_auc(evaluation.take(usable), missing[usable] * 1.0)
+        is_leak = is_leak or _is_decisive(evaluation, of_gaps)
+    share = float(np.average(missing, weights=evaluation.target.weight))
+    return (negative, positive, share), auc, is_leak
+
+
+def _by_class(
+    evaluation: Evaluation, values: pd.Series, known: Mask, column: Column
+) -> list[str]:
+    """Return a column's levels, or its median and quartiles, in each class."""
+    weight = evaluation.target.weight_or_ones
+    positive = evaluation.target.positive
+    if _is_category(values):
+        # Rare levels are read as one, so only the cells show how many there are.
+        is_pooled = "(other)" in values.cat.categories
+        n_levels = len(column.factorize()[1] if is_pooled else values.cat.categories)
+        if n_levels > MAX_LEVELS:
+            return [f"{n_levels:,} levels"] * 2
+    has_levels = _is_category(values) or _has_few_numbers(values, known)
+    levels = _levels(evaluation, values, known) if has_levels else {}
     cells = []
     for rows in known & ~positive, known & positive:
         if not evaluation.can_show(rows):
             cells.append("")
-        elif is_category:
-            share = weight * rows / weight[rows].sum()
-            cells.append(", ".join(f"{k}: {share @ v:.0%}" for k, v in levels.items()))
+        elif has_levels:
+            cells.append(_counts_and_shares(evaluation, levels, rows))
         else:
             lower, median, upper = _quartiles(values[rows], weight[rows])
             cells.append(f"{median} ({lower} to {upper})")
     return cells
 
 
+def _has_few_numbers(values: pd.Series, known: Mask) -> bool:
+    is_date = values.dtype.kind == "M"
+    return not is_date and len(pd.unique(values.to_numpy()[known])) <= _FEW_NUMBERS
+
+
 def _levels(evaluation: Evaluation, values: pd.Series, known: Mask) -> dict[str, Mask]:
-    """Return the rows of the commonest levels that cannot identify a person."""
-    commonest = values[known].value_counts().index[:MAX_LEVELS]
-    levels = {level: known & (values == level).to_numpy() for level in commonest}
+    """Return the rows of the levels that cannot identify a person, in their order."""
+    present = values[known].drop_duplicates().sort_values()
+    levels = {level: known & (values == level).to_numpy() for level in present}
     return {
-        spell_label(level): rows
+        level if isinstance(level, str) else f"{level:g}": rows
         for level, rows in levels.items()
         if evaluation.can_show(rows) and not evaluation.is_one_group(rows)
     }
+
+
+def _counts_and_shares(
+    evaluation: Evaluation, levels: dict[str, Mask], rows: Mask
+) -> str:
+    counts = evaluation.target.row_counts * rows
+    shares = evaluation.target.weight_or_ones * rows
+    shares /= shares.sum()
+    return "; ".join(
+        f"{name}: {counts @ has_it:,.0f} ({shares @ has_it:.0%})"
+        for name, has_it in levels.items()
+    )
 
 
 def _quartiles(values: pd.Series, weight: Array) -> list[str]:
@@ -113,9 +174,13 @@ def _quartiles(values: pd.Series, weight: Array) -> list[str]:
         times = pd.DatetimeIndex(found.astype(values.dtype))
         is_time_of_day = times[0].date() == times[-1].date() and times[0] != times[-1]
         return list(times.strftime("%H:%M" if is_time_of_day else "%Y-%m-%d"))
-    # Four digits are plenty, and do not spell out a number that identifies someone.
-    rounded = (float(f"{quartile:.4g}") for quartile in found)
-    return [f"{q:,.0f}" if 1e4 <= abs(q) < 1e9 else f"{q:g}" for q in rounded]
+    return list(map(_rounded, found))
+
+
+def _rounded(number: float) -> str:
+    """Write four digits, which are plenty, and too few to identify someone."""
+    number = float(f"{number:.4g}")
+    return f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:g}"
 
 
 def _auc_alone(evaluation: Evaluation, values: pd.Series, known: Mask) -> MeasuredAUC:

@@ -7,11 +7,23 @@ from typing import Any
 
 from .._utils.columns import Columns, as_columns
 from ..metrics._delong import AUCComparison, MeasuredAUC, paired_test, unpaired_test
+from .added_value import added_value_pvalue
 from .evaluation import Evaluation, Grouping
+from .stability import level_of_lead
 
 _COLUMNS = (
-    *("model", "subgroup", "baseline", "baseline_subgroup"),
-    *("n_rows", "difference", "lower", "upper", "pvalue", "auc", "baseline_auc"),
+    "model",
+    "subgroup",
+    "baseline",
+    "baseline_subgroup",
+    "n_rows",
+    "difference",
+    "lower",
+    "upper",
+    "pvalue",
+    "auc",
+    "baseline_auc",
+    "added_value_pvalue",
 )
 # Up to this many subgroups are compared in all pairs. Over ten pairs are hard to read.
 _ALL_PAIRS_UP_TO = 5
@@ -28,16 +40,27 @@ def compare_all(evaluation: Evaluation) -> Columns:
 def _with_baselines(evaluation: Evaluation) -> Iterator[Any]:
     """Yield paired tests of the first model against each baseline, by subgroup."""
     (model, first), *baselines = evaluation.models.items()
+    levels = {
+        name: level_of_lead(evaluation, first, other) for name, other in baselines
+    }
     for subgroup, members in evaluation.subgroups(evaluation.usable()):
         for baseline, other in baselines:
             rows = members & evaluation.ranked(first, other)
             if not evaluation.can_show(rows, subgroup):
                 continue
-            a, b = evaluation.auc(first, rows), evaluation.auc(other, rows)
-            if not math.isnan(a.value):
-                test = paired_test(a, b, evaluation.level(first, other))
-                names = model, subgroup, baseline, subgroup
-                yield *names, evaluation.n_rows(rows), *_figures(test, a, b)
+            own = evaluation.auc(first, rows)
+            if math.isnan(own.value):
+                continue
+            theirs = evaluation.auc(other, rows)
+            yield (
+                model,
+                subgroup,
+                baseline,
+                subgroup,
+                evaluation.n_rows(rows),
+                *_figures(paired_test(own, theirs, levels[baseline]), own, theirs),
+                added_value_pvalue(evaluation, first, other, rows),
+            )
 
 
 def _between_subgroups(evaluation: Evaluation, grouping: Grouping) -> Iterator[Any]:
@@ -57,8 +80,9 @@ def _between_subgroups(evaluation: Evaluation, grouping: Grouping) -> Iterator[A
             # A group with rows in both subgroups ties their AUCs together.
             covariance = float(by_group[name] @ by_group[other])
             shared = 2 * covariance / (a.variance + b.variance)
-        test, n_rows = unpaired_test(a, b, level, shared), sizes[name] + sizes[other]
-        yield model, name, model, other, n_rows, *_figures(test, a, b)
+        test = unpaired_test(a, b, level, shared)
+        n_rows = sizes[name] + sizes[other]
+        yield model, name, model, other, n_rows, *_figures(test, a, b), math.nan
 
 
 def _figures(test: AUCComparison, a: MeasuredAUC, b: MeasuredAUC) -> tuple[float, ...]:

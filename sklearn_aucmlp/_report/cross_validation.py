@@ -1,7 +1,7 @@
 """Cross-validate a report's models, and join the folds' predictions."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,37 +9,64 @@ from .._cv.data import FitArguments, Split, split_data
 from .._cv.fitting import fit_clone
 from .._cv.parallel import run_all
 from .._cv.splits import known_groups, run_forward
+from .._table.rows import take_rows
 from .._utils.caller import unusual_values_expected
+from .._utils.columns import as_columns
 from .._utils.progress import progress_bar
 from .._utils.typing import Array
-from .classifiers import predict
-from .evaluation import Evaluation, Predictions
-from .inputs import spell_label
+from . import stability
+from .classifiers import cut_off_rule, predict, predict_more
+from .evaluation import Evaluation, Grouping, Predictions
+from .inputs import spell_label, with_own_title
+from .scorecard import card_owner, chosen_columns
 
-Fits = dict[str, list[Predictions]]  # for each model, the predictions of each split
+
+class FoldFit(NamedTuple):
+    """What a report keeps of one fold's fit."""
+
+    tested: Predictions  # of the fold's test rows
+    sampled: Predictions | None  # of the rows that every fit scores, if there are any
+    chosen: list[str] | None  # the columns that it kept, if it makes such a choice
+    has_card: bool
+    rule: Any  # its cut-off rule, if it names one
+
+
+Fits = dict[str, list[FoldFit]]  # for each model, the fit of each split
 
 
 def fit_folds(
     models: dict[str, Any],
     data: FitArguments,
     splits: list[Split],
+    sampled: Array,
+    *,
     n_jobs: int | None,
     verbose: int,
 ) -> Fits:
-    """Fit each of the named `models` on each split, and predict its test rows."""
-    tasks = [(*model, data, split) for model in models.items() for split in splits]
+    """Fit each of the named `models` on each split, and predict its test rows.
+
+    Each fit also predicts the `sampled` rows.
+    """
+    tasks = [
+        (name, model, data, split, sampled)
+        for name, model in models.items()
+        for split in splits
+    ]
     bar = progress_bar(verbose, len(tasks), "Cross-validating", "fit")
     results = iter(run_all(_fit_fold, tasks, n_jobs, bar))
     return {name: [next(results) for _ in splits] for name in models}
 
 
 def enter_folds(
-    evaluation: Evaluation, data: FitArguments, splits: list[Split], fits: Fits
+    evaluation: Evaluation,
+    data: FitArguments,
+    splits: list[Split],
+    sampled: Array,
+    fits: Fits,
 ) -> None:
     """Put the folds' predictions into an evaluation, which keeps only tested rows."""
+    by_fit = _compare_fits(evaluation, sampled, fits) if len(sampled) else {}
     order, tested = _keep_tested(evaluation, splits)
-    if data.groups is not None:
-        evaluation.sites = _site_names(evaluation, data.groups[tested])
     if returning := sum(len(known_groups(split, data.target)) for split in splits):
         evaluation.remarks.append(
             f"{returning:,} test rows belong to a group that was seen earlier. The "
@@ -53,19 +80,62 @@ def enter_folds(
             "Each fold tests on rows that no fit had met, so the figures are those of "
             "the folds' own models, not of a fit on all rows."
         )
+    evaluation.is_for_final_fit = not is_prospective
+    if data.groups is not None:
+        evaluation.sites = _site_names(evaluation, data.groups[tested])
+    if evaluation.sites and not is_prospective:  # months are no sample of sites
+        _add_folds_as_sites(evaluation)
+
     for name, found in evaluation.models.items():
         if name in fits:
-            found = _join_folds(fits[name], order)
-            found = found._replace(cross_validated=not is_prospective)
+            found = _join_folds([fit.tested for fit in fits[name]], order)
+            if name in by_fit and not is_prospective:
+                found = _with_final_cut_offs(found, fits[name])
         else:
-            score, ranking = found.score[tested], found.ranking[tested]
-            found = found._replace(score=score, ranking=ranking)
-        found = _rank_in_folds(evaluation, found)
-        if found.cross_validated:
-            auc = evaluation.auc(found, evaluation.ranked(found))
-            widest = evaluation.level(found._replace(near_chance=True))
-            found = found._replace(near_chance=auc.interval(widest).lower < 0.5)
-        evaluation.models[name] = found
+            found = found._replace(
+                score=found.score[tested], ranking=found.ranking[tested]
+            )
+        found = _rank_in_folds(evaluation, found)._replace(by_fit=by_fit.get(name))
+        widening = stability.widening_of(evaluation, found)
+        evaluation.models[name] = found._replace(widening=widening)
+
+
+def _compare_fits(
+    evaluation: Evaluation, sampled: Array, fits: Fits
+) -> dict[str, Array]:
+    """Enter the models' stability, and return each fit's scores of the sampled rows."""
+    n_fits = len(fits[evaluation.first_name])
+    by_fit, records = {}, []
+    for name, given in evaluation.models.items():
+        if name in fits:
+            found = [fit.sampled for fit in fits[name] if fit.sampled is not None]
+            by_fit[name] = np.array([each.score for each in found])
+            records.append(
+                stability.measure_stability(name, found, evaluation.target, sampled)
+            )
+        else:  # a measurement is the same for every fit
+            by_fit[name] = np.tile(given.score[sampled], (n_fits, 1))
+    evaluation.stability = as_columns(stability.COLUMNS, records)
+    return by_fit
+
+
+def _with_final_cut_offs(joined: Predictions, fits: list[FoldFit]) -> Predictions:
+    cuts = [_cut_off_of(fit.sampled) for fit in fits if fit.sampled is not None]
+    return joined._replace(
+        final_cut_offs=np.array(cuts),
+        is_cut_at_quantile=isinstance(fits[0].rule, stability.QUANTILE_RULES),
+    )
+
+
+def _cut_off_of(sampled: Predictions) -> float:
+    """Return a fit's cut-off or, if it does not say, one that flags as many rows."""
+    if not math.isnan(sampled.threshold):
+        return sampled.threshold
+    assert sampled.flagged is not None
+    descending = np.sort(sampled.score)[::-1]
+    return (
+        float(descending[count - 1]) if (count := sampled.flagged.sum()) else math.inf
+    )
 
 
 def _keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Array]:
@@ -74,12 +144,15 @@ def _keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Ar
     The entries are in the order of the rows. Return two arrays of shape (n_entries,):
     each entry's position among the test folds laid end to end, and its row.
     """
-    tests, n_splits = [split.test for split in splits], len(splits)
+    n_rows = len(evaluation.rows)
+    n_splits = len(splits)
+    tests = [split.test for split in splits]
     order = np.argsort(np.concatenate(tests), kind="stable")
     tested = np.concatenate(tests)[order]
     if untested := np.count_nonzero(np.delete(evaluation.usable(), tested)):
         evaluation.remarks.append(f"{untested:,} rows are in no test fold.")
-    target, times = evaluation.target.take(tested), np.bincount(tested)[tested]
+    target = evaluation.target.take(tested)
+    times = np.bincount(tested)[tested]
     source = f"{n_splits}-fold cross-validation" if n_splits > 1 else "one split"
     if times.max() > 1:
         # Testing a row again does not enlarge the sample, so its entries share its
@@ -92,9 +165,10 @@ def _keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Ar
     evaluation.rows = evaluation.rows[tested]
     evaluation.observations = evaluation.observations[tested]
     evaluation.folds = np.repeat(np.arange(n_splits), list(map(len, tests)))[order]
-    evaluation.n_train = float(np.mean([len(split.train) for split in splits]))
-    groupings = evaluation.groupings
-    groupings[:] = [each._replace(codes=each.codes[tested]) for each in groupings]
+    n_train = np.mean([len(split.train) for split in splits])
+    evaluation.training_ratio = float(n_train / (n_rows - n_train))
+    for groupings in evaluation.groupings, evaluation.site_groupings:
+        groupings[:] = [each._replace(codes=each.codes[tested]) for each in groupings]
     return order, tested
 
 
@@ -115,6 +189,17 @@ def _site_names(evaluation: Evaluation, groups: Array) -> list[str]:
     ]
 
 
+def _add_folds_as_sites(evaluation: Evaluation) -> None:
+    """Pool over the folds too, unless the user's own sites are the same."""
+    assert evaluation.folds is not None
+    sites = evaluation.site_groupings
+    if not any(np.array_equal(each.codes, evaluation.folds) for each in sites):
+        folds = Grouping(
+            [name or None for name in evaluation.sites], evaluation.folds, "site"
+        )
+        sites.insert(0, with_own_title(folds, sites + evaluation.groupings, "fold"))
+
+
 def _join_folds(folds: list[Predictions], order: Array) -> Predictions:
     """Join the predictions of a model's folds, and put their entries in `order`."""
     cuts = np.array([fold.threshold for fold in folds])
@@ -128,19 +213,35 @@ def _join_folds(folds: list[Predictions], order: Array) -> Predictions:
         flagged=np.concatenate([fold.flagged for fold in folds])[order],
         threshold=float(cuts[0]) if np.ptp(cuts) == 0 else math.nan,
         fold_thresholds=tuple(cuts.tolist()) if varies else (),
+        has_one_scale=is_probability,
     )
 
 
-def _fit_fold(name: str, model: Any, data: FitArguments, split: Split) -> Predictions:
+def _fit_fold(
+    name: str, model: Any, data: FitArguments, split: Split, sampled: Array
+) -> FoldFit:
+    scored = np.append(split.test, sampled)
+    test_places, sampled_places = np.split(np.arange(len(scored)), [len(split.test)])
     try:
-        training, X_test = split_data(model, data, split)
+        training, X_scored = split_data(model, data, Split(split.train, scored))
         model = fit_clone(model, training)
         with unusual_values_expected():
-            return predict(model, X_test, data.target)
+            tested = predict(model, take_rows(X_scored, test_places), data.target)
+            more = None
+            if len(sampled):
+                X_sampled = take_rows(X_scored, sampled_places)
+                more = predict_more(model, X_sampled, data.target, tested)
     except ValueError as error:
         raise ValueError(
             f"{name!r} failed on a fold with {len(split.train)} training rows. {error}"
         ) from error
+    return FoldFit(
+        tested=tested,
+        sampled=more,
+        chosen=chosen_columns(model),
+        has_card=card_owner(model) is not None,
+        rule=cut_off_rule(model),
+    )
 
 
 def _rank_in_folds(evaluation: Evaluation, predictions: Predictions) -> Predictions:

@@ -83,7 +83,8 @@ def calibration_curve(
     factor = (observed / prevalence + (1 - observed) / (1 - prevalence)) / 2
     balanced = np.cumsum(mass * factor)
     shares = _FOUR_KNOTS if target.n_rarer >= 100 else _THREE_KNOTS
-    design = _spline(places, np.unique(places[np.searchsorted(balanced, shares)]))
+    knots = np.unique(places[np.searchsorted(balanced, shares)])
+    design = spline_basis(places, knots)
     ridge = _RIDGE * min(prevalence, 1 - prevalence) / max(target.n_rarer, 1)
     curve = logistic_regression(design, observed, mass, ridge) @ design
     # The outermost 1% of the rows would draw long tails that rest on nothing.
@@ -104,14 +105,17 @@ def calibration_curve(
     return expit(places[shown]), with_limits[:, shown]
 
 
-def _spline(x: Array, knots: Array) -> Array:
+def spline_basis(x: Array, knots: Array) -> Array:
     """Return a restricted cubic spline basis, (n_terms, n_points), ending in a 1."""
-    terms = [x] if len(x) > 1 else []
+    terms = [x]
     if len(knots) > 2:
         cubes = np.maximum(x - knots[:, None], 0) ** 3
         slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
         terms += list(slopes[:-1] - slopes[-1])
-    return np.array([*((t - t.mean()) / t.std() for t in terms), np.ones(len(x))])
+    scaled = [
+        (term - term.mean()) / term.std() for term in terms if np.ptp(term) > 1e-12
+    ]
+    return np.array([*scaled, np.ones(len(x))])
 
 
 def net_benefits(evaluation: Evaluation) -> Columns:

@@ -32,18 +32,24 @@ class Predictions(NamedTuple):
     flagged: Mask | None = None  # (n_entries,), if there is a cut-off
     threshold: float = math.nan  # on the scale of `score`, where it is known
     fold_thresholds: tuple[float, ...] = ()  # if they differ between the folds
-    # Whether the folds' fits stand in for one fit on all rows, which widens intervals.
-    cross_validated: bool = False
-    near_chance: bool = False  # whether such fits' AUC cannot be told from 0.5
     tuned_cut_off: bool = False  # whether a rule chose it by these rows' labels
+    has_one_scale: bool = True  # whether the scores of different folds are comparable
+    # (n_fits, n_sampled): each fold's scores of one sample of rows. See stability.py.
+    by_fit: Array | None = None
+    widening: float = 1.0  # the factor on its standard errors, for the noise of a fit
+    # (n_fits,): where a final fit may cut, if it were like each fold's. They stand in
+    # for one, so they may differ from the cut-offs that flagged the entries.
+    final_cut_offs: Array | None = None
+    is_cut_at_quantile: bool = False  # whether a rule put them at a quantile
 
 
 class Grouping(NamedTuple):
-    """One way to divide the entries into subgroups."""
+    """One way to divide the entries into subgroups or sites."""
 
     names: list[str | None]  # None for a subgroup that is too small to be named
     codes: Array  # (n_entries,) positions in `names`
     title: str = "subgroup"
+    widened: bool = True  # whether a site's own interval allows for the noise of a fit
 
 
 @dataclass
@@ -62,10 +68,17 @@ class Evaluation:
     observations: Array  # (n_entries,) like `rows`, but copies of a row share a number
     grouped: bool = False  # whether `target.groups` are the user's own
     folds: Array | None = None  # (n_entries,)
-    n_train: float = math.inf  # the mean number of training rows of a fold
+    training_ratio: float = 0.0  # a fit's training rows for each row that it leaves out
+    # Whether the folds' fits stand in for one fit on all rows, which widens intervals.
+    is_for_final_fit: bool = False
     sites: list[str] = field(default_factory=list)  # each fold's site, or empty
-    setup: dict[str, str] = field(default_factory=dict)  # the model, rule and seeds
+    site_groupings: list[Grouping] = field(default_factory=list)  # what may be pooled
+    setup: list[str] = field(default_factory=list)  # the models and folds, in sentences
     columns: Columns = field(default_factory=dict)  # the description of X
+    stability: Columns = field(default_factory=dict)
+    chosen: Columns = field(default_factory=dict)  # how many fits read each column
+    card: Columns = field(default_factory=dict)  # the first model's scorecard
+    card_risks: Columns = field(default_factory=dict)  # the risk of its points
     notes: list[str] = field(default_factory=list)  # what looks like a mistake
     remarks: list[str] = field(default_factory=list)  # how the input was understood
 
@@ -75,6 +88,7 @@ class Evaluation:
             "target": self.target._asdict(),
             "models": {name: each._asdict() for name, each in self.models.items()},
             "groupings": list(map(tuple, self.groupings)),
+            "site_groupings": list(map(tuple, self.site_groupings)),
         }
 
     @classmethod
@@ -83,8 +97,18 @@ class Evaluation:
             "target": Target(**state["target"]),
             "models": {k: Predictions(**each) for k, each in state["models"].items()},
             "groupings": [Grouping(*each) for each in state["groupings"]],
+            "site_groupings": [Grouping(*each) for each in state["site_groupings"]],
         }
         return cls(**state | parts)
+
+    @property
+    def first_name(self) -> str:
+        """The name of the report's subject."""
+        return next(iter(self.models))
+
+    @property
+    def n_folds(self) -> int:
+        return 0 if self.folds is None else int(self.folds.max()) + 1
 
     def usable(self, *models: Predictions) -> Mask:
         """Mark the entries that carry weight and have a score in all these models."""
@@ -125,20 +149,9 @@ class Evaluation:
         return auc._replace(errors=errors, variance=auc.variance / 4)
 
     def level(self, *models: Predictions) -> Level:
-        """Return the level of the intervals of these models' figures.
-
-        Folds share their training rows, so a fitted model's figures vary more than
-        those of a fixed one (Nadeau and Bengio, 2003).
-        """
-        level = confidence_level(self.confidence)
-        if not any(predictions.cross_validated for predictions in models):
-            return level
-        widening = math.sqrt(1 + self.n_rows(slice(None)) / self.n_train)
-        if self.sites and not any(predictions.near_chance for predictions in models):
-            # Over a few sites, Student's quantile already reaches that far, and the
-            # variance between sites includes that between their fits.
-            widening = max(widening * level.z / level.quantile(len(self.sites) - 1), 1)
-        return level._replace(widening=widening)
+        """Return the level of the intervals of these models' figures."""
+        widening = max((each.widening for each in models), default=1.0)
+        return confidence_level(self.confidence)._replace(widening=widening)
 
     def by_fold(self, entries: Mask) -> list[Mask]:
         """Divide some entries by their fold. Without folds, they stay together."""
@@ -163,15 +176,17 @@ class Evaluation:
         """Tell whether some entries of a subgroup are enough to be given figures."""
         if subgroup == ALL_ROWS:
             return bool(entries.any())
+        return self.n_observed(entries) >= MIN_SHOWN_ROWS
+
+    def n_observed(self, entries: Mask) -> float:
+        """Count some entries' observations: copies once, and repeat counts in full."""
         if self.target.repeat_counts:
-            n_rows = self.target.row_counts[entries].sum()
-        else:
-            n_rows = np.count_nonzero(np.bincount(self.observations[entries]))
-        return bool(n_rows >= MIN_SHOWN_ROWS)
+            return float(self.target.row_counts[entries].sum())
+        return float(np.count_nonzero(np.bincount(self.observations[entries])))
 
     def forget_small_subgroups(self) -> None:
         """Blank the labels that may not be shown, so that they are not saved either."""
-        for grouping in self.groupings:
+        for grouping in self.groupings + self.site_groupings:
             shown = dict(self.divide(self.usable(), grouping))
             grouping.names[:] = [n if n in shown else None for n in grouping.names]
 

@@ -22,8 +22,15 @@ from .evaluation import Evaluation, Grouping, Predictions
 from .inputs import MISSING
 
 COLUMNS = (
-    *("model", "by", "metric", "value", "lower", "upper"),
-    *("i_squared", "prediction_lower", "prediction_upper"),
+    "model",
+    "by",
+    "metric",
+    "value",
+    "lower",
+    "upper",
+    "i_squared",
+    "prediction_lower",
+    "prediction_upper",
 )
 MIN_SITES = 3  # fewer say nothing about the spread of sites
 # The scale on which each metric is pooled, and the way back from it.
@@ -45,7 +52,7 @@ _BIAS = 0.75
 def pool_models(evaluation: Evaluation) -> Columns:
     """Return the report's ``heterogeneity_``."""
     records = []
-    cases = product(evaluation.models.items(), site_groupings(evaluation), _SCALES)
+    cases = product(evaluation.models.items(), _groupings(evaluation), _SCALES)
     for (model, predictions), grouping, metric in cases:
         if metric != "auc" and not predictions.is_probability:
             continue
@@ -65,14 +72,14 @@ def pool_models(evaluation: Evaluation) -> Columns:
     return as_columns(COLUMNS, records)
 
 
-def site_groupings(evaluation: Evaluation) -> list[Grouping]:
-    """Return the folds if they are sites, and the subgroups that do not repeat them."""
-    folds = evaluation.folds
-    if folds is None or not evaluation.sites:
-        return evaluation.groupings
-    others = [g for g in evaluation.groupings if not np.array_equal(g.codes, folds)]
-    title = "fold" if any(each.title == "site" for each in others) else "site"
-    return [Grouping([*evaluation.sites], folds, title), *others]
+def _groupings(evaluation: Evaluation) -> list[Grouping]:
+    """Return the sites, and the subgroups that do not repeat them."""
+    sites = evaluation.site_groupings
+    return sites + [
+        grouping
+        for grouping in evaluation.groupings
+        if not any(np.array_equal(grouping.codes, each.codes) for each in sites)
+    ]
 
 
 def site_estimates(
@@ -82,7 +89,7 @@ def site_estimates(
     metric: str,
     level: Level,
 ) -> dict[str, Estimate]:
-    """Return a metric in each site that has it, with the interval of a test set."""
+    """Return a metric in each site that has it."""
     # The pooling takes plain standard errors, as other software does.
     estimates, for_pooling = {}, level == ONE_ERROR
     for name, rows in evaluation.divide(evaluation.usable(predictions), grouping):

@@ -85,14 +85,41 @@ def read_subgroups(subgroups: Any, n_rows: int) -> list[Grouping]:
     if subgroups is None:
         return []
     if (columns := named(subgroups, "subgroups")) is None:
-        return [_grouping(subgroups, None, n_rows)]
-    return [_grouping(values, title, n_rows) for title, values in columns.items()]
+        return [_grouping(subgroups, "subgroups", "subgroup", "", n_rows)]
+    return [
+        _grouping(values, f"subgroups[{title!r}]", title, f"{title}: ", n_rows)
+        for title, values in columns.items()
+    ]
 
 
-def _grouping(values: Any, title: str | None, n_rows: int) -> Grouping:
-    """Number a vector's labels in their own order, with the missing ones last."""
-    name = "subgroups" if title is None else f"subgroups[{title!r}]"
-    prefix = "" if title is None else f"{title}: "
+def read_sites(sites: Any, subgroups: list[Grouping], n_rows: int) -> list[Grouping]:
+    """Return the grouping of a vector of sites, or the subgroups of that name."""
+    if sites is None:
+        return []
+    if isinstance(sites, str):
+        if found := [each for each in subgroups if each.title == sites]:
+            return found
+        raise ValueError(
+            "sites must hold each row's site, or be the name of one of the subgroups; "
+            f"got {sites!r}."
+        )
+    grouping = _grouping(sites, "sites", "site", "", n_rows)
+    return [with_own_title(grouping, subgroups, "sites")]
+
+
+def with_own_title(sites: Grouping, others: list[Grouping], spare: str) -> Grouping:
+    """Give sites the `spare` title if another division of the rows has theirs."""
+    for other in others:
+        if other.title == sites.title and not np.array_equal(other.codes, sites.codes):
+            return sites._replace(title=spare)
+    return sites
+
+
+def _grouping(values: Any, name: str, title: str, prefix: str, n_rows: int) -> Grouping:
+    """Number a vector's labels in their own order, with the missing ones last.
+
+    Messages call the vector `name`, and each label is shown after the `prefix`.
+    """
     vector = vectors.one_for_each_row(vectors.as_vector(values, name), name, n_rows)
     missing = pd.isna(vector)
     levels = vectors.distinct_labels(vector[~missing], name)
@@ -114,7 +141,7 @@ def _grouping(values: Any, title: str | None, n_rows: int) -> Grouping:
     unlabelled = prefix + MISSING
     names = [repr(n) if n in (ALL_ROWS, unlabelled) else n for n in names]
     names += [unlabelled] * bool(missing.any())
-    return Grouping([*names], codes, "subgroup" if title is None else title)
+    return Grouping([*names], codes, title)
 
 
 def spell_label(level: Any) -> str:

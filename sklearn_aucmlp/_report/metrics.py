@@ -1,7 +1,7 @@
 """Compute a report's tables of metrics, counts, folds and predictions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from ..metrics._auc import auc_and_errors
 from ..metrics._estimates import allowing_for_unseen_errors, average_precision
 from ..metrics._intervals import ONE_ERROR, Estimate
 from ..metrics._rates import confusion_rates
-from .evaluation import Evaluation, Predictions
-from .fold_variance import RATES, rates_of, widened_slope
+from .evaluation import ALL_ROWS, Evaluation, Predictions
+from .rates import RATES, rates_of
+from .stability import scale_error
 
 _METRICS = ("model", "subgroup", "metric", "value", "lower", "upper")
 _SIZES = "n_rows", "n_positive"
@@ -28,9 +29,19 @@ _COARSE_TIES = 10
 def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
     """Return the metrics and the counts of each model in each subgroup."""
     metrics, counts = [], []
+    fitted = (
+        evaluation.stability.get("model", []) if evaluation.is_for_final_fit else []
+    )
     for model, predictions in evaluation.models.items():
+        is_near_chance = False
         for subgroup, rows in evaluation.subgroups(evaluation.usable(predictions)):
             found, confusion = _measure(evaluation, predictions, rows)
+            if subgroup == ALL_ROWS and model in fitted and evaluation.is_for_final_fit:
+                is_near_chance = found["auc"].lower < 0.5
+            if is_near_chance and predictions.is_probability:
+                # A fit that finds next to no signal can have any slope.
+                slope = found["calibration_slope"].value
+                found["calibration_slope"] = Estimate(slope, math.nan, math.nan)
             metrics += [
                 (model, subgroup, metric, *estimate)
                 for metric, estimate in found.items()
@@ -101,13 +112,40 @@ def _measure(
         confusion = rates[:4]
         found |= {name: getattr(rates, name) for name in RATES}
     if predictions.is_probability:
-        arguments = evaluation.take(rows), predictions.score[rows], level
-        slope = _estimates.calibration_slope(*arguments)
-        found["brier"] = allowing_for_unseen_errors(_estimates.brier, *arguments)
-        found["calibration_slope"] = widened_slope(slope, evaluation, predictions, rows)
-        for metric in _estimates.calibration_intercept, _estimates.observed_expected:
-            found[metric.__name__] = allowing_for_unseen_errors(metric, *arguments)
+        found |= _calibration(evaluation, predictions, rows)
     return found, confusion
+
+
+def _calibration(
+    evaluation: Evaluation, predictions: Predictions, rows: Mask
+) -> dict[str, Estimate]:
+    """Return the metrics of a model's risks."""
+    target = evaluation.take(rows)
+    risk = predictions.score[rows]
+    level = evaluation.level(predictions)
+
+    def measure(metric: Callable[..., Estimate]) -> Estimate:
+        return allowing_for_unseen_errors(metric, target, risk, level)
+
+    slope = _estimates.calibration_slope(target, risk, level)
+    factor = math.exp(level.z * scale_error(evaluation, predictions))
+    return {
+        "brier": measure(_estimates.brier),
+        "calibration_slope": _uncertain_by(factor, slope),
+        "calibration_intercept": measure(_estimates.calibration_intercept),
+        "observed_expected": measure(_estimates.observed_expected),
+    }
+
+
+def _uncertain_by(factor: float, estimate: Estimate) -> Estimate:
+    """Widen an interval for a figure that may also be off by a factor, either way."""
+    if factor == 1:
+        return estimate
+    value, lower, upper = estimate
+    least, most = sorted([value / factor, value * factor])
+    down = math.hypot(value - lower, value - least)
+    up = math.hypot(upper - value, most - value)
+    return Estimate(value, value - down, value + up)
 
 
 def _average_precision(

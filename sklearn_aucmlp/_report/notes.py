@@ -20,6 +20,8 @@ def _about_rows(evaluation: Evaluation) -> Iterator[str]:
     usable, target = evaluation.usable(), evaluation.target
     if count := sum(grouping.names.count(None) for grouping in evaluation.groupings):
         yield f"Subgroups left out for having under {MIN_SHOWN_ROWS} rows: {count}."
+    if count := sum(each.names.count(None) for each in evaluation.site_groupings):
+        yield f"Sites left out for having under {MIN_SHOWN_ROWS} rows: {count}."
     subgroups = evaluation.subgroups(usable)
     if names := [n for n, rows in subgroups if not target.take(rows).has_both_classes]:
         yield f"No AUC for subgroups without both classes: {listed(names, len(names))}."
@@ -35,6 +37,8 @@ def _about_models(evaluation: Evaluation, metrics: Columns) -> Iterator[str]:
     """Yield notes on missing scores, and on results that suggest a mistake."""
     overall = [r for r in as_records(metrics) if r["subgroup"] == ALL_ROWS]
     aucs = {record["model"]: record for record in overall if record["metric"] == "auc"}
+    slopes = [record for record in overall if record["metric"] == "calibration_slope"]
+    withheld = [record["model"] for record in slopes if np.isnan(record["lower"])]
     n_rows = evaluation.n_rows(evaluation.usable())
     for name, predictions in evaluation.models.items():
         usable = evaluation.usable(predictions)
@@ -53,7 +57,7 @@ def _about_models(evaluation: Evaluation, metrics: Columns) -> Iterator[str]:
         flagged = predictions.flagged
         if flagged is not None and len(calls := np.unique(flagged[usable])) == 1:
             yield f"The cut-off of {name!r} flags {'every' if calls[0] else 'no'} row."
-        if predictions.is_probability and predictions.near_chance:
+        if name in withheld:
             yield (
                 f"The AUC of {name!r} cannot be told from chance, so a fit on all rows "
                 "could have any calibration slope. Its interval is withheld."

@@ -12,10 +12,11 @@ from .._utils.typing import Mask
 from ..metrics._estimates import net_benefit
 from ..metrics._intervals import Estimate
 from ..metrics._rates import is_cut_off, likelihood_ratios
-from ..metrics._rules import ROUNDING, TopShare
-from ..metrics._threshold import cut_below
+from ..metrics._rules import RULES_IN_WORDS, Rule, is_rule
+from .cut_offs import cut
 from .evaluation import Evaluation, Predictions
-from .fold_variance import RATES, flagged_share, rates_of
+from .rates import RATES, flagged_share, rates_of
+from .stability import level_of_lead
 
 _WHERE = ("model", "subgroup", "point")
 POINT_COLUMNS = (*_WHERE, "threshold", "metric", "value", "lower", "upper")
@@ -23,22 +24,23 @@ LEAD_COLUMNS = (*_WHERE, "baseline", "difference", "lower", "upper")
 FLAG_ALL = "(flag all)"
 MAX_POINTS = 100  # each takes a column of the page
 
-Point: TypeAlias = float | TopShare
+Point: TypeAlias = float | Rule
+# Each model's predictions, cut at each of the points that apply to it.
+Cuts: TypeAlias = dict[str, dict[Point, Predictions]]
 
 
 def read_points(points: Any) -> list[Point]:
-    """Return risks and TopShare rules, each once."""
+    """Return risks and rules, each once."""
     if points is None:
         return []
     is_many = np.iterable(points) and not isinstance(points, str)
     checked: list[Point] = []
     for point in points if is_many else [points]:
         is_risk = is_cut_off(point) and 0 < point < 1
-        if not (is_risk or isinstance(point, TopShare)):
+        if not (is_risk or is_rule(point)):
             raise ValueError(
                 "operating_points must list risks in (0, 1), such as 0.1 for 10%, or "
-                f"TopShare rules; got {point!r}. Other rules look at the labels, which "
-                "would flatter their rates."
+                f"the rules {RULES_IN_WORDS}; got {point!r}."
             )
         checked.append(float(point) if is_risk else point)
         if len(checked) > MAX_POINTS:
@@ -46,26 +48,43 @@ def read_points(points: Any) -> list[Point]:
     return list(dict.fromkeys(checked))
 
 
-def measure_points(evaluation: Evaluation, points: Sequence[Point]) -> Columns:
-    """Return each model's metrics at each point. A risk needs probabilities."""
+def cut_at_points(evaluation: Evaluation, points: Sequence[Point]) -> Cuts:
+    """Cut each model at each point. A risk needs probabilities.
+
+    A rule that the first model cannot meet is an error. A baseline gets a note.
+    """
     has_risks = any(each.is_probability for each in evaluation.models.values())
     if not has_risks and any(isinstance(point, float) for point in points):
         raise ValueError(
             "operating_points holds a risk, but no model gives probabilities. Use "
-            "TopShare, or cut a measurement with threshold."
+            "a rule, or cut a measurement with threshold."
         )
+    cuts: Cuts = {model: {} for model in evaluation.models}
+    for (model, predictions), point in product(evaluation.models.items(), points):
+        if isinstance(point, float) and not predictions.is_probability:
+            continue
+        try:
+            cuts[model][point] = cut(evaluation, predictions, point)
+        except ValueError as error:
+            fault = f"{model!r} has no operating point {point}. {error}"
+            if model == evaluation.first_name:
+                raise ValueError(fault) from error
+            evaluation.notes.append(fault)
+    return cuts
+
+
+def measure_points(evaluation: Evaluation, cuts: Cuts) -> Columns:
+    """Return each model's metrics at each of its points."""
     records = []
-    for model, predictions in evaluation.models.items():
-        cuts = {
-            point: _cut(evaluation, predictions, point)
-            for point in points
-            if predictions.is_probability or isinstance(point, TopShare)
-        }
-        for subgroup, rows in evaluation.subgroups(evaluation.usable(predictions)):
+    for model, at_points in cuts.items():
+        usable = evaluation.usable(evaluation.models[model])
+        for subgroup, rows in evaluation.subgroups(usable):
             records += [
-                (model, subgroup, str(point), cut.threshold, metric, *estimate)
-                for point, cut in cuts.items()
-                for metric, estimate in _measure(evaluation, cut, point, subgroup, rows)
+                (model, subgroup, str(point), each.threshold, metric, *estimate)
+                for point, each in at_points.items()
+                for metric, estimate in _measure(
+                    evaluation, each, point, subgroup, rows
+                )
                 if not math.isnan(estimate.value)
             ]
     return as_columns(POINT_COLUMNS, records)
@@ -78,52 +97,45 @@ def measure_leads(evaluation: Evaluation, points: Sequence[Point]) -> Columns:
     """
     (model, first), *baselines = evaluation.models.items()
     risks = [p for p in points if isinstance(p, float) and first.is_probability]
+    if not risks:
+        return as_columns(LEAD_COLUMNS, [])
+    levels = {
+        name: level_of_lead(evaluation, first, other) for name, other in baselines
+    }
+    levels[FLAG_ALL] = evaluation.level(first)
+    everyone = first._replace(
+        is_probability=False, flagged=np.ones(len(first.score), bool)
+    )
     records = []
-    subgroups = evaluation.subgroups(evaluation.usable()) if risks else []
+    subgroups = evaluation.subgroups(evaluation.usable())
     for (subgroup, members), risk in product(subgroups, risks):
-        everyone = first._replace(is_probability=False, flagged=np.ones_like(members))
         for name, other in [*baselines, (FLAG_ALL, everyone)]:
             rows = members & evaluation.usable(first, other)
             theirs = other.score >= risk if other.is_probability else other.flagged
             if theirs is not None and evaluation.can_show(rows, subgroup):
-                target, level = evaluation.take(rows), evaluation.level(first, other)
+                target = evaluation.take(rows)
                 flagged = first.score[rows] >= risk
-                lead = net_benefit(target, flagged, risk, level, theirs[rows])
+                lead = net_benefit(target, flagged, risk, levels[name], theirs[rows])
                 records.append((model, subgroup, str(risk), name, *lead))
     return as_columns(LEAD_COLUMNS, records)
 
 
-def _cut(evaluation: Evaluation, predictions: Predictions, point: Point) -> Predictions:
-    """Flag the rows whose risk reaches a point, or the top share of each fold."""
-    score, weight = predictions.score, evaluation.target.population_weight
-    predictions = predictions._replace(fold_thresholds=(), tuned_cut_off=False)
-    if isinstance(point, float):
-        return predictions._replace(flagged=score >= point, threshold=point)
-    flagged, cuts = np.zeros(len(score), bool), []
-    for rows in evaluation.by_fold(evaluation.usable(predictions)):
-        distinct, step = np.unique(-score[rows], return_inverse=True)
-        shares = np.cumsum(np.bincount(step, weight[rows])) / weight[rows].sum()
-        count = int(np.count_nonzero(shares <= point.share + ROUNDING))
-        flagged[rows] = step < count
-        cuts.append(cut_below(-distinct, count))
-    threshold = cuts[0] if len(set(cuts)) == 1 else math.nan
-    # A cut-off for each fold is itself fitted, and gets the intervals of a fit.
-    is_fitted = predictions.cross_validated or len(cuts) > 1
-    cut = predictions._replace(flagged=flagged, threshold=threshold)
-    return cut._replace(cross_validated=is_fitted, near_chance=False)
-
-
 def _measure(
-    evaluation: Evaluation, cut: Predictions, point: Point, subgroup: str, rows: Mask
+    evaluation: Evaluation,
+    at_point: Predictions,
+    point: Point,
+    subgroup: str,
+    rows: Mask,
 ) -> Iterator[tuple[str, Estimate]]:
     """Yield the metrics of the rows that are flagged at one operating point."""
-    assert cut.flagged is not None
-    rates = rates_of(evaluation, cut, rows)
-    yield "flagged", flagged_share(evaluation, cut, rows)
+    assert at_point.flagged is not None
+    rates = rates_of(evaluation, at_point, rows)
+    yield "flagged", flagged_share(evaluation, at_point, rows)
     yield from ((name, getattr(rates, name)) for name in RATES)
     ratios = likelihood_ratios(rates.sensitivity, rates.specificity)
     yield from zip(("positive_lr", "negative_lr"), ratios, strict=True)
     shared = rows & evaluation.with_all_risks()
     if isinstance(point, float) and evaluation.can_show(shared, subgroup):
-        target, level = evaluation.take(shared), evaluation.level(cut)
-        yield "net_benefit", net_benefit(target, cut.flagged[shared], point, level)
+        target = evaluation.take(shared)
+        level = evaluation.level(at_point)
+        yield "net_benefit", net_benefit(target, at_point.flagged[shared], point, level)

@@ -10,21 +10,29 @@ from sklearn.utils import check_random_state
 from .._estimator.base import FORMAT_VERSION, migrated
 from .._utils.columns import as_columns
 from .._utils.parameters import check_n_jobs_and_verbose
-from . import columns, sources
+from . import columns, sources, stability
 from .arguments import Arguments, named_entries
+from .bands import measure_bands
 from .comparisons import compare_all
 from .curves import net_benefits
 from .evaluation import Evaluation
 from .heterogeneity import pool_models
 from .metrics import list_predictions, measure_models, tabulate_folds
 from .notes import write_notes
-from .operating_points import Point, measure_leads, measure_points, read_points
+from .operating_points import (
+    Point,
+    cut_at_points,
+    measure_leads,
+    measure_points,
+    read_points,
+)
 from .render import page
 from .render.methods import describe_methods
 from .render.plots import Plots
 from .render.tables import Tables
 from .render.text import write_text
 from .study import MIGRATIONS
+from .wording import band_names, point_title
 
 
 class ROCReport:
@@ -50,7 +58,9 @@ class ROCReport:
         ``baseline_subgroup``: ``n_rows``, ``difference``, ``lower``, ``upper`` and
         ``pvalue``, and the two sides, ``auc`` and ``baseline_auc``. The first model is
         compared with each baseline on the rows that they share, and then with itself
-        between subgroups.
+        between subgroups. ``added_value_pvalue`` is that of a one-sided test of whether
+        the model's scores tell anything about the outcome that the baseline's do not.
+        It is NaN between subgroups.
     counts_ : dict of arrays
         ``model``, ``subgroup``, ``n_rows``, ``n_positive``, ``threshold``, and the
         confusion counts ``tp``, ``fp``, ``fn`` and ``tn``, which are sums of weights.
@@ -63,20 +73,33 @@ class ROCReport:
         For each ``model``, the ``metric`` pooled by random effects: ``value``,
         ``lower``, ``upper``, ``i_squared`` (from 0 to 1), and ``prediction_lower`` and
         ``prediction_upper`` for a new site. The metrics are ``auc``,
-        ``calibration_slope`` and ``observed_expected``. ``by`` is ``"site"`` for folds
-        by site, and else the name of the subgroups, or ``"subgroup"`` if they have
-        none. It is empty with fewer than three sites or labels.
+        ``calibration_slope`` and ``observed_expected``. ``by`` is ``"site"`` for
+        `sites` or folds by site, and else the name of the subgroups, or ``"subgroup"``
+        if they have none. The printout and the page show only sites. It is empty with
+        fewer than three sites or labels.
     columns_ : dict of arrays
         Each ``feature`` of ``X`` and its ``type``. ``negative`` and ``positive`` give,
-        as text, its median and quartiles or its commonest levels in that class.
-        ``missing`` is a share. ``auc`` is its AUC alone, in the better direction and on
-        the rows that have it. Free text and identifiers are not described. It is empty
-        without ``X``, or if that is sparse, has over 2,000 columns, or cannot be read.
+        as text, its median and quartiles in that class, or the count and share of each
+        of up to ten levels. ``missing`` is a share. ``auc`` is its AUC alone, in the
+        better direction and on the rows that have it. Free text is not described, and
+        a column that the first model does not read has only the type ``"ignore"``. It
+        is empty without ``X``, or if that is sparse or has over 2,000 columns.
     operating_points_ : dict of arrays
         ``model``, ``subgroup``, ``point`` (as text), ``threshold``, ``metric``,
         ``value``, ``lower`` and ``upper``. The metrics are ``flagged`` (a share),
         ``sensitivity``, ``specificity``, ``ppv``, ``npv``, ``positive_lr``,
         ``negative_lr`` and, at a risk, ``net_benefit``.
+    bands_ : dict of arrays
+        For each ``model``, the bands of scores between its operating points, or else
+        between deciles: from ``lower`` to under ``upper``, the ``share`` of rows, their
+        ``observed`` share of positives with ``observed_lower`` and ``observed_upper``,
+        and the ``likelihood_ratio``. If each fold has its own cut-offs, those decide a
+        row's band, and the limits shown are the ones for all rows.
+    stability_ : dict of arrays
+        For each cross-validated ``model``: ``risk_sd``, the root mean square of the
+        standard deviation of a row's risk between the folds' fits, and
+        ``decisions_changed``, the share of rows that two of them flag differently. It
+        is empty without at least two folds.
     net_benefit_leads_ : dict of arrays
         The first ``model``'s lead in each ``subgroup`` and at each ``point`` that is a
         risk, over each ``baseline`` that has risks or a cut-off and over
@@ -123,15 +146,19 @@ class ROCReport:
         self.predictions_ = list_predictions(evaluation)
         self.net_benefit_ = net_benefits(evaluation)
         self.folds_ = tabulate_folds(evaluation)
-        self.operating_points_ = measure_points(evaluation, points)
+        cuts = cut_at_points(evaluation, points)
+        self.operating_points_ = measure_points(evaluation, cuts)
         self.net_benefit_leads_ = measure_leads(evaluation, points)
+        self.bands_ = measure_bands(evaluation, cuts)
         self.heterogeneity_ = pool_models(evaluation)
+        self.stability_ = evaluation.stability or as_columns(stability.COLUMNS, [])
         self.columns_ = evaluation.columns or as_columns(columns.COLUMNS, [])
         self.notes_ = write_notes(evaluation, self.metrics_)
-        # The methods are stored as text, so that a saved report still describes the
-        # ones that it was made by after they have changed.
-        has_pooled = len(self.heterogeneity_["by"]) > 0
-        self._methods = describe_methods(evaluation, bool(points), has_pooled)
+        # The wording is stored as text, so that a saved report still describes the
+        # methods that it was made by after they have changed.
+        self._point_titles = {str(point): point_title(point) for point in points}
+        self._band_names = band_names(points)
+        self._methods = describe_methods(evaluation, points)
 
     @classmethod
     def from_predictions(
@@ -146,6 +173,7 @@ class ROCReport:
         repeat_counts: bool = False,
         groups: ArrayLike | None = None,
         subgroups: Any = None,
+        sites: Any = None,
         confidence: float = 0.95,
         random_state: Any = None,
         prevalence: float | None = None,
@@ -184,6 +212,10 @@ class ROCReport:
             Labels, such as the sex, for each of which the figures are given again.
             A dict or frame holds several such vectors, of up to 100 labels each. A
             label with under ten rows is left out.
+        sites : array-like of shape (n_samples,) or str, default=None
+            Each row's site, such as its hospital, or the name of one of the
+            `subgroups`. The figures are pooled over three to 100 sites, with a
+            prediction for a new one.
         confidence : float, default=0.95
             The level of the intervals, in (0, 1).
         random_state : int, RandomState or None, default=None
@@ -193,16 +225,25 @@ class ROCReport:
             apart, as cases and controls are. Every figure but the counts, and every
             cut-off rule, is then for that population. The given risks are assumed to be
             for it too. Weights still count within each class.
-        operating_points : list of float or TopShare, default=None
-            Risks from which one would act, or shares of the rows that one can act on.
+        operating_points : list of floats or rules, default=None
+            Risks from which one would act, or cut-off rules as for `threshold`.
 
         Returns
         -------
         ROCReport
             The report.
         """
-        settings = pos_label, repeat_counts, confidence, prevalence
-        given = Arguments(y_true, sample_weight, groups, subgroups, *settings)
+        given = Arguments(
+            y=y_true,
+            sample_weight=sample_weight,
+            groups=groups,
+            subgroups=subgroups,
+            sites=sites,
+            pos_label=pos_label,
+            repeat_counts=repeat_counts,
+            confidence=confidence,
+            prevalence=prevalence,
+        )
         points = read_points(operating_points)
         evaluation = sources.from_scores(given, y_score, threshold, probability)
         return cls(evaluation, random_state, points)
@@ -221,6 +262,7 @@ class ROCReport:
         repeat_counts: bool = False,
         groups: ArrayLike | None = None,
         subgroups: Any = None,
+        sites: Any = None,
         confidence: float = 0.95,
         random_state: Any = None,
         prevalence: float | None = None,
@@ -235,13 +277,15 @@ class ROCReport:
             which rows are flagged.
         X : array-like, data frame or sparse matrix
             The test rows. Without `groups`, the intervals count copies of a row once.
+            If they are the training rows of one of our estimators, it warns.
         y : array-like of shape (n_samples,)
             Their labels, of two classes.
         baselines : dict, default=None
             What to compare with, by name: fitted classifiers, or vectors of scores
             such as a biomarker. A vector is higher for the positive class and may
             have missing values. One that lies in [0, 1] and is not all 0 or 1 is taken
-            for a risk score, and also gets its calibration and net benefit.
+            for a risk score, and also gets its calibration and net benefit. A baseline
+            without a cut-off of its own gets the model's ``threshold``.
         name : str, default=None
             What to call the model. None means the name of its class.
         pos_label : label, default=None
@@ -249,7 +293,7 @@ class ROCReport:
             one that the labels say is positive.
         sample_weight, repeat_counts, groups, subgroups, confidence, random_state
             As in :meth:`from_predictions`.
-        prevalence, operating_points
+        sites, prevalence, operating_points
             As in :meth:`from_predictions`.
 
         Returns
@@ -257,8 +301,17 @@ class ROCReport:
         ROCReport
             The report.
         """
-        settings = pos_label, repeat_counts, confidence, prevalence
-        given = Arguments(y, sample_weight, groups, subgroups, *settings)
+        given = Arguments(
+            y=y,
+            sample_weight=sample_weight,
+            groups=groups,
+            subgroups=subgroups,
+            sites=sites,
+            pos_label=pos_label,
+            repeat_counts=repeat_counts,
+            confidence=confidence,
+            prevalence=prevalence,
+        )
         points = read_points(operating_points)
         entries = named_entries(fitted, baselines, name)
         return cls(sources.from_fitted(given, entries, X), random_state, points)
@@ -280,6 +333,7 @@ class ROCReport:
         repeat_counts: bool = False,
         groups: ArrayLike | None = None,
         subgroups: Any = None,
+        sites: Any = None,
         confidence: float = 0.95,
         random_state: Any = None,
         prevalence: float | None = None,
@@ -313,18 +367,19 @@ class ROCReport:
             The number of fits to run at once, on joblib's active backend.
         verbose : int, default=0
             1 shows a progress bar of the fits.
-        pos_label, repeat_counts, subgroups, confidence
+        pos_label, repeat_counts, subgroups, sites, confidence
             As in :meth:`from_estimator`.
         sample_weight, groups : array-like of shape (n_samples,), default=None
             As in :meth:`from_predictions`. They also go to each ``fit`` that takes
-            them.
+            them. A wrapper that keeps groups from an estimator of ours is refused.
         random_state : int, RandomState or None, default=None
             Seeds the folds of an integer `cv` and the ROC curve's band. None means a
             fixed seed. The classifiers keep their own seeds.
         prevalence, operating_points
             As in :meth:`from_predictions`. A `prevalence` of None means the
             classifier's own, if it has one. The report's prevalence is not passed to
-            the fits. A ``TopShare`` is applied within each fold.
+            the fits. A ``TopShare`` is applied within each fold. Any other rule
+            chooses a fold's cut-off on the held-out scores of the other folds.
 
         Returns
         -------
@@ -332,39 +387,73 @@ class ROCReport:
             The report.
         """
         check_n_jobs_and_verbose(n_jobs, verbose)
-        settings = pos_label, repeat_counts, confidence, prevalence
-        given = Arguments(y, sample_weight, groups, subgroups, *settings)
+        given = Arguments(
+            y=y,
+            sample_weight=sample_weight,
+            groups=groups,
+            subgroups=subgroups,
+            sites=sites,
+            pos_label=pos_label,
+            repeat_counts=repeat_counts,
+            confidence=confidence,
+            prevalence=prevalence,
+        )
         points = read_points(operating_points)
         entries = named_entries(estimator, baselines, name)
         evaluation = sources.from_folds(
-            given, entries, X, cv, random_state, n_jobs, verbose
+            given, entries, X, cv=cv, seed=random_state, n_jobs=n_jobs, verbose=verbose
         )
         return cls(evaluation, random_state, points)
 
-    def plot(self) -> Any:
+    def plot(self, panels: str | Sequence[str] | None = None, *, ax: Any = None) -> Any:
         """Draw the ROC curves, precision against recall, calibration and net benefit.
 
-        The last two are left out if no model gives probabilities. The band around the
-        first model's ROC curve is a pointwise interval of its sensitivity.
+        The band around the first model's ROC curve is a pointwise interval of its
+        sensitivity.
+
+        Parameters
+        ----------
+        panels : str or list of str, default=None
+            Any of "roc", "precision", "calibration" and "net_benefit". The last two
+            need a model that gives probabilities. None means all that can be drawn.
+        ax : matplotlib.axes.Axes or array of them, default=None
+            One axes for each panel. None means a new figure.
 
         Returns
         -------
         matplotlib.figure.Figure
-            A new figure.
+            The figure that was drawn on.
         """
-        return Plots(self._evaluation, self._seed).figure()
+        plots = Plots(self._evaluation, self._seed)
+        chosen = plots.check(panels)
+        return plots.figure(chosen) if ax is None else plots.on_axes(chosen, ax)
 
-    def save_html(self, path: str | os.PathLike[str]) -> None:
-        """Write the tables, plots and method as one page that needs no other file.
+    def save_html(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        outcome: str | None = None,
+    ) -> None:
+        """Write the participants, model, results and methods as one page.
 
-        The page lists no single rows. Without matplotlib, it has no plots.
+        The page needs no other file, and lists no single rows. Without matplotlib, it
+        has no plots.
 
         Parameters
         ----------
         path : str or path
             The file to write. If that fails, an older one stays whole.
+        title : str, default=None
+            The page's heading. None means one with the first model's name.
+        outcome : str, default=None
+            What the positive rows had, such as "a relapse within a year".
         """
-        document = page.write_document(self._repr_html_(), self._tables().models[0])
+        for name, text in {"title": title, "outcome": outcome}.items():
+            if not (text is None or isinstance(text, str)):
+                raise ValueError(f"{name} must be a string or None; got {text!r}.")
+        contents = self._contents(title, outcome)
+        document = page.write_document(page.write_fragment(contents), contents.title)
         page.save_document(document, path)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -380,8 +469,24 @@ class ROCReport:
         return write_text(self._evaluation, self._tables(), self.notes_)
 
     def _repr_html_(self) -> str:
-        texts = self._tables(), self.notes_, self._methods
-        return page.write_fragment(self._evaluation, *texts, self._seed)
+        return page.write_fragment(self._contents())
 
     def _tables(self) -> Tables:
-        return Tables(self._evaluation, vars(self))
+        return Tables(
+            self._evaluation, vars(self), self._point_titles, self._band_names
+        )
+
+    def _contents(
+        self, title: str | None = None, outcome: str | None = None
+    ) -> page.Contents:
+        return page.Contents(
+            evaluation=self._evaluation,
+            tables=self._tables(),
+            columns=self.columns_,
+            stability=self.stability_,
+            notes=self.notes_,
+            methods=self._methods,
+            seed=self._seed,
+            title=title or f"ROC report: {self._evaluation.first_name}",
+            outcome=outcome,
+        )

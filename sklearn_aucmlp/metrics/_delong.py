@@ -236,6 +236,7 @@ class MeasuredAUC(NamedTuple):
     freedom: float  # the degrees of freedom of the variance
     errors: Array  # (n_samples,), as `auc_errors` gives them
     target: Target
+    sizes: Array  # (2,): the independent rows that each class is worth, negatives first
 
     def interval(self, level: Level, *, add_newcombe: bool = True) -> Estimate:
         """Return the interval that `auc_interval` gives by default."""
@@ -249,8 +250,8 @@ class MeasuredAUC(NamedTuple):
             # n disjoint pairs are all in order with probability AUC ** n.
             bound = float(ndtr(-level.quantile())) ** (1 / self.target.n_rarer)
             lower, upper = (bound, 1.0) if auc else (0.0, 1 - bound)
-        sizes = class_sizes(self.target)
-        is_small = sizes.min() < _intervals.FEW_UNITS
+        sizes = self.sizes
+        is_small = class_sizes(self.target).min() < _intervals.FEW_UNITS
         if (add_newcombe and is_small) or self.variance < _NO_VARIANCE:
             # The formula is symmetric, so one function gives both limits.
             lower = min(lower, _newcombe_lower(auc, sizes, level.quantile()))
@@ -288,10 +289,43 @@ def measure_auc(
     """Return the AUC of checked input, within any `folds`. Without pairs it is NaN."""
     auc, errors = auc_and_errors(target, score, folds)
     if math.isnan(auc):
-        return MeasuredAUC(auc, math.nan, math.inf, errors, target)
+        return MeasuredAUC(auc, math.nan, math.inf, errors, target, np.zeros(2))
     # Sites, unlike patients, are often too few for a normal quantile.
     freedom = effective_size(target) - 1 if target.has_mixed_groups else math.inf
-    return MeasuredAUC(auc, delong(errors, target), freedom, errors, target)
+    variance = delong(errors, target)
+    sizes = _independent_rows(target, score)
+    return MeasuredAUC(auc, variance, freedom, errors, target, sizes)
+
+
+def _independent_rows(target: Target, score: Array) -> Array:
+    """Return how many independent rows each class is worth, for Newcombe's interval.
+
+    A patient's rows are worth one if their scores are equal, and more as they differ.
+    How alike they are is measured on the ranks within the class. Those vary even where
+    nearly all rows are ranked without a mistake.
+    """
+    sizes = class_sizes(target)
+    if (
+        target.groups is None
+        or sizes.min() >= _intervals.FEW_UNITS
+        or target.has_mixed_groups
+    ):
+        return sizes
+    for label in 0, 1:
+        rows = (target.positive == label) & (target.weight_or_ones > 0)
+        share = target.weight_or_ones[rows] / target.weight_or_ones[rows].max()
+        share /= share.sum()
+        step = np.unique(score[rows], return_inverse=True)[1]
+        mass = np.bincount(step, share)
+        centred = (np.cumsum(mass) - mass / 2)[step] - 0.5
+        by_group = np.bincount(target.groups[rows], share * centred)
+        if (seen := by_group @ by_group) > _NO_VARIANCE and sizes[label] > 1:
+            # The variance of one row's rank, over that of the mean rank.
+            worth = (share @ centred**2) / seen * (1 - 1 / sizes[label]) + 1
+            sizes[label] = np.clip(
+                worth, sizes[label], max(target.row_counts[rows].sum(), sizes[label])
+            )
+    return sizes
 
 
 def paired_test(a: MeasuredAUC, b: MeasuredAUC, level: Level) -> AUCComparison:

@@ -150,8 +150,8 @@ def confusion_rates(target: Target, flagged: Mask, level: Level) -> Rates:
         *(tp, fp, fn, tn),
         share_interval(target, flagged, positive, level),
         share_interval(target, ~flagged, ~positive, level),
-        _predictive_value(target, flagged, True, level),
-        _predictive_value(target, ~flagged, False, level),
+        predictive_value(target, flagged, True, level),
+        predictive_value(target, ~flagged, False, level),
     )
 
 
@@ -162,7 +162,7 @@ def likelihood_ratios(sensitivity: Estimate, specificity: Estimate) -> list[Esti
     return [ratio_interval(sensitivity, fpr), ratio_interval(fnr, specificity)]
 
 
-def _predictive_value(
+def predictive_value(
     target: Target, called: Mask, label: bool, level: Level
 ) -> Estimate:
     """Return the share of the `called` rows whose class is `label`: PPV or NPV.

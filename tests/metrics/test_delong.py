@@ -1,6 +1,7 @@
 """DeLong's interval and paired test, against the pairwise definition and pROC."""
 
 import json
+import math
 
 import numpy as np
 import pandas as pd
@@ -218,3 +219,19 @@ def test_youden_cut_off_equals_proc(asah):
     found = find_threshold(table["outcome"], table["s100b"])._asdict()
     expected = proc["best_youden"]["s100b"]["value"]
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("alike", [0.0, 0.5, 0.9])
+def test_a_few_patients_of_several_rows_get_no_needless_width(alike):
+    rng = np.random.default_rng(0)
+    truth = 0.5 * (1 + math.erf(0.5))  # of classes that are one deviation apart
+    hits = []
+    for _ in range(600):
+        patient = np.arange(70).repeat(rng.integers(1, 9, 70))
+        labels = patient < 28
+        score = labels + alike**0.5 * rng.normal(size=70)[patient]
+        score += (1 - alike) ** 0.5 * rng.normal(size=len(patient))
+        found = auc_interval(labels, score, groups=patient)
+        hits.append(found.lower < truth < found.upper)
+    assert 0.92 <= np.mean(hits) <= 0.98

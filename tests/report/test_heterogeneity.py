@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from scipy.stats import sem, t
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
-from sklearn.model_selection import LeaveOneGroupOut
+from sklearn.model_selection import LeaveOneGroupOut, TimeSeriesSplit
 
 from sklearn_aucmlp import ROCReport
 from sklearn_aucmlp._report.heterogeneity import random_effects
@@ -131,8 +131,56 @@ def test_what_is_not_pooled():
     ]
 
 
+def test_age_bands_have_no_new_site():
+    bands = np.array(["young", "middle", "old"])[site % 3]
+    report = ROCReport.from_cross_validation(
+        LogisticRegression(), x[:, None], y, subgroups={"age": bands}
+    )
+    for text in str(report), report._repr_html_():
+        assert "age: young" in text
+        assert "Pooled" not in text and "Prediction" not in text
+
+
+def test_months_have_no_new_site():
+    month = np.arange(4000) // 800
+    report = ROCReport.from_cross_validation(
+        LogisticRegression(), x[:, None], y, cv=TimeSeriesSplit(4), groups=month
+    )
+    assert not len(report.heterogeneity_["by"])
+
+
+@pytest.mark.parametrize("make", ["from_estimator", "from_cross_validation"])
+def test_sites_are_pooled_when_the_folds_are_not_by_site(make):
+    def report(**options):
+        model = LogisticRegression().fit(x[:, None], y)
+        return getattr(ROCReport, make)(model, x[:, None], y, **options)
+
+    by_vector = report(sites=NAMES[site])
+    by_name = report(sites="land", subgroups={"land": site, "third": site % 3})
+    assert "Pooled by site" in str(by_vector) and "Norway" in by_vector._repr_html_()
+    assert "Pooled by land" in str(by_name) and "by third" not in str(by_name)
+    np.testing.assert_allclose(
+        by_vector.heterogeneity_["lower"], by_name.heterogeneity_["lower"][:3]
+    )
+    assert set(by_vector.metrics_["subgroup"]) == {"all"}
+
+
+@pytest.mark.parametrize(
+    ("sites", "message"),
+    [
+        ("land", "name of one of the subgroups"),
+        (site[1:], "sites"),
+        (x, "sites has 4,000 distinct values"),
+    ],
+)
+def test_bad_sites_are_named(sites, message):
+    with pytest.raises(ValueError, match=message):
+        ROCReport.from_predictions(y, risk, sites=sites)
+
+
 def test_the_forest_plots_draw_the_reports_figures():
-    report = ROCReport.from_predictions(y, risk, subgroups=NAMES[site])
+    names = NAMES[site]
+    report = ROCReport.from_predictions(y, risk, subgroups=names, sites=names)
     plots = re.findall('<table class="forest">.*?</table>', report._repr_html_())
     metrics = pd.DataFrame(report.metrics_).query("subgroup != 'all'")
     for plot, (metric, line) in zip(plots, pooled(report).iterrows(), strict=True):

@@ -130,8 +130,11 @@ def test_plots_follow_the_risks_and_the_band_holds_the_truth(intercept):
     ("options", "message"),
     [
         ({"operating_points": [10]}, r"risks in \(0, 1\)"),
-        ({"operating_points": "youden"}, "would flatter"),
-        ({"operating_points": [MinSensitivity(0.9)]}, "would flatter"),
+        ({"operating_points": "best"}, "or the rules 'youden'"),
+        (
+            {"operating_points": MinSensitivity(0.999, confidence=0.99)},
+            "'LogisticRegression' has no operating point .* needs at least",
+        ),
         ({"operating_points": np.linspace(0.1, 0.9, 101)}, "at most 100"),
         ({"prevalence": 2}, "prevalence must be a number in"),
     ],

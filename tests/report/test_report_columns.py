@@ -1,14 +1,17 @@
 """The study on the page: the columns by class, the model, its rule and its seed."""
 
 import pickle
+from html import unescape
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCReport
 from sklearn_aucmlp.metrics import MinSensitivity
@@ -51,7 +54,10 @@ def test_a_raw_table_is_described_by_class():
     assert found["positive"]["age"] == "{:g} ({:g} to {:g})".format(*quartiles)
     assert found["negative"]["seen"].startswith(str(pd.Series(days[~y]).median())[:10])
     smokes = X["<b>smoker"] != "no"
-    assert f"<i>yes: {smokes[y].mean():.0%}" in found["positive"]["<b>smoker"]
+    assert (
+        f"<i>yes: {smokes[y].sum()} ({smokes[y].mean():.0%})"
+        in found["positive"]["<b>smoker"]
+    )
     assert found["missing"].tolist() == [0.1, *[0] * 6]
     known = X["age"].notna()
     assert found["auc"][:3].tolist() == pytest.approx(
@@ -65,7 +71,7 @@ def test_a_raw_table_is_described_by_class():
 def test_flags_are_given_as_shares_and_long_numbers_are_rounded():
     table = pd.DataFrame({"flag": np.arange(500) % 5 == 0, "code": 123_456_700 + age})
     found = described(table, y=np.arange(500) < 100)["positive"]
-    assert found["flag"] == "0: 80%, 1: 20%"
+    assert found["flag"] == "0: 80 (80%); 1: 20 (20%)"
     assert found["code"].startswith("123,500,000 (")
 
 
@@ -114,7 +120,8 @@ def test_arrays_and_polars_are_described_and_the_unreadable_is_not(library):
     assert list(described(np.c_[age, -age]).index) == ["x0", "x1"]
     assert described(library.frame({"age": age}))["auc"]["age"] > 0.6
     ambiguous = pd.DataFrame({"day": ["01/02/2020", "03/04/2021"] * 250})
-    for other in sparse.csr_array(age[:, None]), list(X["comment"]), ambiguous:
+    assert described(ambiguous)["positive"].tolist() == [""]
+    for other in sparse.csr_array(age[:, None]), list(X["comment"]):
         assert described(other).empty
 
 
@@ -123,11 +130,64 @@ def test_the_page_states_the_model_its_rule_and_the_seeds():
     page = ROCReport.from_cross_validation(
         model, age[:, None], y, cv=2, random_state=3, baselines={"b": GaussianNB()}
     )._repr_html_()
-    for title, text in (
-        ("Cut-off rule", "MinSensitivity(sensitivity=0.8)"),
-        ("Seed of the model", "7"),
-        ("Seed of the folds", "3"),
-        ("Model &#x27;b&#x27;", "GaussianNB()"),
+    for text in (
+        "AUCMLPClassifier (blend: False; random_state: 7).",
+        "on its training rows, for a sensitivity of at least 80%.",
+        "shuffled with the seed 3.",
+        "'b' is GaussianNB.",
     ):
-        assert f"<dt>{title}</dt><dd>{text}</dd>" in page
-    assert "AUCMLPClassifier(blend=False" in page
+        assert text in unescape(page)
+    assert "MinSensitivity(" not in page
+
+
+def test_the_page_states_the_cut_off_in_use():
+    model = AUCMLPClassifier(blend=False, random_state=0).fit(age[:250, None], y[:250])
+    model.set_params(threshold=0.2)
+    report = ROCReport.from_estimator(
+        model, age[250:, None], y[250:], baselines={"b": age[250:] / 200}
+    )
+    about = report._repr_html_().split("<h2>Model</h2>")[1].split("<h2>")[0]
+    assert "from a risk of 0.5." in about and "0.2" not in about
+    np.testing.assert_array_equal(report.counts_["threshold"], [0.5, np.nan])
+
+
+def test_a_treatment_coded_1_and_2_gets_counts_and_shares():
+    arms = pd.DataFrame({"arm": 1 + np.arange(500) % 2})
+    found = described(arms, y=np.arange(500) < 100).loc["arm"]
+    assert found["negative"] == "1: 200 (50%); 2: 200 (50%)"
+    assert found["positive"] == "1: 50 (50%); 2: 50 (50%)"
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(make_column_transformer(("passthrough", ["age"])), GaussianNB()),
+        AUCMLPClassifier(blend=False, column_types={"who": "ignore", "ward": "ignore"}),
+    ],
+)
+def test_only_the_columns_that_the_model_reads_are_described(model):
+    table = pd.DataFrame(
+        {
+            "who": [f"Person{k // 12}" for k in range(480)],
+            "ward": np.where(y[:480], "Hospice", "Home"),
+            "age": age[:480],
+        }
+    )
+    folds = ROCReport.from_cross_validation(model, table, y[:480], cv=2)
+    model.fit(table[::2], y[:480:2])
+    for report in folds, ROCReport.from_estimator(model, table[1::2], y[1:480:2]):
+        assert report.columns_["type"].tolist() == ["ignore", "ignore", "number"]
+        page = report._repr_html_()
+        assert ">age<" in page and ">ward<" not in page
+        for text in page, str(report), str(pickle.dumps(report)):
+            assert "Person" not in text and "Hospice" not in text
+        assert "nearly decide" not in page
+
+
+@pytest.mark.parametrize("n_levels", [10, 11, 40])
+def test_no_level_is_named_of_a_column_that_has_more_than_ten(n_levels):
+    names = [f"Person {chr(65 + k % 26)}{'ab'[k // 26]}" for k in range(n_levels)]
+    report = report_of(pd.DataFrame({"who": np.resize(names, 500)}))
+    for text in report._repr_html_(), str(pickle.dumps(report)):
+        assert ("Person" in text) == (n_levels == 10)
+    assert n_levels == 10 or report.columns_["positive"][0] == f"{n_levels} levels"

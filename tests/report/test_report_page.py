@@ -137,3 +137,90 @@ def test_the_calibration_curve_has_the_reports_slope():
     assert np.polyfit(logit(predicted), logit(observed), 1)[0] == pytest.approx(
         slope[0], abs=0.03
     )
+
+
+def test_a_lead_stands_with_the_model_that_has_it():
+    scores = {"good": risks["_hidden"], "poor": rng.normal(size=2000)}
+    report = ROCReport.from_predictions(y, scores)
+    lead = f"{report.comparisons_['difference'][0]:+.3f}"
+    lines = str(report).splitlines()
+    header = next(line for line in lines if line.endswith("poor"))
+    line = next(line for line in lines if lead in line)
+    assert line.startswith("AUC lead over poor")
+    assert line.index(lead) == header.index("good")
+    row = f'>good over poor</th><td data-title="AUC lead">{lead}'
+    assert row in report._repr_html_()
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.1])
+def test_subgroups_print_their_share_flagged_and_observed_over_expected(prevalence):
+    risk = risks["_hidden"]
+    is_left = np.arange(2000) % 3 == 0
+    report = ROCReport.from_predictions(
+        y,
+        risk,
+        threshold=0.5,
+        subgroups=np.where(is_left, "left", "right"),
+        prevalence=prevalence,
+    )
+    weight = np.where(y, prevalence or 0.5, 1 - (prevalence or 0.5)) * is_left
+    text = str(report).split("Subgroup", 1)[1]
+    left = " ".join(line for line in text.splitlines() if line.startswith("left  "))
+    assert "Share flagged" in text and "Observed/expected" in text
+    assert f" {np.average(risk >= 0.5, weights=weight):.3f} " in left
+    assert f" {weight @ y / (weight @ risk):.3f} (" in left
+
+
+def test_the_page_follows_a_paper_in_the_users_words(tmp_path):
+    path = tmp_path / "page.html"
+    report.save_html(path, title="<Trial> & co", outcome="a <relapse>")
+    page = path.read_text(encoding="utf-8")
+    headings = re.findall("<h2>(.*?)</h2>", page)
+    assert headings == ["Participants", "Model", "Performance", "Details"]
+    assert page.count("&lt;Trial&gt; &amp; co") == 2
+    assert "1,000 (50.0%) had a &lt;relapse&gt;" in page
+    assert page.split("<details>")[0].count("<table") == 4
+    with pytest.raises(ValueError, match="outcome must be a string"):
+        report.save_html(path, outcome=1)
+
+
+@pytest.mark.parametrize(
+    ("place", "panel"),
+    list(enumerate(["roc", "precision", "calibration", "net_benefit"])),
+)
+def test_each_plot_can_be_drawn_alone_on_the_users_axes(place, panel):
+    figure, (other, ax) = pyplot.subplots(1, 2)
+    ax.plot([0, 1], [1, 0], label="mine")
+    assert report.plot(panel, ax=ax) is figure
+    figure.canvas.draw()
+    assert pyplot.get_fignums() == [figure.number] and not other.has_data()
+    names = [text.get_text().replace("\n", " ") for text in ax.get_legend().get_texts()]
+    assert names[:5] == ["mine", *NAMES]
+    expected = report.plot().axes[place]
+    assert ax.get_title() == expected.get_title()
+    np.testing.assert_array_equal(ax.lines[1].get_data(), expected.lines[0].get_data())
+    assert len(report.plot(panel).axes) == 1
+
+
+def test_several_panels_keep_their_order():
+    _, axes = pyplot.subplots(1, 2)
+    for ax in axes, None:
+        figure = report.plot(["calibration", "roc"], ax=ax)
+        assert [each.get_title() for each in figure.axes] == [
+            "Calibration",
+            "ROC curve",
+        ]
+
+
+@pytest.mark.parametrize(
+    ("panels", "message"),
+    [
+        ("lift", "Each of panels"),
+        ([], "panels is empty"),
+        ("calibration", "needs probabilities"),
+        (None, "one Matplotlib axes for each"),
+    ],
+)
+def test_bad_panels_are_named(panels, message):
+    with pytest.raises(ValueError, match=message):
+        ROCReport.from_predictions(y, y * 3).plot(panels, ax=pyplot.subplots()[1])

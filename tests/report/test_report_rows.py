@@ -153,7 +153,8 @@ def test_hospitals_are_not_miscounted():
 def test_no_subgroup_or_site_of_under_ten_rows_is_named_or_saved(n_rows):
     ward = np.array(["east", "west", "north"], dtype=object)[np.arange(600) % 3]
     ward[:n_rows] = "Ann Private"
-    for options in {"subgroups": ward}, {"groups": ward, "cv": LeaveOneGroupOut()}:
+    by_site = {"groups": ward, "cv": LeaveOneGroupOut()}
+    for options in {"subgroups": ward}, {"sites": ward}, by_site:
         report = ROCReport.from_cross_validation(
             fitted, X, y, operating_points=0.3, **options
         )

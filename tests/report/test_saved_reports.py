@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from collections import Counter
 
 import pytest
 from matplotlib import pyplot
@@ -11,6 +12,11 @@ from saved_reports import reports
 from sklearn_aucmlp._estimator.base import FORMAT_VERSION
 
 PATHS = sorted(SAVED.glob("*/reports/*.pkl"))
+
+
+def figures(text):
+    """Count the cells of a printout that start with a number."""
+    return Counter(re.findall(r"(?<=  )[-+<]?\d\S*(?: \S+)*", text))
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +34,14 @@ def test_a_saved_report_prints_plots_and_saves(path, new_reports, tmp_path):
     report = pickle.loads(path.read_bytes())
     assert vars(report).keys() == vars(new_reports[path.stem]).keys()
     expected = path.with_suffix(".txt").read_text(encoding="utf-8")
-    assert f"{report}\n" == f"{pickle.loads(pickle.dumps(report))}\n" == expected
+    printed = f"{report}\n"
+    assert printed == f"{pickle.loads(pickle.dumps(report))}\n"
+    if path.parts[-3] == f"format_{FORMAT_VERSION}":
+        assert printed == expected
+    # The layout has changed since older formats, but no figure and no note has.
+    assert not figures(expected) - figures(printed)
+    assert printed.split("\n\n")[0] == expected.split("\n\n")[0]
+    assert printed.partition("\n\n- ")[2] == expected.partition("\n\n- ")[2]
     assert len(report.plot().axes) >= 4
     pyplot.close("all")
     report.save_html(tmp_path / "page.html")

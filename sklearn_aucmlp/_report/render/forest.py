@@ -18,7 +18,8 @@ def write_forests(
     evaluation: Evaluation, pooled: Columns, grouping: Grouping
 ) -> Iterator[str]:
     """Yield the first model's plot of each metric that was pooled over some sites."""
-    (model, first), level = next(iter(evaluation.models.items())), evaluation.level()
+    model, first = next(iter(evaluation.models.items()))
+    level = evaluation.level(first) if grouping.widened else evaluation.level()
     for r in as_records(pooled):
         if (r["model"], r["by"]) == (model, grouping.title):
             sites = site_estimates(evaluation, first, grouping, r["metric"], level)

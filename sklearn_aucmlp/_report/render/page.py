@@ -3,63 +3,78 @@
 import base64
 import io
 import os
-import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from html import escape
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..._utils.columns import Columns
 from ..evaluation import Evaluation
-from ..heterogeneity import site_groupings
+from . import opening
+from .cells import Grid, as_grid
 from .forest import write_forests
-from .methods import headline
-from .plots import Plots
-from .tables import AT_CUT_OFF, CALIBRATION, CONFUSION, RANKING, SIZES, Grid, Tables
+from .markup import folded, heading, paragraph, table
+from .methods import source_and_level
+from .plots import PANELS, Plots
+from .tables import (
+    CALIBRATION,
+    COUNTS,
+    IN_SUBGROUPS,
+    PERFORMANCE,
+    RANKING,
+    RATES,
+    Tables,
+)
 
-Texts = list[str]
+_MAX_SIDE_BY_SIDE = 4  # this many figures with intervals fit on a printed page
 
 
-def write_fragment(
-    evaluation: Evaluation, tables: Tables, notes: Texts, methods: Texts, seed: int
-) -> str:
-    """Return the report as one element, whose styles touch nothing around it."""
+class Contents(NamedTuple):
+    """All that a page shows."""
+
+    evaluation: Evaluation
+    tables: Tables
+    columns: Columns
+    stability: Columns
+    notes: list[str]
+    methods: list[str]
+    seed: int  # of the ROC curve's band
+    title: str
+    outcome: str | None  # the positive class, in the user's words
+
+
+def write_fragment(contents: Contents) -> str:
+    """Return the report as one element, whose styles touch nothing around it.
+
+    It follows a paper: the participants, the model, its performance, and the rest.
+    """
+    evaluation = contents.evaluation
+    tables = contents.tables
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
-    items = "".join(f"<li>{escape(note)}</li>" for note in notes)
-    models, setup = tables.models, evaluation.setup.items()
+    notes = "".join(f"<li>{escape(note)}</li>" for note in contents.notes)
     parts = [
         f'<div class="roc-report"><style>{style}</style>',
-        f"<h1>ROC report: {escape(tables.models[0])}</h1>",
-        f"<p>{escape(headline(evaluation))}.</p>",
-        *(f'<p class="remark">{escape(remark)}</p>' for remark in evaluation.remarks),
-        f'<ul class="notes">{items}</ul>' if notes else "",
-        _section("Ranking", tables.by_model(RANKING)),
-        _section("At the cut-off", tables.by_model(AT_CUT_OFF)),
-        _section("Calibration", tables.by_model(CALIBRATION)),
-        _plots(evaluation, seed),
+        heading(contents.title, 1),
+        f'<ul class="notes">{notes}</ul>' if notes else "",
+        *opening.participants(evaluation, contents.columns, contents.outcome),
+        *opening.model(evaluation, contents.stability, contents.outcome),
+        *_performance(evaluation, tables, contents.seed),
         *_across_sites(evaluation, tables),
-        *(_section(f"Operating points: {m}", tables.at_points(m)) for m in models),
-        _section(f"Folds: {tables.models[0]}", tables.by_fold()),
-        _section("Counts", tables.by_model(SIZES + CONFUSION)),
-        *_subgroups(tables),
-        _section(*tables.by_column()),
-        "<h2>Methods</h2><dl>",
-        *(f"<dt>{escape(key)}</dt><dd>{escape(text)}</dd>" for key, text in setup),
-        "</dl>",
-        *(f"<p>{escape(paragraph)}</p>" for paragraph in methods),
+        *_details(tables, contents.methods),
         "</div>",
     ]
     return "\n".join(filter(None, parts))
 
 
-def write_document(fragment: str, name: str) -> str:
+def write_document(fragment: str, title: str) -> str:
     """Wrap the report's element in a whole page."""
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>ROC report: {escape(name)}</title>\n</head>\n"
+        f"<title>{escape(title)}</title>\n</head>\n"
         f"<body>\n{fragment}\n</body>\n</html>\n"
     )
 
@@ -80,58 +95,72 @@ def save_document(document: str, path: str | os.PathLike[str]) -> None:
         draft.unlink(missing_ok=True)
 
 
+def _performance(evaluation: Evaluation, tables: Tables, seed: int) -> Iterator[str]:
+    first = tables.first
+    source = source_and_level(evaluation)
+    yield heading("Performance")
+    yield paragraph(f"{source[0].upper()}{source[1:]}.")
+    yield from (paragraph(remark, "remark") for remark in evaluation.remarks)
+    yield from _in_parts("", tables.by_model(PERFORMANCE).transposed())
+    leads = {f"{first} over {name}": lead for name, lead in tables.leads().items()}
+    remark = "Added value is what a model knows beyond a baseline, even without a lead."
+    yield table("Comparisons", as_grid(leads), remark)
+    yield _plots(evaluation, seed)
+    yield from _in_parts(f"Operating points of {first}", tables.at_points(first))
+    yield table(f"Bands of {first}", tables.bands(first))
+    yield table(f"Subgroups of {first}", tables.by_subgroup(IN_SUBGROUPS, first))
+
+
 def _across_sites(evaluation: Evaluation, tables: Tables) -> Iterator[str]:
-    for grouping in site_groupings(evaluation):
-        yield _section(f"Pooled by {grouping.title}", tables.pooled(grouping.title))
-        if plots := "".join(write_forests(evaluation, tables.heterogeneity, grouping)):
-            yield f'<div class="forests">{plots}</div>'
+    for grouping in evaluation.site_groupings:
+        if pooled := table("", tables.pooled(grouping.title)):
+            forests = write_forests(evaluation, tables.heterogeneity, grouping)
+            yield heading(f"Pooled by {grouping.title}")
+            yield pooled
+            yield f'<div class="forests">{"".join(forests)}</div>'
 
 
-def _subgroups(tables: Tables) -> Iterator[str]:
-    """Yield the sections on subgroups: the first model's, then the baselines'."""
-    if not tables.subgroups:
-        return
-
-    def topics(model: str) -> str:
-        titles = RANKING, AT_CUT_OFF[1:], CALIBRATION, SIZES + CONFUSION
-        return "".join(_table(tables.by_subgroup(each, model)) for each in titles)
-
+def _details(tables: Tables, methods: list[str]) -> Iterator[str]:
+    """Yield what few readers need, folded away."""
     first, *baselines = tables.models
-    yield f"<h2>Subgroups: {escape(first)}</h2>{topics(first)}"
-    yield _section("Differences between subgroups", tables.between_subgroups())
-    for name in tables.subgroups:
-        yield _section(f"Operating points in {name}", tables.at_points(first, name))
+    yield heading("Details")
+    yield folded("Methods", list(map(paragraph, methods)))
+    yield folded("Counts", [table("", tables.by_model(COUNTS))])
+    yield folded(f"Folds of {first}", [table("", tables.by_fold())])
+    between = table("Differences between subgroups", tables.between_subgroups())
+    yield folded(f"Subgroups of {first}", [between, *_in_subgroups(tables, first)])
     for name in baselines:
-        yield f"<h2>Subgroups: {escape(name)}</h2>{topics(name)}"
+        leads = tables.leads_by_subgroup(name)
+        parts = [
+            *_in_parts("Operating points", tables.at_points(name)),
+            table("Bands", tables.bands(name)),
+            table(f"{first} over {name}, by subgroup", leads),
+            *_in_subgroups(tables, name),
+        ]
+        yield folded(f"More on {name}", parts)
 
 
-def _section(title: str, grid: Grid) -> str:
-    return f"<h2>{escape(title)}</h2>{_table(grid)}" if grid.lines else ""
+def _in_subgroups(tables: Tables, model: str) -> Iterator[str]:
+    topics = {
+        "Ranking": RANKING,
+        "Rates": RATES,
+        "Calibration": CALIBRATION,
+        "Counts": COUNTS,
+    }
+    for topic, titles in topics.items():
+        yield table(f"{topic}, by subgroup", tables.by_subgroup(titles, model))
+    for point in tables.point_titles if model == tables.first else []:
+        grid = tables.at_point_by_subgroup(model, point)
+        yield from _in_parts(f"{point}, by subgroup", grid)
 
 
-def _table(grid: Grid) -> str:
-    if not grid.lines:
-        return ""
-    head = "".join(f'<th scope="col">{escape(title)}</th>' for title in grid.header)
-    titles = grid.header[1:]
-    body = "".join(
-        f'<tr><th scope="row">{escape(name)}</th>'
-        f"{''.join(map(_cell, titles, line))}</tr>"
-        for name, *line in grid.lines
-    )
-    return (
-        f'<div class="scroll"><table><thead><tr>{head}</tr></thead>'
-        f"<tbody>{body}</tbody></table></div>"
-    )
-
-
-def _cell(title: str, text: str) -> str:
-    """Write a figure on one line with its interval in grey, or other text as it is."""
-    text = escape(text)
-    if figure := re.fullmatch(r"([^(,]*) (\([^(]*\))", text):
-        text = f"{figure[1].replace(' ', '&nbsp;')} <span>{figure[2]}</span>"
-    # On a phone, each cell stands on a line of its own, after its title.
-    return f'<td data-title="{escape(title)}">{text}</td>'
+def _in_parts(title: str, grid: Grid) -> Iterator[str]:
+    """Yield a table of any width as several that fit the page."""
+    for start in range(1, len(grid.header), _MAX_SIDE_BY_SIDE):
+        part = slice(start, start + _MAX_SIDE_BY_SIDE)
+        lines = [[line[0], *line[part]] for line in grid.lines if any(line[part])]
+        header = [grid.header[0], *grid.header[part]]
+        yield table(title if start == 1 else "", Grid(header, lines))
 
 
 def _plots(evaluation: Evaluation, seed: int) -> str:
@@ -149,17 +178,18 @@ def _plots(evaluation: Evaluation, seed: int) -> str:
     )
     images = "".join(
         # Without pyplot, which would keep the figure and show it in a notebook.
-        _image(Figure((4.6, 4.1), layout="constrained"), title, draw)
-        for title, draw in plots.available().items()
+        _image(Figure((4.6, 4.1), layout="constrained"), plots, panel)
+        for panel in plots.available()
     )
-    return f'<ul class="key">{key}</ul><div class="plots">{images}</div>'
+    return (
+        f'<figure><ul class="key">{key}</ul><div class="plots">{images}</div></figure>'
+    )
 
 
-def _image(figure: Any, title: str, draw: Callable[[Any], None]) -> str:
+def _image(figure: Any, plots: Plots, panel: str) -> str:
     """Draw a plot, and return it as an element that holds the SVG itself."""
-    ax = figure.subplots()
-    draw(ax)
-    ax.set_title(title)
+    title = PANELS[panel]
+    plots.draw(panel, figure.subplots())
     svg = io.BytesIO()
     # Without a salt, the same figure would get other names for its parts each time.
     with import_module("matplotlib").rc_context({"svg.hashsalt": title}):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._table.target import Target
+from ..._utils.parameters import check_option
 from ..._utils.plotting import draw_legend, new_figure
 from ..._utils.typing import Array, Mask
 from ...metrics._intervals import Level
@@ -15,15 +16,28 @@ from ...metrics._roc import ROCPoints, kept_points, precisions, roc_points
 from .. import curves
 from ..evaluation import Evaluation, Predictions
 
+PANELS = {
+    "roc": "ROC curve",
+    "precision": "Precision and recall",
+    "calibration": "Calibration",
+    "net_benefit": "Net benefit",
+}
 # Okabe and Ito's colours, which stay apart for colour-blind readers, with a darker
 # yellow. Further models repeat them in other dashes.
 COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7"),
-    *("#d55e00", "#56b4e9", "#7a6a00", "#000000"),
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#d55e00",
+    "#56b4e9",
+    "#7a6a00",
+    "#000000",
 )
 DASHES = ("solid", "dashed", "dotted")
 _GUIDE = {"color": "0.55", "linewidth": 0.9, "linestyle": ":", "zorder": 1}
 _UNIT = (-0.02, 1.02)  # the limits of an axis from 0 to 1
+_NAME_WIDTH = 45  # characters, after which a legend wraps a name
 _RARE = 0.05  # under this prevalence, calibration is drawn on log scales
 
 
@@ -47,31 +61,80 @@ class Plots:
     """Draws the plots that an evaluation allows."""
 
     def __init__(self, evaluation: Evaluation, seed: int) -> None:
-        self._evaluation, self._seed = evaluation, seed
+        self._evaluation = evaluation
+        self._seed = seed
         self.lines = list(_lines(evaluation))
         self._risks = [line for line in self.lines if line.predictions.is_probability]
 
-    def available(self) -> dict[str, Callable[[Any], None]]:
-        """Return the function that draws each plot, by its title."""
-        plots: dict[str, Callable[[Any], None]]
-        plots = {"ROC curve": self._roc, "Precision and recall": self._precision}
+    def available(self) -> list[str]:
+        """Return the names of the panels that can be drawn."""
+        panels = ["roc", "precision"]
         if self._risks:
-            plots["Calibration"] = self._calibration
+            panels.append("calibration")
         if self._risks and self._evaluation.with_all_risks().any():
-            plots["Net benefit"] = self._benefit
-        return plots
+            panels.append("net_benefit")
+        return panels
 
-    def figure(self) -> Any:
-        """Return all plots in one figure, above a shared legend."""
-        plots = self.available()
-        names = [textwrap.fill(line.name, 45) for line in self.lines]
+    def check(self, panels: Any) -> list[str]:
+        """Return a user's choice of panels as a list."""
+        if panels is None:
+            return self.available()
+        is_many = np.iterable(panels) and not isinstance(panels, str)
+        panels = list(panels) if is_many else [panels]
+        if not panels:
+            raise ValueError("panels is empty: there is nothing to draw.")
+        for panel in panels:
+            check_option("Each of panels", panel, tuple(PANELS))
+            if panel not in self.available():
+                raise ValueError(
+                    f"The panel {panel!r} needs probabilities, and rows for which "
+                    "every model with probabilities has one."
+                )
+        return panels
+
+    def draw(self, panel: str, ax: Any, *, with_names: bool = False) -> None:
+        """Draw one panel. Its legend names the models only `with_names`."""
+        method, place = {
+            "roc": (self._roc, "lower right"),
+            "precision": (self._precision, "best"),
+            "calibration": (self._calibration, "upper left"),
+            "net_benefit": (self._benefit, "upper right"),
+        }[panel]
+        n_before = len(ax.lines)
+        method(ax)
+        # Each panel draws the models' curves first.
+        shown = self.lines if panel in ("roc", "precision") else self._risks
+        for line, curve in zip(
+            shown if with_names else [], ax.lines[n_before:], strict=False
+        ):
+            curve.set_label(textwrap.fill(line.name, _NAME_WIDTH))
+        ax.set_title(PANELS[panel])
+        ax.spines[["top", "right"]].set_visible(False)
+        draw_legend(ax, loc=place, fontsize="small", frameon=False)
+
+    def on_axes(self, panels: list[str], ax: Any) -> Any:
+        """Draw each panel on one of a user's axes, and return their figure."""
+        axes = np.ravel(np.asarray(ax, dtype=object))
+        if len(axes) != len(panels) or not all(hasattr(each, "plot") for each in axes):
+            raise ValueError(
+                f"ax must hold one Matplotlib axes for each of the panels {panels}. To "
+                "draw one plot, name it, as in plot('roc', ax=ax)."
+            )
+        for panel, each in zip(panels, axes, strict=True):
+            self.draw(panel, each, with_names=True)
+        return axes[0].figure
+
+    def figure(self, panels: list[str]) -> Any:
+        """Return some panels in a new figure. Several share a legend of the models."""
+        if len(panels) == 1:
+            return self.on_axes(panels, new_figure(4.8, 4.4).add_subplot())
+        names = [textwrap.fill(line.name, _NAME_WIDTH) for line in self.lines]
         n_columns = 4 if max(map(len, names)) <= 20 else 2
         legend_lines = sum(name.count("\n") + 1 for name in names) / n_columns
-        n_rows = (len(plots) + 1) // 2
+        n_rows = (len(panels) + 1) // 2
         figure = new_figure(8.6, 4 * n_rows + 0.2 * legend_lines + 0.3)
-        for number, (title, draw) in enumerate(plots.items(), start=1):
-            draw(ax := figure.add_subplot(n_rows, 2, number))
-            ax.set_title(title)
+        for number, panel in enumerate(panels, start=1):
+            self.draw(panel, figure.add_subplot(n_rows, 2, number))
         key = figure.add_axes((0, 0, 1, 1))  # only to hold the legend's lines
         for line, name in zip(self.lines, names, strict=True):
             key.plot([], [], label=name, **line.style)
@@ -96,7 +159,7 @@ class Plots:
             ax, lambda r: (1 - r.specificity.value, r.sensitivity.value)
         )
         ax.plot([0, 1], [0, 1], label="chance", **_GUIDE)
-        _finish(ax, "1 - specificity", "Sensitivity", "lower right")
+        _label(ax, "1 - specificity", "Sensitivity")
 
     def _precision(self, ax: Any) -> None:
         """Draw precision against recall."""
@@ -109,7 +172,7 @@ class Plots:
             ax.plot(recall, precision, drawstyle="steps-pre", **line.style)
         self._mark_cut_offs(ax, lambda r: (r.sensitivity.value, r.ppv.value))
         ax.axhline(self.lines[0].roc.prevalence, label="chance", **_GUIDE)
-        _finish(ax, "Recall (sensitivity)", "Precision (PPV)", "best")
+        _label(ax, "Recall (sensitivity)", "Precision (PPV)")
         # The precision of the first few flagged rows is noise, and must not set the
         # scale.
         highest = max(precisions(n.roc)[n.roc.tpr[1:] >= 0.1].max() for n in self.lines)
@@ -129,13 +192,16 @@ class Plots:
 
         # Both axes span the curves, on log scales if the outcome is rare.
         values = np.concatenate([np.append(x, y) for x, y in drawn])
-        low, high, scale = 0.0, min(1.1 * values.max(), 1) or 1, "linear"
+        low = 0.0
+        high = min(1.1 * values.max(), 1) or 1
+        scale = "linear"
         edges = np.linspace(low, high, 41)
         if first.roc.prevalence < _RARE and values.max() > 0:
             low = max(values.min(), min(first.roc.prevalence, high) / 100) / 1.5
-            scale, edges = "log", np.geomspace(low, high, 41)
+            scale = "log"
+            edges = np.geomspace(low, high, 41)
         _draw_histograms(ax, first, edges)
-        _finish(ax, "Predicted risk", "Observed share of positives", "upper left")
+        _label(ax, "Predicted risk", "Observed share of positives")
         if scale == "log":
             ax.set(xlim=(low, high), ylim=(low * (low / high) ** 0.22, high))
             ax.set(xscale=scale, yscale=scale)
@@ -161,7 +227,7 @@ class Plots:
             ax.plot(cuts, benefit, **line.style)
         ax.plot(cuts, treat_all, label="act on all", **_GUIDE | {"linestyle": "--"})
         ax.axhline(0, label="act on none", **_GUIDE)
-        _finish(ax, "Risk at which one would act", "Net benefit", "upper right")
+        _label(ax, "Risk at which one would act", "Net benefit")
         ax.set(xlim=np.multiply(_UNIT, cuts[-1]), ylim=(-0.15 * most, 1.1 * most))
 
     def _draw_band(self, ax: Any, line: Line, *band: Array) -> None:
@@ -208,7 +274,5 @@ def _draw_histograms(ax: Any, line: Line, edges: Array) -> None:
         ax.fill_between(edges, 0.08, heights, color=colour, label=label, **style)
 
 
-def _finish(ax: Any, xlabel: str, ylabel: str, legend_place: str) -> None:
+def _label(ax: Any, xlabel: str, ylabel: str) -> None:
     ax.set(xlabel=xlabel, ylabel=ylabel, xlim=_UNIT, ylim=_UNIT)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(loc=legend_place, fontsize="small", frameon=False)

@@ -3,27 +3,46 @@
 import textwrap
 
 from ..evaluation import Evaluation
+from .cells import Grid
 from .methods import headline
-from .tables import AT_CUT_OFF, CALIBRATION, RANKING, Grid, Tables
+from .tables import IN_SUBGROUPS, PERFORMANCE, Tables
 
 _WIDTH = 100  # characters, which most terminals and notebooks show without wrapping
 
 
 def write_text(evaluation: Evaluation, tables: Tables, notes: list[str]) -> str:
     """Return the headline, the main figures and the notes."""
-    overall = tables.by_model([*RANKING, *AT_CUT_OFF, *CALIBRATION]).transposed()
-    blocks = [_wrapped([headline(evaluation), *evaluation.remarks]), *_blocks(overall)]
-    blocks += _blocks(tables.at_points(tables.models[0]))
-    for by in dict.fromkeys(tables.heterogeneity["by"]):
-        blocks += _blocks(tables.pooled(by))
+    first = tables.first
+    blocks = [_wrapped([headline(evaluation), *evaluation.remarks])]
+    blocks += _blocks(_overall(tables))
+    blocks += _blocks(tables.at_points(first))
+    if len(tables.at_points(first).header) > 2:  # one point's bands say nothing new
+        blocks += _blocks(tables.bands(first))
+    for grouping in evaluation.site_groupings:
+        blocks += _blocks(tables.pooled(grouping.title))
     if tables.subgroups:
-        titles = "Rows", "AUC", "Sensitivity", "Specificity"
-        grid = tables.by_subgroup(titles, tables.models[0])
+        grid = tables.by_subgroup(IN_SUBGROUPS, first)
         grid.header[0] = "First model in" if tables.models[1:] else "Subgroup"
         blocks += _blocks(grid) + _blocks(tables.between_subgroups())
     if notes:
         blocks.append(_wrapped([f"- {note}" for note in notes], indent="  "))
     return "\n\n".join(blocks)
+
+
+def _overall(tables: Tables) -> Grid:
+    """Return a column for each model, with the first one's leads under its AUC."""
+    header, (auc, *others) = tables.by_model(PERFORMANCE).transposed()
+    blanks = [""] * (len(tables.models) - 1)
+    leads = [
+        [
+            f"{title} over {baseline}" if title == "AUC lead" else f"- {title}",
+            text,
+            *blanks,
+        ]
+        for baseline, lead in tables.leads().items()
+        for title, text in lead.items()
+    ]
+    return Grid(header, [auc, *leads, *others])
 
 
 def _wrapped(texts: list[str], indent: str = "") -> str:
