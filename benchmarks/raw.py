@@ -49,11 +49,13 @@ def made_up(n_rows: int, n_words: int = 10, n_dates: int = 2) -> pd.DataFrame:
     )
 
 
-def tables(data_dir: Path | None) -> Iterator[tuple[str, pd.DataFrame]]:
+def tables(
+    data_dir: Path | None, folder: str = "raw"
+) -> Iterator[tuple[str, pd.DataFrame]]:
     if data_dir is None:
         yield "made_up", made_up(300)
         return
-    for path in sorted((data_dir / "raw").glob("*.csv*")):
+    for path in sorted((data_dir / folder).glob("*.csv*")):
         table = pd.read_csv(path, low_memory=False).drop_duplicates()
         yield path.name.split(".")[0], table
 
@@ -71,11 +73,11 @@ def measure(model: Any, train: pd.DataFrame, test: pd.DataFrame) -> dict[str, fl
     }
 
 
-def compare(data_dir: Path | None) -> pd.DataFrame:
+def compare(data_dir: Path | None, folder: str) -> pd.DataFrame:
     from skrub import tabular_pipeline
 
     rows = []
-    for name, table in tables(data_dir):
+    for name, table in tables(data_dir, folder):
         folds = StratifiedKFold(5, shuffle=True, random_state=0)
         n_used = 5 if len(table) < 1500 else 2 if len(table) < 10_000 else 1
         for train, test in islice(folds.split(table, table["target"]), n_used):
@@ -144,7 +146,7 @@ def growth(n_rows: int) -> pd.DataFrame:
 
 if __name__ == "__main__":
     parser = make_parser(__doc__)
-    parts = "compare", "time", "growth"
+    parts = "compare", "messy", "time", "growth"
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     args = parser.parse_args()
     data_dir = None if args.tiny else args.data_dir
@@ -153,6 +155,8 @@ if __name__ == "__main__":
         for part in args.parts:
             if part == "growth":
                 result = growth(100 if args.tiny else 5000)
+            elif part == "time":
+                result = by_time(data_dir)
             else:
-                result = (compare if part == "compare" else by_time)(data_dir)
+                result = compare(data_dir, "raw" if part == "compare" else "messy")
             print(f"\n{result.round(4).to_string()}")

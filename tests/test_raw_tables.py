@@ -69,3 +69,37 @@ def test_a_public_table_needs_no_clean_up(data_dir, name):
         quick = AUCMLPClassifier(blend=False, random_state=0)
         table = ROCReport.from_cross_validation(quick, X, y, cv=3).metrics_
     assert table["value"][table["metric"] == "auc"] > 0.65
+
+
+# Each table, with some columns and the types that their owner would give them.
+MESSY = {
+    "aid_shipments_late": {
+        "ID": "ignore",
+        "PQ #": "category",
+        "Weight (Kilograms)": "number",
+        "Freight Cost (USD)": "number",
+    },
+    "fifa_reputation": {"Height": "number", "Value": "number", "Joined": "date"},
+    "french_restaurant_hygiene": {"geores": "number", "Numero_inspection": "ignore"},
+    "german_used_cars": {"odometer": "number", "price": "number", "name": "text"},
+    "melbourne_grants": {"Sponsor.Code": "category", "Person.ID.1": "category"},
+    "pipeline_shutdown": {"Accident Date/Time": "date", "Report Number": "ignore"},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", MESSY)
+def test_a_messy_table_needs_no_clean_up(data_dir, name):
+    X = pd.read_csv(data_dir / "messy" / f"{name}.csv.gz", low_memory=False)
+    y = X.pop("target")
+    X, X_test, y, y_test = train_test_split(
+        X, y, train_size=1500, test_size=1000, stratify=y, random_state=0
+    )
+    model = AUCMLPClassifier(blend="trees", random_state=0).fit(X, y)
+    types = dict(zip(X.columns, model.columns_["type"], strict=True))
+    assert {column: types[column] for column in MESSY[name]} == MESSY[name]
+    assert model.score(X_test, y_test) > 0.6
+    use_in_every_way(model, X_test)
+    quick = AUCMLPClassifier(blend=False, random_state=0)
+    table = ROCReport.from_cross_validation(quick, X, y, cv=2).metrics_
+    assert table["value"][table["metric"] == "auc"] > 0.55

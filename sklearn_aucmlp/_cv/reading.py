@@ -21,6 +21,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from .._estimator.base import DurableEstimator
+from .._model.estimator import TableClassifier, fitted_model
 from .._table.detection import detect_schema
 from .._table.frames import Frame, as_frame
 from .._table.header import names_of
@@ -154,10 +155,10 @@ def _uses(model: Any, table: _Table) -> Uses:
         return _uses(model.estimator, replace(table, is_fitted=True))
     if isinstance(model, Pipeline):
         return _uses_of_steps([step for _, step in model.steps], table)
-    if table.is_fitted and isinstance(getattr(model, "_schema", None), Schema):
-        _, places = model._schema.locate(table.X)
-        found = enumerate(places)
-        return {place: model._schema.reader(j) for j, place in found if place >= 0}
+    if table.is_fitted and isinstance(model, TableClassifier):
+        schema = fitted_model(model).schema
+        places = enumerate(schema.locate(table.X)[1])
+        return {place: schema.reader(j) for j, place in places if place >= 0}
     if members := _members(model, table.is_fitted):
         return _union(_uses(member, table) for member in members)
     if not isinstance(model, DurableEstimator):

@@ -86,14 +86,14 @@ def _shift_of_features(schema: Schema, histograms: Histograms, table: Table) -> 
 
     sizes = histograms["n_rows"], n_rows
     now = _number_shares(table.numbers, histograms["edges"], histograms["range"], share)
-    psi[numeric] = _psi(histograms["shares"], now, *sizes)
+    psi[numeric] = stability_index(histograms["shares"], now, *sizes)
     missing[numeric], in_fit[numeric] = now[-2], histograms["shares"][-2]
     unseen[numeric] = np.where(np.isnan(in_fit[numeric]), np.nan, now[-1])
     levels = histograms["levels"], _level_shares(schema, table.levels, share)
     for j, then, now in zip(schema.categorical, *levels, strict=True):
         missing[j], unseen[j], in_fit[j] = now[-2], now[-1], then[-2]
         then, now = _level_bins(then, now, _expected_other(schema, j))
-        psi[j] = _psi(then, now, *sizes)
+        psi[j] = stability_index(then, now, *sizes)
     return result
 
 
@@ -174,7 +174,7 @@ def _level_shares(schema: Schema, levels: Array, share: Array) -> list[Array]:
     return [np.bincount(column, share, size).round(9) for column, size in columns]
 
 
-def _psi(then: Array, now: Array, n_then: int, n_now: int) -> Array:
+def stability_index(then: Array, now: Array, n_then: int, n_now: int) -> Array:
     """Return the population stability index, less what chance gives on average."""
     n_bins = (then > 0).sum(axis=0)
     by_chance = (n_bins - 1) * (1 / n_then + 1 / n_now)

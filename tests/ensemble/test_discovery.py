@@ -42,7 +42,7 @@ def fit(*data, **params):
 def test_a_pair_is_found_saved_explained_and_exported(make, n_rows):
     (X, y), (later, y_later) = make(n_rows, 0), make(2000, 1)
     model = pickle.loads(pickle.dumps(fit(X, y)))
-    assert model._schema.pairs
+    assert len(model.pairs_["left"])
     assert (
         model.score(later, y_later)
         > fit(X, y, blend=False).score(later, y_later) + 0.02
@@ -88,7 +88,7 @@ def test_noise_gives_no_pair_and_calibrated_risks():
         y = np.sort(rng.random(1500) < share)
         rows = np.arange(1500).repeat(1 + (seed % 5 == 0))
         model = fit(X.iloc[rows], y[rows])
-        found.append(bool(model._schema.pairs))
+        found.append(len(model.pairs_["left"]) > 0)
         errors.append(np.abs(model.predict_proba(X[1500:])[:, 1] - y.mean()).mean())
     assert np.mean(found) <= 0.05
     assert np.mean(errors) < 0.015
