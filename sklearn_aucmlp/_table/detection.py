@@ -177,7 +177,7 @@ def _detect_reader(
     if column.kind == "category":
         return _marked_reader(column, groups)
     if column.kind in ("date", "objects") and (date := Date.learn(column)):
-        return date
+        return date.with_marks(column, groups)
     if number := Number.learn(column, groups):
         if is_constrained or are_measured(column):
             return number
@@ -201,7 +201,7 @@ def _marked_reader(column: Column, groups: Array | None) -> Reader:
     is_mostly_distinct = len(values) > np.sum(codes >= 0) / 2
     try:
         if date := Date.learn(column):
-            return date
+            return date.with_marks(column, groups)
     except ValueError:  # as levels, dates that repeat need no format
         if is_mostly_distinct:
             raise
@@ -255,7 +255,8 @@ def _declared_reader(column: Column, kind: str, target: Target | None) -> Reader
     elif kind == "text":
         reader = Text.learn(column, groups, is_declared=True)
     else:
-        reader = Date.learn(column, "" if kind == "date" else kind, is_declared=True)
+        date = Date.learn(column, "" if kind == "date" else kind, is_declared=True)
+        reader = date and date.with_marks(column, groups)
     if reader is None:
         raise ValueError(
             f"{column} cannot be read as {kind!r}, which column_types says it is. It "
@@ -281,7 +282,7 @@ def _lacks_information(column: Column) -> str | None:
 def _constrain(reader: Reader, column: Column) -> Reader:
     """Adapt a reader to a monotonic constraint, by keeping only ordered features."""
     if isinstance(reader, Date):
-        return replace(reader, cycles=())
+        return replace(reader, cycles=(), marks=None)
     if isinstance(reader, Number):
         return replace(reader, marks=None)
     if isinstance(reader, Category) and (order := column.order()):

@@ -92,13 +92,16 @@ class _ColumnInputs:
             self._input("", np.float64, lambda column: reader.split(column)[0][0])
         later = self._numbered(reader.places, lambda c: reader.split(c)[0], start=1)
         made = [self.source, *later]
-        if marks := reader.marks:
-            written = written_levels(marks)
-            mark = self._input(
-                ":mark", object, lambda c: written[marks.match(reader.split(c)[1])]
-            )
-            made.append(Source(add_levels(self.graph, mark, marks, self.name)))
-        return made
+        return made + self._marks(reader.marks, lambda column: reader.split(column)[1])
+
+    def _marks(
+        self, marks: Category | None, marks_of: Callable[[Column], Column]
+    ) -> list[Source]:
+        if marks is None:
+            return []
+        written = written_levels(marks)
+        mark = self._input(":mark", object, lambda c: written[marks.match(marks_of(c))])
+        return [Source(add_levels(self.graph, mark, marks, self.name))]
 
     def _numbered(
         self, places: tuple[int, ...], read: Callable[[Column], list[Array]], start: int
@@ -119,7 +122,8 @@ class _ColumnInputs:
         if reader.cycles and reader.has_own_clock:
             clock = self._input(":clock", np.float64, lambda c: reader.times(c).clocks)
         phases = (self._phase(clock, CYCLES[name]) for name in reader.cycles)
-        return [Source(tensor) for tensor in (instant, *phases)]
+        numbers = [Source(tensor) for tensor in (instant, *phases)]
+        return numbers + self._marks(reader.marks, reader.marks_of)
 
     def _levels(self, category: Category) -> Source:
         if self.source.is_input and self.source.width == 1:

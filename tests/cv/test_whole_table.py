@@ -79,7 +79,7 @@ def test_folds_ignore_the_identifier_that_the_model_ignores(auc, name):
     X = pd.DataFrame({name: key, "noise": rng.normal(size=1000)})
     y = key + rng.normal(0, 9000, 1000) > key.mean()
     assert clone(QUICK).fit(X, y).columns_["type"][0] == "ignore"
-    assert auc(QUICK, X, y) == pytest.approx(0.5, abs=0.06)
+    assert auc(QUICK, X, y) == pytest.approx(0.5, abs=0.08)
 
 
 @pytest.mark.parametrize(

@@ -210,3 +210,17 @@ def test_risky_mondays_are_found_among_decades():
     y = X["a"].dt.day_of_week == 0
     model = AUCMLPClassifier(random_state=0).fit(X[:400], y[:400])
     assert_array_equal(model.predict(X[400:]), y[400:])
+
+
+def test_words_among_dates_are_told_from_gaps():
+    kind = np.random.default_rng(0).choice(["date", "ongoing", None], len(LOCAL))
+    X = frame(np.where(kind == "date", LOCAL.strftime("%Y-%m-%d"), kind))
+    model = AUCMLPClassifier(random_state=0).fit(X, kind == "ongoing")
+    assert model.columns_["detail"] == "%Y-%m-%d; marks: '=', 'ongoing'"
+    later = frame(["Ongoing", None, "2021-05-01"])
+    assert model.predict(later).tolist() == [True, False, False]
+    assert not model.predict(frame(pd.to_datetime([None, "2021-05-01"]))).any()
+    runtime = pytest.importorskip("onnxruntime")
+    session = runtime.InferenceSession(to_onnx(model).SerializeToString())
+    exported = session.run(None, onnx_inputs(model, later))[1]
+    assert_allclose(exported, model.predict_proba(later), atol=1e-6)

@@ -16,9 +16,11 @@ from ..._utils.typing import Array
 from ..columns import Column
 from . import centuries, zones
 from .base import FEW_VALUES, Feature, Reader, sample_of
-from .cells import CLOCK, WITH_DAYS, WITH_SECONDS, split_cell
+from .category import Category
+from .cells import CLOCK, WITH_DAYS, WITH_SECONDS, parse, split_cell
 from .cycles import CYCLES, varying_cycles
 from .date_formats import ORDERS, format_of, has_day, order_of, shape, undecorated
+from .number import EXACT, mark_all
 from .zones import DAY, YEAR, Zone
 
 # These limits were chosen so that the raw tables of the benchmarks and the examples in
@@ -82,6 +84,7 @@ class Date(Reader):
     cycles: tuple[str, ...] = ()
     median: float = 0.0  # of the instants in fit
     spans_decades: bool = False
+    marks: Category | None = None  # tells words such as "ongoing" from other gaps
 
     @classmethod
     def learn(
@@ -127,11 +130,18 @@ class Date(Reader):
     def features(self) -> list[Feature]:
         # Later rows may all be from one day, so only the time of day can show a shift.
         cycles = [Feature(name, drifts=name != "minute of day") for name in self.cycles]
-        return [Feature("time", drifts=not self.spans_decades), *cycles]
+        marks = self.marks.features if self.marks else []
+        marks = [each._replace(name="mark") for each in marks]
+        return [Feature("time", drifts=not self.spans_decades), *cycles, *marks]
+
+    @property
+    def levels_reader(self) -> Category | None:
+        return self.marks
 
     @property
     def detail(self) -> str:
-        return self.format
+        marks = f"; marks: {listed(self.marks.levels)}" if self.marks else ""
+        return self.format + marks
 
     @property
     def is_time_of_day(self) -> bool:
@@ -143,6 +153,8 @@ class Date(Reader):
         return self.zone is not None and (self.zone != Zone() or not self.is_one_place)
 
     def label(self, place: int, value: float) -> str:
+        if place > len(self.cycles):
+            return super().label(place, value)
         if place:
             return CYCLES[self.cycles[place - 1]].label(value)
         if self.zone:
@@ -152,7 +164,34 @@ class Date(Reader):
 
     def read(self, column: Column) -> list[Array]:
         instants, clocks = self.times(column)
-        return [instants, *(CYCLES[name].phase(clocks) for name in self.cycles)]
+        phases = [CYCLES[name].phase(clocks) for name in self.cycles]
+        marks = self.marks.read(self.marks_of(column)) if self.marks else []
+        return [instants, *phases, *marks]
+
+    def with_marks(self, column: Column, groups: Array | None) -> Self:
+        """Add a category of the words among the dates, if they say more than a gap."""
+        if column.kind == "date":
+            return self
+        marks = self.marks_of(column)
+        category = Category.learn(marks, groups, "part")
+        n_words = sum(level != EXACT for level in category.levels)
+        has_gaps = bool((marks.factorized[0] < 0).any())
+        return replace(self, marks=category) if n_words + has_gaps > 1 else self
+
+    def relearn(self, column: Column, groups: Array | None) -> Self:
+        if not self.marks:
+            return self
+        return replace(self, marks=self.marks.relearn(self.marks_of(column), groups))
+
+    def marks_of(self, column: Column) -> Column:
+        """Return "=" for each cell with digits, and the words of any other."""
+        if column.kind == "date":
+            return mark_all(column, EXACT)
+        values = column.factorize()[1]
+        pairs = zip(values, column.map(_as_text), strict=True)
+        return column.recoded(
+            [EXACT if text else _word(value) for value, text in pairs]
+        )
 
     def times(self, column: Column, *, warn: bool = True) -> Times:
         """Return each row's time. One without a zone is in the zone of fit."""
@@ -317,6 +356,10 @@ def _as_text(value: Any) -> str:
     if len(text) > MAX_LENGTH or not _DIGIT.search(text):
         return ""
     return _FINER_THAN_MICROSECONDS.sub("", tidy_digits(text))
+
+
+def _word(value: Any) -> str | None:
+    return parse(split_cell(value).with_point).unit or None
 
 
 def _may_be_dates(column: Column) -> bool:

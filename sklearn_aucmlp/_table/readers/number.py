@@ -131,10 +131,8 @@ class Number(Reader):
     def split(self, column: Column) -> tuple[list[Array], Column]:
         """Return an array of shape (n_rows,) for each number, and the marks."""
         if column.kind in ("number", "duration"):
-            numbers = self.numbers(column)
             mark = self._mark(Cell((0.0,), DAYS if column.kind == "duration" else BARE))
-            marks = pd.Categorical.from_codes(-1 * np.isnan(numbers[0]), [mark])
-            return numbers, replace(column, array=marks)
+            return self.numbers(column), mark_all(column, mark)
         cells = self._checked(column, self._cells(column))
         return self._by_row(column, cells), column.recoded(list(map(self._mark, cells)))
 
@@ -200,6 +198,12 @@ class Number(Reader):
                 "with fractions for percentages, convert them."
             )
         return checked
+
+
+def mark_all(column: Column, mark: str | None) -> Column:
+    """Return one mark for all filled cells of a column of numbers or dates."""
+    codes = -1 * np.isnan(column.numbers())
+    return replace(column, array=pd.Categorical.from_codes(codes, [mark]))
 
 
 def _warn_of_fractions(column: Column, numbers: Array) -> None:
