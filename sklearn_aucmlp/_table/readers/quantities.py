@@ -84,6 +84,7 @@ def are_quantities(column: Column) -> bool:
     if units and (has_words or is_labelled):  # such as a few doses beside "placebo"
         return False
     are_bands = any(unit.count(BARE) > 1 and "/" not in unit for unit in units)
+    are_bands |= bool(units) and any(cell.bound for cell in cells)
     return not (are_bands or len(units) > 1) or hardly_repeat
 
 
