@@ -186,9 +186,8 @@ def _detect_reader(
             return replace(text, number=None) if text else Ignored(reason)
         # Under a header such as "Flight #", "402/46" is a code.
         is_code = len(number.places) > 1 and identifiers.says_number(column.name)
-        if not (
-            is_code or identifiers.are_codes(number.numbers(column)[0], column.name)
-        ):
+        first = number.numbers(column)[0]
+        if not (is_code or identifiers.are_codes(first, column.name)):
             return number
     return _reader_of_words(column, target)
 

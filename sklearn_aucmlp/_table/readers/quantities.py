@@ -64,28 +64,13 @@ def are_quantities(column: Column) -> bool:
     sample = [values[place] for place in places]
     splits = [split_cell(value).with_point for value in sample]
     cells = list(map(learn_notation(splits).parse, splits))
-    hardly_repeat = bool(n_rows.sum() < 2 * len(sample))
-    if not _mostly_share_units(cells, n_rows) or _are_codes(
-        sample, cells, hardly_repeat
-    ):
+    if not _mostly_share_units(cells, n_rows) or _are_codes(sample, cells, n_rows):
         return False
-
     # A category is as good if its values are few, and better if they are labels. But it
     # can only learn the values that repeat.
-    units = {cell.unit for cell in cells if cell.numbers} - {BARE}
-    has_words = any(cell.unit and not cell.numbers for cell in cells)
-    is_labelled = are_labels(column)
-    if len(values) > FEW_VALUES:
-        is_mostly_rare = bool(n_rows[n_rows < MIN_PEOPLE].sum() > n_rows.sum() / 2)
-        # "Patient 1234" is a name if it never repeats. A currency has fewer letters.
-        has_noun = all(len(unit.partition(BARE)[0]) > 3 for unit in units)
-        are_names = has_noun and len(sample) > MIN_DISTINCT * n_rows.sum()
-        return not is_labelled or (is_mostly_rare and not are_names)
-    if units and (has_words or is_labelled):  # such as a few doses beside "placebo"
-        return False
-    are_bands = any(unit.count(BARE) > 1 and "/" not in unit for unit in units)
-    are_bands |= bool(units) and any(cell.bound for cell in cells)
-    return not (are_bands or len(units) > 1) or hardly_repeat
+    if len(values) <= FEW_VALUES:
+        return _few_are_amounts(cells, n_rows, is_labelled=are_labels(column))
+    return not are_labels(column) or _labels_are_amounts(cells, n_rows)
 
 
 def are_labels(column: Column) -> bool:
@@ -108,15 +93,45 @@ def are_measured(column: Column) -> bool:
     return n_measured > forms.total() / 2
 
 
+def _few_are_amounts(cells: list[Cell], n_rows: Array, *, is_labelled: bool) -> bool:
+    """Accept "36 months" and "60 months", but no bands, nor doses beside "placebo"."""
+    units = {cell.unit for cell in cells if cell.numbers} - {BARE}
+    if not units:
+        return True
+    if is_labelled or any(cell.unit and not cell.numbers for cell in cells):
+        return False
+    has_ranges = any(unit.count(BARE) > 1 and "/" not in unit for unit in units)
+    has_bounds = any(cell.bound for cell in cells)
+    return _hardly_repeat(n_rows) or not (has_ranges or has_bounds or len(units) > 1)
+
+
+def _labels_are_amounts(cells: list[Cell], n_rows: Array) -> bool:
+    """Accept "kr 640" or "Age 43" if most rows would be lost to a category."""
+    # "Patient 1234" is a name if it never repeats. A currency has fewer letters.
+    openings = {cell.unit.partition(BARE)[0] for cell in cells if cell.numbers} - {""}
+    has_noun = any(len(opening) > 3 for opening in openings)
+    if has_noun and len(cells) > MIN_DISTINCT * n_rows.sum():
+        return False
+    return bool(n_rows[n_rows < MIN_PEOPLE].sum() > n_rows.sum() / 2)
+
+
+def _hardly_repeat(n_rows: Array) -> bool:
+    return bool(n_rows.mean() < 2)
+
+
 def _as_text(value: Any) -> str:
     return str(value)[:MAX_LENGTH].strip()
 
 
 def _mostly_share_units(cells: list[Cell], n_rows: Array) -> bool:
-    """Tell whether most cells, or most rows, are numbers in one of a few units."""
+    """Tell whether most cells, or most rows, are numbers in one of a few units.
+
+    Here and below, `cells` are distinct, and `n_rows` says how many rows have each.
+    """
     units = Counter(cell.unit for cell in cells if cell.numbers)
     # The sample is sorted, so ties are broken alike in any order of the rows.
     usual = dict(units.most_common(MAX_UNITS))
+    # Units of one word, such as currencies, may be any number.
     if all(len(unit.split()) <= unit.count(BARE) + 1 for unit in units):
         usual |= {unit: n for unit, n in units.items() if n >= MIN_CELLS_PER_UNIT}
     if len(usual) > 2:  # a unit that only one cell has is no pattern
@@ -133,13 +148,11 @@ def _mostly_share_units(cells: list[Cell], n_rows: Array) -> bool:
     return n_usual > n_other_numbers + n_phrases or bool(fills_most_rows and is_varied)
 
 
-def _are_codes(sample: list[Any], cells: list[Cell], hardly_repeat: bool) -> bool:
+def _are_codes(sample: list[Any], cells: list[Cell], n_rows: Array) -> bool:
     """Tell whether a column has more codes than typing errors would explain."""
     texts = list(map(_as_text, sample))
-    if (
-        len({found[1] for found in map(_IN_A_SERIES.fullmatch, texts) if found})
-        > MAX_UNITS
-    ):
+    series = {found[1] for found in map(_IN_A_SERIES.fullmatch, texts) if found}
+    if len(series) > MAX_UNITS:
         return True
     codes = [place for place, text in enumerate(texts) if _CODE.fullmatch(text)]
     if len(codes) < min(max(3, MAX_CODES * len(texts)), len(texts) / 2):
@@ -149,4 +162,4 @@ def _are_codes(sample: list[Any], cells: list[Cell], hardly_repeat: bool) -> boo
     is_one_number = all(unit.count(BARE) == 1 for unit in units)
     n_prices = sum(bool(_HAS_SEPARATOR.search(texts[place])) for place in codes)
     are_prices = is_one_number and len(units) <= 3 and n_prices > len(texts) / 2
-    return not (are_prices and hardly_repeat)
+    return not (are_prices and _hardly_repeat(n_rows))
