@@ -29,14 +29,11 @@ _COARSE_TIES = 10
 def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
     """Return the metrics and the counts of each model in each subgroup."""
     metrics, counts = [], []
-    fitted = (
-        evaluation.stability.get("model", []) if evaluation.is_for_final_fit else []
-    )
     for model, predictions in evaluation.models.items():
         is_near_chance = False
         for subgroup, rows in evaluation.subgroups(evaluation.usable(predictions)):
             found, confusion = _measure(evaluation, predictions, rows)
-            if subgroup == ALL_ROWS and model in fitted and evaluation.is_for_final_fit:
+            if subgroup == ALL_ROWS and _stands_in_for_a_fit(evaluation, model):
                 is_near_chance = found["auc"].lower < 0.5
             if is_near_chance and predictions.is_probability:
                 # A fit that finds next to no signal can have any slope.
@@ -50,6 +47,12 @@ def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
             sizes = map(evaluation.n_rows, (rows, rows & evaluation.target.positive))
             counts.append((model, subgroup, *sizes, predictions.threshold, *confusion))
     return as_columns(_METRICS, metrics), as_columns(_COUNTS, counts)
+
+
+def _stands_in_for_a_fit(evaluation: Evaluation, model: str) -> bool:
+    """Tell whether a model's figures are meant for its fit on all rows."""
+    is_fitted = model in evaluation.stability.get("model", ())
+    return is_fitted and evaluation.is_for_final_fit
 
 
 def tabulate_folds(evaluation: Evaluation) -> Columns:

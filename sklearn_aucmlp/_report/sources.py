@@ -258,8 +258,8 @@ def _share_cut_off(evaluation: Evaluation, models: dict[str, Any]) -> None:
     if shared and is_rule(threshold):
         has_folds = evaluation.n_folds > 1
         evaluation.remarks.append(
-            f"Like {first!r}, {listed(shared, 10)} got a cut-off for "
-            f"{wording.rule_in_words(threshold)}, chosen on "
+            f"The cut-off of {listed(shared, 10)} was also chosen for "
+            f"{wording.rule_in_words(threshold)}, on "
             f"{'held-out scores' if has_folds else 'these rows'}."
         )
 

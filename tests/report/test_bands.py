@@ -167,7 +167,7 @@ def test_a_baseline_without_a_cut_off_gets_the_models_rule(in_folds):
     assert found[["equal", "ours", "marker"]].between(0.88, 0.92).all()
     assert found["own"] < 0.5 and "test" not in found
     words = " ".join(str(report).split())
-    assert "'equal', 'ours', 'marker' got a cut-off for a sensitivity of" in words
+    assert "'equal', 'ours', 'marker' was also chosen for a sensitivity of" in words
 
 
 def test_a_baseline_gets_the_models_risk_too():

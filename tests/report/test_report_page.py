@@ -179,7 +179,7 @@ def test_the_page_follows_a_paper_in_the_users_words(tmp_path):
     assert headings == ["Participants", "Model", "Performance", "Details"]
     assert page.count("&lt;Trial&gt; &amp; co") == 2
     assert "1,000 (50.0%) had a &lt;relapse&gt;" in page
-    assert page.split("<details>")[0].count("<table") == 4
+    assert page.split("<details")[0].count("<table") == 4
     with pytest.raises(ValueError, match="outcome must be a string"):
         report.save_html(path, outcome=1)
 

@@ -5,6 +5,8 @@ from html import escape
 
 from .cells import Grid
 
+_MAX_INLINE = 3
+
 
 def heading(text: str, level: int = 2) -> str:
     return f"<h{level}>{escape(text)}</h{level}>"
@@ -14,11 +16,15 @@ def paragraph(text: str, kind: str = "") -> str:
     return f'<p class="{kind}">{escape(text)}</p>' if kind else f"<p>{escape(text)}</p>"
 
 
-def folded(title: str, parts: list[str]) -> str:
-    """Return some elements behind a title that opens them, unless all are empty."""
+def folded(title: str, parts: list[str], *, is_printed: bool = False) -> str:
+    """Return some elements behind a title that opens them, unless all are empty.
+
+    On paper they appear only if the reader has opened them, or if `is_printed`.
+    """
     if not (inside := "".join(parts)):
         return ""
-    return f"<details><summary>{escape(title)}</summary>{inside}</details>"
+    tag = '<details class="printed">' if is_printed else "<details>"
+    return f"{tag}<summary>{escape(title)}</summary>{inside}</details>"
 
 
 def table(title: str, grid: Grid, remark: str = "") -> str:
@@ -31,8 +37,11 @@ def table(title: str, grid: Grid, remark: str = "") -> str:
         f"{''.join(map(_cell, grid.header[1:], line))}</tr>"
         for name, *line in grid.lines
     )
+    # Many intervals side by side only fit if each stands under its figure.
+    n_intervals = sum(cell.endswith(")") for cell in grid.lines[-1][1:])
+    kind = "scroll stacked" if n_intervals > _MAX_INLINE else "scroll"
     return (
-        f'<figure>{heading(title, 3) if title else ""}<div class="scroll">'
+        f'<figure>{heading(title, 3) if title else ""}<div class="{kind}">'
         f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
         f"{paragraph(remark, 'remark') if remark else ''}</figure>"
     )

@@ -46,7 +46,8 @@ def participants(
         f"{which} columns that the model reads, as median (quartiles) or rows (share)."
     )
     yield table("", Grid(header, lines[:_UNFOLDED]), remark)
-    yield folded("Further columns", [table("", Grid(header, lines[_UNFOLDED:]))])
+    further = table("", Grid(header, lines[_UNFOLDED:]))
+    yield folded("Further columns", [further], is_printed=True)
 
 
 def model(

@@ -98,9 +98,11 @@ def save_document(document: str, path: str | os.PathLike[str]) -> None:
 def _performance(evaluation: Evaluation, tables: Tables, seed: int) -> Iterator[str]:
     first = tables.first
     source = source_and_level(evaluation)
+    yield '<div class="opening">'
     yield heading("Performance")
     yield paragraph(f"{source[0].upper()}{source[1:]}.")
     yield from (paragraph(remark, "remark") for remark in evaluation.remarks)
+    yield "</div>"
     yield from _in_parts("", tables.by_model(PERFORMANCE).transposed())
     leads = {f"{first} over {name}": lead for name, lead in tables.leads().items()}
     remark = "Added value is what a model knows beyond a baseline, even without a lead."
@@ -124,7 +126,7 @@ def _details(tables: Tables, methods: list[str]) -> Iterator[str]:
     """Yield what few readers need, folded away."""
     first, *baselines = tables.models
     yield heading("Details")
-    yield folded("Methods", list(map(paragraph, methods)))
+    yield folded("Methods", list(map(paragraph, methods)), is_printed=True)
     yield folded("Counts", [table("", tables.by_model(COUNTS))])
     yield folded(f"Folds of {first}", [table("", tables.by_fold())])
     between = table("Differences between subgroups", tables.between_subgroups())
