@@ -11,7 +11,14 @@ if _find_spec("._utils._cython_runtime", __name__) is None:
 
 from ._classifier import AUCMLPClassifier
 from ._report.roc_report import ROCReport
+from ._scorecard import ScorecardClassifier
 from ._selector import ROCModelSelector
 from ._version import __version__
 
-__all__ = ["AUCMLPClassifier", "ROCModelSelector", "ROCReport", "__version__"]
+__all__ = [
+    "AUCMLPClassifier",
+    "ROCModelSelector",
+    "ROCReport",
+    "ScorecardClassifier",
+    "__version__",
+]

@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ._ensemble.column_limit import read_column_limit
 from ._ensemble.parameters import refuse_nested_params
 from ._ensemble.plan import Plan
 from ._ensemble.recipe import refuse_warm_start
+from ._ensemble.shortening import fit_short
 from ._ensemble.trainer import Fit, Trainer
 from ._ensemble.training_rows import check_rows, read_rows
 from ._ensemble.validation_set import ValidationSet
@@ -119,6 +121,11 @@ class AUCMLPClassifier(TableClassifier):
         From a column's name or position to "number", "category", "date", "text",
         "ignore" or a date format such as "%d/%m/%Y". The types of the other columns
         are detected. See :ref:`tables`.
+    max_columns : int, default=None
+        Choose this many columns of `X`, and ignore the others. The probabilities and
+        the cut-off allow for the choice. See the :ref:`manual <few-columns>`.
+    keep_columns : list of column names or positions, default=()
+        Columns that must be among the `max_columns`.
 
     Attributes
     ----------
@@ -217,6 +224,8 @@ class AUCMLPClassifier(TableClassifier):
         verbose: int = 0,
         prevalence: float | None = None,
         column_types: dict[Any, str] | None = None,
+        max_columns: int | None = None,
+        keep_columns: Any = (),
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -243,6 +252,8 @@ class AUCMLPClassifier(TableClassifier):
         self.verbose = verbose
         self.prevalence = prevalence
         self.column_types = column_types
+        self.max_columns = max_columns
+        self.keep_columns = keep_columns
 
     def fit(
         self,
@@ -298,6 +309,7 @@ class AUCMLPClassifier(TableClassifier):
                 )
                 # With other folds, a warm start would validate on rows it has learnt.
                 self._fold_seed = trainer.seed
+            limit = read_column_limit(self.max_columns, self.keep_columns, schema)
             data = read_rows(
                 schema,
                 X,
@@ -317,7 +329,7 @@ class AUCMLPClassifier(TableClassifier):
                     histograms=earlier.histograms,
                 )
             else:
-                fit = trainer.fit(data)
+                fit = fit_short(trainer, data, limit)
                 self._model = trainer.make_model(fit)
             self.threshold_ = trainer.find_cut_off(self.threshold, fit)
             self._describe_inputs(target)
@@ -389,6 +401,11 @@ class AUCMLPClassifier(TableClassifier):
             raise ValueError(
                 'warm_start cannot continue with blend="trees", because a tree is '
                 "grown whole and has no epochs. Set warm_start=False."
+            )
+        if self.max_columns is not None:
+            raise ValueError(
+                "warm_start cannot continue with max_columns, because the columns were "
+                "chosen on the rows that would calibrate it. Set warm_start=False."
             )
         if not np.array_equal(target.classes, self.classes_):
             refuse_warm_start(["the classes of y"])

@@ -10,9 +10,9 @@ PACKAGE = Path(sklearn_aucmlp.__file__).parent
 LAYERS = [
     "__init__",
     "export plotting",
-    "_selector",
+    "_scorecard _selector",
     "_classifier",
-    "_report _selection",
+    "_card _report _selection",
     "_cv",
     "_ensemble",
     "_model",

@@ -10,6 +10,7 @@ from .._encoding.inputs import Inputs
 from .._table.schema import Schema
 from .._table.table import Table
 from .._table.target import Target
+from .._utils.typing import Array, Mask
 
 
 class LabelledTable(NamedTuple):
@@ -25,6 +26,21 @@ def labelled_table(table: Table, target: Target) -> LabelledTable:
         rows = np.flatnonzero(target.weight_or_ones)
         table, target = table.take(rows), target.take(rows)
     return LabelledTable(table, target.with_relative_weights())
+
+
+def undersample(
+    positive: Mask, max_rows: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Thin a long table. The rarer class may fill half of the rows allowed.
+
+    Return the positions of the rows that stay, and the chance that each had to stay.
+    """
+    label = positive.astype(np.intp)
+    counts = np.bincount(label)
+    most_of_a_class = max(max_rows // 2, max_rows - counts.min())
+    chances = np.minimum(most_of_a_class / counts, 1)[label]
+    rows = np.flatnonzero(rng.random(len(label)) < chances)
+    return rows, chances[rows]
 
 
 class EncodedRows:

@@ -176,7 +176,18 @@ def _parametrise(
         trains = folds.trains_on(np.arange(inputs.n_rows))
         shift[:] = input_means(inputs, trains / trains.sum(axis=1, keepdims=True))
     decay = recipe.column_decay_for(recipe.rows_for(data.train.target))
-    return Parametrisation(network, columns, shift, decay, recipe.column_dropout, signs)
+    shown = None
+    if folds.shown is not None:
+        shown = folds.shown[folds.held_out_by % len(folds.shown)]
+    return Parametrisation(
+        network=network,
+        columns=columns,
+        shift=shift,
+        column_decay=decay,
+        dropout=recipe.column_dropout,
+        signs=signs,
+        shown=shown,
+    )
 
 
 def _make_validator(

@@ -25,7 +25,7 @@ from .._table.readers.base import MIN_PEOPLE
 from .._table.target import Target
 from .._utils.progress import progress_bar
 from .._utils.typing import Array
-from .data import EncodedRows
+from .data import EncodedRows, undersample
 from .fitting import MemberFit, held_out_auc
 from .parallel import MIN_ROWS_FOR_WORKERS, thread_pool
 from .tree_inputs import Cuts, RankedNumber, learn_lookups, rank_numbers
@@ -79,8 +79,9 @@ def fit_forest(
 
         def grow(fold: int) -> _FoldTrees:
             rng = np.random.default_rng([seed, 0, fold + 1])
-            rows = _undersample(np.flatnonzero(fold_of_row != fold), target, rng)
-            grown = _grow_fold(data, rows, directions, n_folds, rng)
+            rows = np.flatnonzero(fold_of_row != fold)
+            kept, _ = undersample(target.positive[rows], MAX_ROWS, rng)
+            grown = _grow_fold(data, rows[kept], directions, n_folds, rng)
             advance("")
             return grown
 
@@ -115,14 +116,6 @@ def _fold_of_row(folds: Folds, target: Target, seed: int) -> Array:
         return folds.of_row
     dealt = deal_folds(target, max(folds.n_networks, MIN_FOLDS), seed)
     return np.full(len(target.positive), -1) if dealt is None else dealt
-
-
-def _undersample(rows: Array, target: Target, rng: np.random.Generator) -> Array:
-    """Thin a long table. The rarer class may fill half of the rows allowed."""
-    label = target.positive[rows].astype(np.intp)
-    counts = np.bincount(label)
-    most_of_a_class = max(MAX_ROWS // 2, MAX_ROWS - counts.min())
-    return rows[rng.random(len(rows)) < (most_of_a_class / counts)[label]]
 
 
 def _grow_fold(

@@ -14,12 +14,13 @@ from .._model.background import learn_profile
 from .._model.blend import Blend
 from .._model.calibration import Calibration
 from .._model.fingerprint import take_fingerprint
+from .._model.member import Profile
 from .._model.model import FittedModel
 from .._model.networks import Networks
 from .._model.risk_shift import summarise_risks
 from .._network.folds import Folds, choose_folds
 from .._table.target import Target
-from .._utils.typing import Array
+from .._utils.typing import Array, Mask
 from . import discovery
 from .blending import fit_blend
 from .data import EncodedRows
@@ -64,6 +65,10 @@ class Fit(NamedTuple):
         """The rows as the members saw them."""
         return self.data.with_features(self.data.schema, self.hidden)
 
+    def profile(self) -> Profile:
+        """Return what explanations need to know of the columns."""
+        return learn_profile(self.blend.network_encoders, self.data.train.table.numbers)
+
 
 @dataclass(frozen=True)
 class Trainer:
@@ -77,10 +82,7 @@ class Trainer:
 
     def fit(self, data: EncodedRows) -> Fit:
         """Train the networks, with any pairs that they need, and then any trees."""
-        if self.plan.discovers and not sparse.issparse(data.train.table.numbers):
-            fit = self._fit_and_discover(data)
-        else:
-            fit = self.fit_networks(data)
+        fit = self.fit_networks_with_pairs(data)
         return self.add_trees(fit) if self.plan.has_trees else fit
 
     def resume(
@@ -90,6 +92,27 @@ class Trainer:
         self.plan.check_can_continue(other_members)
         return self.fit_networks(data, previous=previous, other_members=other_members)
 
+    def fit_networks_with_pairs(self, data: EncodedRows) -> Fit:
+        """Fit, and fit again if other features would explain the held-out mistakes."""
+        if not self.plan.discovers or sparse.issparse(data.train.table.numbers):
+            return self.fit_networks(data)
+        schema = data.schema
+        directions = self.plan.column_directions(schema)
+        times = discovery.optional_times(schema, directions)
+        fit = self.fit_networks(data, hidden=times)
+
+        # The residuals need risks at the rows' own class balance, so undo the shift to
+        # the prevalence.
+        risk = expit(fit.log_odds - self.held_out_target(data).prevalence_shift)
+        held_out = data.validation or data.train
+        rows = discovery.held_out_residuals(held_out, risk, self.seed)
+        unused = [time for time in times if not discovery.explains_mistakes(rows, time)]
+        found = discovery.find_pairs(schema, rows, directions)
+        if not found and unused == times:
+            return fit
+        schema = replace(schema, pairs=schema.pairs + found)
+        return self.fit_networks(data.with_features(schema, []), hidden=unused)
+
     def fit_networks(
         self,
         data: EncodedRows,
@@ -97,6 +120,7 @@ class Trainer:
         *,
         previous: Sequence[Networks] = (),
         other_members: dict[str, Any] | None = None,
+        shown_by_fold: Mask | None = None,
     ) -> Fit:
         """Train and blend the members that are networks."""
         shown = data.with_features(data.schema, list(hidden)) if hidden else data
@@ -107,7 +131,7 @@ class Trainer:
         folds = choose_folds(data.train.target, first.n_networks, hold_out, data.seed)
         members = fit_members(
             shown,
-            folds,
+            folds._replace(shown=shown_by_fold),
             recipes,
             previous=previous,
             seed=self.seed,
@@ -152,7 +176,7 @@ class Trainer:
             blend=fit.blend,
             calibration=fit.calibration,
             n_folds=fit.folds.n_folds,
-            profile=learn_profile(fit.blend.network_encoders, table.numbers),
+            profile=fit.profile(),
             histograms=learn_histograms(schema, table, weight),
             risks=summarise_risks(fit.score, fit.log_odds, held_out_weight),
             fingerprint=take_fingerprint(schema, table, target.positive),
@@ -177,22 +201,3 @@ class Trainer:
             found=None if fit.data.validation else (held_out.positive, risk),
         )
         return cut
-
-    def _fit_and_discover(self, data: EncodedRows) -> Fit:
-        """Fit, and fit again if other features would explain the held-out mistakes."""
-        schema = data.schema
-        directions = self.plan.column_directions(schema)
-        times = discovery.optional_times(schema, directions)
-        fit = self.fit_networks(data, hidden=times)
-
-        # The residuals need risks at the rows' own class balance, so undo the shift to
-        # the prevalence.
-        risk = expit(fit.log_odds - self.held_out_target(data).prevalence_shift)
-        held_out = data.validation or data.train
-        rows = discovery.held_out_residuals(held_out, risk, self.seed)
-        unused = [time for time in times if not discovery.explains_mistakes(rows, time)]
-        found = discovery.find_pairs(schema, rows, directions)
-        if not found and unused == times:
-            return fit
-        schema = replace(schema, pairs=schema.pairs + found)
-        return self.fit_networks(data.with_features(schema, []), hidden=unused)

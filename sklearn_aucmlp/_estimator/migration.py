@@ -112,6 +112,7 @@ def classifier_from_3(state: dict[str, Any]) -> None:
 
 def classifier_from_4(state: dict[str, Any]) -> None:
     """Gather the fitted state into one model. What format 4 did not keep is None."""
+    state.update(max_columns=None, keep_columns=())
     if "coefs_" not in state:
         return
     old = state.pop("_blend")

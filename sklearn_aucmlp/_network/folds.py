@@ -17,6 +17,8 @@ class Folds(NamedTuple):
     of_row: Array  # (n_samples,)
     n_folds: int  # 0 if nothing is held out
     n_networks: int
+    # Whether each fold's networks see each feature, (n_folds, n_features). None is all.
+    shown: Mask | None = None
 
     @property
     def held_out_by(self) -> Array:

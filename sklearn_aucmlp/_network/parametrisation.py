@@ -7,7 +7,7 @@ needs none of them.
 
 import numpy as np
 
-from .._utils.typing import Array
+from .._utils.typing import Array, Mask
 from ._scaling import Scaling
 from .network import Network
 
@@ -37,6 +37,8 @@ class Parametrisation:
         The chance that a column is left out of a batch.
     signs : ndarray of shape (n_weights,) or None
         The sign that each weight must have, or 0 if it is free. None if all are free.
+    shown : ndarray of shape (n_networks, n_features) or None
+        Whether each network sees each column. None if all see all.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Parametrisation:
         column_decay: float | None,
         dropout: float,
         signs: Array | None,
+        shown: Mask | None = None,
     ) -> None:
         self.network, self.shift, self.dropout = network, shift, dropout
         self.column_decay = column_decay
@@ -60,8 +63,12 @@ class Parametrisation:
             signs = np.append(signs, np.isin(used, columns[is_constrained]))
             signs = signs[: self.n_parameters].astype(np.float32)
         self.signs = signs
+        self._shown = None
+        if shown is not None:
+            self._shown = np.ascontiguousarray(shown[:, used], np.float32)
         self._scaling = None
-        if len(columns) and (self.n_scales or dropout or shift.any()):
+        has_masks = dropout or shown is not None
+        if len(columns) and (self.n_scales or has_masks or shift.any()):
             width, unit = network.sizes[1], SCALE_UNIT if self.n_scales else 0.0
             self._scaling = Scaling(self.column, shift, width, network.n_weights, unit)
 
@@ -76,7 +83,7 @@ class Parametrisation:
         if self._scaling is None:
             return parameters
         weights = np.empty((len(parameters), self.network.n_weights), parameters.dtype)
-        self._scaling.forward(parameters, first, mask, weights)
+        self._scaling.forward(parameters, first, self._factors(mask), weights)
         return weights
 
     def gradient_buffer(self, gradient: Array) -> Array:
@@ -101,7 +108,7 @@ class Parametrisation:
         signed, result = self._with_signs(parameters), buffer
         if self._scaling is not None:
             result = gradient if self.signs is None else np.zeros_like(gradient)
-            self._scaling.backward(signed, first, mask, buffer, result)
+            self._scaling.backward(signed, first, self._factors(mask), buffer, result)
         if self.signs is not None:
             gradient += np.where(signed == parameters, result, -result)
 
@@ -143,6 +150,12 @@ class Parametrisation:
             parameters[:, self.network.n_weights :] = scales / SCALE_UNIT
             layer[:, :-1] /= scales[:, self.column, None]
         return parameters
+
+    def _factors(self, mask: Array | None) -> Array | None:
+        """Add to a dropout mask the columns that a network never sees."""
+        if self._shown is None:
+            return mask
+        return self._shown if mask is None else mask * self._shown
 
     def _with_signs(self, parameters: Array) -> Array:
         """Flip the parameters that have the wrong sign. Solvers see no constraint."""

@@ -9,13 +9,17 @@ MAX_STEPS = 50  # Newton's method usually needs under ten.
 
 
 def logistic_regression(
-    design: Array, target: Array, weight: Array, ridge: Array | float = 0.0
+    design: Array,
+    target: Array,
+    weight: Array,
+    ridge: Array | float = 0.0,
+    start: Array | None = None,
 ) -> Array:
     """Return the coefficients, of shape (n_terms,).
 
     `design` has the shape (n_terms, n_rows), and its last term is the constant 1.
     `target` and `weight` have the shape (n_rows,). The targets may lie between 0 and 1,
-    and the weights sum to 1.
+    and the weights sum to 1. A `start` near the result saves steps.
 
     It uses Newton's method, because scikit-learn's estimator would take as long as the
     rest of a fit on a small table.
@@ -26,8 +30,9 @@ def logistic_regression(
         softplus = np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds)))
         return weight @ (softplus - target * odds) + np.sum(ridge * coefficients**2) / 2
 
-    coefficients = np.zeros(len(design))
-    coefficients[-1] = logit(weight @ target)
+    coefficients = start
+    if coefficients is None:
+        coefficients = np.append(np.zeros(len(design) - 1), logit(weight @ target))
     current = loss(coefficients)
     for _ in range(MAX_STEPS):
         fitted = expit(coefficients @ design)

@@ -29,7 +29,7 @@ def to_onnx(model: TableClassifier | ROCModelSelector | Pipeline) -> Any:
 
     Parameters
     ----------
-    model : AUCMLPClassifier, ROCModelSelector or Pipeline
+    model : AUCMLPClassifier, ScorecardClassifier, ROCModelSelector or Pipeline
         A fitted classifier, a selector whose winner is one, or a pipeline that ends in
         either. The manual lists the steps that a pipeline may have.
 
@@ -108,12 +108,14 @@ def _take_apart(model: Any, within: Any = None) -> tuple[list[tuple[str, Any]], 
     if within is not None and not isinstance(model, TableClassifier):
         raise ValueError(
             f"The selector's winner is a {type(model).__name__}, and only an "
-            "AUCMLPClassifier can be exported. For others, try skl2onnx."
+            "AUCMLPClassifier or a ScorecardClassifier can be exported. For others, "
+            "try skl2onnx."
         )
     if not isinstance(model, TableClassifier | ROCModelSelector):
         raise ValueError(
-            "to_onnx takes an AUCMLPClassifier, a ROCModelSelector whose winner is "
-            f"one, or a pipeline that ends in either; got a {type(model).__name__}. "
+            "to_onnx takes an AUCMLPClassifier or a ScorecardClassifier, a "
+            "ROCModelSelector whose winner is one, or a pipeline that ends in any of "
+            f"them; got a {type(model).__name__}. "
             "Pass a search's best_estimator_."
         )
     check_is_fitted(model)

@@ -11,6 +11,7 @@ from .._estimator.base import cut_off_of
 from .._model.blend import Blend
 from .._model.estimator import fitted_model
 from .._model.model import FittedModel
+from .._scorecard import ScorecardClassifier
 from .._table.readers.category import Category
 from .._table.readers.date import DAY, Date
 from .._table.readers.text import Text
@@ -31,16 +32,17 @@ OTHER = "(other)"
 
 
 def to_scorecard(model: Any) -> Columns:
-    """Write an additive model out as a table. See the :ref:`manual <scorecard>`.
+    """Write an additive model out as a table. See the :ref:`manual <additive>`.
 
     Add up the intercept and one ``log_odds`` for each feature, and a row's risk of the
     positive class is within 0.01 of the model's.
 
     Parameters
     ----------
-    model : AUCMLPClassifier or ROCModelSelector
+    model : AUCMLPClassifier, ScorecardClassifier or ROCModelSelector
         A classifier that was fitted with ``hidden_layer_sizes=()``, or a selector whose
-        winner is one.
+        winner is one. For a :class:`~sklearn_aucmlp.ScorecardClassifier`, the result is
+        its ``card_``.
 
     Returns
     -------
@@ -60,6 +62,9 @@ def to_scorecard(model: Any) -> Columns:
     >>> to_scorecard(model)["value"].tolist()
     [None, 'no', 'yes', None]
     """
+    winner = getattr(model, "best_estimator_", model)
+    if isinstance(winner, ScorecardClassifier):
+        return winner.card_
     classifier = _additive_classifier(model)
     fitted = fitted_model(classifier)
     schema = fitted.schema
@@ -117,7 +122,8 @@ def _additive_classifier(model: Any) -> AUCMLPClassifier:
                 f'column_types={texts!r}, or with "category" in place of "ignore".'
             )
     raise ValueError(
-        "to_scorecard needs an additive model, with no steps before it. Fit "
+        "to_scorecard needs an additive model, with no steps before it. Fit a "
+        "ScorecardClassifier, or else "
         "AUCMLPClassifier(hidden_layer_sizes=()) on a dense table, and leave blend, "
         "loss and preprocessing at their defaults."
     )
