@@ -98,8 +98,10 @@ def takes_threshold(model: Any, predictions: Predictions, threshold: Any) -> boo
 def layers(model: Any) -> list[Any]:
     """Return a model, and within pipelines and searches the one that predicts."""
     model = last_step(model)
-    inner = getattr(model, "best_estimator_", getattr(model, "estimator", None))
-    return [model, *layers(inner)] if is_model(inner) else [model]
+    for name in ("best_estimator_", "estimator_", "estimator"):
+        if is_model(inner := getattr(model, name, None)):
+            return [model, *layers(inner)]
+    return [model]
 
 
 def _default_cut_off(predictions: Predictions) -> float:

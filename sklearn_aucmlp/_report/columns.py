@@ -10,6 +10,7 @@ from .._cv.reading import Reading
 from .._table.columns import Column
 from .._table.frames import Frame, as_frame
 from .._table.matrices import any_as_frame
+from .._table.readers.base import Reader
 from .._table.schema import Schema
 from .._utils.caller import unusual_values_expected
 from .._utils.columns import Columns, as_columns
@@ -47,7 +48,9 @@ def describe_columns(evaluation: Evaluation, X: Any, reading: Reading) -> Column
             records.append(("", "ignore", "", "", math.nan, math.nan))
             continue
         values = _values(schema, frame, j)
-        cells, auc, is_leak = _describe(evaluation, values, frame.column(j))
+        cells, auc, is_leak = _describe(
+            evaluation, values, frame.column(j), schema.reader(j)
+        )
         records.append(("", schema.reader(j).type, *cells, auc))
         if is_leak:
             leaks.append(str(label))
@@ -60,19 +63,27 @@ def describe_columns(evaluation: Evaluation, X: Any, reading: Reading) -> Column
     return as_columns(COLUMNS, records) | {"feature": labels}
 
 
-def unnamed_levels(X: Any, reading: Reading) -> dict[str, list[str]]:
+def hidden_levels(X: Any, reading: Reading) -> dict[str, list[str]]:
     """Return, for each column by name, the levels that the page may not show."""
     schema = reading.schema
     if schema is None or reading.is_read is None or (frame := any_as_frame(X)) is None:
         return {}
-    found: dict[str, list[str]] = {}
+    hidden: dict[str, list[str]] = {}
     for j, label in enumerate(_labels(X, schema)):
-        found[str(label)] = []
-        if reading.is_read[j] and schema.reader(j).type not in ("number", "date"):
-            levels = frame.column(j).factorize()[1]
-            if len(levels) > MAX_LEVELS:
-                found[str(label)] = list(map(spell_label, levels))
-    return found
+        hidden[str(label)] = []
+        reader = schema.reader(j)
+        if reading.is_read[j] and reader.type not in ("number", "date"):
+            _, seen = frame.column(j).factorize()
+            known = _known_levels(reader)
+            if max(len(seen), len(known)) > MAX_LEVELS:
+                hidden[str(label)] = [spell_label(level) for level in (*seen, *known)]
+    return hidden
+
+
+def _known_levels(reader: Reader) -> list[Any]:
+    """Return the levels of a model's training rows, which a test set may lack."""
+    category = reader.levels_reader
+    return [] if category is None else list(category.levels)
 
 
 def _labels(X: Any, schema: Schema) -> Array:
@@ -90,7 +101,7 @@ def _values(schema: Schema, frame: Frame, position: int) -> pd.Series | None:
 
 
 def _describe(
-    evaluation: Evaluation, values: pd.Series | None, column: Column
+    evaluation: Evaluation, values: pd.Series | None, column: Column, reader: Reader
 ) -> tuple[tuple[str, str, float], float, bool]:
     """Return a column's cells and missing share, its AUC, and if it may be a leak."""
     usable = evaluation.usable()
@@ -99,7 +110,11 @@ def _describe(
     is_leak = False
     missing = column.factorize()[0] < 0 if values is None else values.isna().to_numpy()
     if values is not None and (known := usable & ~missing).any():
-        negative, positive = _by_class(evaluation, values, known, column)
+        n_levels = _count_levels(values, column, reader)
+        if n_levels > MAX_LEVELS:
+            negative = positive = f"{n_levels:,} levels"
+        else:
+            negative, positive = _by_class(evaluation, values, known)
         alone = _auc_alone(evaluation, values, known)
         auc = max(alone.value, 1 - alone.value)
         is_leak = _is_decisive(evaluation, alone)
@@ -110,18 +125,20 @@ def _describe(
     return (negative, positive, share), auc, is_leak
 
 
-def _by_class(
-    evaluation: Evaluation, values: pd.Series, known: Mask, column: Column
-) -> list[str]:
+def _count_levels(values: pd.Series, column: Column, reader: Reader) -> int:
+    """Count a category's levels. Numbers and dates have none."""
+    if not _is_category(values):
+        return 0
+    # Rare levels are read as one, so only the cells show how many there are.
+    is_pooled = "(other)" in values.cat.categories
+    seen = column.factorize()[1] if is_pooled else values.cat.categories
+    return max(len(seen), len(_known_levels(reader)))
+
+
+def _by_class(evaluation: Evaluation, values: pd.Series, known: Mask) -> list[str]:
     """Return a column's levels, or its median and quartiles, in each class."""
     weight = evaluation.target.weight_or_ones
     positive = evaluation.target.positive
-    if _is_category(values):
-        # Rare levels are read as one, so only the cells show how many there are.
-        is_pooled = "(other)" in values.cat.categories
-        n_levels = len(column.factorize()[1] if is_pooled else values.cat.categories)
-        if n_levels > MAX_LEVELS:
-            return [f"{n_levels:,} levels"] * 2
     has_levels = _is_category(values) or _has_few_numbers(values, known)
     levels = _levels(evaluation, values, known) if has_levels else {}
     cells = []

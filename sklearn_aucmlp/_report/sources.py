@@ -12,14 +12,14 @@ from .._cv.nested import is_frozen, own_pos_label, own_values
 from .._cv.reading import Reading, decide_readings
 from .._estimator.base import was_fitted_on
 from .._table.rows import filled_rows, keep_rows
-from .._utils.caller import warn_caller
+from .._utils.caller import unusual_values_expected, warn_caller
 from .._utils.spelling import listed
 from .._utils.typing import Mask
 from ..metrics._rules import is_rule
 from ..metrics._threshold import cut_off_on
 from . import arguments, classifiers, scorecard, wording
 from .arguments import Arguments, check_order, new_evaluation, read_target
-from .columns import describe_columns, unnamed_levels
+from .columns import describe_columns, hidden_levels
 from .cross_validation import FoldFit, enter_folds, fit_folds
 from .cut_offs import cut
 from .evaluation import Evaluation, Predictions
@@ -77,7 +77,9 @@ def from_fitted(given: Arguments, entries: dict[str, Any], X: Any) -> Evaluation
     _warn_of_training_rows(evaluation, models, data)
     _share_cut_off(evaluation, models)
     _describe_models(evaluation, models, in_folds=False)
-    _enter_card(evaluation, models[first], readings[first], data)
+    if (owner := scorecard.card_owner(models[first])) is not None:
+        hidden = hidden_levels(data.X, readings[first])
+        scorecard.enter_card(evaluation, owner, evaluation.models[first], hidden)
     return evaluation
 
 
@@ -114,10 +116,7 @@ def from_folds(
     _describe_models(evaluation, models, in_folds=True)
     evaluation.setup.append(wording.describe_folds(cv, seed))
     first = evaluation.first_name
-    _enter_choices(evaluation, fits[first], readings[first], data)
-    if any(fit.has_card for fit in fits[first]):
-        # Each fold has a card of its own, but the one to publish is that of all rows.
-        _enter_card(evaluation, fit_clone(model, data), readings[first], data)
+    _enter_short_model(evaluation, model, fits[first], readings[first], data)
     return evaluation
 
 
@@ -277,20 +276,24 @@ def _describe_models(
         evaluation.setup.append(text)
 
 
-def _enter_choices(
-    evaluation: Evaluation, fits: list[FoldFit], reading: Reading, data: FitArguments
+def _enter_short_model(
+    evaluation: Evaluation,
+    model: Any,
+    fits: list[FoldFit],
+    reading: Reading,
+    data: FitArguments,
 ) -> None:
-    """Count how often the fits chose each column, if they choose any."""
-    if choices := [fit.chosen for fit in fits if fit.chosen is not None]:
-        levels = unnamed_levels(data.X, reading)
-        evaluation.chosen = scorecard.count_choices(choices, levels)
-
-
-def _enter_card(
-    evaluation: Evaluation, fitted: Any, reading: Reading, data: FitArguments
-) -> None:
-    """Keep a model's scorecard for the page, if it has one."""
+    """Count the columns that a model's fits chose, and keep any scorecard of it."""
+    choices = [fit.chosen for fit in fits if fit.chosen is not None]
+    if not choices:
+        return
+    hidden = hidden_levels(data.X, reading)
+    evaluation.chosen = scorecard.count_choices(choices, hidden)
+    if not any(fit.has_card for fit in fits):
+        return
+    # Each fold has a card of its own, but the one to publish is that of all rows.
+    fitted = fit_clone(model, data)
     if (owner := scorecard.card_owner(fitted)) is not None:
-        levels = unnamed_levels(data.X, reading)
-        evaluation.card = scorecard.card_to_show(owner.card_, levels)
-        evaluation.card_risks = {k: np.array(v) for k, v in owner.risks_.items()}
+        with unusual_values_expected():
+            predictions = classifiers.predict(fitted, data.X, data.target)
+        scorecard.enter_card(evaluation, owner, predictions, hidden)

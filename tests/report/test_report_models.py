@@ -25,7 +25,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector, ROCReport
+from sklearn_aucmlp import (
+    AUCMLPClassifier,
+    ROCModelSelector,
+    ROCReport,
+    ScorecardClassifier,
+)
 from sklearn_aucmlp.metrics import MinPrecision, MinSensitivity, TopShare
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -249,6 +254,8 @@ def test_workers_give_the_same_report_with_a_progress_bar(capsys):
         AUCMLPClassifier(blend=False),
         make_pipeline(StandardScaler(), AUCMLPClassifier(blend=False)),
         ROCModelSelector(AUCMLPClassifier(blend=False), cv=2),
+        AUCMLPClassifier(blend=False, max_columns=1),
+        ScorecardClassifier(4),
     ],
 )
 def test_a_models_own_training_rows_are_told(model):

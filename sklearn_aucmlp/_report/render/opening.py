@@ -93,13 +93,25 @@ def _scorecard(evaluation: Evaluation, outcome: str | None) -> str:
         f"<li><b>{total['points']:g}</b> {cells.share(total['risk'])}</li>"
         for total in as_records(evaluation.card_risks)
     )
-    title = (
-        f"Points, and the risk of {outcome}" if outcome else "Points, and their risk"
-    )
+    title = "Points, and their risk"
+    if outcome:
+        title = f"Points, and the risk of {outcome}"
     return (
         table("Scorecard", Grid(header, lines), remark)
-        + f'<figure>{heading(title, 3)}<ul class="risks">{risks}</ul></figure>'
+        + f'<figure>{heading(title, 3)}<ul class="risks">{risks}</ul>'
+        + f"{_flagged_totals(evaluation.card_risks)}</figure>"
     )
+
+
+def _flagged_totals(totals: Columns) -> str:
+    """Say where a card is cut, unless it flags all totals or none."""
+    flagged = totals["points"][totals["flagged"]]
+    others = totals["points"][~totals["flagged"]]
+    if not (len(flagged) and len(others)):
+        return ""
+    if flagged.min() > others.max():
+        return paragraph(f"A row is flagged from {flagged.min()} points.")
+    return paragraph(f"A row is flagged up to {flagged.max()} points.")
 
 
 def _chosen_columns(chosen: Columns) -> str:
