@@ -183,7 +183,13 @@ class ScorecardClassifier(TableClassifier):
             X, target = check_rows(self, X, y, sample_weight, groups)
             if scale:
                 require_pos_label(target, self.pos_label, "scale")
-            schema = learn_schema(X, target, self.column_types, self.monotonic_cst)
+            schema = learn_schema(
+                X,
+                target,
+                self.column_types,
+                self.monotonic_cst,
+                estimator=type(self).__name__,
+            )
             schema = schema_for_card(schema)
             limit = read_column_limit(self.max_columns, self.keep_columns, schema)
             self._check_sizes(len(target.positive), len(limit.kept))

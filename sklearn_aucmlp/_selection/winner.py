@@ -86,7 +86,12 @@ def select_columns(X: Any, fitted: list[str] | None) -> Any:
     does scikit-learn if their names are numbers.
     """
     names = list(map(str, column_labels(X) or ())) if fitted else []
-    if not names or (positions := match_names(names, fitted, set(), "X")) is None:
+    if not names:
+        return X
+    positions = match_names(
+        names, fitted, optional=set(), name="X", estimator="ROCModelSelector"
+    )
+    if positions is None:
         return X
     return X.select(positions) if _is_arrow(X) else getattr(X, "iloc", X)[:, positions]
 

@@ -148,6 +148,8 @@ def as_column(values: Any, name: Any = None, owner: str = "X") -> Column | None:
             whole = values.fill_null(0).to_numpy(zero_copy_only=False)
             is_null = values.is_null().to_numpy(zero_copy_only=False)
             return Column(_with_gaps(whole, is_null), name, owner)
+        if arrow.types.is_nested(values.type):  # pandas cannot convert them all
+            return Column(np.fromiter(values.to_pylist(), object), name, owner)
         is_category = arrow.types.is_dictionary(values.type) and len(values)
         values = _from_dictionary(values) if is_category else values.to_pandas()
     if isinstance(values, pd.Series | pd.Index):

@@ -20,7 +20,7 @@ from .readers.base import FEW_VALUES, Ignored, Reader, Unreadable, sample_of
 from .readers.category import Category, Ranks
 from .readers.date import Date
 from .readers.number import Number
-from .readers.quantities import are_labels, are_measured
+from .readers.quantities import are_labels, are_measured, has_measurements
 from .readers.text import Text
 from .readers.words import words
 from .schema import PLAIN, Schema
@@ -44,10 +44,12 @@ def learn_schema(
     monotonic_cst: Any = None,
     *,
     keep_numbers: bool = False,
+    estimator: str = "AUCMLPClassifier",
 ) -> Schema:
     """Learn how to read each column. One error lists all that cannot be read.
 
     With `keep_numbers`, no column of a numeric type is ignored unless declared so.
+    `estimator` is the name that later messages give to the fitted model.
     """
     frame = as_frame(X)
     if frame is not None:
@@ -61,7 +63,7 @@ def learn_schema(
     _warn_of_identifiers(schema)
     if frame is not None:
         _warn_of_rare_codes(schema, frame)
-    return schema
+    return replace(schema, estimator=estimator)
 
 
 def detect_schema(
@@ -229,6 +231,10 @@ def _reader_of_words(column: Column, target: Target | None) -> Reader:
     if text := Text.learn(column, groups):
         has_key = text.number and _identifies(text.number, column, target)
         return replace(text, number=None) if has_key else text
+    if has_measurements(column):
+        number = Number.learn_with_marks(column, groups)
+        assert number is not None  # it has just been seen to hold numbers
+        return number
     if reason := identifiers.distinct_text(codes):
         return Ignored(reason)
     category = Category.learn(column, groups)

@@ -8,8 +8,6 @@ from .._utils.caller import warn_caller
 from .._utils.spelling import canonical, listed, means_missing, plain
 from .frames import Frame
 
-ESTIMATOR = "AUCMLPClassifier"  # as scikit-learn's wording names it
-
 # What pandas and Polars call a column whose header cell is empty.
 _UNNAMED = re.compile(r"Unnamed: \d+|_duplicated_\d+|")
 
@@ -27,12 +25,18 @@ def are_strings(names: list[Any] | None) -> bool:
 
 
 def match_names(
-    names: list[Any] | None, fitted: list[Any] | None, optional: set[int], name: str
+    names: list[Any] | None,
+    fitted: list[Any] | None,
+    *,
+    optional: set[int],
+    name: str,
+    estimator: str,
 ) -> list[int] | None:
     """Return the position in `names` of each column of fit.
 
     An `optional` column that is absent gets -1. A result of None means that the columns
-    are to be taken by position. `name` is what messages call the frame.
+    are to be taken by position. Messages call the frame `name`, and the fitted model
+    `estimator`.
     """
     if names == fitted:
         return None
@@ -50,10 +54,12 @@ def match_names(
             raise ValueError(_mismatch(names, fitted, [fitted[j] for j in absent]))
     # scikit-learn's checks look for the first two of these messages.
     if are_strings(names):
-        differs = f"has feature names, but {ESTIMATOR} was fitted without feature names"
+        differs = f"has feature names, but {estimator} was fitted without feature names"
     elif are_strings(fitted):
-        differs = f"does not have valid feature names, but {ESTIMATOR} was fitted with "
-        differs += "feature names"
+        differs = (
+            f"does not have valid feature names, but {estimator} was fitted with "
+            "feature names"
+        )
     elif names and fitted:
         differs = f"has the columns {listed(names)}, but fit had {listed(fitted)}"
     else:

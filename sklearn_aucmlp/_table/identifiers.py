@@ -39,8 +39,18 @@ EXACT = 2.0**53  # From here on, floats cannot tell whole numbers apart.
 # These match a header in lower case, with spaces between its words.
 _ID = re.compile(r"id\b.*|.*\b(?:id|key)(?: \d+)?")
 _NUMBERED = re.compile(
-    r".*(?:\b(?:no|nr|n°|nº|num)|num[bm]?[eé]ro?|#|№)|(?:nr|n°|nº|num[eé]ro) .*"
-    r"|unnamed 0|index|"
+    r"""
+    # "patient no", "Kundennummer" or "订单编号"
+      .*(?: \b(?:no|nr|nbr|n°|nº|num|idx|serial|mrn) | n[uú]m[bm]?[eé]ro? | [#№]
+          | 编号 | 編號 | 序号 | 番号 | 번호 )
+    # "n° dossier", but not "nr of units"
+    | (?:nr|n°|nº|n[uú]m[eé]ro|номер) (?:[ ](?!of\b).*)?
+    # "sk id curr", and "patientid" but not "lipid" or "prepaid"
+    | .*\bid\b.* | .*\w{4}(?<![aou])id
+    # what pandas and Polars call a saved index
+    | unnamed[ ]0 | index |
+    """,
+    re.VERBOSE,
 )
 
 ROW_NUMBER = "a row number or an identifier"

@@ -13,8 +13,12 @@ def schema_from_4(schema: dict[str, Any]) -> dict[str, Any]:
     members and histograms refer to them by number.
     """
     readers = {j: _reader_from_4(each) for j, each in schema["readers"].items()}
-    # A column of plain numbers has no reader, but may later arrive as text.
-    return schema | {"readers": readers, "plain": {"reader": "NumberOf4"}}
+    return schema | {
+        "readers": readers,
+        # A column of plain numbers has no reader, but may later arrive as text.
+        "plain": {"reader": "NumberOf4"},
+        "estimator": "AUCMLPClassifier",
+    }
 
 
 def _reader_from_4(state: dict[str, Any]) -> dict[str, Any]:

@@ -42,6 +42,7 @@ class Schema:
     readers: dict[int, Reader] = field(default_factory=dict)
     pairs: list[Pair] = field(default_factory=list)
     plain: Reader = PLAIN  # which differs in a model of an older format
+    estimator: str = "the model"  # what messages call the schema's owner
 
     def reader(self, position: int) -> Reader:
         return self.readers.get(position, self.plain)
@@ -264,18 +265,18 @@ class Schema:
             "readers": {j: reader_state(each) for j, each in self.readers.items()},
             "pairs": list(map(tuple, self.pairs)),
             "plain": reader_state(self.plain),
+            "estimator": self.estimator,
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        readers = {j: saved_reader(each) for j, each in state["readers"].items()}
-        pairs = [Pair(*pair) for pair in state["pairs"]]
         return cls(
-            state["n_columns"],
-            state["names"],
-            readers,
-            pairs,
-            saved_reader(state["plain"]),
+            n_columns=state["n_columns"],
+            names=state["names"],
+            readers={j: saved_reader(each) for j, each in state["readers"].items()},
+            pairs=[Pair(*pair) for pair in state["pairs"]],
+            plain=saved_reader(state["plain"]),
+            estimator=state["estimator"],
         )
 
     def _match(
@@ -284,10 +285,16 @@ class Schema:
         """Return where `X` has each column of fit, or None if they are in place."""
         if names == self.names and width == self.n_columns:
             return None
-        places = header.match_names(names, self.names, set(self.of_type(Ignored)), name)
+        places = header.match_names(
+            names,
+            self.names,
+            optional=set(self.of_type(Ignored)),
+            name=name,
+            estimator=self.estimator,
+        )
         if places is None and width != self.n_columns:
             raise ValueError(
-                f"{name} has {width} features, but {header.ESTIMATOR} is expecting "
+                f"{name} has {width} features, but {self.estimator} is expecting "
                 f"{self.n_columns} features as input."
             )
         return places

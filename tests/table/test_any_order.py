@@ -122,7 +122,18 @@ def types(name, cells, y=None, groups=None):
 
 
 @pytest.mark.parametrize(
-    "name", ["income", "amount paid", "uric_acid", "Number of cells", "price index", 3]
+    "name",
+    [
+        "income",
+        "amount paid",
+        "uric_acid",
+        "Number of cells",
+        "price index",
+        3,
+        "lipid",
+        "prepaid",
+        "Nr of units",
+    ],
 )
 def test_a_sorted_measurement_is_kept(name):
     income = np.sort(rng.choice(100_000, 300, replace=False))
@@ -133,8 +144,25 @@ def test_a_sorted_measurement_is_kept(name):
 @pytest.mark.parametrize(
     "name",
     [
-        *("id", "ID", "patient_no", "Lead Number", "Unnamed: 0", "CustomerId"),
-        *("Order #", "Kundennummer", "Nr.", "N° dossier", "id_cliente", "index"),
+        "id",
+        "ID",
+        "patient_no",
+        "Lead Number",
+        "Unnamed: 0",
+        "CustomerId",
+        "Order #",
+        "Kundennummer",
+        "Nr.",
+        "N° dossier",
+        "id_cliente",
+        "index",
+        "PATIENTID",
+        "SK_ID_CURR",
+        "patient_nbr",
+        "MRN",
+        "Número",
+        "номер заказа",
+        "订单编号",
     ],
 )
 def test_a_header_tells_a_sparse_key(name):

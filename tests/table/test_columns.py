@@ -17,6 +17,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.model_selection import KFold
 
+from sklearn_aucmlp import AUCMLPClassifier, ScorecardClassifier
 from sklearn_aucmlp._table.detection import learn_schema
 from sklearn_aucmlp._table.schema import Schema
 
@@ -385,3 +386,19 @@ def test_a_float32_table_is_not_copied(convert):
         assert tracemalloc.get_traced_memory()[1] < numbers.nbytes / 10
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("estimator", [AUCMLPClassifier, ScorecardClassifier])
+def test_messages_name_the_estimator_that_was_fitted(estimator):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    model = pickle.loads(pickle.dumps(estimator().fit(X, X[:, 0] > 0)))
+    with pytest.raises(ValueError, match=f"but {estimator.__name__} is expecting 2"):
+        model.predict(X[:, :1])
+    with pytest.warns(UserWarning, match=f"but {estimator.__name__} was fitted"):
+        model.predict(pd.DataFrame(X, columns=["a", "b"]))
+
+
+def test_arrow_lists_of_views_are_refused_by_name():
+    tags = pa.array([["a"], ["b"]] * 10, pa.list_(pa.string_view()))
+    with pytest.raises(ValueError, match="'tags' of X holds lists"):
+        AUCMLPClassifier().fit(pa.table({"tags": tags}), [0, 1] * 10)

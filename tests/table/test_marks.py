@@ -47,6 +47,7 @@ def numbers(cells, later=None):
         (["kr 640.67", "kr -3.50", "-kr 7.25"], [640.67, -3.5, -7.25]),
         (["640,67 zł", "1 200,50 zł"], [640.67, 1200.5]),
         (["R640.67", "R12.50", "R7.25"], [640.67, 12.5, 7.25]),
+        (["636,961원", "12,500원"], [636_961, 12_500]),
         (["Rs. 1,20,000", "Rs. 500"], [120_000, 500]),
         (["CHF 1'200.50", "CHF 5.-"], [1200.5, 5]),
         (["Rp5.732.655", "Rp12.000", "Rp950"], [5_732_655, 12_000, 950]),
@@ -87,6 +88,7 @@ def test_one_number(cells, expected):
         (["43,85; -1,38", "-3,5; 100,25"], [[43.85, -3.5], [-1.38, 100.25]]),
         (["POINT (-1.38 43.85)", "POINT (2.5 -7.1)"], [[-1.38, 2.5], [43.85, -7.1]]),
         (["12x30x45 cm", "10x20x5 cm"], [[12, 10], [30, 20], [45, 5]]),
+        (["19 3/8", "2 1/4"], [[19, 2], [3, 1], [8, 4]]),
         (["5.2 ± 0.3", "6.1 ± 0.25"], [[5.2, 6.1], [0.3, 0.25]]),
     ],
 )
@@ -107,6 +109,22 @@ def test_digits_of_a_reference_are_no_weight():
     assert_array_equal(numbers(weights)[0][-3:], [3985, nan, nan])
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        lambda rng: f"E{rng.integers(999)}",
+        lambda rng: "".join(rng.choice(list("abcdefgh"), 6)),
+        lambda rng: " ".join(rng.choice(WEEKDAYS, 4)),
+    ],
+    ids=["codes", "words", "sentences"],
+)
+def test_measurements_are_used_among_many_distinct_other_cells(other):
+    rng = np.random.default_rng(0)
+    values = rng.uniform(1, 500, 150).round(2).tolist()
+    cells = [*map(str, values), *(other(rng) for _ in range(350))]
+    assert values in [feature[:150] for feature in numbers(cells)]
+
+
 def test_many_thousands_beside_hundreds_are_not_ambiguous():
     amounts = list(range(700, 3000, 70))
     assert numbers([f"{each:,}" for each in amounts]) == [amounts]
@@ -118,7 +136,18 @@ def test_a_multiplier_counts_after_a_fit_on_plain_numbers():
 
 
 @pytest.mark.parametrize(
-    "cell", ["0.5%", "5‰", "1.2 million", "$1.2m", "12万", "640.67 CR", "160 lb", "1-2"]
+    "cell",
+    [
+        "0.5%",
+        "5‰",
+        "1.2 million",
+        "$1.2m",
+        "12万",
+        "640.67 CR",
+        "Dr 5.00",
+        "160 lb",
+        "1-2",
+    ],
 )
 def test_a_unit_that_fit_did_not_have_is_told(cell):
     with pytest.warns(UserWarning, match="no unit in fit|count as missing"):
@@ -165,6 +194,7 @@ SPELLINGS = {
     "quarters": lambda v, r: f"Q{r.integers(1, 5)} {1940 + 80 * v:.0f}",
     "salaries": lambda v, r: f"${40 + 99 * v:.0f}k-${50 + 99 * v + r.integers(9):.0f}k",
     "crowns": lambda v, r: f"kr {v * 50_000:.0f}",
+    "rupees": lambda v, r: f"Rs.{v * 50_000:.0f}",
     "currencies": lambda v, r: f"{v * 999:.2f} {r.choice(CURRENCIES)}",
     "places": lambda v, r: f"{r.uniform(43, 50):.4f}, {v * 6 - 3:.4f}",
     "heights": lambda v, r: (

@@ -34,7 +34,7 @@ LONG_SPAN = 12 * YEAR
 
 _DIGIT = re.compile(r"\d")
 _BARE_NUMBER = re.compile(r"\d*\.?\d*")
-_FINER_THAN_MICROSECONDS = re.compile(r"(?<=:\d\d\.\d{6})\d+")
+_FINER_THAN_MICROSECONDS = re.compile(r"(?<=[:.]\d\d\.\d{6})\d+")
 _FAR_YEAR = re.compile(r"(?<!\d)(?!1[7-9]|2[01])\d{4}")
 
 

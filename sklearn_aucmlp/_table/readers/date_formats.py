@@ -19,7 +19,7 @@ _ZEROS = str.maketrans("123456789", "0" * 9)
 # These patterns match a `shape`, in which every digit is a zero.
 _TIME = re.compile(
     r"""(?<!0) 00? :00 (?::00(?:[.,]0+)?)? (?![:0]) (?:[ ]?[ap]m\b)?
-      | (?<=0[ t]) 00? [.h]00 (?:\.00)? (?:[ ]?[ap]m)? $
+      | (?<=0[ t]) 00? [.h]00 (?:\.00(?:\.0+)?)? (?:[ ]?[ap]m)? $
       | (?<![0.]) 00? (?:\.00)? [ ]?[ap]m $
       | (?<=0{8}[t_ ]) 0000(?:00)? $
     """,
@@ -27,6 +27,8 @@ _TIME = re.compile(
 )
 _TOKEN = re.compile(r"0+|[^\W\d_]+|.")
 _JOINING = re.compile(r"[-/.,:'_ ]|t|at|of", re.IGNORECASE)
+# Three short numbers are a date if one sign joins them, unlike "19 3/8" or "1,2,3".
+_EVENLY_JOINED = re.compile(r"0([^0,]+)0+\1'?0")
 _FIELD = re.compile(r"%[dmyY]")
 
 
@@ -111,7 +113,7 @@ def _numbered_fields(widths: list[int], order: str, shape: str) -> list[str]:
             return ["%m", "%Y"]
         case [1 | 2, 1 | 2, 4] if order != "ymd":
             return [f"%{order[0]}", f"%{order[1]}", "%Y"]
-        case [1 | 2, 1 | 2, 1 | 2] if "," not in shape.partition("\0")[0].rstrip(", "):
+        case [1 | 2, 1 | 2, 1 | 2] if _EVENLY_JOINED.search(shape):
             return [f"%{letter}" for letter in order]
     return []
 

@@ -22,7 +22,10 @@ EXACT = "="  # stands for no bound in a mark
 ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth"
 
 _MONEY = re.compile(r"[^\W\d_]{0,3}[^\w\s]")  # if the last character is a currency's
-_CURRENCY_FIRST = re.compile(r"[-(\s]*[^\W\d_]{2,3}\.?[-(\s]*\d[\d.,')\s]*")
+# A currency's letters, as in "USD 70". The credit or debit of "CR 70" is a sign.
+_CURRENCY_FIRST = re.compile(
+    r"[-(\s]*(?![cd]r)[^\W\d_]{2,3}\.?[-(\s]*\d[\d.,')\s]*", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -59,9 +62,16 @@ class Number(Reader):
             return cls()
         if column.kind == "duration":
             return cls(notation=Notation(clock=1 / 24), unit=DAYS)
-        if not (is_declared or are_quantities(column)):
-            return None
-        reader = cls.learn_numbers(column, "." if is_declared else None, MIN_SHARE)
+        if is_declared:
+            return cls.learn_with_marks(column, groups, decimal=".")
+        return cls.learn_with_marks(column, groups) if are_quantities(column) else None
+
+    @classmethod
+    def learn_with_marks(
+        cls, column: Column, groups: Array | None, decimal: str | None = None
+    ) -> Self | None:
+        """Accept any text with a number. `decimal` is the separator, if it is known."""
+        reader = cls.learn_numbers(column, decimal, MIN_SHARE)
         if reader is None:
             return None
         cells = reader._cells(column)

@@ -13,7 +13,7 @@ import numpy as np
 from ..._utils.typing import Array
 from ..columns import Column
 from .base import FEW_VALUES, MIN_DISTINCT, MIN_PEOPLE, sample_of, sampled_places
-from .cells import BARE, MAX_LENGTH, Cell, has_currency, split_cell
+from .cells import BARE, MAX_LENGTH, Cell, has_currency, parse, split_cell
 from .notation import learn_notation
 
 # This many units must cover half of a column: enough for the names of the months. With
@@ -21,6 +21,7 @@ from .notation import learn_notation
 MAX_UNITS = 15
 MIN_CELLS_PER_UNIT = 3
 MAX_CODES = 0.01  # the share of distinct cells that may be codes among quantities
+MIN_MEASURED = 0.1  # the share of distinct cells that shows numbers to be no accident
 
 # A cell with a currency or a year, such as "USD100" or "FY2019", is no code or label.
 _NO_CODE = (
@@ -30,8 +31,8 @@ _NO_CODE = (
 _LETTER = "[A-Za-zÀ-ÖØ-öø-\u052f]"  # of the alphabets in which codes are written
 _CODE = re.compile(
     rf"""
-    # V57, FPQ-12766 or 127-KE-T01, but not the month mai-21
-    {_NO_CODE} (?!\w[a-zà-ÿ]{{2,}}-\d\d$)
+    # V57, FPQ-12766 or 127-KE-T01, but not the month mai-21 or the price Rs.500
+    {_NO_CODE} (?!\w[a-zà-ÿ]{{2,}}-\d\d$) (?!\w[a-z]\.\d)
     (?: {_LETTER}+[-_\#/.]? | \S*[-_]{_LETTER}+ ) \d (?: [-\w./]*\d | \d*{_LETTER}* )
     # a masked postcode, 606xx, or a numbered level, 3_low
     | \d+[xX]+ | \d+_\S*
@@ -91,6 +92,30 @@ def are_measured(column: Column) -> bool:
         if has_currency("".join(around)) or _UNIT.search(" ".join(around[1:]))
     )
     return n_measured > forms.total() / 2
+
+
+def has_bare_numbers(column: Column) -> bool:
+    """Tell whether a good part of the distinct cells are just a number."""
+    return _is_a_good_part(_bare_numbers(column), column)
+
+
+def has_measurements(column: Column) -> bool:
+    """Tell whether mostly distinct cells include many fractions, as no key does."""
+    codes, values = column.factorized
+    if len(values) <= np.count_nonzero(codes >= 0) / 2:
+        return False
+    fractions = [number for number in _bare_numbers(column) if number % 1]
+    return _is_a_good_part(fractions, column)
+
+
+def _bare_numbers(column: Column) -> list[float]:
+    """Return the numbers that stand alone in a cell, in a sample of a column."""
+    cells = [parse(split_cell(value).with_point) for value in sample_of(column)]
+    return [cell.numbers[0] for cell in cells if cell.unit == BARE]
+
+
+def _is_a_good_part(found: list[float], column: Column) -> bool:
+    return len(found) > max(FEW_VALUES, MIN_MEASURED * len(sample_of(column)))
 
 
 def _few_are_amounts(cells: list[Cell], n_rows: Array, *, is_labelled: bool) -> bool:

@@ -9,7 +9,7 @@ from .cells import Split, Splits, split_cell
 MAX_TYPING_ERRORS = 0.02  # the share of cells with a misplaced separator
 
 # The currencies that are written with a decimal point. The Brazilian real is not.
-_HAS_DECIMAL_POINT = re.compile(r"(?<![Rr])\$|[£¥₹]")
+_HAS_DECIMAL_POINT = re.compile(r"(?<![Rr])\$|[£¥₹₩₦₱₪฿円元원]")
 _AS_READ_CSV_PARSES = re.compile(r"[\s<>=~+-]*\d+\.\d+\s*")
 _GROUP = re.compile(r"\d([.,])(\d{3})")
 

@@ -14,6 +14,7 @@ from .base import MIN_PEOPLE, Feature, Reader, sample_of
 from .category import Category
 from .cells import parse, split_cell
 from .number import ORDINALS, Number
+from .quantities import has_bare_numbers
 from .words import word_pattern, words
 
 # The first three limits were chosen on the raw tables of the benchmarks.
@@ -33,7 +34,8 @@ MIN_WITH_NUMBER = 0.5
 class Text(Reader):
     """A score from a cell's words, their count, and a category if cells repeat.
 
-    If most cells have numbers, as in "Château Margaux 2009", those are features too.
+    If most cells have numbers, as in "Château Margaux 2009", those are features too. So
+    they are if many cells are just a number, and the others say why there is none.
 
     The score is the sum of the words' weights, divided by the square root of their
     number. `learn` sees no labels, so it gives the words random weights, which serve
@@ -67,7 +69,8 @@ class Text(Reader):
         if not reader.weights:
             return None
         cells = [parse(split_cell(value).with_point) for value in sample]
-        if np.mean([bool(cell.numbers) for cell in cells]) < MIN_WITH_NUMBER:
+        share_with_number = np.mean([bool(cell.numbers) for cell in cells])
+        if share_with_number < MIN_WITH_NUMBER and not has_bare_numbers(column):
             return reader
         return replace(
             reader, number=Number.learn_numbers(column, ".", MIN_WITH_NUMBER)
