@@ -3,6 +3,7 @@ from .._utils.typing import Array
 class Lookup:
     def __init__(
         self,
+        *,
         first: Array,
         level: Array,
         gain: Array,

@@ -24,7 +24,7 @@ from .._table.schema import Schema
 from .._table.table import Table
 from .._utils.typing import Array, Arrays
 from ._columns import CLIP, describe, fit_curves, list_entries, locate
-from .inputs import Inputs, LookupInputs, input_means, raw_inputs
+from .inputs import Basis, Entries, Inputs, LookupInputs, input_means, raw_inputs
 
 SAMPLE_SIZE = 20_000  # rows for the scales and knots; quantiles are steady by then
 # A *far code* is a value such as 999999999 that stands for "unknown". In a sparse
@@ -64,13 +64,20 @@ class Encoder:
         dense = _dense_part(table.numbers, self.dense_columns)
         fraction: Array = np.empty((len(dense), len(self.curve_columns)), dtype)
         knot = np.empty(fraction.shape, np.uint8)
-        curves = self.curve_scaling, self.first_knot, self.knots
-        locate(dense, self.curve_columns, *curves, knot, fraction)
+        locate(
+            dense,
+            self.curve_columns,
+            self.curve_scaling,
+            self.first_knot,
+            self.knots,
+            knot,
+            fraction,
+        )
         entries = self._list_entries(dense, table.levels, dtype)
         if len(self.sparse_columns):
             entries = self._append_sparse(entries, table.numbers)
-        basis = self.first_knot, self.knots, self.gain, self.mean
-        return LookupInputs(basis, (knot, fraction), entries)
+        basis = Basis(self.first_knot, self.knots, self.gain, self.mean)
+        return LookupInputs(basis, knot, fraction, entries)
 
     def input_features(self, schema: Schema) -> Array:
         """Return the feature that each input comes from, in the shape (n_inputs,)."""
@@ -127,7 +134,7 @@ class Encoder:
                 own -= (shares / shares.sum() @ own[:, :n_known])[:, None]
             first += n_levels
 
-    def _list_entries(self, dense: Array, levels: Array, dtype: type) -> Arrays:
+    def _list_entries(self, dense: Array, levels: Array, dtype: type) -> Entries:
         """Return the flags and levels as the entries of `LookupInputs`.
 
         The kernel runs twice: first to count the entries, and then to fill them in.
@@ -141,9 +148,9 @@ class Encoder:
             list_entries(*arguments, start, index, value)
             index, value = np.empty(start[-1], np.int32), np.empty(start[-1], dtype)
             list_entries(*arguments, start, index, value)
-        return start, index, value
+        return Entries(start, index, value)
 
-    def _append_sparse(self, entries: Arrays, numbers: Any) -> Arrays:
+    def _append_sparse(self, entries: Entries, numbers: Any) -> Entries:
         """Add the mostly empty columns to the entries, and then their missing flags."""
         start, index, value = entries
         part = _sparse_part(numbers, self.sparse_columns)
@@ -156,7 +163,7 @@ class Encoder:
         shape = len(start) - 1, len(self.gain) - part.shape[1] - gaps.shape[1]
         head = sparse.csr_array((value, index, start), shape=shape)
         whole = sparse.hstack([head, part, gaps], format="csr")
-        return whole.indptr, whole.indices, whole.data
+        return Entries(whole.indptr, whole.indices, whole.data)
 
 
 def fit_encoder(

@@ -6,16 +6,33 @@ same methods for a plain matrix, which BLAS multiplies up to twice as fast.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from .._utils.typing import Array, Arrays
+from .._utils.typing import Array
 from ._first_layer import Lookup
 
 CACHE_LINE = 64  # bytes, on x86-64 and most arm64 processors
 ROWS_PER_SUM = 4096  # Longer sums in float32 would lose too many digits.
+
+
+class Basis(NamedTuple):
+    """What the inputs mean. The fields are those of the encoder."""
+
+    first_knot: Array  # (n_curves + 1,)
+    knots: Array  # (n_knots,)
+    gain: Array  # (n_inputs,)
+    mean: Array  # (n_inputs,)
+
+
+class Entries(NamedTuple):
+    """The inputs that are no curves, stored like the values of a CSR matrix."""
+
+    start: Array  # (n_rows + 1,): where each row's entries start
+    input: Array  # (n_entries,)
+    value: Array  # (n_entries,)
 
 
 class LookupInputs:
@@ -23,28 +40,29 @@ class LookupInputs:
 
     Weights are passed in the shape (n_networks, n_weights). A network's weights start
     with its first layer, of shape (n_inputs + 1, n_units) and with the bias last. The
-    inputs are curves, as `encoder` describes them, and then *entries*, which are stored
-    like the values of a CSR matrix.
+    inputs are curves, as `encoder` describes them, and then entries.
 
     Parameters
     ----------
-    basis : tuple of ndarray
-        The encoder's ``first_knot``, ``knots``, ``gain`` and ``mean``.
-    curves : two ndarrays of shape (n_rows, n_curves)
+    basis : Basis
+    knot, fraction : ndarray of shape (n_rows, n_curves)
         The knot below each value, and the fraction of the way to the next knot.
-    entries : three ndarrays
-        Where each row's entries start, of shape (n_rows + 1,), and then the input and
-        the value of each entry, of shape (n_entries,).
+    entries : Entries
     """
 
-    def __init__(self, basis: Arrays, curves: Arrays, entries: Arrays) -> None:
-        start, index, self.value = entries
-        self.basis, (self.knot, self.fraction) = basis, curves
-        self.start = np.ascontiguousarray(start, np.int64)
-        self.index = np.ascontiguousarray(index, np.int32)
-        self.n_rows, self.n_inputs = len(self.fraction), len(basis[-1])
+    def __init__(
+        self, basis: Basis, knot: Array, fraction: Array, entries: Entries
+    ) -> None:
+        self.basis = basis
+        self.knot = knot
+        self.fraction = fraction
+        self.start = np.ascontiguousarray(entries.start, np.int64)
+        self.index = np.ascontiguousarray(entries.input, np.int32)
+        self.value = entries.value
+        self.n_rows, n_curves = fraction.shape
+        self.n_inputs = len(basis.mean)
         # The multiplications for one row and one unit.
-        self.terms_per_row = 2 * self.fraction.shape[1] + len(index) / self.n_rows
+        self.terms_per_row = 2 * n_curves + len(self.index) / self.n_rows
         self._lookups: dict[int, Lookup] = {}
 
     def tables(self, weights: Array, width: int) -> Array:
@@ -93,10 +111,17 @@ class LookupInputs:
     def _lookup(self, like: Array) -> Lookup:
         """Return the rows in the precision of `like`, which copies them if need be."""
         if like.itemsize not in self._lookups:
-            fraction = np.ascontiguousarray(self.fraction, like.dtype)
-            value = np.ascontiguousarray(self.value, like.dtype)
-            arrays = *self.basis, self.knot, fraction, self.start, self.index, value
-            self._lookups[like.itemsize] = Lookup(*arrays)
+            self._lookups[like.itemsize] = Lookup(
+                first=self.basis.first_knot,
+                level=self.basis.knots,
+                gain=self.basis.gain,
+                mean=self.basis.mean,
+                knot=self.knot,
+                fraction=np.ascontiguousarray(self.fraction, like.dtype),
+                start=self.start,
+                index=self.index,
+                value=np.ascontiguousarray(self.value, like.dtype),
+            )
         return self._lookups[like.itemsize]
 
 
@@ -148,7 +173,8 @@ def input_means(inputs: Inputs, shares: Array) -> Array:
 
     `shares` has the shape (n_lists, n_rows), and each list of them sums to 1.
     """
-    n_lists, rows = len(shares), np.arange(inputs.n_rows)
+    n_lists = len(shares)
+    rows = np.arange(inputs.n_rows)
     means = np.zeros((n_lists, inputs.n_inputs))
     for start in range(0, inputs.n_rows, ROWS_PER_SUM):
         run = slice(start, start + ROWS_PER_SUM)
@@ -172,6 +198,15 @@ def raw_inputs(numbers: Any, dtype: type) -> Inputs:
     if not sparse.issparse(numbers):
         return DenseInputs(numbers)
     n_rows, n_inputs = numbers.shape
-    basis = np.zeros(1, np.int32), np.empty(0), np.ones(n_inputs), np.zeros(n_inputs)
-    no_curves = np.empty((n_rows, 0), np.uint8), np.empty((n_rows, 0), dtype)
-    return LookupInputs(basis, no_curves, (numbers.indptr, numbers.indices, values))
+    no_curves = Basis(
+        first_knot=np.zeros(1, np.int32),
+        knots=np.empty(0),
+        gain=np.ones(n_inputs),
+        mean=np.zeros(n_inputs),
+    )
+    return LookupInputs(
+        basis=no_curves,
+        knot=np.empty((n_rows, 0), np.uint8),
+        fraction=np.empty((n_rows, 0), dtype),
+        entries=Entries(numbers.indptr, numbers.indices, values),
+    )

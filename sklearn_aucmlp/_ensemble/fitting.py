@@ -91,7 +91,8 @@ def fit_member(
         start = parametrisation.start(network.initial_weights(recipe.n_networks, rng))
     alpha = recipe.alpha_for(n_rows, inputs.n_inputs)
     decay = parametrisation.decay_rates(alpha / n_rows)
-    weight, undersampler = target.weight_or_ones, None
+    weight = np.ascontiguousarray(target.weight_or_ones, np.float64)
+    undersampler = None
     if n_rows < inputs.n_rows:
         undersampler = Undersampler(target.positive, n_rows, rng)
         weight = undersampler.weights(weight)

@@ -81,7 +81,7 @@ class NetworkExplainer(Explainer):
         # Every row has a term for each curve and category, so the reference's term can
         # be subtracted in the table itself.
         always = np.isin(self._columns, self._schema.categorical)
-        always[: inputs.basis[0][-1]] = True
+        always[: inputs.basis.first_knot[-1]] = True
         _, place, terms = self._reference_terms(always, weights)
         table[:-1][always] -= terms[place]
         # A flag or a sparse column has no term in a row where it is 0, though the
@@ -114,7 +114,8 @@ class NetworkExplainer(Explainer):
         self, inputs: LookupInputs, runs: list[slice]
     ) -> Iterator[Entries]:
         """Yield the contributions of the curves, the offsets and the entries."""
-        rows, first = np.arange(inputs.n_rows), inputs.basis[0]
+        rows = np.arange(inputs.n_rows)
+        first = inputs.basis.first_knot
         fraction, value = inputs.fraction, np.asarray(inputs.value, float)
         of_curves, of_entries = np.empty(fraction.shape), np.empty(value.shape)
         of_offsets = np.empty((len(rows), len(self._offsets)))

@@ -9,7 +9,15 @@ from cython cimport floating
 
 from .._utils._wide cimport wide
 from .._utils._buffers cimport Strided, at, by_network
-from .._utils._lanes cimport add_scaled, dot
+from .._utils._lanes cimport (
+    MAX_LANES,
+    add_product,
+    add_scaled,
+    dot,
+    keep_where_positive,
+    set_scaled,
+    set_zero,
+)
 
 
 cdef enum Activation:
@@ -78,16 +86,45 @@ cdef Shape measure(hidden, weights, outputs) except *:
 cdef wide forward(
     Shape shape, Strided hidden, Strided weights, floating* output
 ) noexcept nogil:
-    cdef Py_ssize_t o, k, i, width = shape.width
+    cdef Py_ssize_t o, k
     cdef const floating* layer
-    cdef const floating* row
+    cdef const floating* rows
     for o in range(shape.n_outputs):
         for k in range(shape.n_networks):
-            layer = <floating*>at(weights, k) + shape.start + o * (width + 1)
-            row = <floating*>at(hidden, k)
-            for i in range(shape.n_rows):
-                output[i] = layer[width] + dot(row + i * width, layer, width)
+            layer = <floating*>at(weights, k) + shape.start + o * (shape.width + 1)
+            rows = <floating*>at(hidden, k)
+            # A constant width unrolls the loops.
+            if shape.width == 16:
+                read_rows(shape.n_rows, rows, layer, output, 16)
+            elif shape.width == 8:
+                read_rows(shape.n_rows, rows, layer, output, 8)
+            else:
+                read_rows(shape.n_rows, rows, layer, output, shape.width)
             output += shape.n_rows
+
+
+cdef inline void read_rows(
+    Py_ssize_t n_rows,
+    const floating* rows,
+    const floating* layer,
+    floating* output,
+    Py_ssize_t width,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n_rows):
+        output[i] = layer[width] + dot(rows + i * width, layer, width)
+
+
+cdef struct Neuron:
+    # One output of one network.
+    Py_ssize_t n_rows
+    Py_ssize_t width
+    Activation kind
+    bint is_first  # Later outputs add to the `delta` of the first.
+    const void* hidden
+    const void* weights
+    void* gradient
+    void* delta
 
 
 cdef wide backward(
@@ -100,55 +137,78 @@ cdef wide backward(
     Strided delta,
 ) noexcept nogil:
     cdef Py_ssize_t o, k, start
+    cdef Neuron neuron
     for o in range(shape.n_outputs):
         start = shape.start + o * (shape.width + 1)
         for k in range(shape.n_networks):
-            back_rows(
-                shape,
-                <floating*>at(hidden, k),
-                <floating*>at(weights, k) + start,
-                signal,
-                kind,
-                o > 0,
-                <floating*>at(gradient, k) + start,
-                <floating*>at(delta, k),
+            neuron = Neuron(
+                n_rows=shape.n_rows,
+                width=shape.width,
+                kind=kind,
+                is_first=o == 0,
+                hidden=at(hidden, k),
+                weights=<floating*>at(weights, k) + start,
+                gradient=<floating*>at(gradient, k) + start,
+                delta=at(delta, k),
             )
+            back_neuron(neuron, signal)
             signal += shape.n_rows
 
 
-cdef inline floating through(floating delta, floating h, Activation kind) noexcept nogil:
-    """Take `delta` back through an activation whose output was `h`."""
-    if kind == RELU:
-        return delta if h > 0 else 0
-    return delta * (<floating>1 - h) * (<floating>1 + h if kind == TANH else h)
+cdef inline void back_neuron(Neuron neuron, const floating* signal) noexcept nogil:
+    cdef Py_ssize_t i, u = 0
+    cdef floating total = 0
+    while neuron.width - u >= MAX_LANES:
+        back_block(neuron, signal, u, MAX_LANES)
+        u += MAX_LANES
+    if neuron.width - u >= 8:
+        back_block(neuron, signal, u, 8)
+        u += 8
+    for u in range(u, neuron.width):
+        back_block(neuron, signal, u, 1)
+    for i in range(neuron.n_rows):
+        total += signal[i]
+    (<floating*>neuron.gradient)[neuron.width] += total
 
 
-cdef inline void back_rows(
-    Shape shape,
-    const floating* row,
-    const floating* weights,
-    const floating* signal,
-    Activation kind,
-    bint accumulate,
-    floating* gradient,
-    floating* delta,
+cdef inline void back_block(
+    Neuron neuron, const floating* signal, Py_ssize_t first, size_t lanes
 ) noexcept nogil:
-    """Back-propagate one output of one network. Later outputs `accumulate` in `delta`."""
-    cdef Py_ssize_t i, u, width = shape.width
-    cdef floating error, total = 0
-    for i in range(shape.n_rows):
-        error = signal[i]
-        total += error
-        add_scaled(gradient, error, row, width)
-        if accumulate:
-            for u in range(width):
-                delta[u] += through(error * weights[u], row[u], kind)
-        elif kind == RELU:  # The usual case gets a loop of its own, which vectorises.
-            for u in range(width):
-                delta[u] = error * weights[u] if row[u] > 0 else 0
-        else:
-            for u in range(width):
-                delta[u] = through(error * weights[u], row[u], kind)
-        row += width
-        delta += width
-    gradient[width] += total
+    """Back-propagate through the hidden units from `first` on, in registers."""
+    cdef floating weights[MAX_LANES]
+    cdef floating total[MAX_LANES]
+    cdef floating change[MAX_LANES]
+    cdef const floating* row = <const floating*>neuron.hidden + first
+    cdef floating* delta = <floating*>neuron.delta + first
+    cdef floating one = 1
+    cdef Py_ssize_t i
+    set_scaled(&weights[0], one, <const floating*>neuron.weights + first, lanes)
+    set_zero(&total[0], lanes)
+    for i in range(neuron.n_rows):
+        add_scaled(&total[0], signal[i], row, lanes)
+        set_scaled(&change[0], signal[i], &weights[0], lanes)
+        through(neuron.kind, row, &change[0], lanes)
+        if not neuron.is_first:
+            add_scaled(&change[0], one, delta, lanes)
+        set_scaled(delta, one, &change[0], lanes)
+        row += neuron.width
+        delta += neuron.width
+    add_scaled(<floating*>neuron.gradient + first, one, &total[0], lanes)
+
+
+cdef inline void through(
+    Activation kind, const floating* h, floating* change, size_t lanes
+) noexcept nogil:
+    """Take `change` back through an activation whose outputs were `h`."""
+    cdef floating product[MAX_LANES]
+    cdef floating one = 1
+    if kind == RELU:
+        keep_where_positive(change, h, lanes)
+        return
+    # The derivative of tanh is 1 - h * h, and that of the logistic function h - h * h.
+    set_zero(&product[0], lanes)
+    add_product(&product[0], change, h, lanes)
+    if kind == LOGISTIC:
+        set_scaled(change, one, &product[0], lanes)
+    set_scaled(&product[0], -one, &product[0], lanes)
+    add_product(change, &product[0], h, lanes)

@@ -9,8 +9,9 @@ memory.
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property, lru_cache, partial
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from .._utils.typing import Array, Mask
 from ..losses import Loss
 from ..losses._base import as_float, check_result
 from ..solvers._base import BatchSize
+from ._row_weights import fill_row_weights
 from .batches import Undersampler, auto_batch_size, count_subsets, stratified_batches
 from .folds import Folds
 from .network import ForwardPass, Network
@@ -31,8 +33,12 @@ MIN_WORK_PER_THREAD = 2**22
 WORK_PER_UNIT = 8
 N_DROPOUT_MASKS = 8  # for solvers without batches; see `whole_objective`
 
-# A slice of an objective's rows, and their dropout mask (n_networks, n_columns) if any.
-Block = tuple[slice, Array | None]
+
+class Block(NamedTuple):
+    """Some of an objective's rows, which share a dropout mask."""
+
+    span: slice
+    mask_number: int
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,22 @@ class Problem:
     undersampler: Undersampler | None
     map: Callable[..., Iterable[Any]]  # the built-in map, or a thread pool's
 
+    def row_weights(self, rows: Array) -> Array:
+        """Return the weights that a loss gets for a batch, as (n_networks, n_rows)."""
+        result = np.empty((self.folds.n_networks, rows.shape[1]))
+        fill_row_weights(
+            sample_weight=self.weight,
+            fold_of_row=self.folds.of_row,
+            held_out_by=self._held_out_by,
+            rows=rows,
+            result=result,
+        )
+        return result
+
+    @cached_property
+    def _held_out_by(self) -> Array:
+        return self.folds.held_out_by
+
 
 def whole_objective(problem: Problem, rng: np.random.Generator) -> "NetworkObjective":
     """Return the objective of all rows.
@@ -58,7 +80,8 @@ def whole_objective(problem: Problem, rng: np.random.Generator) -> "NetworkObjec
     needs a function that stays the same. So here the rows are split at random among a
     few masks, which hold for the whole fit.
     """
-    n_rows, parametrisation = len(problem.positive), problem.parametrisation
+    n_rows = len(problem.positive)
+    parametrisation = problem.parametrisation
     if not parametrisation.dropout:
         return NetworkObjective(problem, np.arange(n_rows)[None], [None])
     masks = [parametrisation.draw_dropout_mask(rng) for _ in range(N_DROPOUT_MASKS)]
@@ -82,19 +105,23 @@ class NetworkObjective:
     problem: Problem
     rows: Array
     masks: list[Array | None]
+    # These are the labels and the weights that a loss gets. They are worked out at the
+    # first use, so that the batches of an epoch take little memory.
+    _labels: tuple[Mask, Array] | None = None
     # The training loop asks for the value at some parameters, and a full-batch solver
     # then asks for the gradient at the same ones. Caching that forward pass, with the
     # parameters' bytes as its key, saves one pass in each epoch of a small table.
     _last_pass: tuple[bytes, ForwardPass] | None = None
 
     def value(self, weights: Array) -> Array:
-        parameters, method = self._flatten(weights).copy(), self.problem.loss.value
+        parameters = self._flatten(weights).copy()
 
         def value_of(part: slice) -> Array:
             first, outputs = self._run(parameters, part)
-            if first.outputs.shape[1:] == (len(parameters), len(self._y)):
+            if first.outputs.shape[1:] == (len(parameters), self.rows.shape[1]):
                 self._last_pass = parameters.tobytes(), first
-            value = method(outputs, self._y, _take_part(self._sample_weight, part))
+            method = self.problem.loss.value
+            value = self._apply(method, outputs, part)
             return check_result(method, value, outputs.shape[1:2])
 
         values = np.concatenate(self._map_parts(value_of, len(parameters)))
@@ -111,14 +138,14 @@ class NetworkObjective:
     def batches(
         self, size: BatchSize, rng: np.random.Generator
     ) -> list["NetworkObjective"]:
-        problem, draw = self.problem, self.problem.parametrisation.draw_dropout_mask
+        problem = self.problem
+        draw_mask = problem.parametrisation.draw_dropout_mask
         if batches := self._split(size, rng):
-            return [NetworkObjective(problem, rows, [draw(rng)]) for rows in batches]
+            return [NetworkObjective(problem, each, [draw_mask(rng)]) for each in batches]
         if not problem.parametrisation.dropout:
             return [self]  # Adam takes this to mean that the gradient has no noise.
-        batch = NetworkObjective(problem, self.rows, [draw(rng)])
-        batch._y, batch._sample_weight = self._y, self._sample_weight  # to save time
-        return [batch]
+        masks = [draw_mask(rng)]
+        return [NetworkObjective(problem, self.rows, masks, self._labels_for_loss())]
 
     def sample(self, size: int, rng: np.random.Generator) -> "NetworkObjective":
         """Return the objective of about `size` of the rows, without dropout."""
@@ -130,11 +157,13 @@ class NetworkObjective:
 
     def _split(self, size: BatchSize, rng: np.random.Generator) -> list[Array]:
         """Return the rows of each batch, or an empty list if one batch takes all."""
-        inputs, n_networks = self.problem.inputs, self.problem.folds.n_networks
+        inputs = self.problem.inputs
+        n_networks = self.problem.folds.n_networks
         if sampler := self.problem.undersampler:
             size = auto_batch_size(sampler.n_rows, inputs)
             return sampler.batches(size, n_networks, rng)
-        n_rows, n_subsets = self.rows.shape[1], 1
+        n_rows = self.rows.shape[1]
+        n_subsets = 1
         if size == "auto":
             size = auto_batch_size(n_rows, inputs)
             n_subsets = count_subsets(n_rows, n_networks)
@@ -149,19 +178,21 @@ class NetworkObjective:
         return min(math.ceil(self.rows.shape[1] / size), *map(len, self._rows_by_class))
 
     @cached_property
-    def _y(self) -> Mask:
-        return self.problem.positive[self.rows[0]]
-
-    @cached_property
     def _rows_by_class(self) -> tuple[Array, Array]:
-        return self.rows[0, self._y], self.rows[0, ~self._y]
+        rows = self.rows[0]
+        positive = self.problem.positive[rows]
+        return rows[positive], rows[~positive]
 
-    @cached_property
-    def _sample_weight(self) -> Array:
-        """The weights that a loss gets, of shape (n_networks, n_rows)."""
-        problem, rows = self.problem, self.rows
-        weight = problem.folds.trains_on(rows) * problem.weight[rows]
-        return weight / np.maximum(weight.sum(axis=1, keepdims=True), 1e-300)
+    def _labels_for_loss(self) -> tuple[Mask, Array]:
+        if self._labels is None:
+            positive = self.problem.positive.take(self.rows[0])
+            self._labels = positive, self.problem.row_weights(self.rows)
+        return self._labels
+
+    def _apply(self, method: Callable[..., Any], outputs: Array, part: slice) -> Any:
+        """Call a method of the loss on the outputs of a part."""
+        positive, weight = self._labels_for_loss()
+        return method(outputs, positive, _take_part(weight, part))
 
     def _flatten(self, weights: Array) -> Array:
         """Check a solver's array, and stack the members of a population as networks."""
@@ -183,50 +214,67 @@ class NetworkObjective:
         if n_parts < 2:
             return [task(slice(0, n_networks))]
         ends = [n_networks * i // n_parts for i in range(n_parts + 1)]
-        return list(self.problem.map(task, map(slice, ends, ends[1:])))
+        parts = [slice(start, stop) for start, stop in pairwise(ends)]
+        return list(self.problem.map(task, parts))
 
     def _blocks(self, part: slice) -> list[Block]:
-        """Cut the rows into blocks that each have one mask and fit in little memory."""
-        n_rows, masks = self.rows.shape[1], self.masks
-        size = self.problem.network.rows_per_chunk(part.stop - part.start)
-        ends = [n_rows * i // len(masks) for i in range(len(masks) + 1)]
-        return [
-            (slice(first, min(first + size, stop)), mask)
-            for start, stop, mask in zip(ends, ends[1:], masks, strict=False)
-            for first in range(start, stop, size)
-        ]
+        max_rows = self.problem.network.rows_per_chunk(part.stop - part.start)
+        return _cut_into_blocks(self.rows.shape[1], len(self.masks), max_rows)
 
     def _forward(self, parameters: Array, part: slice, block: Block) -> ForwardPass:
-        problem, (span, mask) = self.problem, block
+        problem = self.problem
+        mask = self.masks[block.mask_number]
         weights = problem.parametrisation.weights(parameters[part], part.start, mask)
         rows = self.rows if len(self.rows) == 1 else _take_part(self.rows, part)
-        rows = np.ascontiguousarray(rows[:, span])
+        rows = np.ascontiguousarray(rows[:, block.span])
         return problem.network.forward(weights, problem.inputs, rows)
 
     def _run(self, parameters: Array, part: slice) -> tuple[ForwardPass, Array]:
         """Return the forward pass of the first block, and the outputs of all."""
-        if self._last_pass and self._last_pass[0] == parameters.tobytes():
-            return self._last_pass[1], self._last_pass[1].outputs
-        runs = (self._forward(parameters, part, block) for block in self._blocks(part))
-        first = next(runs)
-        outputs = [first.outputs, *(run.outputs for run in runs)]
-        return first, np.concatenate(outputs, axis=2)
+        if self._last_pass is not None:
+            key, kept = self._last_pass
+            if key == parameters.tobytes():
+                return kept, kept.outputs
+        first_block, *other_blocks = self._blocks(part)
+        first = self._forward(parameters, part, first_block)
+        if not other_blocks:
+            return first, first.outputs
+        others = [self._forward(parameters, part, each).outputs for each in other_blocks]
+        return first, np.concatenate([first.outputs, *others], axis=2)
 
     def _add_gradient(self, parameters: Array, gradient: Array, part: slice) -> None:
         """Add the gradient of a part's loss to that part's rows of `gradient`."""
+        problem = self.problem
         # A loss needs the outputs of all rows at once, but all hidden units may not fit
         # in memory. So every block but the first is run twice. Usually there is one.
         first, outputs = self._run(parameters, part)
-        problem, total = self.problem, gradient[part]
-        method, parametrisation = problem.loss.gradient, problem.parametrisation
-        signal = method(outputs, self._y, _take_part(self._sample_weight, part))
+        signal = self._apply(problem.loss.gradient, outputs, part)
         # The kernels check no bounds, so a wrong shape must not reach them.
-        signal = check_result(method, signal, outputs.shape)
-        for i, (span, mask) in enumerate(self._blocks(part)):
-            run = self._forward(parameters, part, (span, mask)) if i else first
-            buffer = parametrisation.gradient_buffer(total)
-            problem.network.backward(run, problem.inputs, signal[..., span], buffer)
-            parametrisation.backward(parameters[part], part.start, mask, buffer, total)
+        signal = check_result(problem.loss.gradient, signal, outputs.shape)
+        total = gradient[part]
+        for number, block in enumerate(self._blocks(part)):
+            run = self._forward(parameters, part, block) if number else first
+            buffer = problem.parametrisation.gradient_buffer(total)
+            problem.network.backward(run, problem.inputs, signal[..., block.span], buffer)
+            problem.parametrisation.backward(
+                parameters=parameters[part],
+                first=part.start,
+                mask=self.masks[block.mask_number],
+                buffer=buffer,
+                gradient=total,
+            )
+
+
+@lru_cache  # Every step of training asks for the same few cuts.
+def _cut_into_blocks(n_rows: int, n_masks: int, max_rows: int) -> list[Block]:
+    """Cut the rows into blocks that each have one mask and fit in little memory."""
+    ends = [n_rows * i // n_masks for i in range(n_masks + 1)]
+    blocks = []
+    for mask_number, (start, stop) in enumerate(pairwise(ends)):
+        for first in range(start, stop, max_rows):
+            span = slice(first, min(first + max_rows, stop))
+            blocks.append(Block(span, mask_number))
+    return blocks
 
 
 def _take_part(by_network: Array, part: slice) -> Array:

@@ -18,11 +18,11 @@
         AUCMLP_EACH(T)                                                                 \
         ((T##_v *)total)[v] += ((const T##_v *)a)[v] * ((const T##_v *)b)[v];          \
     }                                                                                  \
-    static inline void zero_below_##T(T *total, T limit, const T *term) {              \
+    static inline void keep_positive_##T(T *total, const T *sign) {                    \
         AUCMLP_EACH(T) {                                                               \
-            T##_v x = ((const T##_v *)term)[v];                                        \
-            __typeof__(x < x) below = x < limit;                                       \
-            ((T##_v *)total)[v] = (T##_v)(~below & (__typeof__(below))x);              \
+            T##_v x = ((T##_v *)total)[v];                                             \
+            __typeof__(x < x) drop = ((const T##_v *)sign)[v] <= 0;                    \
+            ((T##_v *)total)[v] = (T##_v)(~drop & (__typeof__(drop))x);                \
         }                                                                              \
     }
 
@@ -38,8 +38,8 @@
     static inline void add_product_##T(T *total, const T *a, const T *b) {             \
         for (int u = 0; u < 8; u++) total[u] += a[u] * b[u];                           \
     }                                                                                  \
-    static inline void zero_below_##T(T *total, T limit, const T *term) {              \
-        for (int u = 0; u < 8; u++) total[u] = term[u] < limit ? 0 : term[u];          \
+    static inline void keep_positive_##T(T *total, const T *sign) {                    \
+        for (int u = 0; u < 8; u++) total[u] = sign[u] <= 0 ? 0 : total[u];            \
     }
 
 #endif

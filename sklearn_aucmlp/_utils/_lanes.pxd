@@ -2,6 +2,9 @@
 
 from cython cimport floating
 
+cdef enum:
+    MAX_LANES = 16  # the numbers that a kernel keeps in registers as one block
+
 cdef extern from "_lanes.h" nogil:
     void set_scaled_float(float*, float, const float*)
     void set_scaled_double(double*, double, const double*)
@@ -9,8 +12,19 @@ cdef extern from "_lanes.h" nogil:
     void add_scaled_double(double*, double, const double*)
     void add_product_float(float*, const float*, const float*)
     void add_product_double(double*, const double*, const double*)
-    void zero_below_float(float*, float, const float*)
-    void zero_below_double(double*, double, const double*)
+    void keep_positive_float(float*, const float*)
+    void keep_positive_double(double*, const double*)
+
+
+cdef inline void set_zero(floating* total, size_t size) noexcept nogil:
+    cdef floating zeros[8]
+    cdef size_t u
+    for u in range(8):
+        zeros[u] = 0
+    for u in range(size // 8):
+        set_scaled(total + 8 * u, <floating>1, &zeros[0], 8)
+    for u in range(size - size % 8, size):
+        total[u] = 0
 
 
 cdef inline void set_scaled(
@@ -41,18 +55,32 @@ cdef inline void add_scaled(
         total[u] += factor * term[u]
 
 
-cdef inline void zero_below(
-    floating* total, floating limit, const floating* term, size_t size
+cdef inline void add_product(
+    floating* total, const floating* a, const floating* b, size_t size
 ) noexcept nogil:
-    """total = 0 where term < limit, else term"""
+    """total += a * b"""
     cdef size_t u
     for u in range(size // 8):
         if floating is float:
-            zero_below_float(total + 8 * u, limit, term + 8 * u)
+            add_product_float(total + 8 * u, a + 8 * u, b + 8 * u)
         else:
-            zero_below_double(total + 8 * u, limit, term + 8 * u)
+            add_product_double(total + 8 * u, a + 8 * u, b + 8 * u)
     for u in range(size - size % 8, size):
-        total[u] = 0 if term[u] < limit else term[u]
+        total[u] += a[u] * b[u]
+
+
+cdef inline void keep_where_positive(
+    floating* total, const floating* sign, size_t size
+) noexcept nogil:
+    """total = 0 where sign <= 0. A sign of NaN keeps its total."""
+    cdef size_t u
+    for u in range(size // 8):
+        if floating is float:
+            keep_positive_float(total + 8 * u, sign + 8 * u)
+        else:
+            keep_positive_double(total + 8 * u, sign + 8 * u)
+    for u in range(size - size % 8, size):
+        total[u] = 0 if sign[u] <= 0 else total[u]
 
 
 cdef inline floating dot(const floating* a, const floating* b, size_t size) noexcept nogil:

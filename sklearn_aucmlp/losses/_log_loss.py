@@ -17,4 +17,7 @@ class LogLoss(Loss):
 
     def gradient(self, outputs: Array, y: Mask, weight: Array) -> Array:
         """Return the derivative of :meth:`value`."""
-        return weight * (logistic(outputs) - y)
+        gradient = logistic(outputs)
+        gradient -= y.astype(gradient.dtype)
+        gradient *= weight.astype(gradient.dtype)  # NumPy is slow on mixed types.
+        return gradient
