@@ -5,12 +5,14 @@ hard-cases   Three kinds of table on which a single member does poorly.
 partial-auc  The partial AUC that each loss reaches.
 shapley      How well the contributions agree with exact Shapley values.
 constraints  What monotonic constraints cost in AUC.
+risk-range   How often risk_range holds the mean risk over separate samples.
 """
 
 import math
 import warnings
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from common import (
     Fold,
     Maker,
     Options,
+    Tables,
     as_categories,
     classifier,
     encoded_folds,
@@ -29,7 +32,7 @@ from common import (
     splits,
 )
 from joblib import Parallel, delayed
-from scipy.special import logit
+from scipy.special import expit, logit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -136,10 +139,10 @@ def partial_auc(options: Options) -> None:
         "log_loss": classifier(loss="log_loss"),
         BLEND: VARIANTS[BLEND],
     }
-    metric, means = partial(roc_auc_score, max_fpr=MAX_FPR), {}
-    for name, (X, y) in load_tables(
-        options, "large", "mammography", "spambase"
-    ).items():
+    metric = partial(roc_auc_score, max_fpr=MAX_FPR)
+    tables = load_tables(options, "large", "mammography", "spambase")
+    means = {}
+    for name, (X, y) in tables.items():
         folds = encoded_folds(X, y, 5, options)
         means[name] = {
             label: mean_score(make, folds, metric=metric)
@@ -168,17 +171,22 @@ def shapley_values(model: Any, row: np.ndarray, background: np.ndarray) -> np.nd
 def shapley(options: Options) -> None:
     ((name, (frame, y)),) = load_tables(options, "paper", "pimadiab").items()
     X = frame.to_numpy()[:, :8]  # as many as pimadiab has; each more doubles the work
-    n_explained, records = 2 if options.tiny else 50, []
-    for seed in range(n_seeds(options)):
-        model = AUCMLPClassifier(random_state=seed).fit(X, y)
+    n_explained = 2 if options.tiny else 50
+    records = {}
+    for blend, seed in product(("auto", "trees"), range(n_seeds(options))):
+        model = AUCMLPClassifier(blend=blend, random_state=seed).fit(X, y)
         rows = np.random.default_rng(seed).permutation(X)[:n_explained]
         exact = np.array([shapley_values(model, row, X) for row in rows])
         found = model.explain(rows).values
         sizes = np.abs(model.explain(X).values).sum(axis=0)
         errors = np.abs(model.feature_importances_ - sizes / sizes.sum())
-        records.append((np.corrcoef(exact.flat, found.flat)[0, 1], errors.max()))
-    names = ["correlation with Shapley values", "largest error of an importance"]
-    table = pd.DataFrame(records, columns=names)
+        records[blend, seed] = {
+            "correlation with Shapley values": np.corrcoef(exact.flat, found.flat)[
+                0, 1
+            ],
+            "largest error of an importance": errors.max(),
+        }
+    table = pd.DataFrame(records).T
     show(f"{name}, {n_explained} rows for each seed", table, 4)
 
 
@@ -205,7 +213,43 @@ def constraints(options: Options) -> None:
     show("Mean test AUC over five folds and three seeds", table, 4)
 
 
+def populations(options: Options) -> Tables:
+    """Return two made-up tables, and the large ones."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300 if options.tiny else 20_000, 10)))
+    log_odds = {"linear": X[0] + X[1] / 2 - 2, "curved": X[0] * X[1] + X[2] ** 2 - 2}
+    tables = {
+        name: (X, rng.random(len(X)) < expit(each.to_numpy()))
+        for name, each in log_odds.items()
+    }
+    return tables | load_tables(options, "large")
+
+
+def risk_range(options: Options) -> None:
+    """Test on a tenth of a table, and fit on up to 20 separate samples of the rest."""
+    coverage: dict[str, dict[str, float]] = {"auto": {}, "trees": {}}
+    for (name, (X, y)), blend in product(populations(options).items(), coverage):
+        X = as_categories(X)
+        rest, test = next(splits(y, 10))
+        n_samples = 2 if options.tiny else min(20, len(rest) // 400)
+        samples = np.array_split(np.random.default_rng(0).permutation(rest), n_samples)
+        risks = []
+        ranges = []
+        for seed, rows in enumerate(samples):
+            model = AUCMLPClassifier(blend=blend, random_state=seed)
+            model.fit(X.iloc[rows], y[rows])
+            with warnings.catch_warnings(action="ignore"):  # of unseen levels
+                risks.append(model.predict_proba(X.iloc[test])[:, 1])
+                ranges.append(model.risk_range(X.iloc[test]))
+        mean_risk = np.mean(risks, axis=0)
+        lower, upper = np.moveaxis(ranges, 2, 0)
+        coverage[blend][name] = np.mean((lower <= mean_risk) & (mean_risk <= upper))
+    show("The share of 95% ranges that hold the mean risk", pd.DataFrame(coverage))
+
+
 if __name__ == "__main__":
     parser = make_parser(__doc__)
     parser.add_argument("--n-jobs", type=int, default=-1, help="for the ablation")
-    run_parts(parser, ablation, hard_cases, partial_auc, shapley, constraints)
+    run_parts(
+        parser, ablation, hard_cases, partial_auc, shapley, constraints, risk_range
+    )

@@ -1,10 +1,12 @@
-"""Compare models of few steps or columns, under the short protocol and on one thread.
+"""Measure the short models: a scorecard, and the classifier on a few columns.
 
-That is the first broad fold of the tables of tune and check that have 10 to 130 columns
-and 200 to 6,000 rows. optbinning keeps the eight columns of highest information value,
-with its default bins and a logistic regression on their weights of evidence. The lasso
-takes the weakest penalty at which at most five columns have a coefficient, and a
-logistic regression is then fitted on those.
+peers  The short protocol: the first broad fold of the tables of tune and check that
+       have 10 to 130 columns and 200 to 6,000 rows. optbinning keeps the eight columns
+       of highest information value, with its default bins and a logistic regression on
+       their weights of evidence. The lasso takes the weakest penalty at which at most
+       five columns have a coefficient, and a logistic regression is fitted on those.
+wide   Whether their risks and cut-offs hold on new rows, if they chose among 300
+       columns on 200 rows.
 """
 
 import time
@@ -21,21 +23,24 @@ from common import (
     as_categories,
     load_tables,
     make_parser,
+    run_parts,
     show,
-    show_machine,
     splits,
 )
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.metrics import log_loss, recall_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import l1_min_c
 from threadpoolctl import threadpool_limits
 
 from sklearn_aucmlp import AUCMLPClassifier, ScorecardClassifier
+from sklearn_aucmlp.metrics import MinSensitivity
 
 
 def encoder() -> Any:
@@ -154,12 +159,7 @@ def measure(model: Any, fold: Fold) -> dict[str, float]:
     }
 
 
-def main() -> None:
-    parser = make_parser(__doc__)
-    parser.add_argument("--models", nargs="*", choices=MODELS, default=list(MODELS))
-    options = parser.parse_args()
-    show_machine()
-    warnings.simplefilter("ignore")  # Defaults stay as they are, converged or not.
+def peers(options: Options) -> None:
     names = list(dict.fromkeys([CLASSIFIER, *options.models]))
     fits = pd.DataFrame(
         {"table": table, "model": name, **measure(MODELS[name](), fold)}
@@ -175,5 +175,50 @@ def main() -> None:
     show(f"{n_tables} tables; the times are ratios to {CLASSIFIER}'s", summary, 4)
 
 
+def wide_table(
+    n_rows: int, strength: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    X = rng.normal(size=(n_rows, 300))
+    return X, rng.random(n_rows) < expit(strength * (X[:, 0] + X[:, 1]))
+
+
+def measure_wide(model: Any, seed: int) -> dict[str, float]:
+    rng = np.random.default_rng(seed)
+    model.fit(*wide_table(200, 0, rng))
+    X, _ = wide_table(4000, 0, rng)
+    spread = model.predict_proba(X)[:, 1].std()
+
+    model.fit(*wide_table(200, 1.2, rng))
+    X, y = wide_table(4000, 1.2, rng)
+    risk = model.predict_proba(X)[:, 1]
+    return {
+        "spread on noise": spread,
+        "AUC": roc_auc_score(y, risk),
+        "slope": LogisticRegression().fit(logit(risk)[:, None], y).coef_.item(),
+        "sensitivity": recall_score(y, model.predict(X)),
+    }
+
+
+def wide(options: Options) -> None:
+    params = {"threshold": MinSensitivity(0.9), "random_state": 0}
+    models = {
+        CLASSIFIER: AUCMLPClassifier(**params),
+        "classifier, 5 columns": AUCMLPClassifier(max_columns=5, **params),
+        "card": ScorecardClassifier(**params),
+        "SelectKBest(k=5), then the classifier": make_pipeline(
+            SelectKBest(k=5), AUCMLPClassifier(**params)
+        ),
+    }
+    seeds = range(100, 101 if options.tiny else 120)
+    medians = {
+        name: pd.DataFrame(measure_wide(model, seed) for seed in seeds).median()
+        for name, model in models.items()
+    }
+    show(f"Medians over {len(seeds)} draws", pd.DataFrame(medians).T)
+
+
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore")  # Defaults stay as they are, converged or not.
+    parser = make_parser(__doc__)
+    parser.add_argument("--models", nargs="*", choices=MODELS, default=list(MODELS))
+    run_parts(parser, peers, wide)

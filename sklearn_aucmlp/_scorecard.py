@@ -197,13 +197,13 @@ class ScorecardClassifier(TableClassifier):
             data = read_rows(schema, X, target, trainer.seed)
             teacher = trainer.fit(data)
             directions = trainer.plan.directions(schema)
+            if directions is None:
+                directions = np.zeros(schema.n_features)
             rules = Rules(
                 n_steps=self.n_steps,
                 limit=limit,
                 sources=schema.sources,
-                directions=np.zeros(schema.n_features)
-                if directions is None
-                else directions,
+                directions=directions,
             )
             self._card, fit = fit_card(trainer, teacher, rules, scale)
             self._model = trainer.make_model(fit)

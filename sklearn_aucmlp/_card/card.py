@@ -129,10 +129,9 @@ class Card:
             lookups.append(Lookup(place, schema.first_level[place], item.band_of))
         encoder = TreeEncoder.of([schema.place(i.feature) for i in numeric], lookups)
         trees = [_chain(item, j) for j, item in enumerate(numeric + categorical)]
-        only_leaf = Nodes._make(np.zeros((5, 1)))._replace(
-            value=np.array([self.base_points])
-        )
-        member = Trees.of(encoder, [trees or [only_leaf]], averages_risks=False)
+        if not trees:
+            trees = [_leaves(1, column=0, value=self.base_points)]
+        member = Trees.of(encoder, [trees], averages_risks=False)
         return replace(member, line=self.line)
 
     def to_state(self) -> dict[str, Any]:
@@ -194,15 +193,20 @@ def _chain(item: Item, column: int) -> Nodes:
         missing_band = item.band_of[-1]
     n_nodes = 2 * n_bands - 1
     splits = np.arange(0, n_nodes - 1, 2)
-    nodes = Nodes(
-        child=np.zeros(n_nodes, np.int32),
-        column=np.full(n_nodes, column),
-        threshold=np.zeros(n_nodes),
-        missing_goes_right=np.zeros(n_nodes, bool),
-        value=np.full(n_nodes, item.mean_points),
-    )
+    nodes = _leaves(n_nodes, column=column, value=item.mean_points)
     nodes.child[splits] = splits + 1
     nodes.threshold[splits] = thresholds
     nodes.missing_goes_right[splits] = missing_band > np.arange(n_bands - 1)
     nodes.value[np.append(splits + 1, n_nodes - 1)] = item.points
     return nodes
+
+
+def _leaves(n_nodes: int, *, column: int, value: float) -> Nodes:
+    """Return nodes that do not split yet."""
+    return Nodes(
+        child=np.zeros(n_nodes, np.int32),
+        column=np.full(n_nodes, column),
+        threshold=np.zeros(n_nodes),
+        missing_goes_right=np.zeros(n_nodes, bool),
+        value=np.full(n_nodes, float(value)),
+    )

@@ -62,6 +62,7 @@ class _Curve(NamedTuple):
     bins: Bins
     values: Array  # (n_bins,): log-odds
     first_step: Step
+    is_kept: bool  # whether it is of one of the keep_columns
 
 
 def fit_card(
@@ -93,18 +94,15 @@ def fit_card(
         honest = as_if_held_out(own_score, honest_score, trainer.seed)
         return fit_calibration(honest, target, may_curve=False).line
 
-    curves = _curves(steps)
+    curves = _curves(steps, rules)
     items = [_item(curve, target) for curve in curves]
-    is_kept = [rules.sources[item.feature, 0] in rules.limit.kept for item in items]
     if scale:
         slope, shift = calibrate(score)
         least = abs(scale.line[0]) / slope
-        values = [
-            slope * _at_least(least, c, k) for c, k in zip(curves, is_kept, strict=True)
-        ]
+        values = [slope * _at_least(least, curve) for curve in curves]
         card = scaled_card(items, values, slope * intercept + shift, scale)
     else:
-        card = _small_card(items, curves, is_kept)
+        card = _small_card(items, curves)
     card, fit = _as_fit(card, teacher)
     if not scale:
         card = replace(card, line=calibrate(fit.score))
@@ -114,7 +112,7 @@ def fit_card(
 
 
 def _lessons(teacher: Fit, target: Target) -> tuple[Lesson, list[Lesson]]:
-    """Return the teacher's risks, and each fold's of the rows that it was trained on."""
+    """Return the teacher's risks, and each fold's risks of its own training rows."""
     rng = np.random.default_rng(teacher.data.seed)
     rows, chances = undersample(target.positive, MAX_ROWS, rng)
     table = teacher.data.train.table.take(rows)
@@ -125,13 +123,11 @@ def _lessons(teacher: Fit, target: Target) -> tuple[Lesson, list[Lesson]]:
         log_odds = teacher.calibration.log_odds(score) - target.prevalence_shift
         return expit(log_odds.clip(-30, 30))
 
-    n_folds = teacher.folds.n_folds
     by_fold = []
-    for fold, score in enumerate(
-        teacher.blend.fold_scores(table, n_folds) if n_folds else []
-    ):
-        own = teacher.folds.of_row[rows] != fold
-        by_fold.append(Lesson(rows[own], risk(score[own]), weight[own]))
+    if n_folds := teacher.folds.n_folds:
+        for fold, score in enumerate(teacher.blend.fold_scores(table, n_folds)):
+            own = teacher.folds.of_row[rows] != fold
+            by_fold.append(Lesson(rows[own], risk(score[own]), weight[own]))
     return Lesson(rows, risk(teacher.blend.score(table)), weight), by_fold
 
 
@@ -145,8 +141,9 @@ def _check_steps(steps: list[Step], rules: Rules, schema: Schema) -> None:
             )
     if not steps:
         warn_caller(
-            "The card is empty, and gives every row the same risk. No column has a step "
-            f"that leaves {MIN_BAND_ROWS} rows on either side and keeps any constraint."
+            "The card is empty, and gives every row the same risk. No column has a "
+            f"step that leaves {MIN_BAND_ROWS} rows on either side and keeps any "
+            "constraint."
         )
 
 
@@ -157,19 +154,20 @@ def _log_odds(steps: list[Step], intercept: float, n_rows: int) -> Array:
     return total
 
 
-def _curves(steps: list[Step]) -> list[_Curve]:
+def _curves(steps: list[Step], rules: Rules) -> list[_Curve]:
     """Add up the steps of each feature, in the order of the features."""
     curves = []
     for feature in sorted({step.bins.feature for step in steps}):
         own = [step for step in steps if step.bins.feature == feature]
         values = np.sum([step.coefficient * step.holds for step in own], axis=0)
-        curves.append(_Curve(own[0].bins, values, own[0]))
+        is_kept = rules.sources[feature, 0] in rules.limit.kept
+        curves.append(_Curve(own[0].bins, values, own[0], is_kept))
     return curves
 
 
-def _at_least(size: float, curve: _Curve, is_kept: bool) -> Array:
+def _at_least(size: float, curve: _Curve) -> Array:
     """Return a curve's values. A kept column's are widened until they earn a point."""
-    if not is_kept or np.ptp(curve.values) >= size:
+    if not curve.is_kept or np.ptp(curve.values) >= size:
         return curve.values
     step = curve.first_step
     return math.copysign(size, step.direction or step.coefficient) * step.holds
@@ -191,7 +189,7 @@ def _item(curve: _Curve, target: Target) -> Item:
     )
 
 
-def _small_card(items: list[Item], curves: list[_Curve], is_kept: list[bool]) -> Card:
+def _small_card(items: list[Item], curves: list[_Curve]) -> Card:
     """Round the curves to points that are as small as they can be."""
     if not items:
         return Card([], IDENTITY)
@@ -200,10 +198,7 @@ def _small_card(items: list[Item], curves: list[_Curve], is_kept: list[bool]) ->
     tried = []
     for most_points in range(1, MAX_POINTS + 1):
         unit = widest / most_points
-        points = [
-            whole_points(_at_least(unit, curve, kept) / unit)
-            for curve, kept in zip(curves, is_kept, strict=True)
-        ]
+        points = [whole_points(_at_least(unit, curve) / unit) for curve in curves]
         by_row = [p[curve.bins.of_row] for p, curve in zip(points, curves, strict=True)]
         loss = _unexplained(exact, np.sum(by_row, axis=0))
         tried.append((loss, points))
@@ -222,7 +217,7 @@ def _unexplained(exact: Array, rounded: Array) -> float:
 
 
 def _as_fit(card: Card, fit: Fit) -> tuple[Card, Fit]:
-    """Make a card the fit's only member, and ignore the columns that it does not use."""
+    """Make a card the fit's only member, and ignore the columns that it lacks."""
     features = [item.feature for item in card.items]
     columns = set(fit.data.schema.sources[features].ravel().tolist())
     data, before = narrow(fit.data, columns, NO_POINTS, pairs=features)

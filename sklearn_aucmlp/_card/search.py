@@ -96,7 +96,8 @@ def _list_candidates(all_bins: list[Bins], lesson: Lesson, rules: Rules) -> _Can
     weight = lesson.weight / lesson.weight.mean()
     weighted_risk = weight * lesson.risk
     overall = weighted_risk.mean()
-    found, strengths = [], []
+    found = []
+    strengths = []
     for bins in all_bins:
         of_row = bins.of_row[lesson.rows]
         weights = np.bincount(of_row, weight, bins.n_bins)
@@ -121,9 +122,8 @@ def _list_candidates(all_bins: list[Bins], lesson: Lesson, rules: Rules) -> _Can
     first_bin = np.cumsum([0, *(bins.n_bins for bins in all_bins)])
     step_by_bin = np.zeros((len(owner), first_bin[-1]), bool)
     for place, steps in enumerate(found):
-        step_by_bin[owner == place, first_bin[place] : first_bin[place + 1]] = (
-            steps.holds
-        )
+        own_bins = slice(first_bin[place], first_bin[place + 1])
+        step_by_bin[owner == place, own_bins] = steps.holds
     bin_of_cell = np.array([bins.of_row[lesson.rows] for bins in all_bins]).T
     bin_of_cell = (bin_of_cell + first_bin[:-1]).ravel()
     row_starts = np.arange(len(weight) + 1) * len(all_bins)

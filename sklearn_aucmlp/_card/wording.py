@@ -110,28 +110,25 @@ def _interval_words(item: Item, schema: Schema) -> list[str]:
         return ["any value"]
     name = feature_name(schema, item.feature)
     if name == "weekday":
-        spans = zip([0, *edges], [*edges, 7], strict=True)
-        days = [
-            (schema.label(item.feature, a), schema.label(item.feature, b - 1))
-            for a, b in spans
-        ]
-        return [
-            first if first == last else f"{first} to {last}" for first, last in days
-        ]
-
+        return _weekday_words(item.feature, edges, schema)
     if name in ("time", "minute of day"):
         ends = [schema.label(item.feature, edge) for edge in edges]
-        under, more = "before", "or later"
-    else:
-        unit = (
-            unit_of_difference(schema, item.feature)[1] if name == "difference" else 1
-        )
-        ends = [
-            number_words(edge if unit == 1 else float(f"{edge / unit:.12g}"))
-            for edge in edges
-        ]
-        under, more = "under", "or more"
-    between = [
-        f"{low} to {under} {high}" for low, high in pairwise(ends)
-    ]
+        return _spans(ends, under="before", more="or later")
+    if name == "difference":
+        _, seconds = unit_of_difference(schema, item.feature)
+        edges = [float(f"{edge / seconds:.12g}") for edge in edges]
+    return _spans([number_words(edge) for edge in edges], under="under", more="or more")
+
+
+def _spans(ends: list[str], *, under: str, more: str) -> list[str]:
+    between = [f"{low} to {under} {high}" for low, high in pairwise(ends)]
     return [f"{under} {ends[0]}", *between, f"{ends[-1]} {more}"]
+
+
+def _weekday_words(feature: int, edges: list[float], schema: Schema) -> list[str]:
+    words = []
+    for start, stop in pairwise([0, *edges, 7]):
+        first = schema.label(feature, start)
+        last = schema.label(feature, stop - 1)
+        words.append(first if first == last else f"{first} to {last}")
+    return words

@@ -198,10 +198,6 @@ class TableClassifier(RiskClassifier):
         check_is_fitted(self)
         return self._model.schema.describe()
 
-    @property
-    def _schema(self) -> Any:
-        return self._model.schema
-
     def _describe_inputs(self, target: Target) -> None:
         """Record the classes and the columns seen in fit."""
         self.classes_ = target.classes

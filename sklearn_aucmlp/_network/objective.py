@@ -141,7 +141,9 @@ class NetworkObjective:
         problem = self.problem
         draw_mask = problem.parametrisation.draw_dropout_mask
         if batches := self._split(size, rng):
-            return [NetworkObjective(problem, each, [draw_mask(rng)]) for each in batches]
+            return [
+                NetworkObjective(problem, each, [draw_mask(rng)]) for each in batches
+            ]
         if not problem.parametrisation.dropout:
             return [self]  # Adam takes this to mean that the gradient has no noise.
         masks = [draw_mask(rng)]
@@ -239,7 +241,9 @@ class NetworkObjective:
         first = self._forward(parameters, part, first_block)
         if not other_blocks:
             return first, first.outputs
-        others = [self._forward(parameters, part, each).outputs for each in other_blocks]
+        others = [
+            self._forward(parameters, part, each).outputs for each in other_blocks
+        ]
         return first, np.concatenate([first.outputs, *others], axis=2)
 
     def _add_gradient(self, parameters: Array, gradient: Array, part: slice) -> None:
@@ -255,7 +259,9 @@ class NetworkObjective:
         for number, block in enumerate(self._blocks(part)):
             run = self._forward(parameters, part, block) if number else first
             buffer = problem.parametrisation.gradient_buffer(total)
-            problem.network.backward(run, problem.inputs, signal[..., block.span], buffer)
+            problem.network.backward(
+                run, problem.inputs, signal[..., block.span], buffer
+            )
             problem.parametrisation.backward(
                 parameters=parameters[part],
                 first=part.start,

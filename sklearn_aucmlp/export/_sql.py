@@ -120,17 +120,18 @@ class _Inputs:
         return self._input(f"{column}:{name.split()[0]}", f"the cell's {name}")
 
     def comment(self) -> str:
-        lines = ["Numbers must have a numeric type, and be NULL where they are missing."]
+        lines = ["Numbers must have a numeric type, and be NULL where missing."]
         if self._derived:
             lines.append("Derive these inputs, as export.onnx_inputs does:")
         for name, meaning in self._derived.items():
             # JSON escapes any line break, which would end the comment.
-            lines.append(f"  {json.dumps(name, ensure_ascii=not name.isprintable())}: {meaning}")
+            quoted = json.dumps(name, ensure_ascii=not name.isprintable())
+            lines.append(f"  {quoted}: {meaning}")
         return "".join(f"-- {line}\n" for line in lines)
 
     def _time(self, column: str, reader: Date, name: str) -> str:
         if name in CYCLES and reader.has_own_clock:
-            seconds = self._input(f"{column}:clock", "seconds from 1970, by the local clock")
+            seconds = self._input(f"{column}:clock", "seconds from 1970, in local time")
         else:
             seconds = self._input(column, "seconds from 1970, in UTC")
         if name not in CYCLES:
@@ -138,7 +139,8 @@ class _Inputs:
         cycle = CYCLES[name]
         since = f"({seconds} - {cycle.start:e})"
         period = f"{cycle.period:e}"
-        return f"FLOOR(({since} - FLOOR({since} / {period}) * {period}) / {cycle.step:e})"
+        within = f"({since} - FLOOR({since} / {period}) * {period})"
+        return f"FLOOR({within} / {cycle.step:e})"
 
     def _input(self, name: str, meaning: str = "") -> str:
         if meaning:
@@ -187,7 +189,8 @@ def _level_cases(
         if place not in is_unique:
             exact[_literal(text)] = band
             continue
-        for spelling in (text, text.lower(), text.upper(), text.title(), str(canonical(level))):
+        spellings = [text, text.lower(), text.upper(), text.title()]
+        for spelling in [*spellings, str(canonical(level))]:
             loose[_literal(spelling.strip(" ").translate(_LOWER_ASCII))] = band
     cases += _in_lists(value, exact, other)
     return cases + _in_lists(f"LOWER(TRIM({value}))", loose, other)

@@ -38,11 +38,15 @@ def fit(*data, **params):
     return AUCMLPClassifier(random_state=0, **params).fit(*data)
 
 
-@pytest.mark.parametrize(("make", "n_rows"), [(accounts, 1500), (requests, 6000)])
-def test_a_pair_is_found_saved_explained_and_exported(make, n_rows):
+@pytest.mark.parametrize(
+    ("make", "n_rows", "pair"),
+    [(accounts, 1500, "debt / assets"), (requests, 6000, "role & resource")],
+)
+def test_a_pair_is_found_saved_explained_and_exported(make, n_rows, pair):
     (X, y), (later, y_later) = make(n_rows, 0), make(2000, 1)
     model = pickle.loads(pickle.dumps(fit(X, y)))
-    assert len(model.pairs_["left"])
+    first = [model.pairs_[key][0] for key in ("left", "operation", "right")]
+    assert " ".join(first) == pair
     assert (
         model.score(later, y_later)
         > fit(X, y, blend=False).score(later, y_later) + 0.02

@@ -65,6 +65,7 @@ def patients(n_rows, seed):
     [
         {},
         {"loss": "log_loss", "n_bins": 20},
+        {"n_bins": 1},
         {"prevalence": 0.05},
         {"pos_label": False},
     ],

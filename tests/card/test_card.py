@@ -1,0 +1,157 @@
+"""A card says all that its model does, in words that a reader can follow."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from loans import band_of, loans, odd_rows, points_by_hand
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit, logit
+
+from sklearn_aucmlp import ScorecardClassifier
+from sklearn_aucmlp.export import to_scorecard
+
+pytestmark = pytest.mark.filterwarnings("ignore:Column")
+X, y = loans(1400)
+SCALE = (600, 50, 20)
+
+
+def fit(X=X, y=y, sample_weight=None, **params):
+    return ScorecardClassifier(random_state=0, **params).fit(X, y, sample_weight)
+
+
+def assert_card_gives_the_risks(model):
+    rows = odd_rows(X, model.card_)
+    points = points_by_hand(model.card_, rows)
+    assert_array_equal(model.points(rows), points)
+    risk_of = dict(zip(model.risks_["points"], model.risks_["risk"], strict=True))
+    risks = [risk_of[total] for total in points]
+    assert_allclose(model.predict_proba(rows)[:, 1], risks, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [{}, {"n_steps": 1}, {"n_steps": 40}, {"scale": SCALE}, {"prevalence": 0.02}],
+    ids=str,
+)
+def test_adding_up_by_hand_gives_the_points_and_the_risk(params):
+    assert_card_gives_the_risks(fit(**params))
+
+
+@pytest.mark.parametrize("scale", [None, SCALE])
+def test_the_card_follows_a_recalibration(scale):
+    model = fit(scale=scale)
+    later, defaulted = loans(6000, seed=1)
+    defaulted = defaulted & (np.arange(6000) % 2 == 0)
+    for _ in range(2):  # A second call replaces the first.
+        model.recalibrate(later, defaulted)
+        risk = model.predict_proba(later)[:, 1]
+        assert risk.mean() == pytest.approx(defaulted.mean(), rel=0.03)
+        assert_card_gives_the_risks(model)
+    if scale:
+        odds = 50 * 2 ** ((model.points(later) - 600) / 20)
+        assert_allclose(risk, 1 / (1 + odds))
+
+
+def test_points_start_at_zero_and_rise_with_the_risk():
+    model = fit()
+    by_feature = pd.DataFrame(model.card_).groupby("feature")["points"]
+    assert (by_feature.min() == 0).all()
+    assert by_feature.max().max() <= 20
+    assert (np.diff(model.risks_["risk"]) > 0).all()
+    assert (by_feature.size() - 1).sum() <= model.n_steps + 1  # Gaps may add a line.
+
+
+def test_the_lenders_scale():
+    risks = fit(scale=SCALE).risks_
+    assert_allclose(1 / risks["risk"] - 1, 50 * 2 ** ((risks["points"] - 600) / 20))
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_shares_and_observed_rates_are_those_of_the_bands_rows(is_weighted):
+    weight = 1.0 + is_weighted * (np.arange(len(X)) % 5)
+    card = pd.DataFrame(fit(sample_weight=weight, n_steps=30).card_)
+    for name, lines in card.groupby("feature"):
+        band = [band_of(cell, lines["band"].tolist()) for cell in X[name]]
+        totals = np.bincount(band, weight)
+        assert_allclose(lines["share"], totals / weight.sum())
+        assert_allclose(lines["observed"], np.bincount(band, weight * y) / totals)
+        assert np.bincount(band).min() >= 10
+        intervals = lines["points"][lines["band"] != "missing"]
+        assert np.diff(intervals).all()  # No band repeats its neighbour.
+
+
+def test_it_finds_the_signal_and_ranks_nearly_as_the_truth_does():
+    model = fit()
+    assert set(model.card_["feature"]) == {"age", "debt", "home", "late"}
+    assert model.score(*loans(20_000, seed=2)) > 0.79
+
+
+@pytest.mark.parametrize("scale", [None, SCALE])
+def test_constraints_hold_even_against_the_data(scale):
+    directions = {"age": 1, "debt": 1, "noise": -1}
+    model = fit(n_steps=30, monotonic_cst=directions, keep_columns=["age"], scale=scale)
+    for name, direction in directions.items():
+        rising = np.sort(X[name].dropna())
+        rows = X.iloc[[0] * len(rising)].assign(**{name: rising})
+        assert (direction * np.diff(model.predict_proba(rows)[:, 1]) >= 0).all()
+
+
+def test_cases_and_controls_give_the_populations_risks():
+    population, defaulted = loans(20_000, seed=3)
+    rows = np.r_[np.flatnonzero(defaulted)[:600], np.flatnonzero(~defaulted)[:600]]
+    model = fit(population.iloc[rows], defaulted[rows], prevalence=defaulted.mean())
+    risk = model.predict_proba(population)[:, 1]
+    assert risk.mean() == pytest.approx(defaulted.mean(), rel=0.08)
+
+
+def test_columns_without_points_are_not_needed_later():
+    model = fit(max_columns=2, keep_columns=["noise"])
+    used = sorted(set(model.card_["feature"]))
+    assert len(used) == 2 and "noise" in used
+    assert_array_equal(model.points(X[used]), model.points(X))
+    assert list(model.columns_["type"]).count("ignore") == 3
+
+
+def test_contributions_are_the_centred_points():
+    model = fit()
+    values, base_value, _ = model.explain(X)
+    assert_allclose(
+        base_value + values.sum(axis=1), logit(model.predict_proba(X)[:, 1])
+    )
+    assert_allclose(values.mean(axis=0), 0, atol=1e-6)
+    sizes = np.abs(values).sum(axis=0)
+    assert_allclose(model.feature_importances_, sizes / sizes.sum())
+
+
+def test_derived_features_are_named_in_words_and_free_text_is_left_out():
+    rng = np.random.default_rng(0)
+    booked = pd.Timestamp("2021-01-04") + pd.to_timedelta(
+        rng.integers(700, size=1500), "D"
+    )
+    wait = rng.integers(60, size=1500)
+    seen = booked + pd.to_timedelta(wait, "D")
+    missed = rng.random(1500) < expit(wait / 15 - 3 + 2 * (seen.weekday >= 5))
+    notes = [f"said {'no' if m else 'yes'} on call {i}" for i, m in enumerate(missed)]
+    visits = pd.DataFrame({"booked": booked, "seen": seen, "note": notes})
+    card = pd.DataFrame(fit(visits, missed, n_steps=5).card_)
+    assert set(card["feature"]) == {"days from booked to seen", "seen: weekday"}
+    assert "Saturday to Sunday" in card["band"].tolist()
+
+
+def test_the_printout_and_the_notebook_show_the_card_as_text():
+    name, level = "<b>home</b>", "<script>$1, $2</script>"
+    marked = X.assign(home=X["home"].replace("rent", level)).rename(
+        columns={"home": name}
+    )
+    model = fit(marked)
+    assert name in str(model) and level in str(model)
+    page = model._repr_mimebundle_()["text/html"]
+    assert "&lt;b&gt;home" in page and "&lt;script&gt;" in page
+    assert "<b>" not in page and "<script>" not in page
+    assert_array_equal(points_by_hand(model.card_, marked), model.points(marked))
+    assert str(ScorecardClassifier(5)) == "ScorecardClassifier(n_steps=5)"
+
+
+def test_to_scorecard_gives_the_card():
+    model = fit()
+    assert pd.DataFrame(to_scorecard(model)).equals(pd.DataFrame(model.card_))
