@@ -41,7 +41,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn_aucmlp import AUCMLPClassifier
 from sklearn_aucmlp.losses import PartialAUC
 
-SINGLE, BLEND = "blend=False", "the default blend"
+SINGLE = "blend=False"
+BLEND = "the default blend"
 VARIANTS = {
     SINGLE: classifier(blend=False),
     BLEND: classifier(),

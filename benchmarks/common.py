@@ -30,8 +30,10 @@ Tables = dict[str, tuple[pd.DataFrame, np.ndarray]]  # X and y, by name
 Split = tuple[np.ndarray, np.ndarray]  # the positions of training and test rows
 Maker = Callable[[int], Any]  # takes a seed, and returns an unfitted classifier
 
-TINY_TABLES, TINY_ROWS = 2, 150
-CLASSIFIER, PORTFOLIO = "AUCMLPClassifier", "ROCModelSelector()"
+TINY_TABLES = 2
+TINY_ROWS = 150
+CLASSIFIER = "AUCMLPClassifier"
+PORTFOLIO = "ROCModelSelector()"
 
 
 class Fold(NamedTuple):

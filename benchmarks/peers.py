@@ -106,12 +106,14 @@ def prepare(model: str, X: pd.DataFrame, y: np.ndarray, split: Split) -> Fold:
         X = X.fillna(dict.fromkeys(text, "(missing)"))
     if model == "LightGBM":  # It refuses some characters in names.
         X = X.set_axis([f"x{j}" for j in range(X.shape[1])], axis=1)
-    X, (train, test) = as_categories(X), split
+    X = as_categories(X)
+    train, test = split
     return Fold(X.iloc[train], y[train], X.iloc[test], y[test])
 
 
 def measure(model: str, fold: Fold) -> dict[str, float]:
-    estimator, keywords = MODELS[model](0), {}
+    estimator = MODELS[model](0)
+    keywords = {}
     if model == "CatBoost":
         keywords["cat_features"] = list(fold.X_train.select_dtypes("category"))
     with threadpool_limits(1):  # after the model's library is loaded, to cover it too
@@ -125,7 +127,9 @@ def measure(model: str, fold: Fold) -> dict[str, float]:
 
 def collect(protocol: str, options: Options) -> pd.DataFrame:
     """Return a row for each fit. Models take turns, to share the machine's noise."""
-    path, saved, records = options.results, {}, []
+    path = options.results
+    saved = {}
+    records = []
     if path and path.exists():
         saved = {
             tuple(map(each.get, KEY)): each for each in json.loads(path.read_text())
@@ -153,7 +157,8 @@ def by_table(fits: pd.DataFrame, figure: str) -> pd.DataFrame:
 
 
 def summarise(fits: pd.DataFrame) -> pd.DataFrame:
-    auc, seconds = by_table(fits, "AUC"), by_table(fits, "seconds")
+    auc = by_table(fits, "AUC")
+    seconds = by_table(fits, "seconds")
     lead = auc.rsub(auc[CLASSIFIER], axis=0)
     ratios = seconds.div(seconds[CLASSIFIER], axis=0)
     return pd.DataFrame(
@@ -238,9 +243,11 @@ def main() -> None:
     if "tune" in fits and "check" in fits:
         show_summary("tune and check", pd.concat([fits["tune"], fits["check"]]))
     if "arena" in fits:
-        published, source = {}, "scikit-learn"
+        published = {}
+        source = "scikit-learn"
         if options.data_dir and not options.tiny:
-            published, source = show_published(fits["arena"], options), "TabArena"
+            published = show_published(fits["arena"], options)
+            source = "TabArena"
         if options.plot:
             title = f"{fits['arena']['table'].nunique()} tables of {source}"
             plot(fits["arena"], title, published, options.plot)

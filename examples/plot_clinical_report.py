@@ -23,11 +23,14 @@ from sklearn_aucmlp import AUCMLPClassifier, ROCReport
 from sklearn_aucmlp.export import to_scorecard
 from sklearn_aucmlp.metrics import MinSensitivity
 
-rng, n = np.random.default_rng(0), 3000
+rng = np.random.default_rng(0)
+n = 3000
 names = ["Aarhus", "Bergen", "Cork", "Dresden", "Évora", "Florence", "Ghent", "Haifa"]
 site = rng.choice(8, n, p=[0.2, 0.2, 0.15, 0.15, 0.1, 0.1, 0.05, 0.05])
-age, sodium = rng.normal(62 + site, 12).round(), rng.normal(139, 4, n).round()
-crp, smoking = rng.lognormal(2, 0.9, n), rng.choice(["never", "former", "current"], n)
+age = rng.normal(62 + site, 12).round()
+sodium = rng.normal(139, 4, n).round()
+crp = rng.lognormal(2, 0.9, n)
+smoking = rng.choice(["never", "former", "current"], n)
 log_odds = 0.04 * (age - 65) + 0.03 * (sodium - 139) ** 2 + 0.8 * np.log(crp) - 4.2
 log_odds += 0.8 * (smoking == "current") + rng.normal(0, 0.5, 8)[site]
 
@@ -53,7 +56,9 @@ X.head()
 # cut to find 90% of the complications. It would ignore the identifier by itself, with
 # a warning; ``column_types`` says that this is meant.
 
-y, hospital, old_score = X.pop("outcome"), X.pop("hospital"), X.pop("old score")
+y = X.pop("outcome")
+hospital = X.pop("hospital")
+old_score = X.pop("old score")
 model = AUCMLPClassifier(
     hidden_layer_sizes=(),
     threshold=MinSensitivity(0.9),

@@ -46,7 +46,8 @@ print(f"{y.mean():.1%} of the payments are fraud")
 # :class:`~sklearn_aucmlp.metrics.TopShare` sets the cut-off that fills the capacity.
 # The baseline reviews the largest amounts.
 
-past, later = slice(0, n // 2), slice(n // 2, n)
+past = slice(0, n // 2)
+later = slice(n // 2, n)
 model = AUCMLPClassifier(threshold=TopShare(0.01), random_state=0)
 model.fit(X[past], y[past])
 print(f"{model.predict(X[later]).mean():.1%} of the later payments are flagged")

@@ -19,7 +19,8 @@ from sklearn_aucmlp import AUCMLPClassifier, ROCReport
 from sklearn_aucmlp.metrics import MinSensitivity
 
 data = load_diabetes(scaled=False)
-X, y = data.data, data.target > 140
+X = data.data
+y = data.target > 140
 bmi = X[:, data.feature_names.index("bmi")]
 
 model = AUCMLPClassifier(threshold=MinSensitivity(0.9), random_state=0)

@@ -4,7 +4,6 @@
 with the methods that all our classifiers share.
 """
 
-import math
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -13,19 +12,18 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ._ensemble.built_in import OtherMembers
 from ._ensemble.column_limit import read_column_limit
 from ._ensemble.parameters import refuse_nested_params
 from ._ensemble.plan import Plan
-from ._ensemble.recipe import refuse_warm_start
-from ._ensemble.shortening import fit_short
+from ._ensemble.shortening import fit_within_limit
 from ._ensemble.trainer import Fit, Trainer
 from ._ensemble.training_rows import check_rows, read_rows
 from ._ensemble.validation_set import ValidationSet
+from ._ensemble.warm_start import check_can_continue
 from ._estimator import decision, migration
 from ._model.estimator import TableClassifier
-from ._model.networks import Networks
 from ._table.detection import learn_schema
-from ._table.target import Target, require_pos_label
 from ._utils.columns import Columns
 from ._utils.parameters import (
     check_flag,
@@ -34,7 +32,7 @@ from ._utils.parameters import (
     draw_seed,
 )
 from ._utils.typing import Array
-from .losses import Loss, PartialAUC
+from .losses import Loss
 from .solvers import Solver
 
 
@@ -193,7 +191,7 @@ class AUCMLPClassifier(TableClassifier):
     """
 
     _fold_seed: int
-    _other_members: dict[str, Any]  # see `Plan`
+    _other_members: OtherMembers
     _migrations: ClassVar = migration.CLASSIFIER
 
     def __init__(
@@ -293,11 +291,13 @@ class AUCMLPClassifier(TableClassifier):
         """
         with self._all_or_nothing():
             trainer = self._make_trainer()
-            X, target = check_rows(self, X, y, sample_weight, groups)
-            self._check_losses(target)
+            X, target = check_rows(
+                self, X, y, sample_weight=sample_weight, groups=groups
+            )
+            trainer.plan.check_losses(target)
             earlier = getattr(self, "_model", None) if self.warm_start else None
             if earlier:
-                self._check_can_continue(trainer.plan, target)
+                check_can_continue(self, trainer.plan, target, self._other_members)
                 schema = earlier.schema
             else:
                 schema = learn_schema(
@@ -321,7 +321,12 @@ class AUCMLPClassifier(TableClassifier):
             del X  # This frees the columns that were parsed and cached.
 
             if earlier:
-                fit = trainer.resume(data, self._networks(), self._other_members)
+                first, *others = earlier.blend.networks
+                # The user may have set the first member's weights.
+                first = first.with_layers(self.coefs_, self.intercepts_)
+                fit = trainer.fit_networks(
+                    data, previous=[first, *others], other_members=self._other_members
+                )
                 # The preprocessing stays, and so does its description of the columns.
                 self._model = replace(
                     trainer.make_model(fit),
@@ -329,11 +334,12 @@ class AUCMLPClassifier(TableClassifier):
                     histograms=earlier.histograms,
                 )
             else:
-                fit = fit_short(trainer, data, limit)
+                fit = fit_within_limit(trainer, data, limit)
                 self._model = trainer.make_model(fit)
             self.threshold_ = trainer.find_cut_off(self.threshold, fit)
+            self.members_ = trainer.describe_members(fit)
+            self._describe_training(fit)
             self._describe_inputs(target)
-            self._describe_members(trainer.plan, fit)
         return self
 
     def risk_range(self, X: Any, *, confidence: float = 0.95) -> Array:
@@ -388,37 +394,10 @@ class AUCMLPClassifier(TableClassifier):
             verbose=self.verbose,
         )
 
-    def _check_losses(self, target: Target) -> None:
-        """A partial AUC covers one end of the ranking, so it needs a positive class."""
-        others = self.blend if isinstance(self.blend, list | tuple) else []
-        losses = [self.loss, *(changes.get("loss") for changes in others)]
-        if any(isinstance(loss, PartialAUC) for loss in losses):
-            require_pos_label(target, self.pos_label, "PartialAUC")
-
-    def _check_can_continue(self, plan: Plan, target: Target) -> None:
-        blend = self._model.blend
-        if plan.has_trees or len(blend.networks) < len(blend.members):
-            raise ValueError(
-                'warm_start cannot continue with blend="trees", because a tree is '
-                "grown whole and has no epochs. Set warm_start=False."
-            )
-        if self.max_columns is not None:
-            raise ValueError(
-                "warm_start cannot continue with max_columns, because the columns were "
-                "chosen on the rows that would calibrate it. Set warm_start=False."
-            )
-        if not np.array_equal(target.classes, self.classes_):
-            refuse_warm_start(["the classes of y"])
-        if target.pos_index != self._pos_index:
-            refuse_warm_start(["pos_label"])
-
-    def _networks(self) -> list[Networks]:
-        """Return the members to continue. The user may have set the first's weights."""
-        first, *others = self._model.blend.networks
-        return [first.with_layers(self.coefs_, self.intercepts_), *others]
-
-    def _describe_members(self, plan: Plan, fit: Fit) -> None:
-        """Set the attributes that describe the members and their training."""
+    def _describe_training(self, fit: Fit) -> None:
+        """Set the attributes of the blend and of its first member."""
+        self._other_members = fit.other_members
+        self.blend_weights_ = fit.blend.weights
         first = fit.members[0]
         assert first.history is not None  # The first member is networks.
         self.alpha_ = first.alpha
@@ -427,20 +406,6 @@ class AUCMLPClassifier(TableClassifier):
         self.best_iter_ = first.history.best_epoch
         self.loss_curve_ = first.history.losses
         self.validation_scores_ = first.history.validation_scores or None
-
-        self._other_members = fit.other_members
-        params = plan.changes(fit.other_members)
-        if plan.has_trees:
-            params.append({"blend": "trees"})
-        histories = [member.history for member in fit.members]
-        self.blend_weights_ = fit.blend.weights
-        self.members_ = {
-            "params": np.array(params),
-            "weight": fit.blend.weights.copy(),
-            "auc": np.array([member.auc for member in fit.members]),
-            "n_iter": np.array([len(h.losses) if h else math.nan for h in histories]),
-            "best_iter": np.array([h.best_epoch if h else math.nan for h in histories]),
-        }
 
 
 DEFAULTS = AUCMLPClassifier().get_params()

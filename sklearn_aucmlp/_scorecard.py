@@ -180,7 +180,9 @@ class ScorecardClassifier(TableClassifier):
             scale = self._check_scale()
             if sparse.issparse(X):
                 raise TypeError("A card needs a dense table, and X is sparse.")
-            X, target = check_rows(self, X, y, sample_weight, groups)
+            X, target = check_rows(
+                self, X, y, sample_weight=sample_weight, groups=groups
+            )
             if scale:
                 require_pos_label(target, self.pos_label, "scale")
             schema = learn_schema(

@@ -105,9 +105,12 @@ def _edges(known: Array, schema: Schema, feature: int) -> Array:
 
     ranks = known.searchsorted(ends, "right")
     aims = known[(ranks[:-1] + known.searchsorted(ends[1:])) // 2]
-    intervals = zip(pairwise(ends.tolist()), aims.tolist(), strict=True)
-    edges = [_round(low, high, aim, schema, feature) for (low, high), aim in intervals]
-    return np.array([edge for edge in edges if edge is not None], np.float64)
+    edges = []
+    for (low, high), aim in zip(pairwise(ends.tolist()), aims.tolist(), strict=True):
+        edge = _round(low, high, aim, schema=schema, feature=feature)
+        if edge is not None:
+            edges.append(edge)
+    return np.array(edges, np.float64)
 
 
 def _round(

@@ -227,7 +227,11 @@ class _Search:
         self._design = np.array([*map(self._is_true, chosen), ones])
         self._ridges = np.append(np.full(len(chosen), self._ridge), 0)
         self._coefficients = logistic_regression(
-            self._design, self._lesson.risk, self._weight, self._ridges, start
+            self._design,
+            self._lesson.risk,
+            self._weight,
+            ridge=self._ridges,
+            start=start,
         )
         is_against = self._coefficients[:-1] * self._candidates.direction[chosen] < 0
         is_against[: self._n_required] = False

@@ -2,7 +2,14 @@ from .._utils.typing import Array
 
 CLIP: float
 
-def describe(numbers: Array, summary: Array) -> None: ...
+def describe(
+    numbers: Array,
+    low: Array,
+    high: Array,
+    n_low: Array,
+    n_high: Array,
+    n_missing: Array,
+) -> None: ...
 def fit_curves(
     ordered: Array, n_bins: int, scaling: Array, first: Array, knots: Array
 ) -> None: ...

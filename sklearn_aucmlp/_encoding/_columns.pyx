@@ -19,25 +19,35 @@ cdef double MAX_STEP_IN_BULK = 4.0
 cdef double MIN_KNOT_DISTANCE = 1e-11
 
 
-def describe(const floating[:, :] numbers, double[:, ::1] summary):
-    """Fill the columns of `summary` with: low, high, and the counts of values that are
-    low, high and missing."""
+def describe(
+    const floating[:, :] numbers,
+    double[::1] low,
+    double[::1] high,
+    double[::1] n_low,
+    double[::1] n_high,
+    double[::1] n_missing,
+):
+    """Find each column's extremes, and count its values at each and its gaps."""
     cdef Py_ssize_t i, j
     cdef double x
     with nogil:
-        summary[0, :] = INFINITY
-        summary[1, :] = -INFINITY
-        summary[2:, :] = 0
+        low[:] = INFINITY
+        high[:] = -INFINITY
+        n_low[:] = 0
+        n_high[:] = 0
+        n_missing[:] = 0
         for i in range(numbers.shape[0]):
             for j in range(numbers.shape[1]):
                 x = numbers[i, j]
-                if x < summary[0, j]:
-                    summary[0, j], summary[2, j] = x, 0
-                if x > summary[1, j]:
-                    summary[1, j], summary[3, j] = x, 0
-                summary[2, j] += x == summary[0, j]
-                summary[3, j] += x == summary[1, j]
-                summary[4, j] += x != x
+                if x < low[j]:
+                    low[j] = x
+                    n_low[j] = 0
+                if x > high[j]:
+                    high[j] = x
+                    n_high[j] = 0
+                n_low[j] += x == low[j]
+                n_high[j] += x == high[j]
+                n_missing[j] += x != x
 
 
 def fit_curves(

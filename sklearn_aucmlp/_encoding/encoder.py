@@ -15,7 +15,8 @@ Every input is centred, through the bias, so that sparse data stays sparse.
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -32,7 +33,8 @@ SAMPLE_SIZE = 20_000  # rows for the scales and knots; quantiles are steady by t
 FAR_LOG_RATIO = np.log(100)
 # In a dense column it lies this many standard deviations out, where the smooth clip is
 # nearly flat, and fills at least this share of the rows.
-FAR_CODE, CODE_SHARE = 5.0, 0.005
+FAR_CODE = 5.0
+CODE_SHARE = 0.005
 # A ramp's height is (FULL_GAIN_BINS / n_bins) ** 0.25. Many ramps of height 1 would
 # outweigh the other inputs. The rule was tuned together with the defaults.
 FULL_GAIN_BINS = 16
@@ -65,13 +67,13 @@ class Encoder:
         fraction: Array = np.empty((len(dense), len(self.curve_columns)), dtype)
         knot = np.empty(fraction.shape, np.uint8)
         locate(
-            dense,
-            self.curve_columns,
-            self.curve_scaling,
-            self.first_knot,
-            self.knots,
-            knot,
-            fraction,
+            numbers=dense,
+            columns=self.curve_columns,
+            scaling=self.curve_scaling,
+            first=self.first_knot,
+            knots=self.knots,
+            knot=knot,
+            fraction=fraction,
         )
         entries = self._list_entries(dense, table.levels, dtype)
         if len(self.sparse_columns):
@@ -83,7 +85,8 @@ class Encoder:
         """Return the feature that each input comes from, in the shape (n_inputs,)."""
         categorical = np.array(schema.categorical, np.intp)
         numeric = schema.numeric
-        dense, mostly_empty = numeric[self.dense_columns], numeric[self.sparse_columns]
+        dense = numeric[self.dense_columns]
+        mostly_empty = numeric[self.sparse_columns]
         parts = [
             dense[self.curve_columns].repeat(np.diff(self.first_knot)),
             dense[self.flag_columns],
@@ -100,7 +103,8 @@ class Encoder:
         The result has the shape (n_inputs,).
         """
         directions = np.zeros(len(self.gain), np.int8)
-        n_knots, (usual, rare) = len(self.knots), self.flag_values.T
+        n_knots = len(self.knots)
+        usual, rare = self.flag_values.T
         directions[:n_knots] = 1
         directions[n_knots : n_knots + len(rare)] = np.where(rare > usual, 1, -1)
         stop = len(directions) - len(self.sparse_gap_columns)
@@ -143,11 +147,20 @@ class Encoder:
         index = np.empty(0, np.int32)
         value: Array = np.empty(0, dtype)
         if len(self.flag_columns) or len(self.gap_columns) or levels.shape[1]:
-            columns = self.flag_columns, self.flag_values, self.gap_columns
-            arguments = dense, *columns, np.ascontiguousarray(levels), len(self.knots)
-            list_entries(*arguments, start, index, value)
-            index, value = np.empty(start[-1], np.int32), np.empty(start[-1], dtype)
-            list_entries(*arguments, start, index, value)
+            run = partial(
+                list_entries,
+                numbers=dense,
+                flag_columns=self.flag_columns,
+                flag_values=self.flag_values,
+                gap_columns=self.gap_columns,
+                levels=np.ascontiguousarray(levels),
+                first_input=len(self.knots),
+                start=start,
+            )
+            run(index=index, value=value)
+            index = np.empty(start[-1], np.int32)
+            value = np.empty(start[-1], dtype)
+            run(index=index, value=value)
         return Entries(start, index, value)
 
     def _append_sparse(self, entries: Entries, numbers: Any) -> Entries:
@@ -171,31 +184,42 @@ def fit_encoder(
 ) -> tuple[Encoder, Inputs]:
     """Learn what each column becomes, and encode the table for training."""
     dense_columns, mostly_empty = _split_by_density(table.numbers)
-    sparse_columns, _, sparse_gaps = mostly_empty
     dense = _dense_part(table.numbers, dense_columns)
-    summary = np.empty((5, dense.shape[1]))
-    describe(dense, summary)
-    low, high, n_low, n_high, n_missing = summary
+    low, high, n_low, n_high, n_missing = np.empty((5, dense.shape[1]))
+    describe(dense, low=low, high=high, n_low=n_low, n_high=n_high, n_missing=n_missing)
 
     is_curve = n_low + n_high + n_missing < len(dense)
     is_flag = (low < high) & ~is_curve
     curve_columns = np.flatnonzero(is_curve)
     flag_values = np.where(n_low >= n_high, [low, high], [high, low]).T[is_flag]
     gap_columns = np.flatnonzero((n_missing > 0) & (n_missing < len(dense)))
-    ordered = _sorted_sample(dense, curve_columns, summary[:2, is_curve], rng)
+    extremes = np.array([low[is_curve], high[is_curve]])
+    ordered = _sorted_sample(dense, curve_columns, extremes, rng)
     scaling, first, knots = _learn_curves(ordered, n_bins)
     code_curves, code_values = _far_codes(ordered, scaling)
     flag_columns = np.append(np.flatnonzero(is_flag), curve_columns[code_curves])
     flag_values = np.vstack([flag_values, code_values])
 
     first_level = len(knots) + len(flag_values) + len(gap_columns)
-    gain = np.ones(first_level + n_levels + len(sparse_columns) + len(sparse_gaps))
+    n_sparse = len(mostly_empty.columns) + len(mostly_empty.gap_columns)
+    gain = np.ones(first_level + n_levels + n_sparse)
     gain[: len(knots)] = (FULL_GAIN_BINS / n_bins) ** 0.25
     gain[first[:-1]] = 0  # a curve's linear input is no ramp
-    curves = curve_columns, scaling, first, knots
-    flags = flag_columns, np.ascontiguousarray(flag_values), gap_columns
-    mean = np.zeros(len(gain))
-    encoder = Encoder(dense_columns, *curves, *flags, *mostly_empty, gain, mean)
+    encoder = Encoder(
+        dense_columns=dense_columns,
+        curve_columns=curve_columns,
+        curve_scaling=scaling,
+        first_knot=first,
+        knots=knots,
+        flag_columns=flag_columns,
+        flag_values=np.ascontiguousarray(flag_values),
+        gap_columns=gap_columns,
+        sparse_columns=mostly_empty.columns,
+        sparse_scale=mostly_empty.scale,
+        sparse_gap_columns=mostly_empty.gap_columns,
+        gain=gain,
+        mean=np.zeros(len(gain)),
+    )
     inputs = encoder.encode(table, np.float32)
     # The inputs share these two arrays, so the rows need not be encoded again.
     encoder.mean[:] = input_means(inputs, np.full((1, len(dense)), 1 / len(dense)))[0]
@@ -205,25 +229,36 @@ def fit_encoder(
     return encoder, inputs
 
 
-def _split_by_density(numbers: Any) -> tuple[Array, tuple[Array, Array, Array]]:
+class _MostlyEmpty(NamedTuple):
+    """The encoder's fields that begin with ``sparse_``."""
+
+    columns: Array
+    scale: Array
+    gap_columns: Array
+
+
+def _split_by_density(numbers: Any) -> tuple[Array, _MostlyEmpty]:
     """Divide the columns into dense and mostly empty ones.
 
-    Return the encoder's `dense_columns`, and a tuple of its `sparse_columns`,
-    `sparse_scale` and `sparse_gap_columns`. A column that is at least half full counts
-    as dense, since it takes no more memory that way.
+    A column that is at least half full counts as dense, since it takes no more memory
+    that way.
     """
     n_rows, n_columns = numbers.shape
     if not sparse.issparse(numbers):
-        return np.arange(n_columns), (np.arange(0), np.empty(0), np.arange(0))
+        return np.arange(n_columns), _MostlyEmpty(
+            np.arange(0), np.empty(0), np.arange(0)
+        )
     part = _sparse_part(numbers, np.arange(n_columns))
     filled = np.bincount(part.indices, minlength=n_columns)
     columns = np.flatnonzero((filled > 0) & (2 * filled < n_rows))
     known = ~np.isnan(part.data)
-    index, size = part.indices[known], np.abs(part.data[known])
+    index = part.indices[known]
+    size = np.abs(part.data[known])
     n_known = np.bincount(index, minlength=n_columns)[columns]
     scale = _typical_sizes(index, size, n_columns)[columns]
     with_missing = np.flatnonzero(n_known < filled[columns])
-    return np.flatnonzero(2 * filled >= n_rows), (columns, scale, with_missing)
+    mostly_empty = _MostlyEmpty(columns, scale, with_missing)
+    return np.flatnonzero(2 * filled >= n_rows), mostly_empty
 
 
 def _typical_sizes(column: Array, size: Array, n_columns: int) -> Array:
@@ -235,12 +270,14 @@ def _typical_sizes(column: Array, size: Array, n_columns: int) -> Array:
     logs = np.log(size)
     if len(logs) and np.ptp(logs) > FAR_LOG_RATIO:
         order = np.lexsort((logs, column))
-        column, logs = column[order], logs[order]
+        column = column[order]
+        logs = logs[order]
         is_new = np.append(True, (np.diff(column) != 0) | (np.diff(logs) != 0))
         n_distinct = np.bincount(column[is_new], minlength=n_columns)
         middle = np.cumsum(n_distinct) - n_distinct + (n_distinct - 1) // 2
         is_near = logs <= logs[is_new][middle[column]] + FAR_LOG_RATIO
-        column, logs = column[is_near], logs[is_near]
+        column = column[is_near]
+        logs = logs[is_near]
     count = np.bincount(column, minlength=n_columns)
     return np.exp(np.bincount(column, logs, n_columns) / np.maximum(count, 1))
 
@@ -283,7 +320,8 @@ def _far_codes(ordered: Array, scaling: Array) -> tuple[Array, Array]:
         z = (values[:, 1:] / 2 - scaling[:, :1]) / scaling[:, 1:2]
     is_code = (values[:, 1:] == values[:, :-1]) & (np.abs(z) > FAR_CODE)
     curve, place = np.nonzero(is_code)
-    code, side = values[curve, place], z[curve, place] > 0
+    code = values[curve, place]
+    side = z[curve, place] > 0
     on_one_side = (np.diff(curve) == 0) & ~np.diff(side)
     pairs = np.flatnonzero(on_one_side & (code[1:] > code[:-1]))
     return curve[pairs], np.column_stack([code[pairs], code[pairs + 1]])
@@ -294,7 +332,7 @@ def _learn_curves(ordered: Array, n_bins: int) -> Arrays:
     scaling = np.empty((len(ordered), 3))
     first = np.empty(len(ordered) + 1, np.int32)
     knots = np.empty(len(ordered) * (n_bins + 3))
-    fit_curves(ordered, n_bins, scaling, first, knots)
+    fit_curves(ordered, n_bins, scaling=scaling, first=first, knots=knots)
     return scaling, first, knots[: first[-1]].copy()
 
 

@@ -93,7 +93,9 @@ class LookupInputs:
             sums = self.project(joined.reshape(1, -1), rows, len(weights), rectify)
             return np.ascontiguousarray(sums.T)
         sums = np.empty((len(weights), rows.shape[1], width), weights.dtype)
-        self._lookup(weights).project(weights, tables, rows, rectify, sums)
+        self._lookup(weights).project(
+            weights=weights, tables=tables, rows=rows, rectify=rectify, sums=sums
+        )
         return sums
 
     def backproject(self, delta: Array, rows: Array, gradient: Array) -> None:

@@ -24,7 +24,8 @@ def labelled_table(table: Table, target: Target) -> LabelledTable:
     """Drop the rows without weight, and scale the others' weights to at most 1."""
     if not target.weight_or_ones.all():
         rows = np.flatnonzero(target.weight_or_ones)
-        table, target = table.take(rows), target.take(rows)
+        table = table.take(rows)
+        target = target.take(rows)
     return LabelledTable(table, target.with_relative_weights())
 
 
@@ -57,7 +58,9 @@ class EncodedRows:
         validation: LabelledTable | None,
         seed: int,
     ) -> None:
-        self.schema, self.train, self.validation = schema, train, validation
+        self.schema = schema
+        self.train = train
+        self.validation = validation
         self.seed = seed
         self._lock = Lock()  # members may be fitted on several threads
         self._encoders: dict[int, Encoder] = {}
@@ -88,9 +91,10 @@ class EncodedRows:
             if n_bins not in self._encoders:
                 self._latest = None  # Free the previous inputs before making new ones.
                 rng = np.random.default_rng([self.seed, 0])
-                self._latest = self._encoders[n_bins], _ = fit_encoder(
-                    self.train.table, sum(self.schema.level_counts), n_bins, rng
-                )
+                n_levels = sum(self.schema.level_counts)
+                encoder, inputs = fit_encoder(self.train.table, n_levels, n_bins, rng)
+                self._encoders[n_bins] = encoder
+                self._latest = encoder, inputs
         return self._encoders[n_bins]
 
     def inputs(self, encoder: Encoder | None) -> Inputs:

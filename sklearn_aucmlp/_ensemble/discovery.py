@@ -23,17 +23,22 @@ from .data import LabelledTable
 
 # The limits were chosen on the tuning tables. Under MIN_ROWS pairs were hardly ever
 # found, and from MAX_ROWS a second fit takes too long.
-MIN_ROWS, MAX_ROWS = 1000, 50_000
+MIN_ROWS = 1000
+MAX_ROWS = 50_000
 MAX_PAIRS = 8  # Up to this many pairs of numbers are kept, and as many of categories.
 # Only this many columns are paired: the numbers that rank best alone, and the
 # categories with most levels.
-MAX_NUMBERS, MAX_CATEGORIES = 64, 16
+MAX_NUMBERS = 64
+MAX_CATEGORIES = 16
 N_BINS = 16  # A candidate is cut into this many bins of equal size.
 # All candidates are screened on a few rows, and the best are then judged on more.
-SCREENED_ROWS, SHORT_LIST, JUDGED_ROWS = 1500, 100, 8000
+SCREENED_ROWS = 1500
+SHORT_LIST = 100
+JUDGED_ROWS = 8000
 # Without signal, a score is about chi-squared with 15 degrees of freedom. The best of n
 # candidates then stays under 23 + 3.3 ln(n) in nearly all tables.
-MIN_SCORE, SCORE_PER_LOG_TRY = 23.0, 3.3
+MIN_SCORE = 23.0
+SCORE_PER_LOG_TRY = 3.3
 # A pair of categories has few rows in each cell. So its z-value has a long tail, and
 # needs a higher limit than a normal one would.
 MIN_LEVELS_Z = 6.0
@@ -66,8 +71,10 @@ def held_out_residuals(rows: LabelledTable, risk: Array, seed: int) -> Residuals
             order = order[first]
     order = order[:MAX_ROWS]  # or a long table would be copied whole
     weight = target.weight_or_ones[order] / target.weight_or_ones[order].mean()
-    positive, risk = target.positive[order], risk[order]
-    residual, variance = weight * (positive - risk), weight**2 * risk * (1 - risk)
+    positive = target.positive[order]
+    risk = risk[order]
+    residual = weight * (positive - risk)
+    variance = weight**2 * risk * (1 - risk)
     return Residuals(table.take(order), positive, residual, variance)
 
 
@@ -114,7 +121,8 @@ def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]
     """Keep the best pair of numbers, take out what it explains, and repeat."""
     numbers = np.array(rows.table.numbers[:JUDGED_ROWS].T, np.float64, order="C")
     positive = rows.positive[:JUDGED_ROWS]
-    residual, variance = rows.residual[:JUDGED_ROWS], rows.variance[:JUDGED_ROWS]
+    residual = rows.residual[:JUDGED_ROWS]
+    variance = rows.variance[:JUDGED_ROWS]
     n_screened = min(SCREENED_ROWS, len(positive) // 2)
     ordered = np.sort(numbers[:, :n_screened])
     varies = (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) >= N_BINS / 2
@@ -124,7 +132,8 @@ def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]
     alone = _scores(numbers[usable], positive - positive.mean(), np.ones(len(positive)))
     usable = np.sort(usable[np.argsort(-alone, kind="stable")[:MAX_NUMBERS]])
 
-    tried, first_look = [], []
+    tried = []
+    first_look = []
     few = numbers[:, :n_screened]
     for (place, left), name in product(enumerate(usable[:-1], start=1), OPERATIONS):
         tried += [Pair(name, left, right) for right in usable[place:]]
@@ -133,14 +142,17 @@ def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]
     order = np.argsort(-np.concatenate(first_look), kind="stable")[:SHORT_LIST]
     short_list = [tried[place] for place in order]
     found: list[Pair] = []
-    values = np.array([p.compute(*numbers[[p.left, p.right]]) for p in short_list])
+    values = np.array(
+        [p.compute(numbers[p.left], numbers[p.right]) for p in short_list]
+    )
     while len(found) < MAX_PAIRS:
         scores = _scores(values, residual, variance)
         if scores.max() < MIN_SCORE + SCORE_PER_LOG_TRY * math.log(len(tried)):
             break
         best = int(scores.argmax())
-        name, left, right, _ = short_list[best]
-        found.append(Pair(name, *schema.numeric[[left, right]].tolist()))
+        pair = short_list[best]
+        left, right = schema.numeric[[pair.left, pair.right]].tolist()
+        found.append(Pair(pair.operation, left, right))
         # Otherwise the next pair would be a near copy of this one.
         bins = np.argsort(np.argsort(values[best])) * N_BINS // len(residual)
         steps = np.bincount(bins, residual) / (np.bincount(bins, variance) + 1)
@@ -157,9 +169,11 @@ def _scores(
     `values` has the shape (n_candidates, n_rows), and the result (n_candidates,).
     Ties are split among bins at random, because the rows are in random order.
     """
-    order = np.argsort(values, axis=1)
+    # Gaps go last either way, but NumPy sorts several times faster without NaN.
+    order = np.argsort(np.fmin(values, np.inf), axis=1)
     starts = np.arange(n_bins) * values.shape[1] // n_bins
-    total, spread = (np.add.reduceat(v[order], starts, 1) for v in (residual, variance))
+    total = np.add.reduceat(residual.take(order), starts, axis=1)
+    spread = np.add.reduceat(variance.take(order), starts, axis=1)
     return (total**2 / (spread + 1)).sum(axis=1)
 
 
@@ -168,9 +182,12 @@ def _level_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]:
     usable = np.flatnonzero(is_free[schema.categorical])
     # Networks learn the pairs of coarse categories by themselves.
     finest = np.argsort(-np.array(schema.level_counts)[usable], kind="stable")
-    residual, variance, scored = rows.residual, rows.variance, []
-    for two in combinations(np.sort(usable[finest[:MAX_CATEGORIES]]).tolist(), 2):
-        joined = join_levels(*rows.table.levels[:, two].T)
+    residual = rows.residual
+    variance = rows.variance
+    scored = []
+    tried = np.sort(usable[finest[:MAX_CATEGORIES]]).tolist()
+    for first, second in combinations(tried, 2):
+        joined = join_levels(rows.table.levels[:, first], rows.table.levels[:, second])
         cells, cell, size = np.unique(joined, return_inverse=True, return_counts=True)
         # Products of two different rows' residuals have a mean of 0 without signal.
         spread = np.bincount(cell, variance)
@@ -179,6 +196,7 @@ def _level_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]:
         z = (products / (spread + 1)).sum() / math.sqrt(noise.sum() + 1)
         known = tuple(cells[size >= MIN_PEOPLE].tolist())
         if z > MIN_LEVELS_Z and known:
-            left, right = (schema.categorical[j] for j in two)
+            left = schema.categorical[first]
+            right = schema.categorical[second]
             scored.append((z, Pair(LEVELS, left, right, known)))
     return [pair for _, pair in sorted(scored, reverse=True)[:MAX_PAIRS]]

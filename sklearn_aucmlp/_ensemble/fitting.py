@@ -84,33 +84,47 @@ def fit_member(
     network.check_size(recipe.n_networks)
     folds = folds._replace(n_networks=recipe.n_networks)
 
-    parametrisation = _parametrise(data, encoder, inputs, folds, network, recipe)
+    parametrisation = _parametrise(
+        data=data,
+        encoder=encoder,
+        folds=folds,
+        network=network,
+        recipe=recipe,
+        inputs=inputs,
+    )
     if previous:
         start = previous.resume(parametrisation)
     else:
         start = parametrisation.start(network.initial_weights(recipe.n_networks, rng))
     alpha = recipe.alpha_for(n_rows, inputs.n_inputs)
-    decay = parametrisation.decay_rates(alpha / n_rows)
     weight = np.ascontiguousarray(target.weight_or_ones, np.float64)
     undersampler = None
     if n_rows < inputs.n_rows:
         undersampler = Undersampler(target.positive, n_rows, rng)
         weight = undersampler.weights(weight)
     problem = Problem(
-        network,
-        parametrisation,
-        recipe.loss,
-        inputs,
-        target.positive,
-        weight,
-        folds,
-        decay,
-        undersampler,
-        runtime.map,
+        network=network,
+        parametrisation=parametrisation,
+        loss=recipe.loss,
+        inputs=inputs,
+        positive=target.positive,
+        weight=weight,
+        folds=folds,
+        decay=parametrisation.decay_rates(alpha / n_rows),
+        undersampler=undersampler,
+        map=runtime.map,
     )
     validator = _make_validator(problem, data, encoder)
-    stopping = recipe.stopping_for(n_rows, count_rarer(target) if folds.n_folds else 0)
-    history = _train(problem, recipe.solver, stopping, start, validator, rng, runtime)
+    n_held_out = count_rarer(target) if folds.n_folds else 0
+    history = _train(
+        problem=problem,
+        solver=recipe.solver,
+        stopping=recipe.stopping_for(n_rows, n_held_out),
+        start=start,
+        validator=validator,
+        rng=rng,
+        runtime=runtime,
+    )
 
     weights = parametrisation.weights(history.best_weights)
     layers = network.layers(weights)
@@ -234,10 +248,10 @@ def _train(
         return validator(problem.parametrisation.weights(parameters))
 
     return train(
-        solver.iterate(objective, start.copy(), rng),
-        start,
-        loss_of if runtime.records_loss or follows_loss else None,
-        score_of if validator else None,
-        stopping,
-        runtime.advance,
+        epochs=solver.iterate(objective, start.copy(), rng),
+        start=start,
+        loss_of=loss_of if runtime.records_loss or follows_loss else None,
+        validation_score_of=score_of if validator else None,
+        stopping=stopping,
+        advance=runtime.advance,
     )

@@ -81,7 +81,9 @@ def fit_forest(
             rng = np.random.default_rng([seed, 0, fold + 1])
             rows = np.flatnonzero(fold_of_row != fold)
             kept, _ = undersample(target.positive[rows], MAX_ROWS, rng)
-            grown = _grow_fold(data, rows[kept], directions, n_folds, rng)
+            grown = _grow_fold(
+                data, rows[kept], directions=directions, n_folds=n_folds, rng=rng
+            )
             advance("")
             return grown
 

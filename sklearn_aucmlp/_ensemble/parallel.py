@@ -21,6 +21,7 @@ from .._utils.progress import progress_bar
 from .data import EncodedRows
 from .fitting import MemberFit, Runtime, fit_member
 from .recipe import Recipe
+from .warm_start import check_same_shape
 
 # With fewer rows in an epoch, a training step releases the GIL too briefly for threads
 # to help.
@@ -39,7 +40,7 @@ def fit_members(
 ) -> list[MemberFit]:
     """Fit all members under one progress bar. A warm start has `previous` ones."""
     for recipe, member in zip(recipes, previous, strict=False):
-        recipe.check_can_continue(member)
+        check_same_shape(recipe, member)
     n_rows = [recipe.rows_for(data.train.target) for recipe in recipes]
     n_bins = list(map(Recipe.bins_for, recipes, n_rows))
     # Members with more bins take longer, so starting with them keeps all threads busy.
@@ -52,7 +53,8 @@ def fit_members(
         thread_pool(n_jobs) as (threads, is_over),
     ):
         # The threads share the members or, if there is only one, its networks.
-        map_members, map_networks = (threads, map) if side_by_side else (map, threads)
+        map_members = threads if side_by_side else map
+        map_networks = map if side_by_side else threads
 
         def fit(index: int) -> MemberFit:
             label = f"member {index + 1}/{len(recipes)}, " if len(recipes) > 1 else ""
@@ -64,9 +66,14 @@ def fit_members(
 
             # Only the first member's loss curve is kept.
             runtime = Runtime(map_networks, after_epoch, records_loss=index == 0)
-            rng = np.random.default_rng([seed, index + 1])
-            before = previous[index] if previous else None
-            return fit_member(data, folds, recipes[index], rng, runtime, before)
+            return fit_member(
+                data=data,
+                folds=folds,
+                recipe=recipes[index],
+                rng=np.random.default_rng([seed, index + 1]),
+                runtime=runtime,
+                previous=previous[index] if previous else None,
+            )
 
         fitted = dict(zip(order, map_members(fit, order), strict=True))
     in_order = [fitted[index] for index in range(len(recipes))]

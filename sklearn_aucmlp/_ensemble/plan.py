@@ -1,9 +1,7 @@
 """Decide which members to fit, from the classifier's parameters.
 
 The parameters describe the first member. Each other member is a dict of changes to
-them. `Plan.other_members` returns these, and the fitted classifier keeps the result for
-a warm start. The methods take it as `others`: a dict with the list of ``changes``,
-whether they are ``built_in``, and if so their ``common_ratios``.
+them.
 """
 
 import math
@@ -16,14 +14,14 @@ from sklearn.base import clone
 
 from .._table.directions import feature_directions, read_directions
 from .._table.schema import Schema
+from .._table.target import Target, require_pos_label
 from .._utils.parameters import is_auto
 from .._utils.typing import Array
-from .built_in import FIRST_RATIO, built_in_members
+from ..losses import PartialAUC
+from .built_in import FIRST_RATIO, MIN_EPOCHS, Changes, OtherMembers, built_in_members
 from .data import EncodedRows
 from .parameters import Params, make_recipe, refuse_nested_params
-from .recipe import Recipe, refuse_warm_start
-
-Changes = dict[str, Any]
+from .recipe import Recipe
 
 # While these have their defaults, ``blend="auto"`` adds the built-in members.
 NETWORK_PARAMS = (
@@ -53,11 +51,12 @@ class Plan:
         ]
         blend = params["blend"]
         self.has_trees = isinstance(blend, str) and blend == "trees"
-        self._blend: bool | list[Changes]
+        # The user's own members, or None for the built-in ones.
+        self.own_members: list[Changes] | None
         if is_auto(blend):
-            self._blend = not self._chosen
+            self.own_members = [] if self._chosen else None
         else:
-            self._blend = self.has_trees or _checked(blend)
+            self.own_members = None if self.has_trees else _own_members(blend)
         # A network that the user described sees every row, as asked.
         ratio = math.inf if self._chosen else FIRST_RATIO
         self._first = replace(make_recipe(params, None), common_ratio=ratio)
@@ -73,27 +72,17 @@ class Plan:
     @property
     def discovers(self) -> bool:
         """Whether to run `discovery`, which only the default blend does."""
-        return self._blend is True and not self._chosen
+        return self.own_members is None and not self._chosen
 
-    def other_members(self, data: EncodedRows) -> dict[str, Any]:
+    def other_members(self, data: EncodedRows) -> OtherMembers:
         """Return the other members' changes, for rows of this size and balance."""
-        if self._blend is not True:
-            return {"built_in": False, "changes": self._blend or []}
-        first, target = self._first, data.train.target
-        encoder = data.encoder(first.bins_for(first.rows_for(target)))
-        members = built_in_members(first, target, data.inputs(encoder).n_inputs)
-        return {"built_in": True, **members}
+        if self.own_members is not None:
+            return OtherMembers(built_in=False, changes=self.own_members)
+        target = data.train.target
+        encoder = data.encoder(self._first.bins_for(self._first.rows_for(target)))
+        return built_in_members(self._first, target, data.inputs(encoder).n_inputs)
 
-    def check_can_continue(self, others: Params) -> None:
-        """Refuse a warm start if `blend` now asks for different members."""
-        if self._blend is True:
-            is_same = others["built_in"]
-        else:  # solvers and losses have no ==
-            is_same = repr(self._blend or []) == repr(others["changes"])
-        if not (is_same or is_auto(self._params["blend"])):
-            refuse_warm_start(["blend"])
-
-    def changes(self, others: Params) -> list[Changes]:
+    def changes(self, others: OtherMembers) -> list[Changes]:
         """Return each member's changes to the parameters. The first has none."""
         # A solver or loss that the user chose holds for the built-in members too.
         kept = {"solver", "loss"} & set(self._chosen) if others["built_in"] else ()
@@ -102,7 +91,7 @@ class Plan:
             for changes in others["changes"]
         ]
 
-    def recipes(self, schema: Schema, others: Params) -> list[Recipe]:
+    def recipes(self, schema: Schema, others: OtherMembers) -> list[Recipe]:
         """Return the recipes of all members that are networks."""
         directions = self.directions(schema)
         first = make_recipe(self._params, directions)
@@ -113,10 +102,19 @@ class Plan:
                 recipes.append(make_recipe(params, directions))
             except ValueError as error:
                 raise ValueError(f"In entry {number} of blend: {error}") from error
+        if self._chosen:  # These two shortcuts were tuned for the default networks.
+            return recipes
         for place, ratio in enumerate(others.get("common_ratios", []), start=1):
-            if not self._chosen:
-                recipes[place] = replace(recipes[place], common_ratio=ratio)
+            recipes[place] = replace(
+                recipes[place], common_ratio=ratio, min_epochs=MIN_EPOCHS
+            )
         return recipes
+
+    def check_losses(self, target: Target) -> None:
+        """A partial AUC covers one end of the ranking, so it needs a positive class."""
+        members = [self._params, *(self.own_members or [])]
+        if any(isinstance(member.get("loss"), PartialAUC) for member in members):
+            require_pos_label(target, self._params["pos_label"], "PartialAUC")
 
 
 def _differs(value: Any, default: Any) -> bool:
@@ -124,10 +122,10 @@ def _differs(value: Any, default: Any) -> bool:
     return not (np.isscalar(value) or value is None) or value != default
 
 
-def _checked(blend: Any) -> bool | list[Changes]:
-    """Return a `blend` that is no word as a bool, or as copies of its dicts."""
+def _own_members(blend: Any) -> list[Changes] | None:
+    """Check a `blend` that is no word. Return copies of its dicts, or None for True."""
     if isinstance(blend, bool | np.bool_):
-        return bool(blend)
+        return None if blend else []
     is_list = isinstance(blend, list | tuple)
     if not (is_list and all(isinstance(each, Mapping) for each in blend)):
         raise ValueError(

@@ -7,11 +7,10 @@ benchmarks. The manual lists them in its section on "auto".
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, NoReturn
+from typing import Literal
 
 import numpy as np
 
-from .._model.networks import Networks
 from .._network.batches import SMALL_TABLE
 from .._network.training import Stopping
 from .._table.target import Target
@@ -19,17 +18,24 @@ from .._utils.typing import Array
 from ..losses import LogLoss, Loss
 from ..solvers import Solver
 
-LARGE_TABLE, HUGE_TABLE = 10_000, 100_000  # rows
+LARGE_TABLE = 10_000  # rows
+HUGE_TABLE = 100_000  # rows
 MIN_EPOCH_ROWS = 300  # Undersampling leaves an epoch at least this many rows.
-ROWS_PER_BIN, FEWEST_BINS, MOST_BINS = 200, 4, 48
+ROWS_PER_BIN = 200
+FEWEST_BINS = 4
+MOST_BINS = 48
 # For n rows, the weight decay is SMALL_ALPHA / sqrt(n) on a small table. On a larger
 # one it is LARGE_ALPHA / n, since the noise of the batches does part of the work. It is
 # at least ALPHA_PER_INPUT * n_inputs / n.
-SMALL_ALPHA, LARGE_ALPHA, ALPHA_PER_INPUT, MAX_ALPHA = 140, 2000, 3, 15.0
+SMALL_ALPHA = 140
+LARGE_ALPHA = 2000
+ALPHA_PER_INPUT = 3
+MAX_ALPHA = 15.0
 AUTO_COLUMN_DECAY = 4.0
-# Each holds the least number of epochs, and a noise level. With m rows of the rarer
-# class, a held-out AUC counts as equal to its peak if it is within noise / sqrt(m).
-SMALL_STOPPING, LARGE_STOPPING = (30, 0.3), (0, 0.15)
+# With m rows of the rarer class, a held-out AUC counts as equal to its peak if it is
+# within noise / sqrt(m).
+SMALL_NOISE = 0.3
+LARGE_NOISE = 0.15
 # The patience in epochs, for tables under each number of rows.
 PATIENCE = {2 * SMALL_TABLE: 6, HUGE_TABLE: 4, math.inf: 2}
 AUTO_UNITS = 16
@@ -55,6 +61,7 @@ class Recipe:
     patience: int | None
     # Where one class is rare, an epoch sees this many common rows for each rare row.
     common_ratio: float = math.inf
+    min_epochs: int = 30  # on a small table, where an epoch is a single step
 
     def rows_for(self, target: Target) -> int:
         """Return the number of rows in an epoch, on which the "auto" values depend."""
@@ -91,35 +98,18 @@ class Recipe:
         """Fill in the patience. `n_held_out` counts the rarer class's held-out rows."""
         if self.patience or not self.stopping.on_validation:
             return replace(self.stopping, patience=self.patience or Stopping.patience)
-        patience = next(n for most, n in PATIENCE.items() if n_rows < most)
-        min_iter, noise = SMALL_STOPPING if n_rows < SMALL_TABLE else LARGE_STOPPING
+        patience = max(n for most, n in PATIENCE.items() if n_rows < most)
+        is_small = n_rows < SMALL_TABLE
+        min_iter = self.min_epochs if is_small else 0
         if self.hidden == [] and isinstance(self.loss, LogLoss):
             min_iter //= 2  # A convex problem settles sooner.
         # A held-out AUC peaks early by luck, and later, settled weights rank better. So
         # allow for its standard error, which is at most 0.5 / sqrt(n_held_out).
-        noise = noise / math.sqrt(n_held_out) if n_held_out else 0.0
-        stopping = replace(self.stopping, patience=patience)
-        return replace(stopping, min_iter=min_iter, margin=noise)
-
-    def check_can_continue(self, member: Networks) -> None:
-        """Refuse a warm start from a member of another shape."""
-        sizes = member.network.sizes
-        unchanged = {
-            "hidden_layer_sizes": self.hidden in (None, sizes[1:-1]),
-            "n_networks": self.n_networks == member.n_networks,
-            "the loss's number of outputs": self.loss.n_outputs == sizes[-1],
-            "preprocessing": self.preprocess == (member.encoder is not None),
-            "n_bins": not self.preprocess or self.n_bins in (None, member.n_bins),
-        }
-        if changed := [name for name, same in unchanged.items() if not same]:
-            refuse_warm_start(changed)
-
-
-def refuse_warm_start(changed: list[str]) -> NoReturn:
-    raise ValueError(
-        f"warm_start cannot continue, because {' and '.join(changed)} changed since "
-        "the last fit. Set warm_start=False to start afresh."
-    )
+        noise = SMALL_NOISE if is_small else LARGE_NOISE
+        margin = noise / math.sqrt(n_held_out) if n_held_out else 0.0
+        return replace(
+            self.stopping, patience=patience, min_iter=min_iter, margin=margin
+        )
 
 
 def count_rarer(target: Target) -> int:

@@ -19,8 +19,8 @@ NOT_CHOSEN = "it is not among the max_columns that were chosen"
 JUDGED_ROWS = 2000  # The contributions to this many rows are enough to choose by.
 
 
-def fit_short(trainer: Trainer, data: EncodedRows, limit: ColumnLimit) -> Fit:
-    """Fit on all columns, choose some of them, and fit on those."""
+def fit_within_limit(trainer: Trainer, data: EncodedRows, limit: ColumnLimit) -> Fit:
+    """Fit on all columns. If those are too many, choose some and fit on them."""
     if limit.most >= len(data.schema.leading):
         return trainer.fit(data)
     if sparse.issparse(data.train.table.numbers):

@@ -20,9 +20,11 @@ from .._model.networks import Networks
 from .._model.risk_shift import summarise_risks
 from .._network.folds import Folds, choose_folds
 from .._table.target import Target
+from .._utils.columns import Columns
 from .._utils.typing import Array, Mask
 from . import discovery
 from .blending import fit_blend
+from .built_in import OtherMembers
 from .data import EncodedRows
 from .fitting import MemberFit
 from .forest import fit_forest
@@ -40,8 +42,7 @@ class Fit(NamedTuple):
     hidden : list of int
         The positions of the numbers that the members were not shown.
     folds : Folds
-    other_members : dict
-        What `Plan.other_members` gave.
+    other_members : OtherMembers
     members : list of MemberFit
     blend : Blend
     calibration : Calibration
@@ -53,7 +54,7 @@ class Fit(NamedTuple):
     data: EncodedRows
     hidden: list[int]
     folds: Folds
-    other_members: dict[str, Any]
+    other_members: OtherMembers
     members: list[MemberFit]
     blend: Blend
     calibration: Calibration
@@ -85,13 +86,6 @@ class Trainer:
         fit = self.fit_networks_with_pairs(data)
         return self.add_trees(fit) if self.plan.has_trees else fit
 
-    def resume(
-        self, data: EncodedRows, previous: list[Networks], other_members: dict[str, Any]
-    ) -> Fit:
-        """Continue the members of an earlier fit."""
-        self.plan.check_can_continue(other_members)
-        return self.fit_networks(data, previous=previous, other_members=other_members)
-
     def fit_networks_with_pairs(self, data: EncodedRows) -> Fit:
         """Fit, and fit again if other features would explain the held-out mistakes."""
         if not self.plan.discovers or sparse.issparse(data.train.table.numbers):
@@ -119,10 +113,10 @@ class Trainer:
         hidden: Sequence[int] = (),
         *,
         previous: Sequence[Networks] = (),
-        other_members: dict[str, Any] | None = None,
+        other_members: OtherMembers | None = None,
         shown_by_fold: Mask | None = None,
     ) -> Fit:
-        """Train and blend the members that are networks."""
+        """Train and blend the networks. A warm start gives the `previous` ones."""
         shown = data.with_features(data.schema, list(hidden)) if hidden else data
         other_members = other_members or self.plan.other_members(shown)
         recipes = self.plan.recipes(data.schema, other_members)
@@ -145,7 +139,10 @@ class Trainer:
             folds=folds,
             other_members=other_members,
             members=members,
-            **blended._asdict(),
+            blend=blended.blend,
+            calibration=blended.calibration,
+            score=blended.score,
+            log_odds=blended.log_odds,
         )
 
     def add_trees(self, fit: Fit) -> Fit:
@@ -181,6 +178,20 @@ class Trainer:
             risks=summarise_risks(fit.score, fit.log_odds, held_out_weight),
             fingerprint=take_fingerprint(schema, table, target.positive),
         )
+
+    def describe_members(self, fit: Fit) -> Columns:
+        """Return the classifier's ``members_``."""
+        params = self.plan.changes(fit.other_members)
+        if self.plan.has_trees:
+            params.append({"blend": "trees"})
+        histories = [member.history for member in fit.members]
+        return {
+            "params": np.array(params),
+            "weight": fit.blend.weights.copy(),
+            "auc": np.array([member.auc for member in fit.members]),
+            "n_iter": np.array([len(h.losses) if h else np.nan for h in histories]),
+            "best_iter": np.array([h.best_epoch if h else np.nan for h in histories]),
+        }
 
     def find_cut_off(self, threshold: Any, fit: Fit) -> float:
         """Find the cut-off on the held-out log-odds, and try it on the final model."""

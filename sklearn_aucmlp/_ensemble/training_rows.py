@@ -16,7 +16,7 @@ from .words import fit_word_scores
 
 
 def check_rows(
-    estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any
+    estimator: Any, X: Any, y: Any, *, sample_weight: Any, groups: Any
 ) -> tuple[Any, Target]:
     """Check the labels against the parameters, and drop empty and weightless rows."""
     X, y, sample_weight, groups = usable_rows(

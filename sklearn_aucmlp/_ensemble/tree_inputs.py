@@ -125,7 +125,11 @@ def rank_numbers(table: Table, positive: Mask, directions: Array) -> list[Ranked
         # Otherwise a later gap is taken for the median.
         gap_rank = GAP_RANK if has_gaps and not direction else 0.5
         if len(edges) or gap_rank == GAP_RANK:
-            inputs.append(RankedNumber(place, edges, ranks, gap_rank, direction))
+            inputs.append(
+                RankedNumber(
+                    place, edges, ranks, gap_rank=gap_rank, direction=direction
+                )
+            )
     return inputs
 
 

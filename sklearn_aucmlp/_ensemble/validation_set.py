@@ -12,7 +12,9 @@ from .._table.vectors import check_lengths
 from .._utils.typing import Array
 from .data import LabelledTable, labelled_table
 
-COMPARED_ROWS, COMPARED_COLUMNS = 1000, 60  # at most, which keeps the check quick
+# At most so many are compared, which keeps the check quick.
+COMPARED_ROWS = 1000
+COMPARED_COLUMNS = 60
 # The least Kolmogorov-Smirnov distance at which a column counts as different. Two
 # normal distributions are this far apart at 0.8 standard deviations, and another site
 # or year seldom moves many columns so far.
@@ -41,8 +43,14 @@ def read_validation_set(
         table = schema.read(X_val, "X_val")
     except ValueError as error:
         raise ValueError(f"X_val cannot be used. {error}") from error
-    classes = train.target.classes, train.target.pos_index
-    target = check_new_target(y_val, *classes, weight, None, suffix="_val")
+    target = check_new_target(
+        y_val,
+        classes=train.target.classes,
+        pos_index=train.target.pos_index,
+        weight=weight,
+        groups=None,
+        suffix="_val",
+    )
     check_lengths("X_val and y_val", table.levels, target.positive)
     rows = labelled_table(table, target)
     if weight is None and train.target.weight_or_ones.min() < 1:

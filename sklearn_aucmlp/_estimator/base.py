@@ -20,8 +20,7 @@ from ..metrics._auc import auc_score
 # from the previous format, and add pickles of the new one to tests/saved.
 FORMAT_VERSION = 5
 
-# For each older format, in rising order, the function that updates a state in place to
-# the next format.
+# For each older format, the function that updates a state in place to the next one.
 Migrations: TypeAlias = Mapping[int, Callable[[dict[str, Any]], None]]
 
 
@@ -154,7 +153,7 @@ def migrated(
             f"sklearn-aucmlp reads formats up to {FORMAT_VERSION}. "
             "Upgrade sklearn-aucmlp."
         )
-    for older, migrate in migrations.items():
+    for older in sorted(migrations):
         if version <= older:
-            migrate(state)
+            migrations[older](state)
     return state

@@ -26,7 +26,8 @@ from ..metrics._threshold import operating_point
 # A rule's cut-off has drifted if the odds of a row being flagged change by this factor,
 # and enough rows change sides to rule out chance. A test on weak signals checks that
 # these limits catch nearly all failed cut-offs, and seldom warn of a good one.
-_DRIFT_FACTOR, _DRIFT_ROWS = 2.5, 10
+_DRIFT_FACTOR = 2.5
+_DRIFT_ROWS = 10
 _TRIED_ROWS = 5000  # enough to see what share a cut-off flags
 
 # It may well flag no row of a rare class, so it is never warned of.
@@ -102,7 +103,8 @@ def warn_if_threshold_fails(
     share far from that in `found`. That happens when the final model's scores are on
     another scale than those of the folds' models.
     """
-    (positive, score), is_number = tried, not isinstance(threshold, Rule)
+    positive, score = tried
+    is_number = not isinstance(threshold, Rule)
     flagged = score >= cut
     if flagged.all() or not flagged.any():
         fault = (
@@ -138,7 +140,8 @@ def signed_decision(margin: Array, is_positive: Mask, pos_index: int) -> Array:
     ``is_positive``, the exact ``score >= threshold_``, settles the sign there.
     """
     if pos_index == 0:
-        margin, is_positive = -margin, ~is_positive
+        margin = -margin
+        is_positive = ~is_positive
     tiny = np.finfo(margin.dtype).tiny
     return np.where(is_positive, np.maximum(margin, tiny), np.minimum(margin, 0.0))
 
@@ -149,7 +152,8 @@ def _wastes_its_allowance(rule: Any, flagged: Mask, positive: Mask) -> bool:
         case MinSpecificity(specificity=rate, confidence=None):
             wanted = positive
         case MinSensitivity(sensitivity=rate, confidence=None):
-            flagged, wanted = ~flagged, ~positive
+            flagged = ~flagged
+            wanted = ~positive
         case _:
             return False
     allowed = (1 - rate) * len(flagged)
@@ -163,7 +167,8 @@ def _has_drifted(
     flagged: Mask, positive: Mask, was_flagged: Mask, was_positive: Mask
 ) -> bool:
     """Tell whether the flagged share has moved too far from the held-out rows'."""
-    now, before = flagged.mean(), was_flagged.mean()
+    now = flagged.mean()
+    before = was_flagged.mean()
     if now > before:  # the same fault, seen from the other class
         return _has_drifted(~flagged, ~positive, ~was_flagged, ~was_positive)
     # A model that overfits also flags fewer training rows, because it has fewer false

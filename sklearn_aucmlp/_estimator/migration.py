@@ -8,10 +8,7 @@ import numpy as np
 from .._table.frames import UNNAMED_INDEX
 from .._table.migration import schema_from_4
 from .._table.schema import Schema
-from .._utils.columns import as_columns
 from .._utils.typing import Array
-
-MEMBER_COLUMNS = "params", "weight", "auc", "n_iter", "best_iter"
 
 
 def classifier_from_1(state: dict[str, Any]) -> None:
@@ -65,16 +62,22 @@ def classifier_from_2(state: dict[str, Any]) -> None:
     state["_histograms"] = None  # they were not kept
     state["_blend"]["bend"] = np.array([0.0, 0.0, 1.0])
     state["_blend"]["recalibration"] = np.array([1.0, 0.0])
-    others = state["_other_members"] = state.pop("_companions")
+    others = state.pop("_companions")
+    state["_other_members"] = others
     # A solver or loss that the user chose held for the built-in members too.
     usual = {"solver": "adam", "loss": "smooth_auc"} if others["built_in"] else {}
     chosen = [name for name, default in usual.items() if state[name] != default]
-    weights = state["blend_weights_"]
-    rows: Any = [({}, weights[0], math.nan, state["n_iter_"], state["best_iter_"])]
-    for changes, weight in zip(others["changes"], weights[1:], strict=True):
-        params = {key: value for key, value in changes.items() if key not in chosen}
-        rows.append((params, weight, math.nan, math.nan, math.nan))
-    state["members_"] = as_columns(MEMBER_COLUMNS, rows)
+    params: list[dict[str, Any]] = [{}]
+    for changes in others["changes"]:
+        params.append({key: changes[key] for key in changes if key not in chosen})
+    not_kept = [math.nan] * len(others["changes"])
+    state["members_"] = {
+        "params": np.array(params),
+        "weight": state["blend_weights_"].copy(),
+        "auc": np.full(len(params), math.nan),
+        "n_iter": np.array([state["n_iter_"], *not_kept]),
+        "best_iter": np.array([state["best_iter_"], *not_kept]),
+    }
 
 
 def classifier_from_3(state: dict[str, Any]) -> None:

@@ -21,7 +21,9 @@ from .member import Profile
 
 PROFILED_ROWS = 4096  # enough for the distances of a dense table
 # The background has about this many cells, which can be explained in a moment.
-CELLS, MIN_ROWS, MAX_ROWS = 2**19, 128, 2048
+CELLS = 2**19
+MIN_ROWS = 128
+MAX_ROWS = 2048
 
 # The rows, and a factor of shape (n_features,) on the contributions. A rare column of a
 # sparse table gets at least one value, and its factor corrects for that.
@@ -45,7 +47,8 @@ def learn_profile(encoders: list[Encoder | None], numbers: Any) -> Profile:
         sample = numbers[:: len(numbers) // PROFILED_ROWS + 1]
         return {"centre": centre, "distance": np.abs(sample - centre).mean(axis=0)}
     n_rows, n_columns = numbers.shape
-    index, values = numbers.indices[: numbers.nnz], numbers.data[: numbers.nnz]
+    index = numbers.indices[: numbers.nnz]
+    values = numbers.data[: numbers.nnz]
     kinds = values < 0, values > 0, np.isnan(values)
     counts = np.array([np.bincount(index[each], minlength=n_columns) for each in kinds])
     total = np.bincount(index, np.fmax(np.abs(values), 0), n_columns)
@@ -102,10 +105,12 @@ def _draw_dense(
 
     levels = _quantiles(n_rows, len(schema.categorical), rng)
     is_level = np.isin(input_features(encoder, schema), schema.categorical)
-    shares, first = shares[is_level], 0
+    shares = shares[is_level]
+    first = 0
     for drawn, count in zip(levels, schema.level_counts, strict=True):
         own = first + np.arange(count)
-        drawn[:], first = _pick(own, shares[own], drawn), own[-1] + 1
+        drawn[:] = _pick(own, shares[own], drawn)
+        first = own[-1] + 1
     return Table(numbers.T, levels.T.astype(np.int32))
 
 
@@ -113,12 +118,13 @@ def _distributions(
     encoder: Encoder, shares: Array
 ) -> Iterator[tuple[int, Array, Array]]:
     """Yield each dense column that varies, some of its values, and their shares."""
-    first_flag, n_flags = len(encoder.knots), len(encoder.flag_columns)
+    first_flag = len(encoder.knots)
+    n_flags = len(encoder.flag_columns)
     of_gaps = shares[first_flag + n_flags :]
     missing_shares = dict(zip(encoder.gap_columns, of_gaps, strict=False))
     for j, values in enumerate(encoder.knot_values()):
         column = encoder.curve_columns[j]
-        own = slice(*encoder.first_knot[j : j + 2])
+        own = slice(encoder.first_knot[j], encoder.first_knot[j + 1])
         missing = missing_shares.pop(column, 0.0)
         knots = encoder.knots[own]
         half_centre, half_scale, median = encoder.curve_scaling[j]
@@ -131,7 +137,8 @@ def _distributions(
     for j, column in enumerate(encoder.flag_columns):
         if column in encoder.curve_columns:  # a step between far codes
             continue
-        rare, missing = shares[first_flag + j], missing_shares.pop(column, 0.0)
+        rare = shares[first_flag + j]
+        missing = missing_shares.pop(column, 0.0)
         values = np.append(encoder.flag_values[j], np.nan)
         yield column, values, np.array([1 - rare - missing, rare, missing])
     for column, missing in missing_shares.items():
@@ -142,11 +149,14 @@ def _draw_sparse(
     encoder: Encoder | None, schema: Schema, profile: Profile, rng: np.random.Generator
 ) -> Background:
     """Give each sparse column its typical size, in its share of the rows."""
-    columns, size, shares = profile["columns"], profile["distance"], profile["shares"]
+    columns = profile["columns"]
+    size = profile["distance"]
+    shares = profile["shares"]
     n_dense = len(encoder.dense_columns) if encoder else 0
     if encoder:
         shares = shares[:, np.searchsorted(columns, encoder.sparse_columns)]
-        columns, size = encoder.sparse_columns, encoder.sparse_scale
+        columns = encoder.sparse_columns
+        size = encoder.sparse_scale
     filled = shares.sum(axis=0)
     n_rows = _enough_rows(n_dense + int(filled.sum()))
     if len(filled):  # so that a value for every column at most doubles a row's values

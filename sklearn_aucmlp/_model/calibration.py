@@ -24,7 +24,8 @@ MAX_CURVATURE = 0.7  # The map rises for any size under 1, and this leaves a mar
 MIN_CURVATURE_EVIDENCE = 4.0  # a squared z-value, so two standard errors
 # In simulations, a line understated the top risks of a class this rare. With this many
 # rows of it, the curvature is used even if it is not significant.
-RARE_SHARE, RARE_COUNT = 0.01, 100
+RARE_SHARE = 0.01
+RARE_COUNT = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,12 +136,15 @@ def fit_curvature(score: Array, target: Target, line: Array) -> tuple[Array, Arr
     """
     counts = count_independent(target.take(~np.isnan(score)))
     odds, labels, weight, shift = _balanced(line[0] * score + line[1], target)
-    odds, positive = odds - shift, labels > labels.mean()
+    odds = odds - shift
+    positive = labels > labels.mean()
     rarer = positive == (positive.mean() < 0.5)
-    knot, width = np.median(odds[rarer]), max(odds.std() / 2, 1e-6)
+    knot = np.median(odds[rarer])
+    width = max(odds.std() / 2, 1e-6)
     # A logistic regression on the line and the curve gives the size and its variance.
     design = np.stack([np.hypot(odds - knot, width), odds, np.ones(len(odds))])
-    size, slope, _ = coefficients = logistic_regression(design, labels, weight)
+    coefficients = logistic_regression(design, labels, weight)
+    size, slope, _ = coefficients
     fitted = expit(coefficients @ design)
     precision = counts.sum() * information(design, fitted, weight)
     variance = np.linalg.pinv(precision)[0, 0]
@@ -166,12 +170,16 @@ def _balanced(score: Array, target: Target) -> tuple[Array, Array, Array, float]
     So each class's weights are scaled to a mean of 1 here. The shift that is returned
     takes the fitted log-odds back to the class balance of the original weights.
     """
-    if (scored := ~np.isnan(score)).sum() < len(score):
-        score, target = score[scored], target.take(scored)
-    positive, weight = target.positive, target.weight_or_ones
-    mean_weights = weight[positive].mean(), weight[~positive].mean()
-    weight = weight / np.where(positive, *mean_weights) / len(weight)
-    shift = float(np.log(mean_weights[0] / mean_weights[1]))
+    scored = ~np.isnan(score)
+    if not scored.all():
+        score = score[scored]
+        target = target.take(scored)
+    positive = target.positive
+    weight = target.weight_or_ones
+    of_positives = weight[positive].mean()
+    of_negatives = weight[~positive].mean()
+    weight = weight / np.where(positive, of_positives, of_negatives) / len(weight)
+    shift = float(np.log(of_positives / of_negatives))
     return score, softened_labels(target), weight, shift
 
 
@@ -183,7 +191,8 @@ def fit_standardised(score: Array, labels: Array, weight: Array) -> Array:
     design = np.stack([(score - centre) / spread, np.ones(len(score))])
     slope, intercept = logistic_regression(design, labels, weight)
     if slope < MIN_SLOPE:
-        slope, intercept = MIN_SLOPE, logit(weight @ labels)
+        slope = MIN_SLOPE
+        intercept = logit(weight @ labels)
     return np.array([slope / spread, intercept - slope * centre / spread])
 
 

@@ -68,7 +68,7 @@ def describe_cells(
         position = int(schema.sources[feature, 0])
         columns[position] = frame.column(places[position]).array.copy()
         directions[:, position] = _directions(
-            table, by_feature, schema, position, medians[position]
+            table, by_feature, schema, position=position, median=medians[position]
         )
     return Cells(columns, directions, medians)
 

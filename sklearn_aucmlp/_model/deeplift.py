@@ -87,7 +87,8 @@ class DeepLIFT:
     def _score_secants(self, change: Array) -> Array:
         """Return the secants of any loss's score, by moving one output at a time."""
         outputs = self._sums[-1].repeat(len(change), axis=0)
-        secants, before = np.empty_like(change), self._scores
+        secants = np.empty_like(change)
+        before = self._scores
         for k in range(change.shape[2]):
             outputs[..., k] += change[..., k]
             after = self._score(outputs)

@@ -86,7 +86,9 @@ class RiskClassifier(RankingClassifier):
         check_is_fitted(self)
         check_flag("slope", slope)
         decision.check_threshold(self.threshold)
-        X, target = check_new_rows(self, X, y, sample_weight, groups)
+        X, target = check_new_rows(
+            self, X, y, sample_weight=sample_weight, groups=groups
+        )
         refuse_other_prevalence(self.prevalence, target)
         score = self._model.score(X)
         check_lengths("X and y", score, target.positive)
@@ -209,7 +211,7 @@ class TableClassifier(RiskClassifier):
         model = self._model
         if model.fingerprint is None:
             return False
-        X, target = check_new_rows(self, X, y, None, None)
+        X, target = check_new_rows(self, X, y)
         with unusual_values_expected():
             table = model.schema.read(X)
         fingerprint = take_fingerprint(model.schema, table, target.positive)
@@ -234,14 +236,22 @@ def fitted_model(estimator: TableClassifier) -> FittedModel:
 
 
 def check_new_rows(
-    estimator: RankingClassifier, X: Any, y: Any, sample_weight: Any, groups: Any
+    estimator: RankingClassifier,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    groups: Any = None,
 ) -> tuple[Any, Target]:
     """Check labelled rows for a fitted estimator. Drop empty and weightless ones."""
     X, y, sample_weight, groups = usable_rows(
         X=X, y=y, sample_weight=sample_weight, groups=groups
     )
     target = check_new_target(
-        y, estimator.classes_, estimator._pos_index, sample_weight, groups
+        y,
+        classes=estimator.classes_,
+        pos_index=estimator._pos_index,
+        weight=sample_weight,
+        groups=groups,
     )
     return without_weightless_rows(X, target)
 

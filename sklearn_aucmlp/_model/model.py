@@ -76,7 +76,9 @@ class FittedModel:
         values = self.schema.add_up_by_column(by_feature)
         if sparse.issparse(X) and not sparse.issparse(values):  # Pairs are dense.
             values = type(X.tocsr())(values)
-        cells = describe_cells(X, table, by_feature, self.schema, self.histograms)
+        cells = describe_cells(
+            X, table, by_feature, schema=self.schema, histograms=self.histograms
+        )
         return Explanation(values, base_value, self.schema.labels).with_cells(cells)
 
     def importances(self) -> Array:
@@ -119,7 +121,9 @@ class FittedModel:
         """Compare the risks of new rows with the training rows' held-out risks."""
         table = self.schema.read(X)
         risk = expit(self.log_odds(table))
-        psi = mean_risk_in_fit = flagged_in_fit = math.nan
+        psi = math.nan
+        mean_risk_in_fit = math.nan
+        flagged_in_fit = math.nan
         if self.risks is not None:
             psi = self.risks.stability(self._score_as_if_held_out(table))
             risk_in_fit = expit(self.calibration.recalibrated(self.risks.log_odds))
@@ -171,8 +175,8 @@ class FittedModel:
                 "This model has no risk_range: it was saved before format 5, and kept "
                 "too little about its folds. Fit it again."
             )
-        by_member = [len(member.by_fold) for member, _ in self.blend.weighted]
-        n_models = min(self.n_folds, *by_member)
+        fewest = min(len(member.by_fold) for member, _ in self.blend.weighted)
+        n_models = min(self.n_folds, fewest)
         if n_models < 2:
             raise ValueError(
                 "risk_range compares models that held out different folds, and this "

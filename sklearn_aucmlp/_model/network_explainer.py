@@ -77,7 +77,8 @@ class NetworkExplainer(Explainer):
     def _tabulate(self, inputs: LookupInputs) -> None:
         """Make a lookup table that gives the sums' changes from the reference."""
         self._tables = inputs.tables(self._layer.reshape(1, -1), self._layer.shape[1])
-        table, weights = self._tables[0], self._layer[:-1]
+        table = self._tables[0]
+        weights = self._layer[:-1]
         # Every row has a term for each curve and category, so the reference's term can
         # be subtracted in the table itself.
         always = np.isin(self._columns, self._schema.categorical)
@@ -104,7 +105,8 @@ class NetworkExplainer(Explainer):
 
     def _matrix_entries(self, matrix: Array, runs: list[slice]) -> Iterator[Entries]:
         """Yield the contributions to a member without an encoder."""
-        values, weights = matrix - self._reference, self._layer[:-1]
+        values = matrix - self._reference
+        weights = self._layer[:-1]
         for run in runs:
             slopes = self._deeplift.slopes(values[run] @ weights)
             values[run] *= slopes @ weights.T
@@ -116,18 +118,31 @@ class NetworkExplainer(Explainer):
         """Yield the contributions of the curves, the offsets and the entries."""
         rows = np.arange(inputs.n_rows)
         first = inputs.basis.first_knot
-        fraction, value = inputs.fraction, np.asarray(inputs.value, float)
-        of_curves, of_entries = np.empty(fraction.shape), np.empty(value.shape)
+        fraction = inputs.fraction
+        value = np.asarray(inputs.value, float)
+        of_curves = np.empty(fraction.shape)
+        of_entries = np.empty(value.shape)
         of_offsets = np.empty((len(rows), len(self._offsets)))
-        weights, width = self._layer.reshape(1, -1), self._layer.shape[1]
+        weights = self._layer.reshape(1, -1)
+        width = self._layer.shape[1]
         tables = self._tables
         for run in runs:
-            change = inputs.project(weights, rows[None, run], width, False, tables)
+            change = inputs.project(
+                weights, rows[None, run], width=width, rectify=False, tables=tables
+            )
             slopes = self._deeplift.slopes(change[0])
-            curves = first, inputs.knot[run], fraction[run]
-            entries = inputs.start[run.start :], inputs.index, value
-            results = of_curves[run], of_entries
-            weigh_terms(slopes, tables, *curves, *entries, *results)
+            weigh_terms(
+                slopes=slopes,
+                table=tables,
+                first=first,
+                knot=inputs.knot[run],
+                fraction=fraction[run],
+                start=inputs.start[run.start :],
+                index=inputs.index,
+                value=value,
+                of_curves=of_curves[run],
+                of_entries=of_entries,
+            )
             of_offsets[run] = slopes @ self._offsets.T
         yield Entries(rows[:, None], self._columns[first[:-1]], of_curves)
         yield Entries(rows[:, None], self._offset_columns, of_offsets)

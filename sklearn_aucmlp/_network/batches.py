@@ -15,10 +15,11 @@ from .._utils.typing import Array, Mask
 
 # The sizes below were tuned together with the other defaults, in _ensemble/recipe.py.
 
-# The sizes below were tuned together with the other defaults, in _ensemble/recipe.py.
 # With fewer rows, a step on all of them costs little more than a step on a batch.
 SMALL_TABLE = 1500
-MIN_BATCH_ROWS, MAX_BATCH_ROWS, STEPS_PER_EPOCH = 256, 2048, 64
+MIN_BATCH_ROWS = 256
+MAX_BATCH_ROWS = 2048
+STEPS_PER_EPOCH = 64
 # A step updates every weight, but a sparse row touches only a few. So a batch of sparse
 # rows is made large enough to touch each input about this many times.
 TOUCHES_PER_INPUT = 4
@@ -95,13 +96,17 @@ class Undersampler:
         self, size: int | None, n_networks: int, rng: np.random.Generator
     ) -> list[Array]:
         """Return an epoch's batches, each of shape (n_networks, n_batch_rows)."""
-        n_rare, n_subsets = len(self._rare), count_subsets(self.n_rows, n_networks)
+        n_rare = len(self._rare)
+        n_subsets = count_subsets(self.n_rows, n_networks)
         n_batches = min(self.n_rows / (size or self.n_rows), n_rare)
         n_steps = math.ceil(n_batches / n_subsets)
-        by_class, parts = (rng.permutation(self._rare), self._common), []
-        for rows, count in zip(by_class, (n_rare, self.n_rows - n_rare), strict=True):
+
+        def draw(rows: Array, count: int) -> Array:
             # Each network reads the shuffled rows from a random start of its own.
             run = np.arange(n_steps * math.ceil(count / n_subsets / n_steps))
             starts = rng.integers(len(rows), size=(n_networks, 1))
-            parts.append(rows.take(run.reshape(n_steps, 1, -1) + starts, mode="wrap"))
-        return list(np.concatenate(parts, axis=2))
+            return rows.take(run.reshape(n_steps, 1, -1) + starts, mode="wrap")
+
+        rare = draw(rng.permutation(self._rare), n_rare)
+        common = draw(self._common, self.n_rows - n_rare)
+        return list(np.concatenate([rare, common], axis=2))

@@ -65,11 +65,13 @@ def deal_folds(target: Target, n_folds: int, seed: int) -> Array | None:
 
     Groups stay whole. There are fewer than `n_folds` if a class cannot fill them.
     """
-    positive, rng = target.positive, np.random.default_rng(seed)
+    positive = target.positive
+    rng = np.random.default_rng(seed)
     unit = np.arange(len(positive)) if target.groups is None else target.groups
     size = np.bincount(unit)
     n_positive = np.bincount(unit[positive], minlength=len(size))
-    has_positive, has_negative = n_positive > 0, n_positive < size
+    has_positive = n_positive > 0
+    has_negative = n_positive < size
     n_folds = min(n_folds, has_positive.sum(), has_negative.sum())
     if n_folds < 2:
         return None

@@ -44,11 +44,13 @@ class Network:
     """
 
     def __init__(self, sizes: list[int], activation: str) -> None:
-        self.sizes, self.activation = sizes, activation
+        self.sizes = sizes
+        self.activation = activation
         self._activate, self._derivative, _ = ACTIVATIONS[activation]
         # Layer i takes the weights from offsets[i] up to offsets[i + 1].
         self.offsets = [0, *accumulate((m + 1) * n for m, n in pairwise(sizes))]
-        self.n_weights, self.n_units = self.offsets[-1], sum(sizes[1:])
+        self.n_weights = self.offsets[-1]
+        self.n_units = sum(sizes[1:])
 
     def layer(self, weights: Array, index: int) -> Array:
         """Return a view of one layer: (n_networks, n_inputs + 1, n_outputs)."""
@@ -65,7 +67,8 @@ class Network:
         """Return flat weights from the layers' coefficients and intercepts."""
         weights: Array = np.empty((len(coefs[0]), self.n_weights), dtype)
         for i, layer in enumerate(self.layers(weights)):
-            layer[:, :-1], layer[:, -1] = coefs[i], intercepts[i]
+            layer[:, :-1] = coefs[i]
+            layer[:, -1] = intercepts[i]
         return weights
 
     def check_size(self, n_networks: int) -> None:
@@ -107,7 +110,9 @@ class Network:
         """
         # The first layer's kernel can apply ReLU as it goes, which saves a pass.
         rectify = self.activation == "relu" and len(self.sizes) > 2
-        sums = inputs.project(weights, rows, self.sizes[1], rectify, tables)
+        sums = inputs.project(
+            weights, rows, width=self.sizes[1], rectify=rectify, tables=tables
+        )
         if len(self.sizes) == 2:
             return ForwardPass(weights, rows, [], sums.transpose(2, 0, 1).copy())
         hidden = [sums if rectify else self._activate(sums)]
@@ -128,17 +133,27 @@ class Network:
         `signal` is the gradient with respect to the outputs, in their shape. `gradient`
         has the shape of the weights.
         """
-        weights, rows, hidden, _ = run
+        weights = run.weights
+        rows = run.rows
+        hidden = run.hidden
         signal = np.ascontiguousarray(signal, weights.dtype)
         # `delta` is the gradient with respect to the sums of the current layer, of
         # shape (n_networks, n_rows, n_units).
         if hidden:
             delta = np.empty_like(hidden[-1])
-            read_back(hidden[-1], weights, signal, self.activation, gradient, delta)
+            read_back(
+                hidden=hidden[-1],
+                weights=weights,
+                signal=signal,
+                activation=self.activation,
+                gradient=gradient,
+                delta=delta,
+            )
         else:
             delta = np.ascontiguousarray(signal.transpose(1, 2, 0))
         for index in range(len(hidden) - 1, 0, -1):
-            below, layer = hidden[index - 1], self.layer(gradient, index)
+            below = hidden[index - 1]
+            layer = self.layer(gradient, index)
             layer[:, :-1] += below.transpose(0, 2, 1) @ delta
             layer[:, -1] += np.ones(rows.shape[1], delta.dtype) @ delta
             delta = delta @ self.layer(weights, index)[:, :-1].transpose(0, 2, 1)

@@ -177,7 +177,8 @@ class NetworkObjective:
 
     def _count_batches(self, size: int) -> int:
         """Return the number of batches, each of which needs a row of either class."""
-        return min(math.ceil(self.rows.shape[1] / size), *map(len, self._rows_by_class))
+        positives, negatives = self._rows_by_class
+        return min(math.ceil(self.rows.shape[1] / size), len(positives), len(negatives))
 
     @cached_property
     def _rows_by_class(self) -> tuple[Array, Array]:

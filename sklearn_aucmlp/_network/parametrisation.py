@@ -51,7 +51,9 @@ class Parametrisation:
         signs: Array | None,
         shown: Mask | None = None,
     ) -> None:
-        self.network, self.shift, self.dropout = network, shift, dropout
+        self.network = network
+        self.shift = shift
+        self.dropout = dropout
         self.column_decay = column_decay
         used, self.column = np.unique(columns, return_inverse=True)
         self.n_columns = len(used)
@@ -69,8 +71,13 @@ class Parametrisation:
         self._scaling = None
         has_masks = dropout or shown is not None
         if len(columns) and (self.n_scales or has_masks or shift.any()):
-            width, unit = network.sizes[1], SCALE_UNIT if self.n_scales else 0.0
-            self._scaling = Scaling(self.column, shift, width, network.n_weights, unit)
+            self._scaling = Scaling(
+                column=self.column,
+                shift=shift,
+                width=network.sizes[1],
+                n_weights=network.n_weights,
+                scale_unit=SCALE_UNIT if self.n_scales else 0.0,
+            )
 
     def weights(
         self, parameters: Array, first: int = 0, mask: Array | None = None
@@ -105,10 +112,17 @@ class Parametrisation:
         gradient: Array,
     ) -> None:
         """Apply the chain rule to a filled `gradient_buffer`, and add to `gradient`."""
-        signed, result = self._with_signs(parameters), buffer
+        signed = self._with_signs(parameters)
+        result = buffer
         if self._scaling is not None:
             result = gradient if self.signs is None else np.zeros_like(gradient)
-            self._scaling.backward(signed, first, self._factors(mask), buffer, result)
+            self._scaling.backward(
+                parameters=signed,
+                first=first,
+                mask=self._factors(mask),
+                slopes=buffer,
+                gradient=result,
+            )
         if self.signs is not None:
             gradient += np.where(signed == parameters, result, -result)
 

@@ -65,7 +65,8 @@ def train(
     that it skips. `advance` moves the progress bar, and takes a note to show.
     """
     history = History(start)
-    best = to_beat = -math.inf
+    best = -math.inf
+    to_beat = -math.inf
     last_gain = 0
     with np.errstate(over="ignore", invalid="ignore"):  # It is caught as divergence.
         for epoch, weights in enumerate(islice(epochs, stopping.max_iter), start=1):
@@ -79,7 +80,8 @@ def train(
                 return history
 
             history.losses.append(loss)
-            result, note = -loss, f"loss {loss:.4f}"
+            result = -loss
+            note = f"loss {loss:.4f}"
             if validation_score_of is not None:
                 score = validation_score_of(weights)
                 history.validation_scores.append(score)
@@ -90,9 +92,11 @@ def train(
             # Among equal results keep the latest, which has had the most training.
             best = max(best, result)
             if result >= best - stopping.margin:
-                history.best_weights, history.best_epoch = weights, epoch
+                history.best_weights = weights
+                history.best_epoch = epoch
             if result > to_beat:
-                to_beat, last_gain = result + stopping.tol, epoch
+                to_beat = result + stopping.tol
+                last_gain = epoch
             elif epoch - last_gain >= stopping.patience and epoch >= stopping.min_iter:
                 break
         else:

@@ -26,12 +26,14 @@ Validator = Callable[[Array], float]
 
 def set_validator(problem: Problem, inputs: Inputs, target: Target) -> Validator:
     """Validate the networks' mean score on a separate set of rows."""
-    rows, loss = np.arange(inputs.n_rows)[None], problem.loss
-    labels = target.positive[None], target.weight_or_ones[None]
+    rows = np.arange(inputs.n_rows)[None]
+    loss = problem.loss
+    positive = target.positive[None]
+    weight = target.weight_or_ones[None]
 
     def validate(weights: Array) -> float:
         score = _scores(problem, weights, inputs, rows).mean(axis=0)
-        return _mean_result(loss, score[None], *labels)
+        return _mean_result(loss, score[None], positive, weight)
 
     return validate
 
@@ -39,11 +41,12 @@ def set_validator(problem: Problem, inputs: Inputs, target: Target) -> Validator
 def fold_validator(problem: Problem) -> Validator:
     """Validate each network on the fold that it does not train on."""
     rows, is_real = problem.folds.held_out_rows(_monitored_rows(problem))
-    labels = problem.positive[rows], problem.weight[rows] * is_real
+    positive = problem.positive[rows]
+    weight = problem.weight[rows] * is_real
 
     def validate(weights: Array) -> float:
         score = _scores(problem, weights, problem.inputs, rows)
-        return _mean_result(problem.loss, score, *labels)
+        return _mean_result(problem.loss, score, positive, weight)
 
     return validate
 
@@ -58,9 +61,11 @@ def held_out_scores(problem: Problem, weights: Array) -> tuple[Array, Array]:
     shared : ndarray of shape (n_networks, n_shared_rows)
         Every network's scores of the same few rows.
     """
-    inputs, n_rows = problem.inputs, problem.inputs.n_rows
+    inputs = problem.inputs
+    n_rows = problem.inputs.n_rows
     rows, is_real = problem.folds.held_out_rows(np.arange(n_rows))
-    shared = _scores(problem, weights, *_shared_rows(inputs))
+    shared_inputs, shared_rows = _shared_rows(inputs)
+    shared = _scores(problem, weights, shared_inputs, shared_rows)
     # A pairwise loss ignores a constant added to a network's scores. So give the
     # networks the same mean score before their folds are pooled.
     offsets = shared.mean(axis=1, keepdims=True)
@@ -92,7 +97,9 @@ def _monitored_rows(problem: Problem) -> Array:
 
     Each class is thinned out evenly, so that every fold keeps its share of both.
     """
-    limit, folds, parts = MAX_MONITORED_ROWS, problem.folds, []
+    limit = MAX_MONITORED_ROWS
+    folds = problem.folds
+    parts = []
     if problem.undersampler:  # Otherwise validation would cost more than training.
         limit = min(limit, 2 * problem.undersampler.n_rows)
     if len(problem.positive) <= limit:
@@ -108,4 +115,4 @@ def _mean_result(loss: Loss, score: Array, y: Mask, weight: Array) -> float:
     results = loss.validation_score(score, y, weight)
     if np.shape(results) != (1,):  # A loss may also give one result for all networks.
         check_result(loss.validation_score, results, score.shape[:1])
-    return float(np.sum(results)) / len(results)
+    return float(np.add.reduce(results)) / len(results)

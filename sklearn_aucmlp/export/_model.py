@@ -21,7 +21,9 @@ def add_log_odds(graph: Graph, model: FittedModel, table: Tensors) -> str:
             if member.encoder not in matrices:
                 matrices[member.encoder] = input_matrix(graph, member.encoder, table)
             matrix = matrices[member.encoder]
-            log_odds = add_networks(graph, member, model.schema, matrix, table)
+            log_odds = add_networks(
+                graph, member, model.schema, matrix=matrix, table=table
+            )
         else:
             assert isinstance(member, Trees)
             log_odds = add_trees(graph, member, model.schema, table)
@@ -30,10 +32,10 @@ def add_log_odds(graph: Graph, model: FittedModel, table: Tensors) -> str:
 
 
 def _calibrate(graph: Graph, calibration: Calibration, score: str) -> str:
-    odds = add_line(graph, score, *calibration.line)
+    odds = add_line(graph, score, calibration.line)
     size, knot, width = calibration.curvature
     if size:
         offset = graph.op("Sub", odds, knot)
         square = graph.op("Add", graph.op("Mul", offset, offset), width**2)
         odds = graph.op("Add", odds, graph.op("Mul", graph.op("Sqrt", square), size))
-    return add_line(graph, odds, *calibration.recalibration)
+    return add_line(graph, odds, calibration.recalibration)

@@ -22,7 +22,7 @@ def add_networks(
     scores = _scores(graph, member.loss, _later_layers(graph, member, sums))
     total = graph.op("ReduceSum", scores, [0], keepdims=0)
     slope, intercept = member.line
-    return add_line(graph, total, slope / member.n_networks, intercept)
+    return add_line(graph, total, (slope / member.n_networks, intercept))
 
 
 def input_matrix(graph: Graph, encoder: Encoder | None, table: Tensors) -> str:

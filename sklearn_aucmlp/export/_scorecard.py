@@ -72,7 +72,8 @@ def to_scorecard(model: Any) -> Columns:
     knots, curved = _knots(fitted.blend)
     tolerance = MAX_TOTAL_ERROR / max(len(curved), 1)
     start = _log_odds(fitted, None, np.zeros(1))[0]
-    intercept, rows = sign * start, []
+    intercept = sign * start
+    rows = []
     for feature, (name, unit, show) in enumerate(_describe_features(schema)):
 
         def effect(values: Array, feature: int = feature, unit: float = unit) -> Array:

@@ -155,7 +155,7 @@ def _points(item: Item, inputs: _Inputs) -> str:
     points = item.points.tolist()
     if category := category_of(item, inputs.schema):
         listed, missing, other = bands_of_levels(item, category)
-        cases = _level_cases(value, category, listed, missing, other)
+        cases = _level_cases(value, category, listed, missing=missing, other=other)
     else:
         assert item.edges is not None
         cases = [(f"{value} IS NULL", int(item.band_of[-1]))]

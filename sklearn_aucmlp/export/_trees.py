@@ -16,8 +16,7 @@ def add_trees(graph: Graph, member: Trees, schema: Schema, table: Tensors) -> st
     if member.averages_risks:
         risk = graph.op("Mul", score, 1 / member.roots.size)
         score = graph.op("Log", graph.op("Div", risk, graph.op("Sub", 1.0, risk)))
-    slope, intercept = member.line
-    return add_line(graph, score, slope, intercept)
+    return add_line(graph, score, member.line)
 
 
 def _input_matrix(
@@ -72,4 +71,4 @@ def _sum_of_leaves(graph: Graph, member: Trees, inputs: str) -> str:
         target_ids=[0] * len(distance),
         target_weights_as_tensor=from_array(distance),
     )
-    return add_line(graph, graph.cast(total, np.float64), 1.0, at_roots)
+    return add_line(graph, graph.cast(total, np.float64), (1.0, at_roots))

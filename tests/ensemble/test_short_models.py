@@ -1,4 +1,4 @@
-"""Models that choose their columns with the labels must not believe their own choice."""
+"""Models that choose their columns by the labels must not believe their choice."""
 
 import numpy as np
 import pytest

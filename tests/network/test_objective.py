@@ -60,7 +60,7 @@ def check_gradient(target, weights):
 
 
 @pytest.mark.parametrize("activation", list(ACTIVATIONS))
-@pytest.mark.parametrize("hidden", [(), (59,), (5, 9, 3)])
+@pytest.mark.parametrize("hidden", [(), (16,), (59,), (5, 9, 3)])
 @EACH_KIND_OF_INPUT
 def test_gradient_equals_finite_differences(X, preprocessing, hidden, activation):
     target, weights = capture(
@@ -165,6 +165,36 @@ def test_the_lookup_equals_expanded_features():
     inputs = features.encode(learn_schema(NUMBERS, None).read(NUMBERS), np.float64)
     sums = inputs.project(layer.reshape(1, -1), np.arange(80)[None], 43, False)
     assert_allclose(sums[0], expanded @ layer[:-1] + layer[-1], atol=1e-6)
+
+
+@pytest.mark.parametrize("width", [1, 4, 8, 16, 32, 45])
+@pytest.mark.parametrize(("n_networks", "n_lists"), [(1, 1), (3, 1), (4, 1), (4, 4)])
+def test_every_kernel_of_the_first_layer_equals_a_matrix_product(
+    width, n_networks, n_lists
+):
+    """With AVX-512, float32 and multiples of 16 units take kernels of their own."""
+    rng = np.random.default_rng(0)
+    schema = learn_schema(FRAME, None)
+    encoder, inputs = fit_encoder(schema.read(FRAME), sum(schema.level_counts), 4, rng)
+    size = inputs.n_inputs + 1
+    # One unit in float64 runs the plain loops, and picks out one input.
+    exact = encoder.encode(schema.read(FRAME), np.float64)
+    columns = [
+        exact.project(w[None], np.arange(80)[None], 1, False) for w in np.eye(size)
+    ]
+    rows = rng.integers(80, size=(n_lists, 37))
+    expanded = np.concatenate(columns, axis=2)[0, rows]
+
+    layers = rng.normal(size=(n_networks, size, width)).astype(np.float32)
+    weights = layers.reshape(n_networks, -1)
+    for tables in None, inputs.tables(weights, width):
+        sums = inputs.project(weights, rows, width, True, tables)
+        assert_allclose(sums, np.maximum(expanded @ layers, 0), atol=2e-5)
+    delta = rng.normal(size=sums.shape).astype(np.float32)
+    gradient = np.ones_like(weights)
+    inputs.backproject(delta, rows, gradient)
+    expected = 1 + expanded.transpose(0, 2, 1) @ delta
+    assert_allclose(gradient.reshape(layers.shape), expected, atol=1e-4)
 
 
 def test_the_plain_network_is_the_papers():
