@@ -19,8 +19,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.model_selection import LeaveOneGroupOut
 
-from sklearn_aucmlp import AUCMLPClassifier, ROCReport
-from sklearn_aucmlp.export import to_scorecard
+from sklearn_aucmlp import AUCMLPClassifier, ROCReport, ScorecardClassifier
 from sklearn_aucmlp.metrics import MinSensitivity
 
 rng = np.random.default_rng(0)
@@ -50,30 +49,25 @@ X = pd.DataFrame(
 X.head()
 
 # %%
-# The scorecard
-# -------------
-# Without a hidden layer, the classifier is a sum of one curve for each column. It is
-# cut to find 90% of the complications. It would ignore the identifier by itself, with
-# a warning; ``column_types`` says that this is meant.
+# Hospital by hospital
+# --------------------
+# The model is a card of ten steps, cut to find 90% of the complications. It would
+# ignore the identifier by itself, with a warning; ``column_types`` says that this is
+# meant. The full classifier shows what so short a model gives up.
 
 y = X.pop("outcome")
 hospital = X.pop("hospital")
 old_score = X.pop("old score")
-model = AUCMLPClassifier(
-    hidden_layer_sizes=(),
-    threshold=MinSensitivity(0.9),
-    pos_label="complication",
-    column_types={"record": "ignore"},
-    random_state=0,
-)
-pd.DataFrame(to_scorecard(model.fit(X, y))).round(2)
+settings = {
+    "threshold": MinSensitivity(0.9),
+    "pos_label": "complication",
+    "column_types": {"record": "ignore"},
+    "random_state": 0,
+}
+card = ScorecardClassifier(n_steps=10, **settings)
 
 # %%
-# Add up the points of a patient's values: 20 more double the odds.
-#
-# Hospital by hospital
-# --------------------
-# Each hospital is judged by a model of the other seven. On all rows together the risks
+# Each hospital is judged by a card of the other seven. On all rows together the risks
 # look right. The figures pooled by site show that they are not: the AUC holds
 # everywhere, but a new hospital may see far more or fewer complications than expected,
 # and should :doc:`recalibrate </new_site>`.
@@ -81,13 +75,20 @@ pd.DataFrame(to_scorecard(model.fit(X, y))).round(2)
 # ``report.save_html("report.html")`` would write the page below.
 
 ROCReport.from_cross_validation(
-    model,
+    card,
     X,
     y,
     cv=LeaveOneGroupOut(),
     groups=hospital,
     name="scorecard",
-    baselines={"old score": old_score},
+    baselines={"old score": old_score, "classifier": AUCMLPClassifier(**settings)},
     subgroups=X["sex"],
     operating_points=[0.1],
 )
+
+# %%
+# The card to publish
+# -------------------
+# It is fitted on all hospitals. Add up a patient's points, and look up the risk.
+
+card.fit(X, y)

@@ -22,10 +22,18 @@ from sklearn_aucmlp import AUCMLPClassifier
 from sklearn_aucmlp.plotting import ContributionsDisplay
 
 X, progression = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
-X.columns = [
-    *("age", "sex", "body mass index", "blood pressure", "cholesterol", "LDL", "HDL"),
-    *("cholesterol / HDL", "log triglycerides", "glucose"),
-]
+X = X.rename(
+    columns={
+        "bmi": "body mass index",
+        "bp": "blood pressure",
+        "s1": "cholesterol",
+        "s2": "LDL",
+        "s3": "HDL",
+        "s4": "cholesterol / HDL",
+        "s5": "log triglycerides",
+        "s6": "glucose",
+    }
+)
 X["sex"] = X["sex"].astype(int).astype("category")
 y = progression > progression.median()
 X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_state=0)
@@ -47,12 +55,15 @@ plt.show()
 # -------------------------
 # A row's contributions and the base value add up to its log-odds.
 
-values, base_value, names = model.explain(X_test)
+explanation = model.explain(X_test)
+values, base_value, names = explanation
 row = np.argmax(values.sum(axis=1))  # the patient with the highest risk
 
-reasons = pd.DataFrame({"value": X_test.iloc[row], "contribution": values[row]})
-print(reasons.nlargest(3, "contribution").round(2))
+reasons = pd.DataFrame(explanation.reasons(3))
+print(reasons[reasons["row"] == row].round(2))
 print(f"Risk: {expit(base_value + values[row].sum()):.2f}")
+lower, upper = model.risk_range(X_test)[row]
+print(f"Other samples of patients would move it between {lower:.2f} and {upper:.2f}")
 print(f"Risk of the reference, an average row: {expit(base_value):.2f}")
 
 # %%

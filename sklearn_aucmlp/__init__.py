@@ -10,6 +10,7 @@ if _find_spec("._utils._cython_runtime", __name__) is None:
     )
 
 from ._classifier import AUCMLPClassifier
+from ._model.explanation import Explanation
 from ._report.roc_report import ROCReport
 from ._scorecard import ScorecardClassifier
 from ._selector import ROCModelSelector
@@ -17,6 +18,7 @@ from ._version import __version__
 
 __all__ = [
     "AUCMLPClassifier",
+    "Explanation",
     "ROCModelSelector",
     "ROCReport",
     "ScorecardClassifier",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
+from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector, ScorecardClassifier
 from sklearn_aucmlp._estimator.base import FORMAT_VERSION
 from sklearn_aucmlp.losses import AUCError, LogLoss, PartialAUC, SmoothAUC
 from sklearn_aucmlp.metrics import (
@@ -100,6 +100,19 @@ def unfitted_models():
             monotonic_cst={"a": -1, "grade": 1},
             threshold=TopShare(0.3),
         ),
+        "classifier_trees_raw_frame": AUCMLPClassifier(
+            blend="trees", monotonic_cst={"a": -1}, pos_label="ill", random_state=0
+        ),
+        "classifier_short_frame": network(max_columns=2, keep_columns=["site"]),
+        "scorecard_raw_frame": ScorecardClassifier(pos_label="ill", random_state=0),
+        "scorecard_ordered_frame": ScorecardClassifier(
+            scale=(600, 50, 20),
+            keep_columns=["grade", "site"],
+            monotonic_cst={"grade": 1},
+            pos_label="ill",
+            random_state=0,
+        ),
+        "selector_portfolio_frame": ROCModelSelector(pos_label="ill", random_state=0),
         "selector_grids": ROCModelSelector(
             [("small", network()), ("linear", network(()))],
             {"small": {"n_bins": [1, 3]}},

@@ -1,5 +1,6 @@
 """Each folder imports only from those under it."""
 
+import ast
 import re
 from importlib.util import resolve_name
 from pathlib import Path
@@ -47,6 +48,32 @@ def test_imports_run_one_way():
     }
     assert ("_ensemble", "_network") in edges
     assert not [(a, b) for a, b in edges if a != b and DEPTH[a] >= DEPTH[b]]
+
+
+def attribute_reads():
+    """Yield each file, and each attribute that it reads of another object than self."""
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Attribute) and ast.unparse(node.value) != "self":
+                yield path.relative_to(PACKAGE).as_posix(), node.attr
+
+
+def test_only_its_owner_reads_an_estimators_private_state():
+    owners = {
+        "_model": {"_model/estimator.py"},
+        "_card_in_use": {"_scorecard.py"},
+        "_pos_index": {"_estimator/base.py", "_model/estimator.py"},
+    }
+    reads = list(attribute_reads())
+    for name, paths in owners.items():
+        assert {path for path, read in reads if read == name} == paths
+
+
+def test_only_its_exporter_reads_a_members_weights():
+    weights = {"coefs", "intercepts", "roots", "child"}
+    paths = {path for path, read in attribute_reads() if read in weights}
+    outside = {path for path in paths if not path.startswith("_model/")}
+    assert outside == {"export/_networks.py", "export/_trees.py", "_card/card.py"}
 
 
 def test_a_report_is_computed_without_its_rendering():

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from loans import loans
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, make_classification
@@ -14,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, RepeatedStratifiedKFold, StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
-from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
+from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector, ScorecardClassifier
 from sklearn_aucmlp.metrics import (
     MinPrecision,
     MinSensitivity,
@@ -160,3 +161,15 @@ def test_unbalanced_tables_and_close_fits_are_quiet(model, rule):
 def test_the_classifiers_default_cut_off_is_quiet_even_if_it_flags_none():
     X, y = weak_signal(np.random.default_rng(0), 15, 400)
     assert not network().fit(X, y).predict(X).any()
+
+
+@pytest.mark.parametrize(
+    "kind", [AUCMLPClassifier, ScorecardClassifier, ROCModelSelector]
+)
+def test_the_cut_off_of_a_fitted_model_can_be_assigned(kind):
+    X, y = loans(400)
+    model = kind(random_state=0).fit(X, y)
+    risk = model.predict_proba(X)[:, 1]
+    model.threshold_ = 0.07
+    assert np.array_equal(model.predict_proba(X)[:, 1], risk)
+    assert np.array_equal(model.predict(X), risk >= 0.07)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from saved_models import SAVED, load, rows, unfitted_models
 from sklearn.base import clone
 
-from sklearn_aucmlp import AUCMLPClassifier
+from sklearn_aucmlp import AUCMLPClassifier, ScorecardClassifier
 from sklearn_aucmlp._estimator import base
 from sklearn_aucmlp.plotting import SeparationDisplay, TrainingCurveDisplay
 
@@ -39,6 +39,15 @@ def test_a_saved_model_predicts_as_it_did(path):
 def test_a_saved_model_has_all_the_state_of_a_new_one(path):
     model = load(path)
     assert vars(model).keys() == vars(clone(model).fit(*rows(path.stem))).keys()
+
+
+@each_saved_model
+def test_a_saved_model_can_be_shown(path):
+    model = load(path)
+    if isinstance(model, ScorecardClassifier):
+        assert model.card_["band"][0] in str(model)
+        return
+    model = model.best_estimator_ if "portfolio" in path.stem else model
     is_network = isinstance(model, AUCMLPClassifier)
     display = TrainingCurveDisplay if is_network else SeparationDisplay
     axes = pytest.importorskip("matplotlib.figure").Figure().subplots()
