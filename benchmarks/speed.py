@@ -2,7 +2,7 @@
 
 large    Fits of large made-up tables, beside boosting. It needs Linux.
 cores    The classifier and the portfolio with n_jobs=2 against n_jobs=1.
-one-row  predict_proba on one row, beside a logistic regression.
+one-row  predict_proba on one row, beside a logistic regression or skrub's pipeline.
 auc      The AUC functions, beside other packages'.
 report   How a report's time and page grow with the rows.
 """
@@ -39,6 +39,7 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from sklearn_aucmlp import ROCReport
+from sklearn_aucmlp.export import onnx_inputs
 from sklearn_aucmlp.metrics import auc_errors, auc_score, binned_auc
 
 os.environ["POLARS_MAX_THREADS"] = "1"  # Polars reads this when it is first imported.
@@ -184,6 +185,22 @@ def one_row(options: Options) -> None:
             "ratio": best["ours"] / best["LogisticRegression"],
         }
     show(f"Microseconds, the best of {n_rounds} rounds", pd.DataFrame(rows).T, 2)
+    _one_raw_row(options, n_rounds)
+
+
+def _one_raw_row(options: Options, n_rounds: int) -> None:
+    [(name, (X, y))] = load_tables(options, "raw", "lending_club").items()
+    ours = MODELS[CLASSIFIER](0).fit(X, y)
+    peer = import_module("skrub").tabular_pipeline("classifier").fit(X, y)
+    calls = {
+        "ours": partial(ours.predict_proba, X[:1]),
+        "onnx_inputs": partial(onnx_inputs, ours, X[:1]),
+        "skrub": partial(peer.predict_proba, X[:1]),
+    }
+    with threadpool_limits(1):
+        best = 1e6 * best_seconds(calls, n_rounds)
+    table = pd.DataFrame({"microseconds": best, "ratio": best / best["skrub"]})
+    show(f"One row of {name}, as read_csv gives it", table, 2)
 
 
 def numpy_auc(y: np.ndarray, score: np.ndarray) -> float:

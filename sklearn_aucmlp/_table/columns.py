@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from types import ModuleType
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -74,13 +75,12 @@ class Column:
         The code of a missing value is -1.
         """
         try:
-            codes, values = pd.factorize(self.array)
+            codes, values = _factorize(self.array)
         except (TypeError, NotImplementedError) as error:
             raise ValueError(
                 f"{self} holds lists or other objects that cannot be read. Convert "
                 'it, or give it the type "ignore" in column_types.'
             ) from error
-        values = values.tolist()
         size = sum(len(value) for value in values if isinstance(value, str | bytes))
         if size > MAX_CHARACTERS:
             raise ValueError(
@@ -127,8 +127,15 @@ class Column:
 
     def recoded(self, values: list[Any]) -> "Column":
         """Return the column with each of its distinct values replaced by another."""
-        replacements = pd.Categorical(np.array([*values, None], dtype=object))
+        replacements = np.array([*values, None], dtype=object)
         return Column(replacements[self.factorized[0]], self.name, self.owner)
+
+
+def _factorize(array: Any) -> tuple[Array, list[Any]]:
+    if len(array) == 1 and type(array[0]) is str:  # which keeps one row fast
+        return np.zeros(1, np.intp), [array[0]]
+    codes, values = pd.factorize(array)
+    return codes, values.tolist()
 
 
 def _as_text(cell: Any) -> str:
@@ -136,30 +143,41 @@ def _as_text(cell: Any) -> str:
     return str(cell.tolist() if isinstance(cell, np.ndarray) else cell)
 
 
-def as_column(values: Any, name: Any = None, owner: str = "X") -> Column | None:
+def as_column(values: Any) -> Column | None:
     """Wrap a pandas, Polars or Arrow vector. Return None for anything else."""
-    polars, arrow = sys.modules.get("polars"), sys.modules.get("pyarrow")
+    cells = cells_of(values)
+    return None if cells is None else Column(cells)
+
+
+def cells_of(values: Any) -> Any:
+    """Return a pandas, Polars or Arrow vector as the array of a `Column`, or None."""
     if isinstance(getattr(values, "dtype", None), pd.ArrowDtype):
         values = pd.array(values, copy=False).__arrow_array__()
-    if arrow and isinstance(values, arrow.Array | arrow.ChunkedArray):
-        if arrow.types.is_date(values.type):  # pandas would add a time of day
-            return Column(values.to_numpy(zero_copy_only=False), name, owner)
-        if arrow.types.is_integer(values.type) and values.null_count:
-            whole = values.fill_null(0).to_numpy(zero_copy_only=False)
-            is_null = values.is_null().to_numpy(zero_copy_only=False)
-            return Column(_with_gaps(whole, is_null), name, owner)
-        if arrow.types.is_nested(values.type):  # pandas cannot convert them all
-            return Column(np.fromiter(values.to_pylist(), object), name, owner)
-        is_category = arrow.types.is_dictionary(values.type) and len(values)
-        values = _from_dictionary(values) if is_category else values.to_pandas()
     if isinstance(values, pd.Series | pd.Index):
         is_numpy = isinstance(values.dtype, np.dtype) and values.dtype.kind not in "mM"
-        return Column(values.to_numpy() if is_numpy else values.array, name, owner)
+        return values.to_numpy() if is_numpy else values.array
     if isinstance(values, pd.api.extensions.ExtensionArray):
-        return Column(values, name, owner)
+        return values
+    arrow = sys.modules.get("pyarrow")
+    if arrow and isinstance(values, arrow.Array | arrow.ChunkedArray):
+        return _from_arrow(values, arrow)
+    polars = sys.modules.get("polars")
     if polars and isinstance(values, polars.Series):
-        return Column(_from_polars(values, polars), name, owner)
+        return _from_polars(values, polars)
     return None
+
+
+def _from_arrow(values: Any, arrow: ModuleType) -> Any:
+    if arrow.types.is_date(values.type):  # pandas would add a time of day
+        return values.to_numpy(zero_copy_only=False)
+    if arrow.types.is_integer(values.type) and values.null_count:
+        whole = values.fill_null(0).to_numpy(zero_copy_only=False)
+        return _with_gaps(whole, values.is_null().to_numpy(zero_copy_only=False))
+    if arrow.types.is_nested(values.type):  # pandas cannot convert them all
+        return np.fromiter(values.to_pylist(), object)
+    if arrow.types.is_dictionary(values.type) and len(values):
+        return _from_dictionary(values)
+    return cells_of(values.to_pandas())
 
 
 def _from_dictionary(values: Any) -> pd.Categorical:
@@ -183,7 +201,7 @@ def _with_gaps(whole: Array, is_null: Array) -> Any:
     return pd.arrays.IntegerArray(whole, is_null)
 
 
-def _from_polars(series: Any, polars: Any) -> Any:
+def _from_polars(series: Any, polars: ModuleType) -> Any:
     """Return a Polars column's cells. Its own ``to_pandas`` would need pyarrow."""
     if isinstance(series.dtype, polars.Enum):
         categories = series.dtype.categories.to_list()

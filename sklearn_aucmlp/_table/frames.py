@@ -6,13 +6,14 @@ copy. All others are read one at a time.
 
 import re
 import sys
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._utils.typing import Array
-from .columns import Column, as_column
+from .columns import Column, cells_of
 
 # Up to this many rows, pandas converts the whole frame faster than it selects columns.
 FEW_ROWS = 64
@@ -32,21 +33,18 @@ class Frame:
     """
 
     def __init__(self, frame: Any, labels: list[Any], name: str) -> None:
-        self.frame, self.labels, self.name = frame, labels, name
+        self.frame = frame
+        self.labels = labels
+        self.name = name  # of the argument, for messages
         self.shape = frame.shape
-        self._columns: dict[int, Any] = {}  # a fit reads a column more than once
+        self._columns: dict[int, Column] = {}  # a fit reads a column more than once
 
     def column(self, position: int) -> Column:
         if position not in self._columns:
-            label = self.labels[position]
-            self._columns[position] = as_column(
-                self._vector(position), label, self.name
+            self._columns[position] = Column(
+                self._array(position), self.labels[position], self.name
             )
         return self._columns[position]
-
-    def _vector(self, position: int) -> Any:
-        """Return a column in the library's own type."""
-        return self.frame.column(position)
 
     def outside_block(self) -> list[int]:
         """Return the positions of the columns that `block` cannot read."""
@@ -57,40 +55,56 @@ class Frame:
         chosen = positions or range(self.shape[1])
         return np.array([self.column(j).numbers() for j in chosen]).T
 
+    def _array(self, position: int) -> Any:
+        """Return a column's cells, in an array of NumPy or of pandas."""
+        return cells_of(self.frame.column(position))
+
 
 class PandasFrame(Frame):
     """A pandas frame. Its numeric dtypes make up the block."""
-
-    def __init__(self, frame: Any, name: str) -> None:
-        super().__init__(frame, frame.columns.tolist(), name)
-        # For one row, asking pandas for the types would be a quarter of a prediction.
-        row: Any = frame.to_numpy() if len(frame) == 1 else None
-        is_floats = row is not None and row.dtype.kind == "f"
-        self._dtypes = [row.dtype] * row.size if is_floats else frame.dtypes.tolist()
-
-    def _vector(self, position: int) -> Any:
-        return self.frame.iloc[:, position]
 
     def outside_block(self) -> list[int]:
         return [j for j, dtype in enumerate(self._dtypes) if dtype.kind not in "biuf"]
 
     def block(self, positions: list[int] | None) -> Array:
-        whole = positions is None
         dtypes = {self._dtypes[j] for j in positions or range(self.shape[1])}
-        native = all(isinstance(dtype, np.dtype) for dtype in dtypes)
-        if native and not whole and self.shape[0] <= FEW_ROWS:
-            return self.frame.to_numpy()[:, positions].astype(float_type(*dtypes))
-        part = self.frame if whole else self.frame.iloc[:, positions]
-        if native:
+        are_numpy = all(isinstance(dtype, np.dtype) for dtype in dtypes)
+        if are_numpy and positions is not None and self._has_few_rows:
+            return self._cells[:, positions].astype(float_type(*dtypes))
+        part = self.frame if positions is None else self.frame.iloc[:, positions]
+        if are_numpy:
             return part.to_numpy(dtype=float_type(*dtypes))
         return part.to_numpy(dtype=np.float64, na_value=np.nan)
+
+    def _array(self, position: int) -> Any:
+        dtype = self._dtypes[position]
+        # Among objects, each cell keeps its type. Among floats, a long code would not.
+        if self._has_few_rows and self._cells.dtype == object:
+            if isinstance(dtype, pd.StringDtype):
+                return self._cells[:, position]
+            if isinstance(dtype, np.dtype) and dtype.kind in "biufO":
+                return self._cells[:, position].astype(dtype)
+        return cells_of(self.frame.iloc[:, position])
+
+    @property
+    def _has_few_rows(self) -> bool:
+        return bool(self.shape[0] <= FEW_ROWS)
+
+    @cached_property
+    def _cells(self) -> Array:
+        """All cells in one array, whose type holds those of all columns."""
+        return self.frame.to_numpy()
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        # For one row, asking pandas for the types would be a quarter of a prediction.
+        if self.shape[0] == 1 and self._cells.dtype.kind == "f":
+            return [self._cells.dtype] * self.shape[1]
+        return self.frame.dtypes.tolist()
 
 
 class PolarsFrame(Frame):
     """A Polars frame."""
-
-    def _vector(self, position: int) -> Any:
-        return self.frame.to_series(position)
 
     def outside_block(self) -> list[int]:
         types = list(map(type, self.frame.dtypes))
@@ -102,13 +116,16 @@ class PolarsFrame(Frame):
         numbers = part.to_numpy()
         return numbers.astype(float_type(numbers.dtype), copy=False)
 
+    def _array(self, position: int) -> Any:
+        return cells_of(self.frame.to_series(position))
+
 
 def as_frame(X: Any, name: str = "X") -> Frame | None:
     """Return a view of a frame, or None if `X` is no frame."""
     if isinstance(X, np.ndarray):  # first, which keeps the prediction of one row fast
         return None
     if isinstance(X, pd.DataFrame):
-        return PandasFrame(X, name)
+        return PandasFrame(X, X.columns.tolist(), name)
     if (polars := sys.modules.get("polars")) and isinstance(X, polars.DataFrame):
         return PolarsFrame(X, X.columns, name)
     arrow = sys.modules.get("pyarrow")

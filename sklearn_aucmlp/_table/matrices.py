@@ -39,7 +39,7 @@ def matrix_as_frame(X: Any, name: str) -> Frame:
         raise ValueError(
             f"{name} is sparse, but its columns have types. Pass a data frame."
         )
-    return PandasFrame(pd.DataFrame(cells), name)
+    return _numbered_frame(pd.DataFrame(cells), name)
 
 
 def any_as_frame(X: Any) -> Frame | None:
@@ -57,7 +57,13 @@ def any_as_frame(X: Any) -> Frame | None:
     if cells.ndim != 2 or not cells.size or cells.dtype.kind in "cV":
         return None
     table = pd.DataFrame(cells, copy=False)
-    return PandasFrame(table.infer_objects() if _holds_objects(cells) else table, "X")
+    if _holds_objects(cells):
+        table = table.infer_objects()
+    return _numbered_frame(table, "X")
+
+
+def _numbered_frame(table: pd.DataFrame, name: str) -> Frame:
+    return PandasFrame(table, list(range(table.shape[1])), name)
 
 
 def _as_objects(values: Any) -> Array:

@@ -89,10 +89,10 @@ class _ColumnInputs:
     def _number(self, reader: Number) -> list[Source]:
         """Return a number, and any further numbers and mark."""
         if self.source.is_input and self.source.width == 1:
-            self._input("", np.float64, lambda column: reader.split(column)[0][0])
-        later = self._numbered(reader.places, lambda c: reader.split(c)[0], start=1)
+            self._input("", np.float64, lambda c: reader.checked_numbers(c)[0])
+        later = self._numbered(reader.places, reader.checked_numbers, start=1)
         made = [self.source, *later]
-        return made + self._marks(reader.marks, lambda column: reader.split(column)[1])
+        return made + self._marks(reader.marks, reader.marks_of)
 
     def _marks(
         self, marks: Category | None, marks_of: Callable[[Column], Column]

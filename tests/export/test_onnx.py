@@ -331,3 +331,10 @@ def test_a_bend_and_a_recalibration_are_exported_and_explained():
     assert_allclose(
         expit(values.sum(axis=1) + base_value), model.predict_proba(NUMBERS)[:, 1]
     )
+
+
+def test_the_inputs_follow_a_later_fit():
+    X = pd.DataFrame({"debt": ["$1,200.50", "$80"] * 10, "age": [30, 40] * 10})
+    model = AUCMLPClassifier(blend=False, random_state=0)
+    assert list(onnx_inputs(model.fit(X, [1, 0] * 10), X)) == ["debt", "age"]
+    assert list(onnx_inputs(model.fit(X[["age"]], [1, 0] * 10), X)) == ["age"]

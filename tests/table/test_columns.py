@@ -402,3 +402,23 @@ def test_arrow_lists_of_views_are_refused_by_name():
     tags = pa.array([["a"], ["b"]] * 10, pa.list_(pa.string_view()))
     with pytest.raises(ValueError, match="'tags' of X holds lists"):
         AUCMLPClassifier().fit(pa.table({"tags": tags}), [0, 1] * 10)
+
+
+@pytest.mark.parametrize("text_dtype", [object, "string", "category"])
+def test_one_row_is_read_as_it_is_among_many(text_dtype):
+    X = pd.DataFrame(
+        {
+            "code": 2**60 + np.arange(120) % 3,
+            "share": np.linspace(0, 1, 120, dtype=np.float32),
+            "flag": np.arange(120) % 2 == 0,
+            "home": pd.Series(["rent", None, "own"] * 40, dtype=text_dtype),
+            "dose": pd.Series(["<5 mg", "7 mg", None] * 40, dtype=text_dtype),
+        }
+    )
+    for table in X, X[["code", "share"]]:
+        schema = learn_schema(table)
+        whole = schema.read(table)
+        for row in range(3):
+            alone = schema.read(table[row : row + 1])
+            assert_array_equal(alone.numbers[0], whole.numbers[row])
+            assert_array_equal(alone.levels[0], whole.levels[row])

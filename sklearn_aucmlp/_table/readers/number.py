@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from ..._utils.caller import warn_of_unusual_values
 from ..._utils.spelling import listed
@@ -109,9 +109,9 @@ class Number(Reader):
     def relearn(self, column: Column, groups: Array | None) -> Self:
         if not self.marks:
             return self
-        return replace(self, marks=self.marks.relearn(self.split(column)[1], groups))
+        return replace(self, marks=self.marks.relearn(self.marks_of(column), groups))
 
-    @property
+    @cached_property
     def features(self) -> list[Feature]:
         names = ["number", *(f"{ORDINALS[place]} number" for place in self.places[1:])]
         marks = self.marks.features if self.marks else []
@@ -133,18 +133,26 @@ class Number(Reader):
         return "; ".join(filter(None, parts))
 
     def read(self, column: Column) -> list[Array]:
-        numbers, marks = self.split(column)
+        numbers = self.checked_numbers(column)
         if self.doubts_fractions:
             _warn_of_fractions(column, numbers[0])
-        return numbers + (self.marks.read(marks) if self.marks else [])
+        return numbers + (self.marks.read(self.marks_of(column)) if self.marks else [])
 
-    def split(self, column: Column) -> tuple[list[Array], Column]:
-        """Return an array of shape (n_rows,) for each number, and the marks."""
+    def checked_numbers(self, column: Column) -> list[Array]:
+        """Return an array (n_rows,) for each number, and warn of doubtful cells."""
         if column.kind in ("number", "duration"):
-            mark = self._mark(Cell((0.0,), DAYS if column.kind == "duration" else BARE))
-            return self.numbers(column), mark_all(column, mark)
-        cells = self._checked(column, self._cells(column))
-        return self._by_row(column, cells), column.recoded(list(map(self._mark, cells)))
+            return self.numbers(column)
+        cells = self._cells(column)
+        self._warn_of_units(column, cells)
+        return self._by_row(column, list(map(self._in_own_unit, cells)))
+
+    def marks_of(self, column: Column) -> Column:
+        """Return the column of the cells' marks."""
+        if column.kind in ("number", "duration"):
+            unit = DAYS if column.kind == "duration" else BARE
+            return mark_all(column, self._mark(Cell((0.0,), unit)))
+        cells = map(self._in_own_unit, self._cells(column))
+        return column.recoded(list(map(self._mark, cells)))
 
     def numbers(self, column: Column) -> list[Array]:
         """Return the numbers alone, in whatever unit, and warn of nothing."""
@@ -178,21 +186,30 @@ class Number(Reader):
         unit = unit_name(cell.unit) if self.unit is None else ""
         return f"{cell.bound or EXACT} {unit}".rstrip()
 
-    def _checked(self, column: Column, cells: list[Cell]) -> list[Cell]:
-        """Make the cells in another unit missing, and warn of all that is in doubt."""
+    def _has_new_unit(self, cell: Cell) -> bool:
+        """Tell whether fit had one unit, or none, and a cell has another."""
+        is_known = self.unit is None or cell.unit in (self.unit, BARE)
+        return bool(cell.numbers) and not is_known
+
+    def _in_own_unit(self, cell: Cell) -> Cell:
+        """Make a cell with a new unit missing, unless fit had one bare number."""
+        may_be_same = self.unit == BARE and len(cell.numbers) == 1
+        return Cell() if self._has_new_unit(cell) and not may_be_same else cell
+
+    def _warn_of_units(self, column: Column, cells: list[Cell]) -> None:
+        """Warn of the cells that count as missing, or that may be on another scale."""
         values = column.factorize()[1]
-        checked, lost, unsure = list(cells), [], []
-        for place, (value, cell) in enumerate(zip(values, cells, strict=True)):
-            if not cell.numbers:
-                # If there are marks, a word is read as a level and nothing is lost.
-                lost += [value] if cell.unit and not self.marks else []
-            elif self.unit is None or cell.unit in (self.unit, BARE):
-                continue
-            elif self.unit != BARE or len(cell.numbers) > 1:
-                checked[place] = Cell()
+        lost = []
+        unsure = []
+        for value, cell in zip(values, cells, strict=True):
+            if self._has_new_unit(cell):
+                if not self._in_own_unit(cell).numbers:
+                    lost.append(value)
+                elif not _keeps_the_scale(value, cell, column):
+                    unsure.append(value)
+            # If there are marks, a word is read as a level and nothing is lost.
+            elif cell.unit and not cell.numbers and not self.marks:
                 lost.append(value)
-            elif not _keeps_the_scale(value, cell, column):
-                unsure.append(value)
         name = unit_name(self.unit or "")
         held = f"numbers in {name!r}" if name else "numbers"
         if len(lost) == len(values) > 1:
@@ -207,13 +224,13 @@ class Number(Reader):
                 "numbers are used as they are written. If fit had another scale, as "
                 "with fractions for percentages, convert them."
             )
-        return checked
 
 
 def mark_all(column: Column, mark: str | None) -> Column:
     """Return one mark for all filled cells of a column of numbers or dates."""
-    codes = -1 * np.isnan(column.numbers())
-    return replace(column, array=pd.Categorical.from_codes(codes, [mark]))
+    marks = np.full(len(column.array), mark, dtype=object)
+    marks[np.isnan(column.numbers())] = None
+    return replace(column, array=marks)
 
 
 def _warn_of_fractions(column: Column, numbers: Array) -> None:

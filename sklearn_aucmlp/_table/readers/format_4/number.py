@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from ...._utils.spelling import MISSING_WORDS, TRUTH, listed, normalize_text
 from ...._utils.typing import Array
 from ...columns import Column
 from ..base import Feature
-from ..number import EXACT, Number
+from ..number import EXACT, Number, mark_all
 
 MAX_LENGTH = 60
 MAX_TYPING_ERRORS = 0.02
@@ -71,19 +71,21 @@ class NumberOf4(Number):
     def detail(self) -> str:
         return super().detail.replace("2 numbers", "two numbers")
 
-    def split(self, column: Column) -> tuple[list[Array], Column]:
-        """Return one or two arrays of numbers, of shape (n_rows,), and the marks."""
+    def checked_numbers(self, column: Column) -> list[Array]:
         if column.kind in ("number", "duration"):
-            first = column.numbers()
-            numbers = [first, np.full(len(first), np.nan)]
-            mark_of_row = pd.Categorical.from_codes(-1 * np.isnan(first), [EXACT])
-            marks = replace(column, array=mark_of_row)
-        else:
-            cells = self._check(column, _parse_column(column, self.decimal)[0])
-            pairs = np.array([cell[:2] for cell in [*cells, Cell()]], float)
-            numbers = list(pairs[column.factorized[0]].T)
-            marks = column.recoded(self._marks(cells))
-        return numbers[: len(self.places)], marks
+            return self.numbers(column)
+        cells = _parse_column(column, self.decimal)
+        self._warn_of_dropped_units(column, cells)
+        cells = self._in_usual_unit(cells)
+        self._warn_of_strays(column, cells)
+        pairs = np.array([(cell.first, cell.second) for cell in [*cells, Cell()]])
+        return list(pairs[column.factorized[0]].T)[: len(self.places)]
+
+    def marks_of(self, column: Column) -> Column:
+        if column.kind in ("number", "duration"):
+            return mark_all(column, EXACT)
+        cells = self._in_usual_unit(_parse_column(column, self.decimal))
+        return column.recoded(self._marks(cells))
 
     def _marks(self, cells: list[Cell]) -> list[str | None]:
         """Return each cell's mark, or None if the cell is missing."""
@@ -94,17 +96,22 @@ class NumberOf4(Number):
             for cell in cells
         ]
 
-    def _check(self, column: Column, cells: list[Cell]) -> list[Cell]:
-        """Make the cells in another unit missing, and warn of all unreadable cells."""
+    def _in_usual_unit(self, cells: list[Cell]) -> list[Cell]:
+        """Make the cells in another unit missing."""
+        if self.unit is None:
+            return cells
+        units = Counter(cell.unit for cell in cells if cell.unit)
+        usual = "", self.unit or max(units, key=units.__getitem__, default="")
+        return [c if c.unit in usual else Cell(stray=f"1 {c.unit}") for c in cells]
+
+    def _warn_of_dropped_units(self, column: Column, cells: list[Cell]) -> None:
         if self.unit == "" and (scaled := {c.unit for c in cells} & {"k", "m", "%"}):
             warn_of_unusual_values(
                 f"{column} had no unit in fit, and this model was saved by a version "
                 f"that drops {listed(sorted(scaled))}. Write it as it was in fit."
             )
-        if self.unit is not None:
-            units = Counter(cell.unit for cell in cells if cell.unit)
-            usual = "", self.unit or max(units, key=units.__getitem__, default="")
-            cells = [c if c.unit in usual else Cell(stray=f"1 {c.unit}") for c in cells]
+
+    def _warn_of_strays(self, column: Column, cells: list[Cell]) -> None:
         values = column.factorize()[1]
         # If there are marks, a stray word is read as a level and nothing is lost. But
         # stray text with digits is probably a number that could not be read.
@@ -117,11 +124,10 @@ class NumberOf4(Number):
             warn_of_unusual_values(
                 f"{column} is read as {held}, so {listed(lost)} count as missing."
             )
-        return cells
 
 
-def _parse_column(column: Column, known: str | None) -> tuple[list[Cell], str | None]:
-    """Parse the distinct values. Return them, and the decimal separator if known.
+def _parse_column(column: Column, known: str | None) -> list[Cell]:
+    """Parse the distinct values.
 
     Only a cell such as "1,200" can be read in two ways. The unambiguous cells vote on
     the separator, and decide if they are too many to be typing errors. Otherwise the
@@ -152,7 +158,7 @@ def _parse_column(column: Column, known: str | None) -> tuple[list[Cell], str | 
                 "decimal=',' and thousands='.'."
             )
         decimal = "."
-    return [_parse(value, decimal or ".") for value in values], decimal
+    return [_parse(value, decimal or ".") for value in values]
 
 
 def _has_digits(text: str) -> bool:
