@@ -53,9 +53,12 @@ rounds.
 .. csv-table::
    :header: Input, Ours, ``LogisticRegression``, Ratio
 
-   array of 30 columns, 222, 183, 1.2
-   pandas frame of 300, 524, "2,543", 0.2
-   Polars frame of 300, 615, 462, 1.3
+   array of 30 columns, 97, 92, 1.1
+   pandas frame of 300, 295, "1,592", 0.2
+   Polars frame of 300, 448, 358, 1.3
+
+With ``--data-dir``, one raw row of ``lending_club`` takes 540 microseconds, and 390 in
+``onnx_inputs``. skrub's ``tabular_pipeline`` takes 90 times as long as ours.
 
 The AUC functions
 -----------------
