@@ -37,7 +37,7 @@ from sklearn.tree import DecisionTreeClassifier
 from validity_added_value import check_added_value
 from validity_sites import check_sites
 
-from sklearn_aucmlp import AUCMLPClassifier, ROCReport
+from sklearn_aucmlp import AUCMLPClassifier, ROCReport, ScorecardClassifier
 from sklearn_aucmlp.metrics import MinSensitivity, TopShare
 
 MIN_COVERAGE = 0.90
@@ -81,6 +81,7 @@ LEARNERS = {
     "logistic": LogisticRegression(),
     "wide": LogisticRegression(C=0.1),
     "network": AUCMLPClassifier(random_state=0),
+    "scorecard": ScorecardClassifier(8, random_state=0),
 }
 # The learner, rows, columns, share of positives, and the AUC of the best model.
 LEARNING_STUDIES = [
@@ -96,6 +97,7 @@ LEARNING_STUDIES = [
     ("logistic", 5000, 10, 0.1, 0.9),
     ("forest", 100, 20, 0.5, 0.55),
     ("network", 300, 8, 0.3, 0.8),
+    ("scorecard", 500, 8, 0.3, 0.8),
 ]
 N_SIGNALS = 5  # A learner's first columns share the signal, and the others are noise.
 N_NEW_ROWS = 10_000  # of each class, on which a learner's true figures are measured
@@ -133,7 +135,8 @@ class Cell(NamedTuple):
 
     @property
     def is_coarse(self) -> bool:
-        return self.scores in ("grades", "yes/no") or "tree" in self.learner
+        has_few_risks = self.learner in ("tree", "pruned tree", "scorecard")
+        return has_few_risks or self.scores in ("grades", "yes/no")
 
     def risks(self, log_odds: np.ndarray) -> np.ndarray:
         """Turn log-odds into this cell's kind of score."""
@@ -616,9 +619,9 @@ def summarise(table: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cells", type=int, default=120)
-    parser.add_argument("--runs", type=int, default=150, help="in each cell")
-    parser.add_argument("--seed", type=int, default=5147)
+    parser.add_argument("--cells", type=int, default=130)
+    parser.add_argument("--runs", type=int, default=100, help="in each cell")
+    parser.add_argument("--seed", type=int, default=6390)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--results", type=Path, help="CSV file to save every line in")
     parser.add_argument("--sites", action="store_true", help="check the pooling")

@@ -1,13 +1,14 @@
 """Run this once for each new format. It adds that format's reports to tests/saved."""
 
 import pickle
+import re
 
 import numpy as np
 from saved_models import SAVED, rows
 from sklearn.model_selection import LeaveOneGroupOut, RepeatedStratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
-from sklearn_aucmlp import ROCModelSelector, ROCReport
+from sklearn_aucmlp import ROCModelSelector, ROCReport, ScorecardClassifier
 from sklearn_aucmlp._estimator.base import FORMAT_VERSION
 from sklearn_aucmlp.metrics import MinSensitivity, MinSpecificity, TopShare
 
@@ -49,6 +50,9 @@ def reports():
             pos_label="well",
             operating_points=[MinSensitivity(0.9), MinSpecificity(0.9)],
         ),
+        "scorecard": ROCReport.from_cross_validation(
+            ScorecardClassifier(3, pos_label="well", random_state=0), X, y, cv=2
+        ),
         "repeats": ROCReport.from_cross_validation(
             GaussianNB(), X, y, cv=repeated, pos_label="well"
         ),
@@ -58,9 +62,16 @@ def reports():
     }
 
 
+def page_text(report):
+    """Return the texts of a report's page, one to a line."""
+    page = report._repr_html_().partition("</style>")[2]
+    return "".join(f"{text}\n" for text in re.split("<.*?>", page) if text.strip())
+
+
 if __name__ == "__main__":
     folder = SAVED / f"format_{FORMAT_VERSION}" / "reports"
     folder.mkdir(parents=True)  # fails rather than rewrite a released format
     for name, report in reports().items():
         (folder / f"{name}.pkl").write_bytes(pickle.dumps(report, protocol=4))
         (folder / f"{name}.txt").write_text(f"{report}\n", encoding="utf-8")
+        (folder / f"{name}.page.txt").write_text(page_text(report), encoding="utf-8")

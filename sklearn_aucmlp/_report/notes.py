@@ -7,6 +7,7 @@ import numpy as np
 from .._utils.columns import Columns, as_records
 from .._utils.spelling import listed
 from .evaluation import ALL_ROWS, MIN_SHOWN_ROWS, Evaluation
+from .heterogeneity import MIN_SITES
 
 
 def write_notes(evaluation: Evaluation, metrics: Columns) -> list[str]:
@@ -22,6 +23,9 @@ def _about_rows(evaluation: Evaluation) -> Iterator[str]:
         yield f"Subgroups left out for having under {MIN_SHOWN_ROWS} rows: {count}."
     if count := sum(each.names.count(None) for each in evaluation.site_groupings):
         yield f"Sites left out for having under {MIN_SHOWN_ROWS} rows: {count}."
+    for sites in evaluation.site_groupings:
+        if len(sites.names) - sites.names.count(None) < MIN_SITES:
+            yield f"Nothing is pooled by {sites.title}, which needs {MIN_SITES} sites."
     subgroups = evaluation.subgroups(usable)
     if names := [n for n, rows in subgroups if not target.take(rows).has_both_classes]:
         yield f"No AUC for subgroups without both classes: {listed(names, len(names))}."

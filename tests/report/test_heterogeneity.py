@@ -131,6 +131,11 @@ def test_what_is_not_pooled():
     ]
 
 
+def test_two_sites_get_a_note():
+    report = ROCReport.from_predictions(y, risk, sites=site % 2)
+    assert report.notes_ == ["Nothing is pooled by site, which needs 3 sites."]
+
+
 def test_age_bands_have_no_new_site():
     bands = np.array(["young", "middle", "old"])[site % 3]
     report = ROCReport.from_cross_validation(

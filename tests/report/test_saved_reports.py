@@ -7,16 +7,21 @@ from collections import Counter
 import pytest
 from matplotlib import pyplot
 from saved_models import SAVED
-from saved_reports import reports
+from saved_reports import page_text, reports
 
 from sklearn_aucmlp._estimator.base import FORMAT_VERSION
 
 PATHS = sorted(SAVED.glob("*/reports/*.pkl"))
+PAGES = sorted(SAVED.glob("*/reports/*.page.txt"))  # from format 5 on
 
 
 def figures(text):
     """Count the cells of a printout that start with a number."""
     return Counter(re.findall(r"(?<=  )[-+<]?\d\S*(?: \S+)*", text))
+
+
+def numbers(text):
+    return Counter(re.findall(r"\d[\d.,]*", text))
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +51,20 @@ def test_a_saved_report_prints_plots_and_saves(path, new_reports, tmp_path):
     pyplot.close("all")
     report.save_html(tmp_path / "page.html")
     assert f"{report.metrics_['value'][0]:.3f}" in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda p: f"{p.parts[-3]}/{p.stem}")
+def test_a_saved_reports_page_keeps_its_figures(path):
+    """The page also has the scorecard, the folds' choices and the stability."""
+    saved = path.with_name(path.name.replace(".page.txt", ".pkl"))
+    page = page_text(pickle.loads(saved.read_bytes()))
+    assert not numbers(path.read_text(encoding="utf-8")) - numbers(page)
+
+
+def test_a_new_report_keeps_its_page(new_reports):
+    for report in new_reports.values():
+        assert page_text(pickle.loads(pickle.dumps(report))) == page_text(report)
+    assert "Scorecard\n" in page_text(new_reports["scorecard"])
 
 
 def test_a_new_report_names_no_class_but_its_own(new_reports):
