@@ -1,61 +1,80 @@
-"""`ROCModelSelector`: its parameters, its public methods and the steps of a fit.
+"""`ROCModelSelector`: its parameters and its public methods.
 
-The steps themselves are in the folders: `_cv` fits a candidate on a fold, and
-`_selection` runs the search, ranks the candidates and blends them.
+`fit` lists the steps, which are in `_selection`. `_cv` fits a candidate on a fold.
 """
 
 import copy
-import math
 from collections.abc import Callable
-from contextlib import closing
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
-from sklearn.base import MetaEstimatorMixin
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._classifier import AUCMLPClassifier
-from ._cv.data import FitArguments, check_data, input_tag
-from ._cv.fitting import Failure, fit_clone
+from ._cv.data import FitArguments, input_tag
 from ._cv.nested import templates
-from ._cv.parallel import off_the_cluster
-from ._cv.reading import decide_readings
 from ._cv.splits import renumber_splits
 from ._estimator import decision
-from ._estimator.base import RankingClassifier, cut_off_of
-from ._model.estimator import TableClassifier, check_new_rows, fitted_model
-from ._selection import comparison, migration, results, settings, winner
-from ._selection.blend import BlendedClassifier, blend_candidates
-from ._selection.candidates import Candidate, list_candidates
-from ._selection.criterion import Criterion, check_criterion, criterion_column
+from ._estimator.base import RankingClassifier
+from ._model.estimator import TableClassifier, check_new_rows
+from ._model.explanation import Explanation
+from ._selection import migration
+from ._selection.blend import BlendedClassifier
+from ._selection.candidates import Candidate, Estimators, Grids, list_candidates
+from ._selection.choice import Choice, blend_all, choose_best, fit_portfolio
+from ._selection.criterion import Criterion
+from ._selection.options import Options
 from ._selection.search import Search
-from ._selection.summary import Evaluator, Summaries, Summary
-from ._table.rows import check_same_index, filled_rows, keep_rows, take_rows
-from ._table.target import Target, check_target, require_pos_label
-from ._utils import parameters
+from ._selection.settings import agree_on_target
+from ._selection.winner import Winner, column_labels, positive_scores
+from ._table.rows import check_same_index, filled_rows, keep_rows
 from ._utils.caller import unusual_values_expected
+from ._utils.columns import Columns
 from ._utils.parameters import as_seed, is_auto
-from ._utils.typing import Array
-from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths, check_bandwidths
-from .metrics._rules import Rule, depends_on_pos_label
-from .metrics._scorers import MEASURES
+from ._utils.typing import Array, Mask
+from .metrics._kde import DEFAULT_BANDWIDTHS, Bandwidths
+from .metrics._rules import Rule
 
 
-def _winner_has(method: str) -> Callable[["ROCModelSelector"], bool]:
-    """Offer a method if the winner has it or, before fit, if the winner might."""
+def _winner_has(
+    method: str, kind: type = object
+) -> Callable[["ROCModelSelector"], bool]:
+    """Offer a method if the winner has it or, before fit, if the winner might.
+
+    The winner must also be of this `kind`.
+    """
 
     def check(selector: "ROCModelSelector") -> bool:
         if hasattr(selector, "best_estimator_"):
-            return hasattr(selector.best_estimator_, method)
-        if selector._blends() and method != "input_shift":
+            models = [selector.best_estimator_]
+        elif Options.of(selector).blends and method != "input_shift":
+            # A blend has input_shift only if a candidate has.
             return hasattr(BlendedClassifier, method)
-        return any(hasattr(model, method) for model in selector._templates())
+        else:
+            models = _templates(selector.estimator)
+        return any(isinstance(each, kind) and hasattr(each, method) for each in models)
 
     return check
+
+
+def _templates(estimator: Estimators) -> list[BaseEstimator]:
+    """Return the unfitted classifiers that decide a selector's tags and methods."""
+    return templates(AUCMLPClassifier() if is_auto(estimator) else estimator)
+
+
+def _list_candidates(options: Options) -> list[Candidate]:
+    if not options.is_portfolio:
+        return list_candidates(options.estimator, options.param_grid)
+    portfolio = AUCMLPClassifier(
+        blend="trees",
+        column_types=options.column_types,
+        random_state=as_seed(options.random_state),
+    )
+    return [Candidate(params={"estimator": "portfolio"}, estimator=portfolio)]
 
 
 class ROCModelSelector(MetaEstimatorMixin, RankingClassifier):
@@ -115,7 +134,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         1 shows a progress bar of the fits.
     blend : "auto" or bool, default="auto"
         Average the candidates' calibrated log-odds, in place of choosing one. The
-        weights minimise the out-of-fold Brier score. "auto" is False.
+        weights minimise the out-of-fold Brier score. "auto" is False. The portfolio
+        blends its own members, whatever this is.
     random_state : int, RandomState or None, default=None
         Seeds the folds of an integer `cv`, and the portfolio. None gives the
         same folds every time.
@@ -194,12 +214,15 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
     {'min_samples_leaf': 10}
     """
 
-    best_estimator_: Any
+    best_estimator_: BaseEstimator
     comparison_: dict[str, Any] | None
     oof_scores_: Array
     _curves: dict[int, dict[str, Array]]  # for the plots, by row of cv_results_
+    _ranking: list[int]  # the keys of those curves, the best first
     _log_odds_shift: float  # moves the winner's log-odds to the prevalence
     _column_names: list[str] | None  # None if the winner matches columns itself
+
+    _migrations: ClassVar = migration.SELECTOR
 
     # With metadata routing on, the selector needs these whatever its candidates ask.
     __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True}
@@ -207,8 +230,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
 
     def __init__(
         self,
-        estimator: Any = "auto",
-        param_grid: Any = None,
+        estimator: Estimators = "auto",
+        param_grid: Grids | None = None,
         *,
         criterion: Criterion = "separation",
         threshold: float | Rule = "kde",
@@ -271,14 +294,33 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             The fitted selector.
         """
         with self._all_or_nothing():
-            self._check_parameters()
-            inputs = {"X": X, "y": y, "sample_weight": sample_weight, "groups": groups}
-            check_same_index(**inputs)
+            options = Options.of(self)
+            options.check()
+            check_same_index(X=X, y=y, sample_weight=sample_weight, groups=groups)
             kept = filled_rows(X, y)
-            self._fit(cv=renumber_splits(self.cv, kept), **keep_rows(inputs, kept))
-            if kept is not None:  # oof_scores_ goes by the user's own row numbers
-                scores, self.oof_scores_ = self.oof_scores_, np.full(len(X), np.nan)
-                self.oof_scores_[kept] = scores
+            cv = renumber_splits(self.cv, kept)
+            X = keep_rows(X, kept)
+            y = keep_rows(y, kept)
+            sample_weight = keep_rows(sample_weight, kept)
+            groups = keep_rows(groups, kept)
+
+            candidates = _list_candidates(options)
+            target = agree_on_target(
+                candidates, options, y=y, sample_weight=sample_weight, groups=groups
+            )
+            data = FitArguments(X=X, target=target, groups=groups)
+            if options.is_portfolio and cv is None:
+                choice = fit_portfolio(candidates[0], data, options)
+            else:
+                search = Search(candidates, data, cv, options)
+                summaries = search.cross_validate()
+                decide = blend_all if options.blends else choose_best
+                choice = decide(search, summaries)
+
+            self.classes_ = target.classes
+            self._set_feature_names(column_labels(X))
+            self._set_winner(choice.winner)
+            self._set_results(choice, kept)
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -295,9 +337,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             Above 0 exactly where `predict` gives ``classes_[1]``. In log-odds if
             `threshold_` is a probability, and else in the winner's decision scores.
         """
-        score = self._positive_scores(X)
-        scale = self._pos_index, self._cuts_probability
-        return winner.distance(score, self.threshold_, *scale)
+        return self._winner().decision_function(X)
 
     @available_if(_winner_has("predict_proba"))
     def predict_proba(self, X: Any) -> Array:
@@ -313,15 +353,10 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         ndarray of shape (n_samples, 2)
             The probabilities, in the order of `classes_`.
         """
-        X = self._select_columns(X)
-        both = self.best_estimator_.predict_proba(X)
-        if not self._log_odds_shift:
-            return both
-        risk = winner.shift_log_odds(both[:, self._pos_index], self._log_odds_shift)
-        return winner.both_classes(risk, self._pos_index)
+        return self._winner().predict_proba(X)
 
     @available_if(_winner_has("explain"))
-    def explain(self, X: Any) -> Any:
+    def explain(self, X: Any) -> Explanation:
         """Return the winner's explanation of each row, if it can give one.
 
         Parameters
@@ -335,9 +370,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             ``values, base_value, feature_names``. A row's values and the base value
             add up to the log-odds of the selector's positive class.
         """
-        X, model = self._select_columns(X), self.best_estimator_
-        shift = self._log_odds_shift
-        return winner.explain(model, X, self.classes_, self._pos_index, shift)
+        return self._winner().explain(X, self.classes_)
 
     @available_if(_winner_has("recalibrate"))
     def recalibrate(
@@ -366,20 +399,24 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             The selector.
         """
         decision.check_threshold(self.threshold)
-        X = self._select_columns(X)
-        model = copy.deepcopy(self.best_estimator_)
+        winner = self._winner()
+        X = winner.select_columns(X)
+        model = copy.deepcopy(winner.estimator)
         model.recalibrate(X, y, sample_weight, groups=groups, slope=slope)
         X, target = check_new_rows(self, X, y, sample_weight, groups)
         with unusual_values_expected():  # The winner has reported any.
-            risk = winner.positive_scores(model, X, self._pos_index, probability=True)
-        self.threshold_ = decision.fit_threshold(self.threshold, target, risk)
-        self.best_estimator_ = model
-        self._cuts_probability = True
-        self._log_odds_shift = 0.0  # the winner now gives the risks of the new site
+            risk = positive_scores(model, X, self._pos_index, probability=True)
+        threshold = decision.fit_threshold(self.threshold, target, risk)
+        # The model now gives the risks of the new site, so they need no shift.
+        self._set_winner(
+            winner._replace(
+                estimator=model, threshold=threshold, cuts_probability=True, shift=0.0
+            )
+        )
         return self
 
     @available_if(_winner_has("input_shift"))
-    def input_shift(self, X: Any) -> dict[str, Array]:
+    def input_shift(self, X: Any) -> Columns:
         """Measure how far each column of new rows is from the training rows.
 
         Parameters
@@ -392,8 +429,8 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         dict of arrays
             As from :meth:`AUCMLPClassifier.input_shift`.
         """
-        X = self._select_columns(X)
-        return self.best_estimator_.input_shift(X)
+        winner = self._winner()
+        return winner.estimator.input_shift(winner.select_columns(X))
 
     @available_if(_winner_has("risk_range"))
     def risk_range(self, X: Any, *, confidence: float = 0.95) -> Array:
@@ -409,11 +446,9 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         ndarray of shape (n_samples, 2)
             The lower and the upper limit of the probability of `pos_label`.
         """
-        X = self._select_columns(X)
-        limits = self.best_estimator_.risk_range(X, confidence=confidence)
-        return winner.shift_log_odds(limits, self._log_odds_shift)
+        return self._winner().risk_range(X, self.classes_, confidence)
 
-    @available_if(_winner_has("risk_shift"))
+    @available_if(_winner_has("risk_shift", TableClassifier))
     def risk_shift(self, X: Any) -> dict[str, float]:
         """Measure how far the risks of new rows are from those of the training rows.
 
@@ -427,10 +462,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         dict of float
             As from :meth:`AUCMLPClassifier.risk_shift`, at the selector's cut-off.
         """
-        X = self._select_columns(X)
-        model = self.best_estimator_
-        cut = winner.cut_log_odds(cut_off_of(self), cut_off_of(model))
-        return fitted_model(model).risk_shift(X, float(expit(cut)))
+        return self._winner().risk_shift(X)
 
     def __getattr__(self, name: str) -> Any:
         """Pass on some of the winner's attributes, and say why a blend lacks others.
@@ -460,245 +492,9 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             )
         return super().set_params(**params)
 
-    def _blends(self) -> bool:
-        """Tell whether candidates are blended. The portfolio is a single one."""
-        return not (is_auto(self.estimator) or is_auto(self.blend)) and bool(self.blend)
-
-    def _templates(self) -> list[Any]:
-        """Return the unfitted classifiers that decide the tags and the methods."""
-        is_portfolio = is_auto(self.estimator)
-        return templates(AUCMLPClassifier() if is_portfolio else self.estimator)
-
-    def _select_columns(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return winner.select_columns(X, self._column_names)
-
-    def _positive_scores(self, X: Any) -> Array:
-        """Return the scores of the positive class, on the scale of `threshold_`."""
-        X, model = self._select_columns(X), self.best_estimator_
-        probability = self._cuts_probability
-        score = winner.positive_scores(model, X, self._pos_index, probability)
-        return winner.shift_log_odds(score, self._log_odds_shift if probability else 0)
-
-    def _check_parameters(self) -> None:
-        if not is_auto(self.blend):
-            parameters.check_flag('blend, unless it is "auto",', self.blend)
-        if is_auto(self.estimator) and self.param_grid is not None:
-            raise ValueError("param_grid needs an estimator: the portfolio has none.")
-        if self.column_types is not None and not is_auto(self.estimator):
-            raise ValueError(
-                "The selector's column_types is for the portfolio. Set it on your own "
-                "candidates."
-            )
-        check_bandwidths(self.bandwidths)
-        parameters.check_number("stability", self.stability, 0)
-        parameters.check_n_jobs_and_verbose(self.n_jobs, self.verbose)
-
-    def _fit(self, *, cv: Any, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
-        """Run the steps of `fit`, on rows of which none is empty."""
-        candidates = self._list_candidates()
-        target = self._check_target(candidates, y, sample_weight, groups)
-        if is_auto(self.estimator) and cv is None:
-            self._fit_portfolio(candidates[0], FitArguments(X, target, groups))
-            return
-
-        readings = decide_readings([each.estimator for each in candidates], X, target)
-        data = check_data(X, target, groups, readings)
-        settings.refuse_unused_thresholds(self.threshold, candidates)
-        if self._blends():
-            settings.require_equal_constraints(candidates, winner.column_labels(X))
-        settings.check_weights_and_groups(candidates, data)
-
-        search = Search(
-            candidates=candidates,
-            fold_models=[reading.fold_model for reading in readings],
-            data=data,
-            cv=cv,
-            random_state=self.random_state,
-        )
-        evaluator = Evaluator(
-            target=data.target,
-            splits=search.splits,
-            criterion=self.criterion,
-            threshold=self.threshold,
-            bandwidths=self.bandwidths,
-        )
-        summaries = self._cross_validate(search, evaluator)
-        fit_best = self._blend if self._blends() else self._choose
-        pooled = fit_best(search, summaries, evaluator)
-        results.warn_if_frozen(candidates, self.blend_weights_)
-        self._describe_inputs(data)
-        self._try_cut_off(data, evaluator.tested, pooled)
-
-    def _list_candidates(self) -> list[Candidate]:
-        if not is_auto(self.estimator):
-            return list_candidates(self.estimator, self.param_grid)
-        portfolio = AUCMLPClassifier(
-            blend="trees",
-            column_types=self.column_types,
-            random_state=as_seed(self.random_state),
-        )
-        return [Candidate({"estimator": "portfolio"}, portfolio)]
-
-    def _fit_portfolio(self, portfolio: Candidate, data: FitArguments) -> None:
-        """Fit the portfolio once, with a cut-off from its own held-out folds.
-
-        Those folds also stop its networks and weigh its members, so their scores
-        flatter it: on noise they have an AUC well above 0.5. No figure is made of them.
-        """
-        portfolio.estimator.set_params(
-            threshold=self.threshold, n_jobs=self.n_jobs, verbose=self.verbose
-        )
-        model = fit_clone(portfolio.estimator, data)
-        self.threshold_ = model.threshold_
-        # Like any winner, it predicts at 0.5 by itself.
-        model.threshold = model.threshold_ = decision.DEFAULT_THRESHOLD
-        self.best_estimator_ = model
-        self._cuts_probability = True
-        self._log_odds_shift = 0.0
-        self._describe_inputs(data)
-
-        self.blend_weights_ = np.ones(1)
-        self.best_index_ = 0
-        self.best_params_ = portfolio.params
-        self.best_score_ = math.nan
-        self.n_splits_ = 0
-        self.cv_results_ = results.untested_table(portfolio, self.criterion)
-        self.comparison_ = None
-        self.oof_scores_ = np.full(len(data.target.positive), np.nan)
-        self._curves = {}
-
-    def _check_target(
-        self, candidates: list[Candidate], y: Any, weight: Any, groups: Any
-    ) -> Target:
-        """Check the labels, with the one `pos_label` and `prevalence` of all models."""
-        pos_label = settings.shared_setting("pos_label", self.pos_label, candidates)
-        prevalence = settings.shared_setting("prevalence", self.prevalence, candidates)
-        target = check_target(y, pos_label, weight, groups).at_prevalence(prevalence)
-        # A number as the cut-off has to suit whichever candidate wins.
-        probability = any(hasattr(c.estimator, "predict_proba") for c in candidates)
-        probability = probability or self._blends()
-        decision.check_threshold(self.threshold, probability=probability)
-        check_criterion(self.criterion, target)
-        if depends_on_pos_label(self.threshold):
-            require_pos_label(target, pos_label, f"threshold={self.threshold!r}")
-        if self.criterion not in MEASURES:
-            require_pos_label(target, pos_label, "the criterion")
-        if prevalence is not None:
-            require_pos_label(target, pos_label, "prevalence")
-        settings.check_constraint_classes(candidates, target)
-        settings.pass_down(candidates, pos_label=pos_label, prevalence=prevalence)
-        return target
-
-    def _cross_validate(self, search: Search, evaluator: Evaluator) -> Summaries:
-        """Return the summary or the failure of each candidate."""
-        summaries: dict[int, Summary | Failure] = {}
-        with_scores: dict[int, Summary] = {}
-        finished = search.cross_validate(self.memory, self.n_jobs, self.verbose)
-        with closing(finished):  # which stops the workers on Ctrl-C
-            for index, outcomes in finished:
-                knows_prevalence = settings.is_ours(search.candidates[index])
-                summary = evaluator.summarise(outcomes, knows_prevalence)
-                summaries[index] = summary
-                if isinstance(summary, Summary):
-                    with_scores[index] = summary
-                # Without a blend, only the best candidate so far needs its scores.
-                # Dropping the others' bounds the memory of a long search.
-                if not self._blends() and len(with_scores) > 1:
-                    _, loser = self._best_first(with_scores)
-                    summaries[loser] = with_scores.pop(loser)._replace(pooled=None)
-        return [summaries[index] for index in sorted(summaries)]
-
-    def _best_first(self, finished: dict[int, Summary]) -> dict[int, Summary]:
-        column = criterion_column(self.criterion)
-        return results.best_first(finished, column, self.stability)
-
-    def _choose(
-        self, search: Search, summaries: Summaries, evaluator: Evaluator
-    ) -> Array:
-        """Refit the best candidate, and return the scores that gave its cut-off."""
-        ranked = self._tabulate(search, summaries, evaluator)
-        results.check_rule_is_met(search.candidates, ranked)
-        best = ranked[self.best_index_]
-        assert best.pooled is not None  # the leader keeps its scores
-        shift = best.shift if best.cuts_probability else 0
-        pooled = winner.shift_log_odds(best.pooled, shift)
-        self.best_estimator_ = search.refit(self.best_index_)
-        self.blend_weights_ = 1.0 * (np.arange(len(summaries)) == self.best_index_)
-        self.oof_scores_, self._log_odds_shift = evaluator.by_row(pooled), best.shift
-        self.threshold_, self._cuts_probability = best.threshold, best.cuts_probability
-        if best.rankings_differ:
-            candidate = search.candidates[self.best_index_]
-            results.warn_of_two_rankings(candidate, best.cuts_probability)
-        return pooled
-
-    def _blend(
-        self, search: Search, summaries: Summaries, evaluator: Evaluator
-    ) -> Array:
-        """Blend the candidates, and return the scores that gave the cut-off."""
-        fitted = blend_candidates(search, summaries, evaluator)
-        self.best_estimator_ = fitted.classifier
-        self.blend_weights_ = fitted.weights
-        self.oof_scores_ = fitted.out_of_fold_risk
-        self._tabulate(search, summaries, evaluator)
-        pooled = self.oof_scores_[evaluator.rows]
-        self.threshold_ = evaluator.find_cut_off(pooled, probability=True)
-        self._cuts_probability, self._log_odds_shift = True, 0.0
-        # The plots draw the blend first, under the index after the last candidate's.
-        own_curves = evaluator.curves(pooled, self.threshold_)
-        self._curves = {len(summaries): own_curves, **self._curves}
-        return pooled
-
-    def _tabulate(
-        self, search: Search, summaries: Summaries, evaluator: Evaluator
-    ) -> dict[int, Summary]:
-        """Set the attributes about single candidates, and return those best first."""
-        candidates, splits = search.candidates, search.splits
-        results.report_failures(candidates, summaries)
-        ranked = self._best_first(results.succeeded(summaries))
-        best, *others = ranked
-        column = criterion_column(self.criterion)
-
-        self.n_splits_ = len(splits)
-        self.cv_results_ = results.results_table(candidates, summaries, evaluator)
-        self.comparison_ = None
-        if others:
-            overlap = float(np.mean([len(test) / len(train) for train, test in splits]))
-            pair, table = (best, others[0]), self.cv_results_
-            self.comparison_ = comparison.compare(table, pair, self.criterion, overlap)
-        self.best_index_ = best
-        self.best_params_ = candidates[best].params
-        self.best_score_ = float(self.cv_results_[f"mean_test_{column}"][best])
-        self._curves = {index: summary.curves for index, summary in ranked.items()}
-        return ranked
-
-    def _describe_inputs(self, data: FitArguments) -> None:
-        """Record the classes and the columns seen in fit."""
-        self.classes_, self._pos_index = data.target.classes, data.target.pos_index
-        self.__dict__.pop("n_features_in_", None)
-        if hasattr(self.best_estimator_, "n_features_in_"):
-            self.n_features_in_ = self.best_estimator_.n_features_in_
-        self._set_feature_names(labels := winner.column_labels(data.X))
-        # Our classifiers match columns themselves, and can do without ignored ones.
-        needs_order = labels and not isinstance(self.best_estimator_, TableClassifier)
-        self._column_names = list(map(str, labels or ())) if needs_order else None
-
-    def _try_cut_off(self, data: FitArguments, tested: Target, pooled: Array) -> None:
-        """Try the cut-off on the final model's training rows, and warn if it fails."""
-        rows = decision.rows_to_try(data.target)
-        is_all = len(rows) == len(data.target.positive)
-        X = data.X if is_all else take_rows(data.X, rows)
-        with off_the_cluster(), unusual_values_expected():
-            tried = data.target.positive[rows], self._positive_scores(X)
-        counted = tested.weight_or_ones > 0
-        found = tested.positive[counted], pooled[counted]
-        decision.warn_if_threshold_fails(self.threshold, self.threshold_, tried, found)
-
-    _migrations: ClassVar = migration.SELECTOR
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        models = self._templates()
+        models = _templates(self.estimator)
         # One candidate that takes an input is enough: the others fail and drop out.
         for name in ("sparse", "allow_nan", "string", "categorical"):
             setattr(tags.input_tags, name, any(input_tag(m, name) for m in models))
@@ -707,13 +503,54 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
             setattr(tags.input_tags, name, needed)
         return tags
 
+    # The fitted state is kept as plain attributes, so that a saved selector names none
+    # of our private classes. These three methods convert to and from them.
 
-def candidate_curves(selector: ROCModelSelector) -> dict[int, dict[str, Array]]:
-    """Return what the plots draw, by row of ``cv_results_`` and with the best first."""
+    def _winner(self) -> Winner:
+        check_is_fitted(self)
+        return Winner(
+            estimator=self.best_estimator_,
+            pos_index=self._pos_index,
+            threshold=self.threshold_,
+            cuts_probability=self._cuts_probability,
+            shift=self._log_odds_shift,
+            column_names=self._column_names,
+        )
+
+    def _set_winner(self, winner: Winner) -> None:
+        self.best_estimator_ = winner.estimator
+        self._pos_index = winner.pos_index
+        self.threshold_ = winner.threshold
+        self._cuts_probability = winner.cuts_probability
+        self._log_odds_shift = winner.shift
+        self._column_names = winner.column_names
+        self.__dict__.pop("n_features_in_", None)
+        if hasattr(winner.estimator, "n_features_in_"):
+            self.n_features_in_ = winner.estimator.n_features_in_
+
+    def _set_results(self, choice: Choice, kept: Mask | None) -> None:
+        standings = choice.standings
+        self.cv_results_ = standings.cv_results
+        self.n_splits_ = standings.n_splits
+        self.best_index_ = standings.best_index
+        self.best_params_ = standings.cv_results["params"][standings.best_index]
+        self.best_score_ = standings.best_score
+        self.comparison_ = standings.comparison
+        self._ranking = standings.ranking
+        self._curves = standings.curves
+        self.blend_weights_ = choice.weights
+        self.oof_scores_ = choice.oof_scores
+        if kept is not None:  # The scores go by the user's own row numbers.
+            self.oof_scores_ = np.full(len(kept), np.nan)
+            self.oof_scores_[kept] = choice.oof_scores
+
+
+def candidate_curves(selector: ROCModelSelector) -> list[tuple[int, dict[str, Array]]]:
+    """Return each row of ``cv_results_`` that the plots draw, the best first."""
     check_is_fitted(selector)
     if not selector.n_splits_:
         raise ValueError(
             "The portfolio was not cross-validated, so it has no curves. Give the "
             "selector a cv, such as 5, or use ROCReport.from_cross_validation."
         )
-    return selector._curves
+    return [(index, selector._curves[index]) for index in selector._ranking]

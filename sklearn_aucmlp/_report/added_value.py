@@ -7,6 +7,7 @@ It uses only ranks, so neither score has to be calibrated.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtr
@@ -27,6 +28,15 @@ _NEIGHBOURS = 20
 # Fits differ less on the sampled rows, which most of them were trained on, than on new
 # ones. With this factor, two forests raise few false alarms in benchmarks/validity.py.
 _NOISE_ON_NEW_ROWS = 2.0
+
+
+class _Allowances(NamedTuple):
+    """What the test allows for the noise in the folds' fits."""
+
+    widening: float  # the factor on the standard error, for noise in what is added
+    # How much of the baseline's own noise the model cancels. Two forests improve on
+    # each other in this way, though they know the same.
+    cancelled: float
 
 
 def added_value_pvalue(
@@ -59,12 +69,12 @@ def added_value_pvalue(
     if np.abs(added).max() < 1e-9 or np.abs(outcome).max() < 1e-9:
         return 1.0
     covariance, error = _mean_and_error(outcome * added, target)
-    factor, cancelled = _noise_of_fits(evaluation, model, baseline)
+    noise = _noise_of_fits(evaluation, model, baseline)
     slope = np.cov(target.positive, known, aweights=weight, ddof=0)[0, 1]
-    excess = covariance - max(slope, 0) * cancelled
+    excess = covariance - max(slope, 0) * noise.cancelled
     if not error:
         return math.nan
-    return float(stdtr(_freedom(target), -excess / (factor * error)))
+    return float(stdtr(_freedom(target), -excess / (noise.widening * error)))
 
 
 def _mean_and_error(values: Array, target: Target) -> tuple[float, float]:
@@ -105,33 +115,29 @@ def _beyond(baseline: Array, values: list[Array], weight: Array) -> Array:
 def _runs_of_neighbours(shares: Array, folds: Array, n_rows: float) -> Array:
     """Number runs of rows that are in one fold, and next to each other in `shares`."""
     n_runs = max(int(n_rows / len(np.unique(folds)) / _NEIGHBOURS + 1e-9), 1)
-    return folds * n_runs + np.minimum(shares * n_runs + 1e-9, n_runs - 1).astype(
-        np.intp
-    )
+    run_in_fold = np.minimum(shares * n_runs + 1e-9, n_runs - 1).astype(np.intp)
+    return folds * n_runs + run_in_fold
 
 
 def _means(values: Array, weight: Array, codes: Array) -> Array:
+    """Return the weighted mean of the values that have each code."""
     totals = np.bincount(codes, weight)
     return np.bincount(codes, weight * values) / np.where(totals > 0, totals, 1)
 
 
 def _noise_of_fits(
     evaluation: Evaluation, model: Predictions, baseline: Predictions
-) -> tuple[float, float]:
-    """Return two allowances for the noise in the folds' fits.
-
-    The first is the factor on the standard error, for the noise in what the model adds.
-    The second is how much of the baseline's own noise that addition cancels. Two
-    forests improve on each other in this way, though they know the same.
-    """
+) -> _Allowances:
     ranks = ranks_by_fit(model, baseline)
     if ranks is None or not evaluation.is_for_final_fit:
-        return 1.0, 0.0
+        return _Allowances(widening=1.0, cancelled=0.0)
     own, theirs = ndtri((ranks - 0.5) / ranks.shape[-1])
     equal = np.ones(ranks.shape[-1])
     added = [_beyond(b, [a], equal)[0] for a, b in zip(own, theirs, strict=True)]
     n_fits = len(theirs)
     noise = theirs - theirs.mean(axis=0)
     covariance = np.mean(noise * added) * n_fits / (n_fits - 1)
-    cancelled = max(-covariance, 0.0) * _NOISE_ON_NEW_ROWS
-    return widening(evaluation, np.round(added, 9)), cancelled
+    return _Allowances(
+        widening=widening(evaluation, np.round(added, 9)),
+        cancelled=max(-covariance, 0.0) * _NOISE_ON_NEW_ROWS,
+    )

@@ -1,10 +1,13 @@
 """Check the arguments that all of a report's constructors share."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import logit
+from sklearn.base import BaseEstimator
 
 from .._cv.nested import own_pos_label, own_values
 from .._table.rows import check_same_index
@@ -14,29 +17,40 @@ from ..metrics._intervals import confidence_level, wilson_interval
 from ..metrics._rules import depends_on_pos_label, is_rule
 from . import classifiers
 from .evaluation import Evaluation
-from .inputs import named, read_sites, read_subgroups
+from .inputs import Vectors, named, read_sites, read_subgroups
 
 # Rows are suspected to be sampled by class if their odds of being positive exceed this
 # multiple of the odds of the model's prevalence, by three standard errors.
 _ENRICHED_ODDS = 2.0
 
+Baselines: TypeAlias = Mapping[str, BaseEstimator | ArrayLike]
+
 
 class Arguments(NamedTuple):
     """The arguments that all three constructors take, as the user gave them."""
 
-    y: Any
-    sample_weight: Any
-    groups: Any
-    subgroups: Any
-    sites: Any
+    y: ArrayLike
+    sample_weight: ArrayLike | None
+    groups: ArrayLike | None
+    subgroups: Vectors | None
+    sites: ArrayLike | None
     pos_label: Any
     repeat_counts: bool
     confidence: float
     prevalence: float | None
 
 
-def named_entries(model: Any, baselines: Any, name: Any) -> dict[str, Any]:
-    """Return the model and then the baselines, by their names in the report."""
+class Entries(NamedTuple):
+    """A report's subject and its baselines."""
+
+    first_name: str
+    by_name: dict[str, BaseEstimator | ArrayLike]  # the subject too
+
+
+def named_entries(
+    model: BaseEstimator, baselines: Baselines | None, name: str | None
+) -> Entries:
+    """Give the model and the baselines their names in the report."""
     classifiers.check_model(model, "The model")
     others = {} if baselines is None else named(baselines, "baselines")
     if others is None:
@@ -46,20 +60,22 @@ def named_entries(model: Any, baselines: Any, name: Any) -> dict[str, Any]:
         )
     if name is None:
         name = classifiers.default_name(model)
-        name += " (main)" * (name in others)
+        if name in others:
+            name += " (main)"
     elif str(name) in others:
         raise ValueError(f"name={name!r} is also the name of a baseline.")
     for key, entry in others.items():
         if isinstance(entry, type):
             classifiers.check_model(entry, f"baselines[{key!r}]")
-    return {str(name): model, **others}
+    return Entries(first_name=str(name), by_name={str(name): model, **others})
 
 
 def check_order(given: Arguments, others: dict[str, Any]) -> None:
     """Refuse pandas inputs whose indexes hold the same rows in different orders."""
     subgroups = named(given.subgroups, "subgroups") or {}
     columns = {f"subgroups[{name!r}]": values for name, values in subgroups.items()}
-    check_same_index(**given._asdict() | others | columns)
+    inputs = given._asdict() | others | columns
+    check_same_index(**inputs)
 
 
 def read_target(given: Arguments) -> Target:
@@ -73,7 +89,12 @@ def read_target(given: Arguments) -> Target:
 
 
 def new_evaluation(
-    given: Arguments, target: Target, source: str, copies: Array | None = None
+    given: Arguments,
+    target: Target,
+    *,
+    first_name: str,
+    source: str,
+    copies: Array | None = None,
 ) -> Evaluation:
     """Return an evaluation without models, with remarks on how its rows count."""
     confidence_level(given.confidence)
@@ -105,6 +126,7 @@ def new_evaluation(
     groupings = read_subgroups(given.subgroups, len(rows))
     return Evaluation(
         target=target,
+        first_name=first_name,
         models={},
         groupings=groupings,
         site_groupings=read_sites(given.sites, groupings, len(rows)),
@@ -117,7 +139,7 @@ def new_evaluation(
     )
 
 
-def refuse_enriched_rows(target: Target, model: Any) -> None:
+def refuse_enriched_rows(target: Target, model: BaseEstimator) -> None:
     """Ask for the prevalence if a model's own is far below the test rows' share."""
     if own := own_values(model, "prevalence"):
         share = float(np.average(target.positive, weights=target.weight))
@@ -130,9 +152,10 @@ def refuse_enriched_rows(target: Target, model: Any) -> None:
             )
 
 
-def refuse_other_pos_label(name: str, model: Any, target: Target) -> None:
+def refuse_other_pos_label(name: str, model: BaseEstimator, target: Target) -> None:
     """Refuse a model whose one-sided rule or prevalence is about the other class."""
-    rule, own = classifiers.cut_off_rule(model), own_pos_label(model)
+    rule = classifiers.cut_off_rule(model)
+    own = own_pos_label(model)
     if own is None:
         own = target.classes.tolist()[positive_index(target.classes, None)]
     is_one_sided = is_rule(rule) and depends_on_pos_label(rule)

@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from .._cv.nested import last_step, own_values
 from .._table.target import Target, rows_of_class
 from .._utils.typing import Mask
 from ..metrics._rates import is_cut_off
 from ..metrics._response import get_response
-from ..metrics._rules import is_rule
+from ..metrics._rules import Rule, is_rule
 from .evaluation import Predictions
 
 
-def is_model(value: Any) -> bool:
+def is_model(value: object) -> bool:
     """Tell a classifier from a vector of scores."""
     return hasattr(type(value), "fit") or hasattr(type(value), "predict")
 
 
-def check_model(model: Any, name: str) -> None:
+def check_model(model: object, name: str) -> None:
     if isinstance(model, type) or not is_model(model):
         raise ValueError(
             f"{name} must be a classifier, such as LogisticRegression(); got "
@@ -28,18 +29,23 @@ def check_model(model: Any, name: str) -> None:
         )
 
 
-def default_name(model: Any) -> str:
+def default_name(model: BaseEstimator) -> str:
     return type(last_step(model)).__name__
 
 
-def predict(model: Any, X: Any, target: Target) -> Predictions:
+def predict(model: BaseEstimator, X: Any, target: Target) -> Predictions:
     """Return a fitted classifier's predictions for the report's positive class."""
     response = get_response(model, X)
     column = _positive_column(model, target)
     score = ranking = response.ranking(column)
     if is_probability := response.probabilities is not None:
         score = response.probability(column).clip(0, 1)  # against rounding errors
-    found = Predictions(score, ranking, is_probability, _flagged(model, X, target))
+    found = Predictions(
+        score=score,
+        ranking=ranking,
+        is_probability=is_probability,
+        flagged=_flagged(model, X, target),
+    )
 
     # A model may cut in ways that no attribute shows, so a threshold is reported only
     # if it reproduces `predict`.
@@ -49,7 +55,9 @@ def predict(model: Any, X: Any, target: Target) -> Predictions:
     return found._replace(threshold=threshold)
 
 
-def predict_more(model: Any, X: Any, target: Target, known: Predictions) -> Predictions:
+def predict_more(
+    model: BaseEstimator, X: Any, target: Target, known: Predictions
+) -> Predictions:
     """Return the scores and flags of further rows, with as few calls as it can."""
     method = "predict_proba" if known.is_probability else "decision_function"
     response = get_response(model, X, [method])
@@ -61,17 +69,19 @@ def predict_more(model: Any, X: Any, target: Target, known: Predictions) -> Pred
     return known._replace(score=score, ranking=score, flagged=flagged)
 
 
-def _flagged(model: Any, X: Any, target: Target) -> Mask:
+def _flagged(model: BaseEstimator, X: Any, target: Target) -> Mask:
     return rows_of_class(model.predict(X), target.classes, target.pos_index, "predict")
 
 
-def cut_off_rule(model: Any) -> Any:
+def cut_off_rule(model: BaseEstimator) -> float | Rule | None:
     """Return the ``threshold`` parameter of a model or of one it wraps, or None."""
     rules = (getattr(part, "threshold", None) for part in layers(model))
     return next((rule for rule in rules if is_rule(rule) or is_cut_off(rule)), None)
 
 
-def threshold_to_share(model: Any, predictions: Predictions) -> Any:
+def threshold_to_share(
+    model: BaseEstimator, predictions: Predictions
+) -> float | Rule | None:
     """Return a model's rule, or the risk at which it was told to cut, or None."""
     threshold = cut_off_rule(model)
     if threshold is None or is_rule(threshold):
@@ -82,7 +92,9 @@ def threshold_to_share(model: Any, predictions: Predictions) -> Any:
     return in_use if is_chosen and predictions.is_probability else None
 
 
-def takes_threshold(model: Any, predictions: Predictions, threshold: Any) -> bool:
+def takes_threshold(
+    model: BaseEstimator | None, predictions: Predictions, threshold: float | Rule
+) -> bool:
     """Tell whether a baseline should be cut by another model's `threshold`.
 
     `model` is None for a vector of scores.
@@ -95,7 +107,7 @@ def takes_threshold(model: Any, predictions: Predictions, threshold: Any) -> boo
     return is_default and not own_values(model, "threshold")
 
 
-def layers(model: Any) -> list[Any]:
+def layers(model: BaseEstimator) -> list[BaseEstimator]:
     """Return a model, and within pipelines and searches the one that predicts."""
     model = last_step(model)
     for name in ("best_estimator_", "estimator_", "estimator"):
@@ -108,7 +120,7 @@ def _default_cut_off(predictions: Predictions) -> float:
     return 0.5 if predictions.is_probability else 0.0
 
 
-def _positive_column(model: Any, target: Target) -> int:
+def _positive_column(model: BaseEstimator, target: Target) -> int:
     labels = target.classes.tolist()
     known = np.asarray(getattr(model, "classes_", ())).tolist()
     if len(known) != 2 or any(label not in known for label in labels):
@@ -116,9 +128,10 @@ def _positive_column(model: Any, target: Target) -> int:
     return known.index(labels[target.pos_index])
 
 
-def _own_cut_off(model: Any, default: float) -> float:
+def _own_cut_off(model: BaseEstimator, default: float) -> float:
     for part in layers(model):
         for name in ("threshold_", "best_threshold_", "threshold"):
-            if is_cut_off(value := getattr(part, name, None)):
-                return float(value)  # type: ignore[arg-type]
+            value = getattr(part, name, math.nan)
+            if is_cut_off(value):
+                return float(value)
     return default

@@ -1,7 +1,7 @@
 """Describe the columns of `X` by class, as the first table of a paper does."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,15 +20,26 @@ from ..metrics._delong import MeasuredAUC, measure_auc
 from .evaluation import Evaluation
 from .inputs import spell_label
 
-COLUMNS = "feature", "type", "negative", "positive", "missing", "auc"
 MAX_COLUMNS = 2000  # This many take a few seconds, and nobody reads a longer table.
 # A column with more levels may well hold names or addresses, so none of them is shown.
 MAX_LEVELS = 10
 _FEW_NUMBERS = 5  # The quartiles of a column with no more values say next to nothing.
 # A column is reported as a likely leak if its AUC alone reaches LEAK_AUC, as few real
 # predictors do. Its lower confidence limit must also be high, to rule out chance.
-LEAK_AUC, LEAK_LOWER_LIMIT = 0.95, 0.8
+LEAK_AUC = 0.95
+LEAK_LOWER_LIMIT = 0.8
 _N_FOLDS = 5  # for the AUC of a category, as in scikit-learn's TargetEncoder
+
+
+class ColumnSummary(NamedTuple):
+    """A line of ``columns_``."""
+
+    feature: str
+    type: str
+    negative: str = ""
+    positive: str = ""
+    missing: float = math.nan
+    auc: float = math.nan
 
 
 def describe_columns(evaluation: Evaluation, X: Any, reading: Reading) -> Columns:
@@ -42,16 +53,15 @@ def describe_columns(evaluation: Evaluation, X: Any, reading: Reading) -> Column
     frame = any_as_frame(X)
     assert frame is not None
     labels = _labels(X, schema)
-    records, leaks = [], []
+    lines = []
+    leaks = []
     for j, label in enumerate(labels):
         if not reading.is_read[j]:
-            records.append(("", "ignore", "", "", math.nan, math.nan))
+            lines.append(ColumnSummary(feature="", type="ignore"))
             continue
         values = _values(schema, frame, j)
-        cells, auc, is_leak = _describe(
-            evaluation, values, frame.column(j), schema.reader(j)
-        )
-        records.append(("", schema.reader(j).type, *cells, auc))
+        line, is_leak = _describe(evaluation, values, frame.column(j), schema.reader(j))
+        lines.append(line)
         if is_leak:
             leaks.append(str(label))
     if leaks:
@@ -60,7 +70,8 @@ def describe_columns(evaluation: Evaluation, X: Any, reading: Reading) -> Column
             f"being missing: {listed(leaks, 10)}. If one is recorded after the "
             "outcome, it is a leak: drop it."
         )
-    return as_columns(COLUMNS, records) | {"feature": labels}
+    # The labels keep their own types, which may be mixed.
+    return as_columns(ColumnSummary._fields, lines) | {"feature": labels}
 
 
 def hidden_levels(X: Any, reading: Reading) -> dict[str, list[str]]:
@@ -102,8 +113,8 @@ def _values(schema: Schema, frame: Frame, position: int) -> pd.Series | None:
 
 def _describe(
     evaluation: Evaluation, values: pd.Series | None, column: Column, reader: Reader
-) -> tuple[tuple[str, str, float], float, bool]:
-    """Return a column's cells and missing share, its AUC, and if it may be a leak."""
+) -> tuple[ColumnSummary, bool]:
+    """Return a column's line, without its name, and whether it may be a leak."""
     usable = evaluation.usable()
     negative = positive = ""
     auc = math.nan
@@ -121,8 +132,15 @@ def _describe(
     if missing.any():  # a date of death gives the outcome away just by being there
         of_gaps = measure_auc(evaluation.take(usable), missing[usable] * 1.0)
         is_leak = is_leak or _is_decisive(evaluation, of_gaps)
-    share = float(np.average(missing, weights=evaluation.target.weight))
-    return (negative, positive, share), auc, is_leak
+    line = ColumnSummary(
+        feature="",
+        type=reader.type,
+        negative=negative,
+        positive=positive,
+        missing=float(np.average(missing, weights=evaluation.target.weight)),
+        auc=auc,
+    )
+    return line, is_leak
 
 
 def _count_levels(values: pd.Series, column: Column, reader: Reader) -> int:
@@ -202,15 +220,19 @@ def _rounded(number: float) -> str:
 
 def _auc_alone(evaluation: Evaluation, values: pd.Series, known: Mask) -> MeasuredAUC:
     """Return a column's AUC on the rows that have it."""
-    target, score = evaluation.take(known), _as_numbers(values[known])
+    target = evaluation.take(known)
+    score = _as_numbers(values[known])
     if not _is_category(values) or values.cat.ordered or score.max() < 2:
         return measure_auc(target, score)
     # A level scores its share of positives in the other folds. With its own rows, a
     # column of many levels would look good by chance.
-    rng, codes = np.random.default_rng(0), score.astype(np.intp)
+    codes = score.astype(np.intp)
+    rng = np.random.default_rng(0)
     folds = rng.integers(_N_FOLDS, size=len(known))[evaluation.observations[known]]
     totals = np.zeros((2, _N_FOLDS, codes.max() + 1))
-    np.add.at(totals, (target.positive * 1, folds, codes), target.weight_or_ones)
+    np.add.at(
+        totals, (target.positive.astype(np.intp), folds, codes), target.weight_or_ones
+    )
     negative, positive = totals.sum(axis=1, keepdims=True) - totals
     shares = positive / np.maximum(negative + positive, np.finfo(float).tiny)
     auc = measure_auc(target, shares[folds, codes], folds)

@@ -3,95 +3,136 @@
 import math
 from collections.abc import Iterable, Iterator
 from itertools import combinations
-from typing import Any
+from typing import NamedTuple
 
 from .._utils.columns import Columns, as_columns
-from ..metrics._delong import AUCComparison, MeasuredAUC, paired_test, unpaired_test
+from .._utils.typing import Array
+from ..metrics._delong import MeasuredAUC, paired_test, unpaired_test
 from .added_value import added_value_pvalue
 from .evaluation import Evaluation, Grouping
 from .stability import level_of_lead
 
-_COLUMNS = (
-    "model",
-    "subgroup",
-    "baseline",
-    "baseline_subgroup",
-    "n_rows",
-    "difference",
-    "lower",
-    "upper",
-    "pvalue",
-    "auc",
-    "baseline_auc",
-    "added_value_pvalue",
-)
 # Up to this many subgroups are compared in all pairs. Over ten pairs are hard to read.
 _ALL_PAIRS_UP_TO = 5
 
 
+class Comparison(NamedTuple):
+    """A line of ``comparisons_``."""
+
+    model: str
+    subgroup: str
+    baseline: str
+    baseline_subgroup: str
+    n_rows: int
+    difference: float
+    lower: float
+    upper: float
+    pvalue: float
+    auc: float
+    baseline_auc: float
+    added_value_pvalue: float
+
+
+class _Subgroup(NamedTuple):
+    """The first model's AUC in one subgroup."""
+
+    name: str
+    n_rows: int
+    auc: MeasuredAUC
+    by_group: Array | None  # (n_groups,): each group's influence on the AUC
+
+
 def compare_all(evaluation: Evaluation) -> Columns:
     """Compare the first model with each baseline, and its subgroups with each other."""
-    records = [*_with_baselines(evaluation)]
+    lines = list(_with_baselines(evaluation))
     for grouping in evaluation.groupings:
-        records += _between_subgroups(evaluation, grouping)
-    return as_columns(_COLUMNS, records)
+        lines += _between_subgroups(evaluation, grouping)
+    return as_columns(Comparison._fields, lines)
 
 
-def _with_baselines(evaluation: Evaluation) -> Iterator[Any]:
+def _with_baselines(evaluation: Evaluation) -> Iterator[Comparison]:
     """Yield paired tests of the first model against each baseline, by subgroup."""
-    (model, first), *baselines = evaluation.models.items()
+    first = evaluation.first
     levels = {
-        name: level_of_lead(evaluation, first, other) for name, other in baselines
+        name: level_of_lead(evaluation, first, baseline)
+        for name, baseline in evaluation.baselines.items()
     }
     for subgroup, members in evaluation.subgroups(evaluation.usable()):
-        for baseline, other in baselines:
-            rows = members & evaluation.ranked(first, other)
+        for name, baseline in evaluation.baselines.items():
+            rows = members & evaluation.ranked(first, baseline)
             if not evaluation.can_show(rows, subgroup):
                 continue
             own = evaluation.auc(first, rows)
             if math.isnan(own.value):
                 continue
-            theirs = evaluation.auc(other, rows)
-            yield (
-                model,
-                subgroup,
-                baseline,
-                subgroup,
-                evaluation.n_rows(rows),
-                *_figures(paired_test(own, theirs, levels[baseline]), own, theirs),
-                added_value_pvalue(evaluation, first, other, rows),
+            theirs = evaluation.auc(baseline, rows)
+            test = paired_test(own, theirs, levels[name])
+            added_value = added_value_pvalue(evaluation, first, baseline, rows)
+            yield Comparison(
+                model=evaluation.first_name,
+                subgroup=subgroup,
+                baseline=name,
+                baseline_subgroup=subgroup,
+                n_rows=evaluation.n_rows(rows),
+                difference=test.difference,
+                lower=test.lower,
+                upper=test.upper,
+                pvalue=test.pvalue,
+                auc=own.value,
+                baseline_auc=theirs.value,
+                added_value_pvalue=added_value,
             )
 
 
-def _between_subgroups(evaluation: Evaluation, grouping: Grouping) -> Iterator[Any]:
+def _between_subgroups(
+    evaluation: Evaluation, grouping: Grouping
+) -> Iterator[Comparison]:
     """Yield unpaired tests of the first model's AUC between subgroups."""
-    model, first = next(iter(evaluation.models.items()))
-    ranked, level = evaluation.ranked(first), evaluation.level(first)
-    aucs, sizes, by_group = {}, {}, {}
-    for name, rows in evaluation.divide(ranked, grouping):
-        if not math.isnan((auc := evaluation.auc(first, rows)).value):
-            aucs[name], sizes[name] = auc, evaluation.n_rows(rows)
-            groups = evaluation.target.groups
-            if groups is not None and not evaluation.is_one_group(rows):
-                by_group[name] = auc.by_group(groups.max() + 1)
-    for name, other in _pairs(sizes):
-        a, b, shared = aucs[name], aucs[other], 0.0
-        if name in by_group and other in by_group and a.variance + b.variance > 0:
-            # A group with rows in both subgroups ties their AUCs together.
-            covariance = float(by_group[name] @ by_group[other])
-            shared = 2 * covariance / (a.variance + b.variance)
-        test = unpaired_test(a, b, level, shared)
-        n_rows = sizes[name] + sizes[other]
-        yield model, name, model, other, n_rows, *_figures(test, a, b), math.nan
+    level = evaluation.level(evaluation.first)
+    for a, b in _pairs(list(_measure_subgroups(evaluation, grouping))):
+        test = unpaired_test(a.auc, b.auc, level, _shared_variance(a, b))
+        yield Comparison(
+            model=evaluation.first_name,
+            subgroup=a.name,
+            baseline=evaluation.first_name,
+            baseline_subgroup=b.name,
+            n_rows=a.n_rows + b.n_rows,
+            difference=test.difference,
+            lower=test.lower,
+            upper=test.upper,
+            pvalue=test.pvalue,
+            auc=a.auc.value,
+            baseline_auc=b.auc.value,
+            added_value_pvalue=math.nan,
+        )
 
 
-def _figures(test: AUCComparison, a: MeasuredAUC, b: MeasuredAUC) -> tuple[float, ...]:
-    return test.difference, test.lower, test.upper, test.pvalue, a.value, b.value
+def _measure_subgroups(
+    evaluation: Evaluation, grouping: Grouping
+) -> Iterator[_Subgroup]:
+    """Yield the subgroups in which the first model has an AUC."""
+    groups = evaluation.target.groups
+    for name, rows in evaluation.divide(evaluation.ranked(evaluation.first), grouping):
+        auc = evaluation.auc(evaluation.first, rows)
+        if math.isnan(auc.value):
+            continue
+        by_group = None
+        if groups is not None and not evaluation.is_one_group(rows):
+            by_group = auc.by_group(groups.max() + 1)
+        yield _Subgroup(name, evaluation.n_rows(rows), auc, by_group)
 
 
-def _pairs(sizes: dict[str, int]) -> Iterable[tuple[str, str]]:
+def _shared_variance(a: _Subgroup, b: _Subgroup) -> float:
+    """Return the share of two AUCs' variance that comes from groups in both."""
+    variance = a.auc.variance + b.auc.variance
+    if a.by_group is None or b.by_group is None or not variance > 0:
+        return 0.0
+    return 2 * float(a.by_group @ b.by_group) / variance
+
+
+def _pairs(subgroups: list[_Subgroup]) -> Iterable[tuple[_Subgroup, _Subgroup]]:
     """Pair a few subgroups in every way, and many with the largest."""
-    if len(sizes) <= _ALL_PAIRS_UP_TO:
-        return combinations(sizes, 2)
-    largest = max(sizes, key=sizes.__getitem__)
-    return [(name, largest) for name in sizes if name != largest]
+    if len(subgroups) <= _ALL_PAIRS_UP_TO:
+        return combinations(subgroups, 2)
+    largest = max(subgroups, key=lambda subgroup: subgroup.n_rows)
+    return [(other, largest) for other in subgroups if other is not largest]

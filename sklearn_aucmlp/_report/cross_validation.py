@@ -1,9 +1,10 @@
 """Cross-validate a report's models, and join the folds' predictions."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from .._cv.data import FitArguments, Split, split_data
 from .._cv.fitting import fit_clone
@@ -14,6 +15,7 @@ from .._utils.caller import unusual_values_expected
 from .._utils.columns import as_columns
 from .._utils.progress import progress_bar
 from .._utils.typing import Array
+from ..metrics._rules import Rule
 from . import stability
 from .classifiers import cut_off_rule, predict, predict_more
 from .evaluation import Evaluation, Grouping, Predictions
@@ -28,18 +30,28 @@ class FoldFit(NamedTuple):
     sampled: Predictions | None  # of the rows that every fit scores, if there are any
     chosen: list[str] | None  # the columns that it kept, if it makes such a choice
     has_card: bool
-    rule: Any  # its cut-off rule, if it names one
+    rule: float | Rule | None  # its cut-off rule, if it names one
 
 
-Fits = dict[str, list[FoldFit]]  # for each model, the fit of each split
+class _Task(NamedTuple):
+    """The arguments of `_fit_fold`."""
+
+    name: str
+    model: BaseEstimator
+    data: FitArguments
+    split: Split
+    sampled: Array
+
+
+Fits: TypeAlias = dict[str, list[FoldFit]]  # for each model, the fit of each split
 
 
 def fit_folds(
-    models: dict[str, Any],
+    models: dict[str, BaseEstimator],
     data: FitArguments,
+    *,
     splits: list[Split],
     sampled: Array,
-    *,
     n_jobs: int | None,
     verbose: int,
 ) -> Fits:
@@ -48,18 +60,21 @@ def fit_folds(
     Each fit also predicts the `sampled` rows.
     """
     tasks = [
-        (name, model, data, split, sampled)
+        _Task(name=name, model=model, data=data, split=split, sampled=sampled)
         for name, model in models.items()
         for split in splits
     ]
     bar = progress_bar(verbose, len(tasks), "Cross-validating", "fit")
-    results = iter(run_all(_fit_fold, tasks, n_jobs, bar))
-    return {name: [next(results) for _ in splits] for name in models}
+    fits: Fits = {name: [] for name in models}
+    for task, fit in zip(tasks, run_all(_fit_fold, tasks, n_jobs, bar), strict=True):
+        fits[task.name].append(fit)
+    return fits
 
 
 def enter_folds(
     evaluation: Evaluation,
     data: FitArguments,
+    *,
     splits: list[Split],
     sampled: Array,
     fits: Fits,
@@ -75,15 +90,16 @@ def enter_folds(
     # With folds by time, or a single split, each fold is a true test set of its own
     # model. Early models may differ much from a fit on all rows, so the report is then
     # about the folds' own models, and its intervals need no widening.
-    if is_prospective := run_forward(splits) and np.diff(tested).all():
+    is_prospective = run_forward(splits) and len(np.unique(tested)) == len(tested)
+    if is_prospective:
         evaluation.remarks.append(
             "Each fold tests on rows that no fit had met, so the figures are those of "
             "the folds' own models, not of a fit on all rows."
         )
     evaluation.is_for_final_fit = not is_prospective
     if data.groups is not None:
-        evaluation.sites = _site_names(evaluation, data.groups[tested])
-    if evaluation.sites and not is_prospective:  # months are no sample of sites
+        evaluation.fold_sites = _site_names(evaluation, data.groups[tested])
+    if evaluation.fold_sites and not is_prospective:  # months are no sample of sites
         _add_folds_as_sites(evaluation)
 
     for name, found in evaluation.models.items():
@@ -105,17 +121,18 @@ def _compare_fits(
 ) -> dict[str, Array]:
     """Enter the models' stability, and return each fit's scores of the sampled rows."""
     n_fits = len(fits[evaluation.first_name])
-    by_fit, records = {}, []
+    by_fit = {}
+    lines = []
     for name, given in evaluation.models.items():
         if name in fits:
             found = [fit.sampled for fit in fits[name] if fit.sampled is not None]
             by_fit[name] = np.array([each.score for each in found])
-            records.append(
+            lines.append(
                 stability.measure_stability(name, found, evaluation.target, sampled)
             )
         else:  # a measurement is the same for every fit
             by_fit[name] = np.tile(given.score[sampled], (n_fits, 1))
-    evaluation.stability = as_columns(stability.COLUMNS, records)
+    evaluation.stability = as_columns(stability.Stability._fields, lines)
     return by_fit
 
 
@@ -132,10 +149,8 @@ def _cut_off_of(sampled: Predictions) -> float:
     if not math.isnan(sampled.threshold):
         return sampled.threshold
     assert sampled.flagged is not None
-    descending = np.sort(sampled.score)[::-1]
-    return (
-        float(descending[count - 1]) if (count := sampled.flagged.sum()) else math.inf
-    )
+    n_flagged = sampled.flagged.sum()
+    return float(np.sort(sampled.score)[-n_flagged]) if n_flagged else math.inf
 
 
 def _keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Array]:
@@ -167,7 +182,7 @@ def _keep_tested(evaluation: Evaluation, splits: list[Split]) -> tuple[Array, Ar
     evaluation.folds = np.repeat(np.arange(n_splits), list(map(len, tests)))[order]
     n_train = np.mean([len(split.train) for split in splits])
     evaluation.training_ratio = float(n_train / (n_rows - n_train))
-    for groupings in evaluation.groupings, evaluation.site_groupings:
+    for groupings in (evaluation.groupings, evaluation.site_groupings):
         groupings[:] = [each._replace(codes=each.codes[tested]) for each in groupings]
     return order, tested
 
@@ -180,12 +195,13 @@ def _site_names(evaluation: Evaluation, groups: Array) -> list[str]:
     if not evaluation.target.has_mixed_groups:
         return []
     folds = evaluation.by_fold(np.ones(len(evaluation.rows), dtype=bool))
-    labels = [set(groups[fold].tolist()) for fold in folds]
-    if {len(each) for each in labels} != {1} or len(set.union(*labels)) < len(folds):
+    in_folds = [groups[fold].tolist() for fold in folds]
+    sites = [labels[0] for labels in in_folds if len(set(labels)) == 1]
+    if len(set(sites)) < len(folds):  # a fold has several sites, or two share one
         return []
     return [
-        spell_label(*label) if evaluation.can_show(fold & evaluation.usable()) else ""
-        for label, fold in zip(labels, folds, strict=True)
+        spell_label(site) if evaluation.can_show(fold & evaluation.usable()) else ""
+        for site, fold in zip(sites, folds, strict=True)
     ]
 
 
@@ -194,9 +210,8 @@ def _add_folds_as_sites(evaluation: Evaluation) -> None:
     assert evaluation.folds is not None
     sites = evaluation.site_groupings
     if not any(np.array_equal(each.codes, evaluation.folds) for each in sites):
-        folds = Grouping(
-            [name or None for name in evaluation.sites], evaluation.folds, "site"
-        )
+        names = [name or None for name in evaluation.fold_sites]
+        folds = Grouping(names=names, codes=evaluation.folds, title="site")
         sites.insert(0, with_own_title(folds, sites + evaluation.groupings, "fold"))
 
 
@@ -218,7 +233,7 @@ def _join_folds(folds: list[Predictions], order: Array) -> Predictions:
 
 
 def _fit_fold(
-    name: str, model: Any, data: FitArguments, split: Split, sampled: Array
+    name: str, model: BaseEstimator, data: FitArguments, split: Split, sampled: Array
 ) -> FoldFit:
     scored = np.append(split.test, sampled)
     test_places, sampled_places = np.split(np.arange(len(scored)), [len(split.test)])
@@ -252,16 +267,19 @@ def _rank_in_folds(evaluation: Evaluation, predictions: Predictions) -> Predicti
     Otherwise the positives of a fold that has many would outrank each other, and so
     rank below those of other folds.
     """
-    target, usable = evaluation.target, evaluation.usable(predictions)
-    balance = np.bincount(target.positive[usable], target.population_weight[usable], 2)
-    middles, ends = np.full(len(usable), np.nan), []
+    target = evaluation.target
+    usable = evaluation.usable(predictions)
+    weight = target.population_weight
+    balance = np.bincount(target.positive[usable], weight[usable], minlength=2)
+    middles = np.full(len(usable), np.nan)
+    ends = []
     for rows in evaluation.by_fold(usable):
         if not (fold := target.take(rows)).has_both_classes:
             continue
         totals = np.bincount(fold.positive, fold.weight_or_ones)
-        factor = balance / balance.sum() / totals
+        factor = (balance / balance.sum() / totals)[fold.positive.astype(np.intp)]
         step = np.unique(-predictions.ranking[rows], return_inverse=True)[1]
-        mass = np.bincount(step, fold.weight_or_ones * factor[fold.positive * 1])
+        mass = np.bincount(step, fold.weight_or_ones * factor)
         ends.append(np.round(np.cumsum(mass), 12))  # equal shares must tie
         middles[rows] = np.round(np.cumsum(mass) - mass / 2, 12)[step]
     if not ends:

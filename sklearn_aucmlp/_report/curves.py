@@ -1,12 +1,14 @@
 """Compute a report's curves and bands, on a bounded number of points."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit, ndtr
 
 from .._table.target import Target
 from .._utils.columns import Columns, as_columns
 from .._utils.logistic import information, logistic_regression
-from .._utils.typing import Array
+from .._utils.typing import Array, Mask
 from ..metrics._estimates import log_odds
 from ..metrics._intervals import Level, unit_influence
 from ..metrics._roc import ROCPoints, kept_points
@@ -23,19 +25,43 @@ _MAX_LOG_ODDS = 14  # a risk of one in a million; surer ones would stretch the b
 _RIDGE = 0.01
 # The quantiles of a spline's knots, for few rows and for 100 or more in each class, as
 # in Harrell's Regression Modeling Strategies.
-_THREE_KNOTS, _FOUR_KNOTS = (0.1, 0.5, 0.9), (0.05, 0.35, 0.65, 0.95)
+_THREE_KNOTS = (0.1, 0.5, 0.9)
+_FOUR_KNOTS = (0.05, 0.35, 0.65, 0.95)
+
+
+class Limits(NamedTuple):
+    """A pointwise confidence band. Each field has the shape (n_points,)."""
+
+    x: Array
+    lower: Array
+    upper: Array
+
+
+class CalibrationCurve(NamedTuple):
+    """The smoothed share of positives at each of some risks."""
+
+    risk: Array  # (n_points,)
+    observed: Array  # (n_points,)
+    limits: Limits | None = None
+
+
+class NetBenefit(NamedTuple):
+    """A line of ``net_benefit_``."""
+
+    model: str
+    threshold: float
+    net_benefit: float
+    treat_all: float
 
 
 def roc_band(
-    target: Target, score: Array, roc: ROCPoints, level: Level, seed: int
-) -> tuple[Array, Array, Array]:
+    target: Target, score: Array, *, roc: ROCPoints, level: Level, seed: int
+) -> Limits:
     """Return false positive rates, and bootstrap limits of the sensitivity at each.
 
     The bootstrap is the Bayesian one, which gives each unit an exponential weight. The
     rows are first counted in cells, by class and between the points that are drawn, so
     the resampling takes the same time for any number of rows.
-
-    The three results have the shape (201,).
     """
     rng = np.random.default_rng(seed)
     cuts = roc.scores[kept_points(roc)[1:] - 1]
@@ -52,27 +78,26 @@ def roc_band(
         by_block = np.zeros((_MAX_BLOCKS, n_cells))
         np.add.at(by_block, (block, cell), target.weight_or_ones)
         drawn = rng.exponential(size=(_N_RESAMPLES, _MAX_BLOCKS)) @ by_block
-    totals = np.pad(drawn.reshape(-1, 2, len(cuts)), [(0, 0), (0, 0), (1, 0)]).cumsum(2)
+    by_class = drawn.reshape(_N_RESAMPLES, 2, len(cuts))
+    totals = np.insert(by_class, 0, 0, axis=-1).cumsum(axis=-1)  # curves start at 0
     rates = totals / np.maximum(totals[..., -1:], np.finfo(float).tiny)
     grid = np.linspace(0, 1, 201) ** 2  # finer where the curve is steep
     sensitivities = [np.interp(grid, fpr, tpr) for fpr, tpr in rates]
     z = level.quantile(target.n_units() - 1)
     lower, upper = np.quantile(sensitivities, ndtr([-z, z]), axis=0)
-    return grid, lower, upper
+    return Limits(x=grid, lower=lower, upper=upper)
 
 
 def calibration_curve(
     target: Target, risk: Array, level: Level | None = None
-) -> tuple[Array, Array]:
-    """Return risks, (n_points,), and the smoothed share of positives at each.
+) -> CalibrationCurve:
+    """Fit a logistic regression on a restricted cubic spline of the log-odds.
 
-    The shares have the shape (1, n_points). With a `level`, two more rows hold their
-    lower and upper limits. The curve is a logistic regression on a restricted cubic
-    spline of the log-odds.
+    The curve has limits only with a `level`.
     """
     odds = np.clip(log_odds(risk), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
     step = ((odds - odds.min()) * (_N_STEPS / (np.ptp(odds) or 1))).astype(np.intp)
-    step = (np.cumsum(np.bincount(step) > 0) - 1)[step]
+    step = (np.cumsum(np.bincount(step) > 0) - 1)[step]  # without the empty bins
     weight = target.population_weight / target.population_weight.sum()
     mass = np.bincount(step, weight)
     places = np.bincount(step, weight * odds) / mass
@@ -88,12 +113,15 @@ def calibration_curve(
     ridge = _RIDGE * min(prevalence, 1 - prevalence) / max(target.n_rarer, 1)
     curve = logistic_regression(design, observed, mass, ridge) @ design
     # The outermost 1% of the rows would draw long tails that rest on nothing.
-    shown = slice(*np.searchsorted(balanced, [0.005, 0.995]) + np.array([0, 1]))
+    first, last = np.searchsorted(balanced, [0.005, 0.995])
+    shown = slice(first, last + 1)
+    found = CalibrationCurve(risk=expit(places[shown]), observed=expit(curve[shown]))
     if level is None:
-        return expit(places[shown]), expit(curve[None, shown])
+        return found
 
     # The band comes from the sandwich covariance of the spline's coefficients.
-    fitted, total = expit(curve), target.population_weight.sum()
+    fitted = expit(curve)
+    total = target.population_weight.sum()
     inverse = np.linalg.pinv(information(design, fitted, mass) * total)
     residuals = target.positive - fitted[step]
     terms = [unit_influence(p[step] * residuals, target) for p in inverse @ design]
@@ -101,8 +129,9 @@ def calibration_curve(
     covariance = (np.array(sums) * counts[0]) @ np.transpose(sums)
     errors = np.sqrt(np.einsum("ij,ik,kj->j", design, covariance, design).clip(0))
     margin = level.quantile(target.n_units() - 1) * errors
-    with_limits = expit([curve, curve - margin, curve + margin])
-    return expit(places[shown]), with_limits[:, shown]
+    lower = expit(curve - margin)[shown]
+    upper = expit(curve + margin)[shown]
+    return found._replace(limits=Limits(x=found.risk, lower=lower, upper=upper))
 
 
 def spline_basis(x: Array, knots: Array) -> Array:
@@ -120,13 +149,22 @@ def spline_basis(x: Array, knots: Array) -> Array:
 
 def net_benefits(evaluation: Evaluation) -> Columns:
     """Return each model's net benefit at each of `RISKS`, all on the same rows."""
-    records, rows = [], evaluation.with_all_risks()
+    rows = evaluation.with_all_risks()
+    lines = []
     for model, predictions in evaluation.models.items():
         if predictions.is_probability and rows.any():
-            target, risk = evaluation.take(rows), predictions.score[rows]
-            curves = decision_curve(target, risk, RISKS)
-            records += [(model, *each) for each in zip(RISKS, *curves, strict=True)]
-    return as_columns(("model", "threshold", "net_benefit", "treat_all"), records)
+            target = evaluation.take(rows)
+            benefit, treat_all = decision_curve(target, predictions.score[rows], RISKS)
+            lines += [
+                NetBenefit(
+                    model=model,
+                    threshold=risk,
+                    net_benefit=benefit[k],
+                    treat_all=treat_all[k],
+                )
+                for k, risk in enumerate(RISKS)
+            ]
+    return as_columns(NetBenefit._fields, lines)
 
 
 def decision_curve(target: Target, risk: Array, cuts: Array) -> tuple[Array, Array]:
@@ -136,9 +174,13 @@ def decision_curve(target: Target, risk: Array, cuts: Array) -> tuple[Array, Arr
     """
     share = target.population_weight / target.population_weight.sum()
     n_reached = np.searchsorted(cuts, risk, side="right")
-    tp, fp = (
-        np.bincount(n_reached, share * kind, len(cuts) + 1)[::-1].cumsum()[::-1]
-        for kind in (target.positive, ~target.positive)
-    )
+
+    def reaching_each_cut(rows: Mask) -> Array:
+        mass = np.bincount(n_reached, share * rows, minlength=len(cuts) + 1)
+        return mass[::-1].cumsum()[::-1]
+
+    # The first place holds all rows, whether or not they reach any cut-off.
+    tp = reaching_each_cut(target.positive)
+    fp = reaching_each_cut(~target.positive)
     harm = cuts / (1 - cuts)
     return tp[1:] - harm * fp[1:], tp[0] - harm * fp[0]

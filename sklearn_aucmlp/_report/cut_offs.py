@@ -44,7 +44,7 @@ def _final_cut_offs(
         return None
     if not isinstance(threshold, TopShare):
         return np.resize(found.fold_thresholds or found.threshold, evaluation.n_folds)
-    if evaluation.sites or not found.has_one_scale:  # each flags its own top share
+    if evaluation.fold_sites or not found.has_one_scale:  # each flags its own top share
         return None
     at = rule_cut_off(evaluation, found, threshold, evaluation.usable(found))
     return np.full(evaluation.n_folds, at)

@@ -54,12 +54,13 @@ class Grouping(NamedTuple):
 
 @dataclass
 class Evaluation:
-    """The checked input of a report. The first model is the report's subject.
+    """The checked input of a report.
 
     The methods select entries by masks of shape (n_entries,).
     """
 
     target: Target
+    first_name: str  # of the report's subject; the other models are its baselines
     models: dict[str, Predictions]
     groupings: list[Grouping]
     confidence: float
@@ -71,7 +72,7 @@ class Evaluation:
     training_ratio: float = 0.0  # a fit's training rows for each row that it leaves out
     # Whether the folds' fits stand in for one fit on all rows, which widens intervals.
     is_for_final_fit: bool = False
-    sites: list[str] = field(default_factory=list)  # each fold's site, or empty
+    fold_sites: list[str] = field(default_factory=list)  # empty unless they are by site
     site_groupings: list[Grouping] = field(default_factory=list)  # what may be pooled
     setup: list[str] = field(default_factory=list)  # the models and folds, in sentences
     columns: Columns = field(default_factory=dict)  # the description of X
@@ -87,8 +88,8 @@ class Evaluation:
         return vars(self) | {
             "target": self.target._asdict(),
             "models": {name: each._asdict() for name, each in self.models.items()},
-            "groupings": list(map(tuple, self.groupings)),
-            "site_groupings": list(map(tuple, self.site_groupings)),
+            "groupings": [each._asdict() for each in self.groupings],
+            "site_groupings": [each._asdict() for each in self.site_groupings],
         }
 
     @classmethod
@@ -96,15 +97,24 @@ class Evaluation:
         parts: dict[str, Any] = {
             "target": Target(**state["target"]),
             "models": {k: Predictions(**each) for k, each in state["models"].items()},
-            "groupings": [Grouping(*each) for each in state["groupings"]],
-            "site_groupings": [Grouping(*each) for each in state["site_groupings"]],
+            "groupings": [Grouping(**each) for each in state["groupings"]],
+            "site_groupings": [Grouping(**each) for each in state["site_groupings"]],
         }
         return cls(**state | parts)
 
     @property
-    def first_name(self) -> str:
-        """The name of the report's subject."""
-        return next(iter(self.models))
+    def first(self) -> Predictions:
+        """The predictions of the report's subject."""
+        return self.models[self.first_name]
+
+    @property
+    def baselines(self) -> dict[str, Predictions]:
+        """The predictions of the other models, by name."""
+        return {
+            name: predictions
+            for name, predictions in self.models.items()
+            if name != self.first_name
+        }
 
     @property
     def n_folds(self) -> int:
@@ -116,15 +126,18 @@ class Evaluation:
 
     def with_all_risks(self) -> Mask:
         """Mark the entries that net benefits are compared on: those with every risk."""
-        return self.usable(*(m for m in self.models.values() if m.is_probability))
+        models = self.models.values()
+        return self._known(each.score for each in models if each.is_probability)
 
     def ranked(self, *models: Predictions) -> Mask:
         """Mark the usable entries that all these models can rank."""
         return self._known(predictions.ranking for predictions in models)
 
     def _known(self, scores: Iterable[Array]) -> Mask:
-        gaps = [self.target.weight_or_ones == 0, *map(np.isnan, scores)]
-        return ~np.any(gaps, axis=0)
+        is_known = self.target.weight_or_ones != 0
+        for score in scores:
+            is_known &= ~np.isnan(score)
+        return is_known
 
     def take(self, entries: Mask) -> Target:
         """Return some entries' target. Within one group, rows count as independent."""
@@ -141,7 +154,7 @@ class Evaluation:
         """Return the AUC of some entries. Only those of one fold are compared."""
         folds = None if self.folds is None else self.folds[entries]
         auc = measure_auc(self.take(entries), predictions.ranking[entries], folds)
-        if not self.sites or self.is_one_group(entries):
+        if not self.fold_sites or self.is_one_group(entries):
             return auc
         # A site that is ranked only against itself shifts the errors of both classes,
         # so DeLong's variance between the sites would count its deviation twice.
@@ -190,6 +203,6 @@ class Evaluation:
             shown = dict(self.divide(self.usable(), grouping))
             grouping.names[:] = [n if n in shown else None for n in grouping.names]
 
-    def n_rows(self, entries: Mask | slice) -> int:
+    def n_rows(self, entries: Mask) -> int:
         """Count the input's rows, which a repeated cv enters several times."""
         return int(np.count_nonzero(np.bincount(self.rows[entries])))

@@ -1,11 +1,12 @@
 """Read the vectors that come with a report's labels: scores, risks and subgroups."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .._table import vectors
 from .._utils.caller import warn_caller
@@ -18,6 +19,18 @@ MAX_SUBGROUPS = 100  # A reader cannot compare more subgroups than this.
 MISSING = "(missing)"  # names the rows without a subgroup's label
 # How far rounding, in float32 too, can push a computed risk below 0 or above 1.
 _RISK_ROUNDING = 1e-6
+
+# One vector, or several by name. A data frame counts as several.
+Vectors: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
+Probability: TypeAlias = bool | Literal["auto"]
+
+
+class Scores(NamedTuple):
+    """One of the vectors in `y_score`."""
+
+    name: str
+    argument: str  # what a message calls it
+    values: ArrayLike
 
 
 def named(values: Any, argument: str) -> dict[str, Any] | None:
@@ -34,16 +47,22 @@ def named(values: Any, argument: str) -> dict[str, Any] | None:
     return {str(key): values[key] for key in keys}
 
 
-def named_scores(y_score: Any, default: str) -> tuple[dict[str, Any], dict[str, str]]:
-    """Return one or several scores by name, and what a message calls each."""
-    if (scores := named(y_score, "y_score")) is None:
-        return {default: y_score}, {default: "y_score"}
-    if not scores:
+def named_scores(y_score: Vectors, default_name: str) -> list[Scores]:
+    """Return the one or several vectors in `y_score`."""
+    if (by_name := named(y_score, "y_score")) is None:
+        values = cast(ArrayLike, y_score)
+        return [Scores(name=default_name, argument="y_score", values=values)]
+    if not by_name:
         raise ValueError("y_score is empty: there are no scores.")
-    return scores, {name: f"y_score[{name!r}]" for name in scores}
+    return [
+        Scores(name=name, argument=f"y_score[{name!r}]", values=values)
+        for name, values in by_name.items()
+    ]
 
 
-def for_each(setting: Any, argument: str, names: Any, default: Any) -> dict[str, Any]:
+def for_each(
+    setting: Any, argument: str, names: Collection[str], default: Any
+) -> dict[str, Any]:
     """Give each score its entry of a dict, or the one setting that holds for all."""
     if (settings := named(setting, argument)) is None:
         return dict.fromkeys(names, setting)
@@ -52,7 +71,7 @@ def for_each(setting: Any, argument: str, names: Any, default: Any) -> dict[str,
     return {name: settings.get(name, default) for name in names}
 
 
-def read_scores(values: Any, name: str, n_rows: int) -> Predictions:
+def read_scores(values: ArrayLike, name: str, n_rows: int) -> Predictions:
     """Return a copy of some scores, as float64 with NaN in the gaps."""
     given = vectors.one_for_each_row(vectors.as_scores(values, name), name, n_rows)
     score = given.astype(np.float64)
@@ -63,7 +82,9 @@ def read_scores(values: Any, name: str, n_rows: int) -> Predictions:
     return Predictions(score, score if is_narrow else as_floats(given))
 
 
-def with_risks(predictions: Predictions, probability: Any, name: str) -> Predictions:
+def with_risks(
+    predictions: Predictions, probability: Probability, name: str
+) -> Predictions:
     """Mark scores as risks, if `probability` is True or is "auto" and they look so."""
     known = predictions.score[~np.isnan(predictions.score)]
     in_range = known.min() >= -_RISK_ROUNDING and known.max() <= 1 + _RISK_ROUNDING
@@ -80,19 +101,27 @@ def with_risks(predictions: Predictions, probability: Any, name: str) -> Predict
     return predictions._replace(score=predictions.score.clip(0, 1), is_probability=True)
 
 
-def read_subgroups(subgroups: Any, n_rows: int) -> list[Grouping]:
+def read_subgroups(subgroups: Vectors | None, n_rows: int) -> list[Grouping]:
     """Return one grouping for a vector of labels, or one for each named vector."""
     if subgroups is None:
         return []
     if (columns := named(subgroups, "subgroups")) is None:
-        return [_grouping(subgroups, "subgroups", "subgroup", "", n_rows)]
+        return [_grouping(subgroups, n_rows, name="subgroups", title="subgroup")]
     return [
-        _grouping(values, f"subgroups[{title!r}]", title, f"{title}: ", n_rows)
+        _grouping(
+            values,
+            n_rows,
+            name=f"subgroups[{title!r}]",
+            title=title,
+            prefix=f"{title}: ",
+        )
         for title, values in columns.items()
     ]
 
 
-def read_sites(sites: Any, subgroups: list[Grouping], n_rows: int) -> list[Grouping]:
+def read_sites(
+    sites: ArrayLike | None, subgroups: list[Grouping], n_rows: int
+) -> list[Grouping]:
     """Return the grouping of a vector of sites, or the subgroups of that name."""
     if sites is None:
         return []
@@ -103,7 +132,7 @@ def read_sites(sites: Any, subgroups: list[Grouping], n_rows: int) -> list[Group
             "sites must hold each row's site, or be the name of one of the subgroups; "
             f"got {sites!r}."
         )
-    grouping = _grouping(sites, "sites", "site", "", n_rows)
+    grouping = _grouping(sites, n_rows, name="sites", title="site")
     return [with_own_title(grouping, subgroups, "sites")]
 
 
@@ -115,7 +144,9 @@ def with_own_title(sites: Grouping, others: list[Grouping], spare: str) -> Group
     return sites
 
 
-def _grouping(values: Any, name: str, title: str, prefix: str, n_rows: int) -> Grouping:
+def _grouping(
+    values: Any, n_rows: int, *, name: str, title: str, prefix: str = ""
+) -> Grouping:
     """Number a vector's labels in their own order, with the missing ones last.
 
     Messages call the vector `name`, and each label is shown after the `prefix`.
@@ -140,8 +171,9 @@ def _grouping(values: Any, name: str, title: str, prefix: str, n_rows: int) -> G
     names = [prefix + spell_label(level) for level in levels[order]]
     unlabelled = prefix + MISSING
     names = [repr(n) if n in (ALL_ROWS, unlabelled) else n for n in names]
-    names += [unlabelled] * bool(missing.any())
-    return Grouping([*names], codes, title)
+    if missing.any():
+        names.append(unlabelled)
+    return Grouping(names=list(names), codes=codes, title=title)
 
 
 def spell_label(level: Any) -> str:

@@ -1,7 +1,8 @@
 """Compute a report's tables of metrics, counts, folds and predictions."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,28 +12,68 @@ from ..metrics import _estimates
 from ..metrics._auc import auc_and_errors
 from ..metrics._estimates import allowing_for_unseen_errors, average_precision
 from ..metrics._intervals import ONE_ERROR, Estimate
-from ..metrics._rates import confusion_rates
+from ..metrics._rates import Rates, confusion_rates
 from .evaluation import ALL_ROWS, Evaluation, Predictions
 from .rates import RATES, rates_of
 from .stability import scale_error
 
-_METRICS = ("model", "subgroup", "metric", "value", "lower", "upper")
-_SIZES = "n_rows", "n_positive"
-_COUNTS = "model", "subgroup", *_SIZES, "threshold", "tp", "fp", "fn", "tn"
-_FOLDS = "model", "fold", *_SIZES, "auc", "threshold", *RATES[:2], "site"
 # A score with this many rows per distinct value is treated as a set of grades. Without
 # the correction for those in `_average_precision`, the interval of a graded score that
 # was pooled over sites covered the truth only 76% of the time in simulations.
 _COARSE_TIES = 10
 
 
+class Metric(NamedTuple):
+    """A line of ``metrics_``."""
+
+    model: str
+    subgroup: str
+    metric: str
+    value: float
+    lower: float
+    upper: float
+
+
+class Counts(NamedTuple):
+    """A line of ``counts_``. Without a cut-off, the last four are NaN."""
+
+    model: str
+    subgroup: str
+    n_rows: int
+    n_positive: int
+    threshold: float
+    tp: float = math.nan
+    fp: float = math.nan
+    fn: float = math.nan
+    tn: float = math.nan
+
+
+class Fold(NamedTuple):
+    """A line of ``folds_``."""
+
+    model: str
+    fold: int
+    n_rows: int
+    n_positive: int
+    auc: float
+    threshold: float
+    sensitivity: float
+    specificity: float
+    site: str
+
+
 def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
     """Return the metrics and the counts of each model in each subgroup."""
-    metrics, counts = [], []
+    metrics = []
+    counts = []
     for model, predictions in evaluation.models.items():
         is_near_chance = False
         for subgroup, rows in evaluation.subgroups(evaluation.usable(predictions)):
-            found, confusion = _measure(evaluation, predictions, rows)
+            rates = None
+            if predictions.flagged is not None:
+                rates = rates_of(evaluation, predictions, rows)
+            counts.append(_count(evaluation, model, subgroup, rows, rates))
+            found = _measure(evaluation, predictions, rows, rates)
             if subgroup == ALL_ROWS and _stands_in_for_a_fit(evaluation, model):
                 is_near_chance = found["auc"].lower < 0.5
             if is_near_chance and predictions.is_probability:
@@ -40,13 +81,26 @@ def measure_models(evaluation: Evaluation) -> tuple[Columns, Columns]:
                 slope = found["calibration_slope"].value
                 found["calibration_slope"] = Estimate(slope, math.nan, math.nan)
             metrics += [
-                (model, subgroup, metric, *estimate)
-                for metric, estimate in found.items()
-                if not math.isnan(estimate.value)
+                Metric(model=model, subgroup=subgroup, metric=name, **each._asdict())
+                for name, each in found.items()
+                if not math.isnan(each.value)
             ]
-            sizes = map(evaluation.n_rows, (rows, rows & evaluation.target.positive))
-            counts.append((model, subgroup, *sizes, predictions.threshold, *confusion))
-    return as_columns(_METRICS, metrics), as_columns(_COUNTS, counts)
+    return as_columns(Metric._fields, metrics), as_columns(Counts._fields, counts)
+
+
+def _count(
+    evaluation: Evaluation, model: str, subgroup: str, rows: Mask, rates: Rates | None
+) -> Counts:
+    counts = Counts(
+        model=model,
+        subgroup=subgroup,
+        n_rows=evaluation.n_rows(rows),
+        n_positive=evaluation.n_rows(rows & evaluation.target.positive),
+        threshold=evaluation.models[model].threshold,
+    )
+    if rates is None:
+        return counts
+    return counts._replace(tp=rates.tp, fp=rates.fp, fn=rates.fn, tn=rates.tn)
 
 
 def _stands_in_for_a_fit(evaluation: Evaluation, model: str) -> bool:
@@ -57,35 +111,51 @@ def _stands_in_for_a_fit(evaluation: Evaluation, model: str) -> bool:
 
 def tabulate_folds(evaluation: Evaluation) -> Columns:
     """Return one line for each model and each test fold."""
-    records = []
-    for model, predictions in evaluation.models.items():
-        if evaluation.folds is None:
-            break
-        for rows in evaluation.by_fold(evaluation.usable(predictions)):
-            fold, target = int(evaluation.folds[rows][0]), evaluation.target.take(rows)
-            cuts, rates = predictions.fold_thresholds, [math.nan] * 2
-            if predictions.flagged is not None:
-                found = confusion_rates(target, predictions.flagged[rows], ONE_ERROR)
-                rates = [found.sensitivity.value, found.specificity.value]
-            sizes = len(target.positive), int(target.positive.sum())
-            auc, _ = auc_and_errors(target, predictions.ranking[rows])
-            cut = cuts[fold] if cuts else predictions.threshold
-            site = evaluation.sites[fold] if evaluation.sites else ""
-            records.append((model, fold, *sizes, auc, cut, *rates, site))
-    return as_columns(_FOLDS, records)
+    if evaluation.folds is None:
+        return as_columns(Fold._fields, [])
+    lines = [
+        _measure_fold(evaluation, model, int(evaluation.folds[rows][0]), rows)
+        for model, predictions in evaluation.models.items()
+        for rows in evaluation.by_fold(evaluation.usable(predictions))
+    ]
+    return as_columns(Fold._fields, lines)
+
+
+def _measure_fold(evaluation: Evaluation, model: str, fold: int, rows: Mask) -> Fold:
+    predictions = evaluation.models[model]
+    target = evaluation.target.take(rows)
+    auc, _ = auc_and_errors(target, predictions.ranking[rows])
+    sensitivity = specificity = math.nan
+    if predictions.flagged is not None:
+        rates = confusion_rates(target, predictions.flagged[rows], ONE_ERROR)
+        sensitivity = rates.sensitivity.value
+        specificity = rates.specificity.value
+    cuts = predictions.fold_thresholds
+    return Fold(
+        model=model,
+        fold=fold,
+        n_rows=len(target.positive),
+        n_positive=int(target.positive.sum()),
+        auc=auc,
+        threshold=cuts[fold] if cuts else predictions.threshold,
+        sensitivity=sensitivity,
+        specificity=specificity,
+        site=evaluation.fold_sites[fold] if evaluation.fold_sites else "",
+    )
 
 
 def list_predictions(evaluation: Evaluation) -> Columns:
     """Return one line for each model and each row that it was tested on."""
-    models, n = list(evaluation.models.values()), len(evaluation.rows)
-    shared = {
-        "row": evaluation.rows,
-        "fold": evaluation.folds,
-        "y_true": evaluation.target.labels,
+    names = np.array(list(evaluation.models), dtype=object)
+    models = list(evaluation.models.values())
+    table = {
+        "model": names.repeat(len(evaluation.rows)),
+        "row": np.tile(evaluation.rows, len(models)),
     }
-    return {
-        "model": np.array(list(evaluation.models), dtype=object).repeat(n),
-        **{k: np.tile(v, len(models)) for k, v in shared.items() if v is not None},
+    if evaluation.folds is not None:
+        table["fold"] = np.tile(evaluation.folds, len(models))
+    return table | {
+        "y_true": np.tile(evaluation.target.labels, len(models)),
         "score": np.concatenate([predictions.score for predictions in models]),
         "ranking": np.concatenate([predictions.ranking for predictions in models]),
         "flagged": np.concatenate([_flags(predictions) for predictions in models]),
@@ -100,23 +170,20 @@ def _flags(predictions: Predictions) -> Array:
 
 
 def _measure(
-    evaluation: Evaluation, predictions: Predictions, rows: Mask
-) -> tuple[dict[str, Estimate], Sequence[float]]:
-    """Return one model's metrics on some rows, and its four confusion counts."""
-    level, ranked = evaluation.level(predictions), rows & evaluation.ranked(predictions)
-    auc = evaluation.auc(predictions, ranked)
+    evaluation: Evaluation, predictions: Predictions, rows: Mask, rates: Rates | None
+) -> dict[str, Estimate]:
+    """Return one model's metrics on some rows, with its `rates` if it has a cut-off."""
+    level = evaluation.level(predictions)
+    ranked = rows & evaluation.ranked(predictions)
     found = {
-        "auc": auc.interval(level),
+        "auc": evaluation.auc(predictions, ranked).interval(level),
         "average_precision": _average_precision(evaluation, predictions, ranked),
     }
-    confusion: Sequence[float] = [math.nan] * 4
-    if predictions.flagged is not None:
-        rates = rates_of(evaluation, predictions, rows)
-        confusion = rates[:4]
+    if rates is not None:
         found |= {name: getattr(rates, name) for name in RATES}
     if predictions.is_probability:
         found |= _calibration(evaluation, predictions, rows)
-    return found, confusion
+    return found
 
 
 def _calibration(
@@ -155,7 +222,8 @@ def _average_precision(
     evaluation: Evaluation, predictions: Predictions, rows: Mask
 ) -> Estimate:
     """Return the average precision of the rows' ranks within their folds."""
-    ranking, level = predictions.ranking, evaluation.level(predictions)
+    ranking = predictions.ranking
+    level = evaluation.level(predictions)
     folds = evaluation.by_fold(rows)
     found = average_precision(evaluation.take(rows), ranking[rows], level, len(folds))
     if len(folds) < 2 or len(np.unique(ranking[rows])) > rows.sum() / _COARSE_TIES:

@@ -1,9 +1,9 @@
 """Compute the rates and net benefit at a report's `operating_points`."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,12 +15,9 @@ from ..metrics._rates import is_cut_off, likelihood_ratios
 from ..metrics._rules import RULES_IN_WORDS, Rule, is_rule
 from .cut_offs import cut
 from .evaluation import Evaluation, Predictions
-from .rates import RATES, flagged_share, rates_of
+from .rates import flagged_share, rates_of
 from .stability import level_of_lead
 
-_WHERE = ("model", "subgroup", "point")
-POINT_COLUMNS = (*_WHERE, "threshold", "metric", "value", "lower", "upper")
-LEAD_COLUMNS = (*_WHERE, "baseline", "difference", "lower", "upper")
 FLAG_ALL = "(flag all)"
 MAX_POINTS = 100  # each takes a column of the page
 
@@ -29,13 +26,39 @@ Point: TypeAlias = float | Rule
 Cuts: TypeAlias = dict[str, dict[Point, Predictions]]
 
 
-def read_points(points: Any) -> list[Point]:
+class PointMetric(NamedTuple):
+    """A line of ``operating_points_``."""
+
+    model: str
+    subgroup: str
+    point: str
+    threshold: float
+    metric: str
+    value: float
+    lower: float
+    upper: float
+
+
+class Lead(NamedTuple):
+    """A line of ``net_benefit_leads_``."""
+
+    model: str
+    subgroup: str
+    point: str
+    baseline: str
+    difference: float
+    lower: float
+    upper: float
+
+
+def read_points(points: Point | Iterable[Point] | None) -> list[Point]:
     """Return risks and rules, each once."""
     if points is None:
         return []
     is_many = np.iterable(points) and not isinstance(points, str)
+    given: Any = points if is_many else [points]
     checked: list[Point] = []
-    for point in points if is_many else [points]:
+    for point in given:
         is_risk = is_cut_off(point) and 0 < point < 1
         if not (is_risk or is_rule(point)):
             raise ValueError(
@@ -75,49 +98,65 @@ def cut_at_points(evaluation: Evaluation, points: Sequence[Point]) -> Cuts:
 
 def measure_points(evaluation: Evaluation, cuts: Cuts) -> Columns:
     """Return each model's metrics at each of its points."""
-    records = []
+    lines = []
     for model, at_points in cuts.items():
         usable = evaluation.usable(evaluation.models[model])
         for subgroup, rows in evaluation.subgroups(usable):
-            records += [
-                (model, subgroup, str(point), each.threshold, metric, *estimate)
-                for point, each in at_points.items()
-                for metric, estimate in _measure(
-                    evaluation, each, point, subgroup, rows
-                )
-                if not math.isnan(estimate.value)
-            ]
-    return as_columns(POINT_COLUMNS, records)
+            for point, at_point in at_points.items():
+                found = _measure(evaluation, at_point, point, subgroup, rows)
+                lines += [
+                    PointMetric(
+                        model=model,
+                        subgroup=subgroup,
+                        point=str(point),
+                        threshold=at_point.threshold,
+                        metric=metric,
+                        value=estimate.value,
+                        lower=estimate.lower,
+                        upper=estimate.upper,
+                    )
+                    for metric, estimate in found.items()
+                    if not math.isnan(estimate.value)
+                ]
+    return as_columns(PointMetric._fields, lines)
 
 
 def measure_leads(evaluation: Evaluation, points: Sequence[Point]) -> Columns:
-    """Return the first model's lead in net benefit at each risk, on shared rows.
+    """Return the first model's lead in net benefit at each risk, on shared rows."""
+    risks = [point for point in points if isinstance(point, float)]
+    has_leads = bool(risks) and evaluation.first.is_probability
+    lines = list(_leads(evaluation, risks)) if has_leads else []
+    return as_columns(Lead._fields, lines)
 
-    A baseline without probabilities takes part by its cut-off, if it has one.
-    """
-    (model, first), *baselines = evaluation.models.items()
-    risks = [p for p in points if isinstance(p, float) and first.is_probability]
-    if not risks:
-        return as_columns(LEAD_COLUMNS, [])
+
+def _leads(evaluation: Evaluation, risks: list[float]) -> Iterator[Lead]:
+    """Yield the leads. A baseline without risks takes part by its own cut-off."""
+    first = evaluation.first
+    rivals = evaluation.baselines
     levels = {
-        name: level_of_lead(evaluation, first, other) for name, other in baselines
+        name: level_of_lead(evaluation, first, rival) for name, rival in rivals.items()
     }
+    everyone = np.ones(len(first.score), bool)
+    rivals[FLAG_ALL] = first._replace(is_probability=False, flagged=everyone)
     levels[FLAG_ALL] = evaluation.level(first)
-    everyone = first._replace(
-        is_probability=False, flagged=np.ones(len(first.score), bool)
-    )
-    records = []
-    subgroups = evaluation.subgroups(evaluation.usable())
-    for (subgroup, members), risk in product(subgroups, risks):
-        for name, other in [*baselines, (FLAG_ALL, everyone)]:
-            rows = members & evaluation.usable(first, other)
-            theirs = other.score >= risk if other.is_probability else other.flagged
-            if theirs is not None and evaluation.can_show(rows, subgroup):
-                target = evaluation.take(rows)
-                flagged = first.score[rows] >= risk
-                lead = net_benefit(target, flagged, risk, levels[name], theirs[rows])
-                records.append((model, subgroup, str(risk), name, *lead))
-    return as_columns(LEAD_COLUMNS, records)
+    for subgroup, members in evaluation.subgroups(evaluation.usable()):
+        for risk, (name, rival) in product(risks, rivals.items()):
+            rows = members & evaluation.usable(first, rival)
+            theirs = rival.score >= risk if rival.is_probability else rival.flagged
+            if theirs is None or not evaluation.can_show(rows, subgroup):
+                continue
+            target = evaluation.take(rows)
+            flagged = first.score[rows] >= risk
+            lead = net_benefit(target, flagged, risk, levels[name], theirs[rows])
+            yield Lead(
+                model=evaluation.first_name,
+                subgroup=subgroup,
+                point=str(risk),
+                baseline=name,
+                difference=lead.value,
+                lower=lead.lower,
+                upper=lead.upper,
+            )
 
 
 def _measure(
@@ -126,16 +165,24 @@ def _measure(
     point: Point,
     subgroup: str,
     rows: Mask,
-) -> Iterator[tuple[str, Estimate]]:
-    """Yield the metrics of the rows that are flagged at one operating point."""
+) -> dict[str, Estimate]:
+    """Return the metrics of some rows at one operating point."""
     assert at_point.flagged is not None
     rates = rates_of(evaluation, at_point, rows)
-    yield "flagged", flagged_share(evaluation, at_point, rows)
-    yield from ((name, getattr(rates, name)) for name in RATES)
-    ratios = likelihood_ratios(rates.sensitivity, rates.specificity)
-    yield from zip(("positive_lr", "negative_lr"), ratios, strict=True)
+    positive_lr, negative_lr = likelihood_ratios(rates.sensitivity, rates.specificity)
+    found = {
+        "flagged": flagged_share(evaluation, at_point, rows),
+        "sensitivity": rates.sensitivity,
+        "specificity": rates.specificity,
+        "ppv": rates.ppv,
+        "npv": rates.npv,
+        "positive_lr": positive_lr,
+        "negative_lr": negative_lr,
+    }
     shared = rows & evaluation.with_all_risks()
     if isinstance(point, float) and evaluation.can_show(shared, subgroup):
         target = evaluation.take(shared)
+        flagged = at_point.flagged[shared]
         level = evaluation.level(at_point)
-        yield "net_benefit", net_benefit(target, at_point.flagged[shared], point, level)
+        found["net_benefit"] = net_benefit(target, flagged, point, level)
+    return found

@@ -1,6 +1,7 @@
 """Give the rates at a cut-off, with intervals that allow for how it came about."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,12 @@ RATES = ("sensitivity", "specificity", "ppv", "npv")
 # factor on their standard errors, they keep their coverage in benchmarks/validity.py.
 _TUNED_WIDENING = 1.2
 
-Margins = dict[str, tuple[float, float]]  # by the names of the rates
+
+class _Movement(NamedTuple):
+    """How a rate moves between the cut-offs of the folds' fits."""
+
+    centre: float  # its mean over those cut-offs
+    margin: float  # how far from there a final fit's cut-off may take it
 
 
 def rates_of(evaluation: Evaluation, predictions: Predictions, rows: Mask) -> Rates:
@@ -26,9 +32,13 @@ def rates_of(evaluation: Evaluation, predictions: Predictions, rows: Mask) -> Ra
     target = evaluation.take(rows)
     level = level_of_rates(evaluation, predictions)
     rates = confusion_rates(target, predictions.flagged[rows], level)
-    margins = _margins_of_cut_off(evaluation, predictions, rows)
-    widened = {name: _widened(getattr(rates, name), margins, name) for name in RATES}
-    return rates._replace(**widened)  # type: ignore[arg-type]
+    moves = _movements(evaluation, predictions, rows)
+    return rates._replace(
+        sensitivity=_widened(rates.sensitivity, moves.get("sensitivity")),
+        specificity=_widened(rates.specificity, moves.get("specificity")),
+        ppv=_widened(rates.ppv, moves.get("ppv")),
+        npv=_widened(rates.npv, moves.get("npv")),
+    )
 
 
 def flagged_share(
@@ -43,10 +53,9 @@ def flagged_share(
         share = share_interval(target, flagged, np.ones_like(flagged), level)
     else:
         limits = mean_interval(target, flagged * 1.0, np.ones((2, 1)), level)
-        share = Estimate(*np.clip(limits, 0, 1).tolist())
-    return _widened(
-        share, _margins_of_cut_off(evaluation, predictions, rows), "flagged"
-    )
+        share = Estimate._make(np.clip(limits, 0, 1).tolist())
+    moves = _movements(evaluation, predictions, rows)
+    return _widened(share, moves.get("flagged"))
 
 
 def level_of_rates(evaluation: Evaluation, predictions: Predictions) -> Level:
@@ -57,26 +66,28 @@ def level_of_rates(evaluation: Evaluation, predictions: Predictions) -> Level:
     return level
 
 
-def _margins_of_cut_off(
+def _movements(
     evaluation: Evaluation, predictions: Predictions, rows: Mask
-) -> Margins:
-    """Return the mean of each rate over the fits' cut-offs, and how far it may move."""
+) -> dict[str, _Movement]:
+    """Return how each rate moves with the cut-off, if the fits' cut-offs differ."""
     if (cut_offs := compare_cut_offs(evaluation, predictions)) is None:
         return {}
     target = evaluation.target.take(rows)
     scores = cut_offs.scores[rows]
     by_fit = [_plain_rates(target, scores >= place) for place in cut_offs.places]
-    margins = {}
-    for name in "flagged", *RATES:
+    moves = {}
+    for name in ("flagged", *RATES):
         values = np.array([rates[name] for rates in by_fit])
-        if len(values := values[~np.isnan(values)]) > 1:
-            margins[name] = values.mean(), cut_offs.reach * values.std(ddof=1)
-    return margins
+        values = values[~np.isnan(values)]
+        if len(values) > 1:
+            margin = cut_offs.reach * values.std(ddof=1)
+            moves[name] = _Movement(centre=values.mean(), margin=margin)
+    return moves
 
 
 def _plain_rates(target: Target, flagged: Mask) -> dict[str, float]:
     cells = 2 * flagged + target.positive
-    tn, fn, fp, tp = np.bincount(cells, target.population_weight, 4)
+    tn, fn, fp, tp = np.bincount(cells, target.population_weight, minlength=4)
     with np.errstate(invalid="ignore"):
         return {
             "flagged": (tp + fp) / (tp + fp + tn + fn),
@@ -87,12 +98,12 @@ def _plain_rates(target: Target, flagged: Mask) -> dict[str, float]:
         }
 
 
-def _widened(rate: Estimate, margins: Margins, name: str) -> Estimate:
+def _widened(rate: Estimate, movement: _Movement | None) -> Estimate:
     """Add to a rate's interval how far it moves with the cut-off."""
-    if name not in margins or math.isnan(rate.value):
+    if movement is None or math.isnan(rate.value):
         return rate
     value = rate.value
-    centre, margin = margins[name]
+    centre, margin = movement
     down = _combined(value - rate.lower, margin + value - centre, room=value)
     up = _combined(rate.upper - value, margin + centre - value, room=1 - value)
     return Estimate(value, value - down, value + up)

@@ -1,22 +1,26 @@
 """The report class, which computes its tables once and prints or draws them later."""
 
 import os
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
-from .._estimator.base import FORMAT_VERSION, migrated
+from .._estimator.base import FORMAT_VERSION
 from .._utils.columns import as_columns
 from .._utils.parameters import check_n_jobs_and_verbose
-from . import columns, sources, stability
-from .arguments import Arguments, named_entries
+from . import migration, sources
+from .arguments import Arguments, Baselines, named_entries
 from .bands import measure_bands
+from .columns import ColumnSummary
 from .comparisons import compare_all
 from .curves import net_benefits
 from .evaluation import Evaluation
 from .heterogeneity import pool_models
+from .inputs import Probability, Vectors
 from .metrics import list_predictions, measure_models, tabulate_folds
 from .notes import write_notes
 from .operating_points import (
@@ -31,8 +35,12 @@ from .render.methods import describe_methods
 from .render.plots import Plots
 from .render.tables import Tables
 from .render.text import write_text
-from .study import MIGRATIONS
+from .stability import Stability
 from .wording import band_names, point_title
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 class ROCReport:
@@ -129,7 +137,7 @@ class ROCReport:
     def __init__(
         self,
         evaluation: Evaluation,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         points: Sequence[Point] = (),
     ) -> None:
         if not isinstance(evaluation, Evaluation):
@@ -151,8 +159,8 @@ class ROCReport:
         self.net_benefit_leads_ = measure_leads(evaluation, points)
         self.bands_ = measure_bands(evaluation, cuts)
         self.heterogeneity_ = pool_models(evaluation)
-        self.stability_ = evaluation.stability or as_columns(stability.COLUMNS, [])
-        self.columns_ = evaluation.columns or as_columns(columns.COLUMNS, [])
+        self.stability_ = evaluation.stability or as_columns(Stability._fields, [])
+        self.columns_ = evaluation.columns or as_columns(ColumnSummary._fields, [])
         self.notes_ = write_notes(evaluation, self.metrics_)
         # The wording is stored as text, so that a saved report still describes the
         # methods that it was made by after they have changed.
@@ -164,20 +172,20 @@ class ROCReport:
     def from_predictions(
         cls,
         y_true: ArrayLike,
-        y_score: Any,
+        y_score: Vectors,
         *,
-        threshold: Any = None,
-        probability: Any = "auto",
+        threshold: sources.Thresholds | None = None,
+        probability: Probability | Mapping[str, Probability] = "auto",
         pos_label: Any = None,
         sample_weight: ArrayLike | None = None,
         repeat_counts: bool = False,
         groups: ArrayLike | None = None,
-        subgroups: Any = None,
-        sites: Any = None,
+        subgroups: Vectors | None = None,
+        sites: ArrayLike | None = None,
         confidence: float = 0.95,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         prevalence: float | None = None,
-        operating_points: Any = None,
+        operating_points: Point | Sequence[Point] | None = None,
     ) -> Self:
         """Report on scores that were not fitted to these rows.
 
@@ -251,22 +259,22 @@ class ROCReport:
     @classmethod
     def from_estimator(
         cls,
-        fitted: Any,
+        fitted: BaseEstimator,
         X: Any,
         y: ArrayLike,
         *,
-        baselines: Any = None,
+        baselines: Baselines | None = None,
         name: str | None = None,
         pos_label: Any = None,
         sample_weight: ArrayLike | None = None,
         repeat_counts: bool = False,
         groups: ArrayLike | None = None,
-        subgroups: Any = None,
-        sites: Any = None,
+        subgroups: Vectors | None = None,
+        sites: ArrayLike | None = None,
         confidence: float = 0.95,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         prevalence: float | None = None,
-        operating_points: Any = None,
+        operating_points: Point | Sequence[Point] | None = None,
     ) -> Self:
         """Report on a fitted classifier, on rows that it has not seen.
 
@@ -319,12 +327,12 @@ class ROCReport:
     @classmethod
     def from_cross_validation(
         cls,
-        estimator: Any,
+        estimator: BaseEstimator,
         X: Any,
         y: ArrayLike,
         *,
         cv: Any = 5,
-        baselines: Any = None,
+        baselines: Baselines | None = None,
         name: str | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -332,12 +340,12 @@ class ROCReport:
         sample_weight: ArrayLike | None = None,
         repeat_counts: bool = False,
         groups: ArrayLike | None = None,
-        subgroups: Any = None,
-        sites: Any = None,
+        subgroups: Vectors | None = None,
+        sites: ArrayLike | None = None,
         confidence: float = 0.95,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         prevalence: float | None = None,
-        operating_points: Any = None,
+        operating_points: Point | Sequence[Point] | None = None,
     ) -> Self:
         """Report on a whole procedure, by fitting it anew on each fold.
 
@@ -405,7 +413,12 @@ class ROCReport:
         )
         return cls(evaluation, random_state, points)
 
-    def plot(self, panels: str | Sequence[str] | None = None, *, ax: Any = None) -> Any:
+    def plot(
+        self,
+        panels: str | Sequence[str] | None = None,
+        *,
+        ax: "Axes | Sequence[Axes] | None" = None,
+    ) -> "Figure":
         """Draw the ROC curves, precision against recall, calibration and net benefit.
 
         The band around the first model's ROC curve is a pointwise interval of its
@@ -461,9 +474,9 @@ class ROCReport:
         return vars(self) | {"_evaluation": plain, "_format_version": FORMAT_VERSION}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = {"_format_version": 2} | state  # format 2 did not record its number
-        vars(self).update(migrated(state, "ROCReport", MIGRATIONS))
-        self._evaluation = Evaluation.from_state(vars(self)["_evaluation"])
+        state = migration.current_state(state)
+        vars(self).update(state)
+        self._evaluation = Evaluation.from_state(state["_evaluation"])
 
     def __repr__(self) -> str:
         return write_text(self._evaluation, self._tables(), self.notes_)
@@ -473,7 +486,17 @@ class ROCReport:
 
     def _tables(self) -> Tables:
         return Tables(
-            self._evaluation, vars(self), self._point_titles, self._band_names
+            self._evaluation,
+            metrics=self.metrics_,
+            counts=self.counts_,
+            comparisons=self.comparisons_,
+            folds=self.folds_,
+            points=self.operating_points_,
+            leads=self.net_benefit_leads_,
+            bands=self.bands_,
+            heterogeneity=self.heterogeneity_,
+            point_titles=self._point_titles,
+            band_names=self._band_names,
         )
 
     def _contents(

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from .._estimator.base import cut_off_of
 from .._model.estimator import TableClassifier
@@ -21,12 +22,12 @@ _RISK_ROUNDING = 1e-9
 HiddenLevels: TypeAlias = dict[str, list[str]]
 
 
-def card_owner(fitted: Any) -> Any:
+def card_owner(fitted: BaseEstimator) -> TableClassifier | None:
     """Return the fitted ``ScorecardClassifier`` in a model, or None."""
     return next((part for part in _ours(fitted) if hasattr(part, "card_")), None)
 
 
-def chosen_columns(fitted: Any) -> list[str] | None:
+def chosen_columns(fitted: BaseEstimator) -> list[str] | None:
     """Return the columns that a model kept, or None if it makes no such choice."""
     for part in _ours(fitted):
         chooses = hasattr(part, "card_") or getattr(part, "max_columns", None)
@@ -48,7 +49,10 @@ def count_choices(choices: list[list[str]], hidden: HiddenLevels) -> Columns:
 
 
 def enter_card(
-    evaluation: Evaluation, owner: Any, predictions: Predictions, hidden: HiddenLevels
+    evaluation: Evaluation,
+    owner: TableClassifier,
+    predictions: Predictions,
+    hidden: HiddenLevels,
 ) -> None:
     """Keep a scorecard for the page, with risks of the report's positive class.
 
@@ -68,11 +72,11 @@ def enter_card(
     evaluation.card_risks = totals | {"flagged": is_flagged}
 
 
-def _ours(fitted: Any) -> list[Any]:
+def _ours(fitted: BaseEstimator) -> list[TableClassifier]:
     return [part for part in layers(fitted) if isinstance(part, TableClassifier)]
 
 
-def _index_of_positives(evaluation: Evaluation, owner: Any) -> int | None:
+def _index_of_positives(evaluation: Evaluation, owner: TableClassifier) -> int | None:
     """Return the place of the report's positive class among a model's classes."""
     classes = owner.classes_.tolist()
     pos_label = evaluation.target.pos_label

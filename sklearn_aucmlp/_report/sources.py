@@ -1,8 +1,11 @@
 """Build an `Evaluation` from scores, from fitted models or by cross-validation."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from .._cv import splits
 from .._cv.data import FitArguments, check_data
@@ -13,59 +16,75 @@ from .._cv.reading import Reading, decide_readings
 from .._estimator.base import was_fitted_on
 from .._table.rows import filled_rows, keep_rows
 from .._utils.caller import unusual_values_expected, warn_caller
+from .._utils.parameters import is_auto
 from .._utils.spelling import listed
 from .._utils.typing import Mask
-from ..metrics._rules import is_rule
+from ..metrics._rules import Rule, is_rule
 from ..metrics._threshold import cut_off_on
 from . import arguments, classifiers, scorecard, wording
-from .arguments import Arguments, check_order, new_evaluation, read_target
+from .arguments import Arguments, Entries, check_order, new_evaluation, read_target
 from .columns import describe_columns, hidden_levels
 from .cross_validation import FoldFit, enter_folds, fit_folds
 from .cut_offs import cut
 from .evaluation import Evaluation, Predictions
-from .inputs import for_each, named_scores, read_scores, with_risks
+from .inputs import (
+    Probability,
+    Vectors,
+    for_each,
+    named_scores,
+    read_scores,
+    with_risks,
+)
 from .stability import sample_rows
+
+Thresholds: TypeAlias = float | Rule | Mapping[str, float | Rule]
 
 
 class _Classifiers(NamedTuple):
-    """A report's classifiers by name, the first being its subject, and their data."""
+    """A report's classifiers by name, with how they read the data that they share."""
 
-    models: dict[str, Any]
+    models: dict[str, BaseEstimator]
     readings: dict[str, Reading]
     data: FitArguments
 
 
 def from_scores(
-    given: Arguments, y_score: Any, threshold: Any, probability: Any
+    given: Arguments,
+    y_score: Vectors,
+    threshold: Thresholds | None,
+    probability: Probability | Mapping[str, Probability],
 ) -> Evaluation:
     """Evaluate scores that were made elsewhere."""
-    scores, labels = named_scores(y_score, "model")
-    check_order(given, {labels[name]: values for name, values in scores.items()})
-    evaluation = new_evaluation(given, read_target(given), "given scores")
-    thresholds = for_each(threshold, "threshold", scores, None)
-    kinds = for_each(probability, "probability", scores, "auto")
-    for name, values in scores.items():
-        predictions = _given_scores(evaluation, values, labels[name], kinds[name])
-        if not evaluation.models and np.isnan(predictions.score).any():
+    scores = named_scores(y_score, "model")
+    names = [each.name for each in scores]
+    check_order(given, {each.argument: each.values for each in scores})
+    evaluation = new_evaluation(
+        given, read_target(given), first_name=names[0], source="given scores"
+    )
+    thresholds = for_each(threshold, "threshold", names, None)
+    kinds = for_each(probability, "probability", names, "auto")
+    for name, argument, values in scores:
+        predictions = _given_scores(evaluation, values, argument, kinds[name])
+        if name == evaluation.first_name and np.isnan(predictions.score).any():
             raise ValueError(
-                f"{labels[name]} contains NaN or a missing value. Only the scores that "
+                f"{argument} contains NaN or a missing value. Only the scores that "
                 "the first one is compared with may have any."
             )
         predictions = _cut_as_given(evaluation, name, predictions, thresholds[name])
         evaluation.models[name] = predictions
         evaluation.setup.append(wording.describe_scores(name, predictions))
-    guessed = [name for name in scores if isinstance(kinds[name], str)]
+    guessed = [name for name in names if is_auto(kinds[name])]
     _remark_on_risks(evaluation, guessed, "pass probability=False")
     return evaluation
 
 
-def from_fitted(given: Arguments, entries: dict[str, Any], X: Any) -> Evaluation:
+def from_fitted(given: Arguments, entries: Entries, X: Any) -> Evaluation:
     """Evaluate fitted models, and any vectors among the `entries`, on a test set."""
+    first = entries.first_name
     kept = filled_rows(X, given.y)
     evaluation, (models, readings, data) = _start(
-        given, entries, X, kept, are_fitted=True
+        given, entries, X, kept=kept, are_fitted=True
     )
-    first = evaluation.first_name
     if given.prevalence is None:
         arguments.refuse_enriched_rows(data.target, models[first])
     for name, model in models.items():
@@ -79,28 +98,29 @@ def from_fitted(given: Arguments, entries: dict[str, Any], X: Any) -> Evaluation
     _describe_models(evaluation, models, in_folds=False)
     if (owner := scorecard.card_owner(models[first])) is not None:
         hidden = hidden_levels(data.X, readings[first])
-        scorecard.enter_card(evaluation, owner, evaluation.models[first], hidden)
+        scorecard.enter_card(evaluation, owner, evaluation.first, hidden)
     return evaluation
 
 
 def from_folds(
     given: Arguments,
-    entries: dict[str, Any],
+    entries: Entries,
     X: Any,
     *,
     cv: Any,
-    seed: Any,
+    seed: int | np.random.RandomState | None,
     n_jobs: int | None,
     verbose: int,
 ) -> Evaluation:
     """Evaluate models by fitting them anew on each fold."""
-    model = next(iter(entries.values()))
+    first = entries.first_name
+    model = entries.by_name[first]
     if given.prevalence is None and (own := own_values(model, "prevalence")):
         # The model's prevalence says how these very rows were sampled.
         given = given._replace(prevalence=own[0])
     kept = filled_rows(X, given.y)
     evaluation, (models, readings, data) = _start(
-        given, entries, X, kept, are_fitted=False
+        given, entries, X, kept=kept, are_fitted=False
     )
     _refuse_unfit_models(models, data)
     cv = splits.renumber_splits(cv, kept)
@@ -110,32 +130,36 @@ def from_folds(
 
     fold_models = {name: reading.fold_model for name, reading in readings.items()}
     sampled = sample_rows(data.target, folds)
-    fits = fit_folds(fold_models, data, folds, sampled, n_jobs=n_jobs, verbose=verbose)
-    enter_folds(evaluation, data, folds, sampled, fits)
+    fits = fit_folds(
+        fold_models, data, splits=folds, sampled=sampled, n_jobs=n_jobs, verbose=verbose
+    )
+    enter_folds(evaluation, data, splits=folds, sampled=sampled, fits=fits)
     _share_cut_off(evaluation, models)
     _describe_models(evaluation, models, in_folds=True)
     evaluation.setup.append(wording.describe_folds(cv, seed))
-    first = evaluation.first_name
-    _enter_short_model(evaluation, model, fits[first], readings[first], data)
+    _enter_short_model(
+        evaluation, model, fits=fits[first], reading=readings[first], data=data
+    )
     return evaluation
 
 
 def _start(
-    given: Arguments,
-    entries: dict[str, Any],
-    X: Any,
-    kept: Mask | None,
-    *,
-    are_fitted: bool,
+    given: Arguments, entries: Entries, X: Any, *, kept: Mask | None, are_fitted: bool
 ) -> tuple[Evaluation, _Classifiers]:
     """Check the arguments, and describe the columns that the first model reads.
 
-    The evaluation has the predictions of the baselines that are vectors. Those of the
-    classifiers are empty, and only keep their places in the order.
+    Only the `kept` rows are used. The evaluation has the predictions of the baselines
+    that are vectors. Those of the classifiers are empty, and hold their places in the
+    order that the tables show.
     """
-    first = next(iter(entries))
-    models = {key: each for key, each in entries.items() if classifiers.is_model(each)}
-    vectors = {f"baselines[{k!r}]": v for k, v in entries.items() if k not in models}
+    first = entries.first_name
+    models = {}
+    vectors = {}
+    for name, entry in entries.by_name.items():
+        if classifiers.is_model(entry):
+            models[name] = entry
+        else:
+            vectors[_as_argument(name)] = entry
     check_order(given, {"X": X, **vectors})
     X = keep_rows(X, kept)
     vectors = keep_rows(vectors, kept)
@@ -144,25 +168,33 @@ def _start(
         given = given._replace(pos_label=own_pos_label(models[first]))
 
     target = read_target(given)
-    readings = decide_readings(models.values(), X, target, are_fitted=are_fitted)
-    data = check_data(X, target, given.groups, readings)
-    evaluation = new_evaluation(given, data.target, "test set", data.copies)
-    for key in entries:
-        if key in models:
-            arguments.refuse_other_pos_label(key, models[key], data.target)
-            evaluation.models[key] = Predictions(np.empty(0), np.empty(0))
+    decided = decide_readings(models.values(), X, target, are_fitted=are_fitted)
+    readings = dict(zip(models, decided, strict=True))
+    data = check_data(X, target, given.groups, decided)
+    evaluation = new_evaluation(
+        given, data.target, first_name=first, source="test set", copies=data.copies
+    )
+    for name in entries.by_name:
+        if name in models:
+            arguments.refuse_other_pos_label(name, models[name], data.target)
+            predictions = Predictions(score=np.empty(0), ranking=np.empty(0))
         else:
-            label = f"baselines[{key!r}]"
-            evaluation.models[key] = _given_scores(evaluation, vectors[label], label)
-    _remark_on_risks(evaluation, list(entries), "multiply them by 100")
-    evaluation.columns = describe_columns(evaluation, X, readings[0])
+            argument = _as_argument(name)
+            predictions = _given_scores(evaluation, vectors[argument], argument)
+        evaluation.models[name] = predictions
+    _remark_on_risks(evaluation, list(entries.by_name), "multiply them by 100")
+    evaluation.columns = describe_columns(evaluation, X, readings[first])
     if kept is not None:
         evaluation.rows = np.flatnonzero(kept)
-    by_name = dict(zip(models, readings, strict=True))
-    return evaluation, _Classifiers(models, by_name, data)
+    return evaluation, _Classifiers(models=models, readings=readings, data=data)
 
 
-def _refuse_unfit_models(models: dict[str, Any], data: FitArguments) -> None:
+def _as_argument(baseline: str) -> str:
+    """Return what a message calls a baseline."""
+    return f"baselines[{baseline!r}]"
+
+
+def _refuse_unfit_models(models: dict[str, BaseEstimator], data: FitArguments) -> None:
     """Refuse a model that cannot be fitted on a fold as it should be."""
     for name, model in models.items():
         if is_frozen(model):
@@ -180,7 +212,7 @@ def _refuse_unfit_models(models: dict[str, Any], data: FitArguments) -> None:
 
 
 def _warn_of_training_rows(
-    evaluation: Evaluation, models: dict[str, Any], data: FitArguments
+    evaluation: Evaluation, models: dict[str, BaseEstimator], data: FitArguments
 ) -> None:
     """Say so if the rows are known to be those that a model was fitted on."""
     for name, model in models.items():
@@ -196,7 +228,10 @@ def _warn_of_training_rows(
 
 
 def _given_scores(
-    evaluation: Evaluation, values: Any, label: str, probability: Any = "auto"
+    evaluation: Evaluation,
+    values: ArrayLike,
+    label: str,
+    probability: Probability = "auto",
 ) -> Predictions:
     predictions = read_scores(values, label, len(evaluation.rows))
     if not evaluation.take(evaluation.usable(predictions)).has_both_classes:
@@ -213,7 +248,10 @@ def _remark_on_risks(evaluation: Evaluation, names: list[str], remedy: str) -> N
 
 
 def _cut_as_given(
-    evaluation: Evaluation, name: str, predictions: Predictions, threshold: Any
+    evaluation: Evaluation,
+    name: str,
+    predictions: Predictions,
+    threshold: float | Rule | None,
 ) -> Predictions:
     """Flag the rows from a threshold, which may be a rule to apply to them."""
     if threshold is None:
@@ -222,7 +260,7 @@ def _cut_as_given(
     target = evaluation.target.take(rows)
     label = f"The threshold of {name!r}"
     found = float(cut_off_on(target, predictions.score[rows], threshold, label))
-    if is_rule(threshold):
+    if isinstance(threshold, Rule):
         evaluation.remarks.append(
             f"The cut-off of {name!r} was chosen on these rows, for "
             f"{wording.rule_in_words(threshold)}. The intervals of its rates are "
@@ -235,17 +273,17 @@ def _cut_as_given(
     )
 
 
-def _share_cut_off(evaluation: Evaluation, models: dict[str, Any]) -> None:
+def _share_cut_off(evaluation: Evaluation, models: dict[str, BaseEstimator]) -> None:
     """Cut each baseline that has no cut-off of its own as the first model is cut.
 
     Otherwise their rates would differ by the cut-off, and not by the scores.
     """
-    (first, own), *baselines = evaluation.models.items()
-    threshold = classifiers.threshold_to_share(models[first], own)
+    first = evaluation.first_name
+    threshold = classifiers.threshold_to_share(models[first], evaluation.first)
     if threshold is None:
         return
     shared = []
-    for name, predictions in baselines:
+    for name, predictions in evaluation.baselines.items():
         if not classifiers.takes_threshold(models.get(name), predictions, threshold):
             continue
         try:
@@ -254,7 +292,7 @@ def _share_cut_off(evaluation: Evaluation, models: dict[str, Any]) -> None:
             evaluation.notes.append(f"{name!r} cannot be cut as {first!r} is. {error}")
         else:
             shared.append(name)
-    if shared and is_rule(threshold):
+    if shared and isinstance(threshold, Rule):
         has_folds = evaluation.n_folds > 1
         evaluation.remarks.append(
             f"The cut-off of {listed(shared, 10)} was also chosen for "
@@ -264,7 +302,7 @@ def _share_cut_off(evaluation: Evaluation, models: dict[str, Any]) -> None:
 
 
 def _describe_models(
-    evaluation: Evaluation, models: dict[str, Any], *, in_folds: bool
+    evaluation: Evaluation, models: dict[str, BaseEstimator], *, in_folds: bool
 ) -> None:
     for name, predictions in evaluation.models.items():
         if name in models:
@@ -278,7 +316,8 @@ def _describe_models(
 
 def _enter_short_model(
     evaluation: Evaluation,
-    model: Any,
+    model: BaseEstimator,
+    *,
     fits: list[FoldFit],
     reading: Reading,
     data: FitArguments,

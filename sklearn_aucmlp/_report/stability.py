@@ -6,7 +6,7 @@ which a fit on all rows would have too. This one measurement gives a report's
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
@@ -20,7 +20,6 @@ from ..metrics._intervals import Level
 from ..metrics._rules import MinSensitivity, MinSpecificity, TopShare
 from .evaluation import Evaluation, Predictions
 
-COLUMNS = ("model", "risk_sd", "decisions_changed")
 # This many rows of each class measure the share of noise to about a tenth of itself.
 _ROWS_PER_CLASS = 200
 # If the scores are all noise, a figure's variance is this much greater than on a test
@@ -36,6 +35,14 @@ QUANTILE_RULES = (MinSensitivity, MinSpecificity, TopShare)
 _MAX_PLACES = 20  # of many folds' cut-offs, this many quantiles show their spread
 
 
+class Stability(NamedTuple):
+    """A line of ``stability_``."""
+
+    model: str
+    risk_sd: float
+    decisions_changed: float
+
+
 def sample_rows(target: Target, splits: list[Split]) -> Array:
     """Return the rows for every fit to score, with both classes well represented."""
     if len(splits) < 2:
@@ -43,9 +50,8 @@ def sample_rows(target: Target, splits: list[Split]) -> Array:
     is_eligible = target.weight_or_ones > 0
     if run_forward(splits):
         # An early fit may be unable to read later rows, such as those of a new level.
-        times_used = np.bincount(
-            np.concatenate([*map(np.concatenate, splits)]), minlength=len(is_eligible)
-        )
+        used = np.concatenate([np.append(train, test) for train, test in splits])
+        times_used = np.bincount(used, minlength=len(is_eligible))
         is_eligible &= times_used == len(splits)
     else:
         tested = np.concatenate([split.test for split in splits])
@@ -70,9 +76,9 @@ def noise_share(evaluation: Evaluation, by_fit: Array) -> float:
     return float(noise / max(between_rows, noise))
 
 
-def widening(evaluation: Evaluation, by_fit: Array | None) -> float:
+def widening(evaluation: Evaluation, by_fit: Array) -> float:
     """Return the factor on the standard error of a figure that rests on some scores."""
-    if by_fit is None or not evaluation.is_for_final_fit:
+    if not evaluation.is_for_final_fit:
         return 1.0
     return math.sqrt(1 + _VARIANCE_OF_NOISE * noise_share(evaluation, by_fit))
 
@@ -80,7 +86,7 @@ def widening(evaluation: Evaluation, by_fit: Array | None) -> float:
 def widening_of(evaluation: Evaluation, predictions: Predictions) -> float:
     """Return the factor on the standard errors of all of one model's figures."""
     ranks = ranks_by_fit(predictions)
-    return widening(evaluation, None if ranks is None else ranks[0])
+    return 1.0 if ranks is None else widening(evaluation, ranks[0])
 
 
 def ranks_by_fit(*models: Predictions) -> Array | None:
@@ -103,11 +109,14 @@ def level_of_lead(evaluation: Evaluation, a: Predictions, b: Predictions) -> Lev
     """
     level = evaluation.level(a, b)
     ranks = ranks_by_fit(a, b)
-    own = widening(evaluation, None if ranks is None else ranks[0] - ranks[1])
+    if ranks is None:
+        return level
+    ranks_of_a, ranks_of_b = ranks
+    own = widening(evaluation, ranks_of_a - ranks_of_b)
     return level._replace(widening=max(level.widening, own))
 
 
-def linear_scale(predictions: Predictions, score: Any) -> Array:
+def linear_scale(predictions: Predictions, score: Array) -> Array:
     """Turn risks into log-odds, on which fits differ by a shift and a factor."""
     score = np.asarray(score, np.float64)
     return log_odds(score) if predictions.is_probability else score
@@ -146,11 +155,10 @@ def compare_cut_offs(
     centres = by_fit.mean(axis=1)
     spreads = by_fit.std(axis=1)
     spreads[spreads == 0] = 1
-    folds = evaluation.folds
-    scores = (linear_scale(predictions, predictions.score) - centres[folds]) / spreads[
-        folds
-    ]
-    places = (linear_scale(predictions, predictions.final_cut_offs) - centres) / spreads
+    scores = linear_scale(predictions, predictions.score)
+    scores = (scores - centres[evaluation.folds]) / spreads[evaluation.folds]
+    places = linear_scale(predictions, predictions.final_cut_offs)
+    places = (places - centres) / spreads
     share = noise_share(evaluation, by_fit)
     if predictions.fold_thresholds:
         is_mild = predictions.is_cut_at_quantile
@@ -173,7 +181,7 @@ def _final_scores(evaluation: Evaluation, predictions: Predictions) -> Array | N
 
 def measure_stability(
     name: str, fits: list[Predictions], target: Target, sampled: Array
-) -> tuple[str, float, float]:
+) -> Stability:
     """Return a model's line of ``stability_``, from its fits' `sampled` predictions.
 
     `target` is that of all rows, for which the sampled ones are weighted to stand.
@@ -189,4 +197,4 @@ def measure_stability(
     # The chance that two different fits disagree is twice the variance of the flags.
     flags = np.array([fit.flagged for fit in fits])
     changed = np.average(2 * flags.var(axis=0, ddof=1), weights=weight)
-    return name, risk_sd, float(changed)
+    return Stability(model=name, risk_sd=risk_sd, decisions_changed=float(changed))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from .._cv.nested import is_named, last_step
@@ -17,7 +18,6 @@ from ..metrics._rules import (
     MinSpecificity,
     Rule,
     TopShare,
-    is_rule,
 )
 from .classifiers import cut_off_rule
 from .evaluation import Predictions
@@ -84,14 +84,14 @@ def _confidence(rule: MinSensitivity | MinSpecificity) -> str:
 
 
 def describe_model(
-    name: str, model: Any, predictions: Predictions, *, in_folds: bool
+    name: str, model: BaseEstimator, predictions: Predictions, *, in_folds: bool
 ) -> str:
     """Say what a classifier is, and how it flags rows."""
     sentences = [f"{name!r} is {model_in_words(model)}."]
     if not in_folds and hasattr(last_step(model), "best_estimator_"):
         winner = model_in_words(last_step(model).best_estimator_)
         sentences.append(f"Its search chose {winner}.")
-    if in_folds and is_rule(rule := cut_off_rule(model)):
+    if in_folds and isinstance(rule := cut_off_rule(model), Rule):
         aim = rule_in_words(rule)
         sentences.append(f"Each fit chose its cut-off on its training rows, for {aim}.")
     else:
@@ -110,7 +110,8 @@ def describe_scores(name: str, predictions: Predictions) -> str:
 def describe_folds(cv: Any, seed: Any) -> str:
     """Say where the folds came from."""
     if is_fold_count(cv):
-        how = f"the seed {seed or 0}" if isinstance(seed or 0, Real) else "a generator"
+        seed = 0 if seed is None else seed
+        how = f"the seed {seed}" if isinstance(seed, Real) else "a generator"
         return f"The folds were stratified, and shuffled with {how}."
     if hasattr(cv, "split"):
         return f"The folds were made by {model_in_words(cv)}."

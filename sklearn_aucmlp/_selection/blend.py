@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
+from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
 from .._cv.fitting import Failure
@@ -24,7 +25,7 @@ from .._utils.typing import Array, Mask
 from . import migration
 from .results import report_failures, succeeded
 from .search import Search
-from .summary import Evaluator, Summaries
+from .summary import Summaries
 from .winner import positive_scores
 
 # The folds on which the blend's own weights are cross-fitted: scikit-learn's default.
@@ -56,7 +57,7 @@ class Stack(NamedTuple):
 
     def score(self, scores: Array) -> Array:
         unbounded = _unbounded(scores, self.is_probability, self.floor)
-        return self.weights @ (self.lines[:, :1] * unbounded + self.lines[:, 1:])
+        return self.weights @ _along_lines(unbounded, self.lines)
 
     def take(self, parts: Array) -> Self:
         return self._replace(
@@ -70,7 +71,7 @@ class Stack(NamedTuple):
 class CandidateBlend:
     """Fitted candidates, their `Stack`, and the calibration of its score."""
 
-    estimators: list[Any]
+    estimators: list[BaseEstimator]
     pos_index: int
     stack: Stack
     calibration: Calibration
@@ -78,7 +79,7 @@ class CandidateBlend:
     def score(self, X: Any) -> Array:
         parts = zip(self.estimators, self.stack.is_probability, strict=True)
         scores = [
-            positive_scores(model, X, self.pos_index, is_probability)
+            positive_scores(model, X, self.pos_index, probability=is_probability)
             for model, is_probability in parts
         ]
         return self.stack.score(np.array(scores))
@@ -120,7 +121,7 @@ class BlendedClassifier(RiskClassifier):
         return self._reader.input_shift(X)
 
     @property
-    def estimators_(self) -> list[Any]:
+    def estimators_(self) -> list[BaseEstimator]:
         """The fitted candidates that have a weight."""
         return self._model.estimators
 
@@ -154,9 +155,7 @@ class FittedBlend(NamedTuple):
     out_of_fold_risk: Array  # (n_samples,)
 
 
-def blend_candidates(
-    search: Search, summaries: Summaries, evaluator: Evaluator
-) -> FittedBlend:
+def blend_candidates(search: Search, summaries: Summaries) -> FittedBlend:
     """Weigh the candidates, and refit those that have a weight.
 
     A candidate whose refit fails drops out, and its summary becomes a `Failure`.
@@ -164,7 +163,8 @@ def blend_candidates(
     alive = succeeded(summaries)
     if not alive:
         report_failures(search.candidates, summaries)
-    scores = np.array([evaluator.by_row(each.pooled) for each in alive.values()])
+    pooled = [each.pooled for each in alive.values() if each.pooled is not None]
+    scores = np.array([search.evaluator.by_row(each) for each in pooled])
     is_probability = np.array([each.cuts_probability for each in alive.values()])
     target = search.data.target
     rows = ~np.isnan(scores[0]) & (target.weight_or_ones > 0)
@@ -178,7 +178,7 @@ def blend_candidates(
             estimators.append(search.refit(index))
         except Exception:
             summaries[index] = Failure(traceback.format_exc())
-            return blend_candidates(search, summaries, evaluator)
+            return blend_candidates(search, summaries)
     model = CandidateBlend(
         estimators=estimators,
         pos_index=target.pos_index,
@@ -187,7 +187,11 @@ def blend_candidates(
     )
     log_odds = calibration.log_odds(stack.score(scores))
     log_odds[rows] = cross_fit(scores[:, rows], is_probability, target.take(rows))
-    return FittedBlend(BlendedClassifier.of(model, target), weights, expit(log_odds))
+    return FittedBlend(
+        classifier=BlendedClassifier.of(model, target),
+        weights=weights,
+        out_of_fold_risk=expit(log_odds),
+    )
 
 
 def fit_stack(
@@ -201,11 +205,14 @@ def fit_stack(
     floor = PROBABILITY_FLOOR * min(share, 1 - share)
     unbounded = _unbounded(scores, is_probability, floor)
     lines = np.array([fit_line(part, target) for part in unbounded])
-    log_odds = lines[:, :1] * unbounded + lines[:, 1:]
+    log_odds = _along_lines(unbounded, lines)
     equal = np.full(len(scores), 1 / len(scores))
     weights = blend_weights(log_odds, target, equal)
     calibration = fit_calibration(weights @ log_odds, target, may_curve=True)
-    return Stack(is_probability, floor, lines, weights), calibration
+    stack = Stack(
+        is_probability=is_probability, floor=floor, lines=lines, weights=weights
+    )
+    return stack, calibration
 
 
 def cross_fit(scores: Array, is_probability: Mask, target: Target) -> Array:
@@ -221,6 +228,12 @@ def cross_fit(scores: Array, is_probability: Mask, target: Target) -> Array:
         stack, calibration = fit_stack(scores[:, ~held], is_probability, others)
         log_odds[held] = calibration.log_odds(stack.score(scores[:, held]))
     return log_odds
+
+
+def _along_lines(scores: Array, lines: Array) -> Array:
+    """Give each part's scores its own slope and intercept."""
+    slopes, intercepts = lines.T
+    return slopes[:, None] * scores + intercepts[:, None]
 
 
 def _unbounded(scores: Array, is_probability: Mask, floor: float) -> Array:

@@ -12,7 +12,7 @@ import pickle
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import joblib
 import numpy as np
@@ -40,7 +40,11 @@ class FitCache:
     """
 
     def __init__(
-        self, memory: Any, candidates: list[Candidate], data: Any, splits: list[Split]
+        self,
+        memory: Any,
+        candidates: list[Candidate],
+        data: FitArguments,
+        splits: list[Split],
     ) -> None:
         self._keys: dict[int, str] = {}  # of the candidates whose fits can be kept
         if memory is None:
@@ -52,7 +56,9 @@ class FitCache:
         except Exception as error:
             warn_caller(f"memory cannot keep fits on this data: {error}")
             return
-        self._split_keys = [joblib.hash((data_key, *split)) for split in splits]
+        self._split_keys = [
+            joblib.hash((data_key, split.train, split.test)) for split in splits
+        ]
         for index, candidate in enumerate(candidates):
             try:
                 self._keys[index] = _key_of(candidate.estimator)
@@ -69,16 +75,20 @@ class FitCache:
         with suppress(Exception):  # not kept, missing, or damaged in any way
             key = self._keys[candidate] + self._split_keys[fold]
             stored = self._entry(key, None)
-            if stored == _with_checksum(key, content := stored[_CHECKSUM_SIZE:]):
-                *response, fit_time, score_time = pickle.loads(content)
-                return FoldScores(Response(*response), fit_time, score_time)
+            content = stored[_CHECKSUM_SIZE:]
+            if stored == _with_checksum(key, content):
+                fields = pickle.loads(content)
+                return FoldScores(
+                    **fields | {"response": Response(**fields["response"])}
+                )
         return None
 
     def save(self, candidate: int, fold: int, scores: FoldScores) -> None:
         """Keep the scores of a fit, in the place of any damaged ones."""
         if candidate in self._keys:
             key = self._keys[candidate] + self._split_keys[fold]
-            content = pickle.dumps((*scores.response, *scores[1:]))
+            fields = scores._asdict() | {"response": scores.response._asdict()}
+            content = pickle.dumps(fields)
             # `call` overwrites an entry. A Memory without a folder may lack it.
             write = getattr(self._entry, "call", self._entry)
             write(key, _with_checksum(key, content))
@@ -101,14 +111,13 @@ def _data_key(data: FitArguments) -> str:
     if isinstance(X, np.ma.MaskedArray):  # which joblib cannot hash
         X = "masked", np.asarray(X.data), np.ma.getmaskarray(X), X.fill_value
     versions = [_version.__version__, *map(_version_of, _ALWAYS_INVOLVED)]
-    return _key_of((versions, get_config(), X, *data.target, data.groups))
+    return _key_of((versions, get_config(), X, data.target._asdict(), data.groups))
 
 
 def _key_of(value: Any) -> str:
     """Hash a value with the versions of its code. Raise if some of that has none."""
     with open(os.devnull, "wb") as nowhere:
-        finder = _ModuleFinder(nowhere, pickle.HIGHEST_PROTOCOL)
-        finder.modules = set()
+        finder = _ModuleFinder(nowhere)
         finder.dump(value)
     versions = sorted({_version_of(module) for module in finder.modules})
     return joblib.hash((value, versions), coerce_mmap=True)
@@ -117,7 +126,9 @@ def _key_of(value: Any) -> str:
 class _ModuleFinder(pickle.Pickler):
     """Collects the modules of the code that a pickle refers to by name only."""
 
-    modules: set[str]
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self.modules: set[str] = set()
 
     def reducer_override(self, obj: Any) -> Any:
         classes = (obj if inspect.isclass(obj) else type(obj)).__mro__

@@ -1,25 +1,31 @@
 """Turn `estimator` and `param_grid` into a checked list of unfitted classifiers."""
 
 import copy
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import ParameterGrid
 
 from .._cv.nested import fresh_copy, is_named
+
+NamedEstimators: TypeAlias = Sequence[tuple[str, BaseEstimator]]
+Estimators: TypeAlias = BaseEstimator | NamedEstimators | Literal["auto"]
+# One grid or a list of them, as in GridSearchCV, or such grids by candidate's name.
+Grids: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 class Candidate(NamedTuple):
     """An unfitted classifier, and its entry in ``cv_results_["params"]``."""
 
     params: dict[str, Any]
-    estimator: Any
+    estimator: BaseEstimator
 
     def __repr__(self) -> str:
         return str(self.params or self.estimator)
 
 
-def list_candidates(estimator: Any, param_grid: Any) -> list[Candidate]:
+def list_candidates(estimator: Estimators, param_grid: Grids | None) -> list[Candidate]:
     """Return the candidates in the order of the list, then of ``GridSearchCV``."""
     if isinstance(estimator, list | tuple):
         return _from_list(estimator, param_grid)
@@ -29,12 +35,16 @@ def list_candidates(estimator: Any, param_grid: Any) -> list[Candidate]:
 def describe(params: dict[str, Any]) -> str:
     """Return a candidate's name, if it has one, and its settings."""
     settings = dict(params)
-    name = settings.pop("estimator") if isinstance(params.get("estimator"), str) else ""
+    name = ""
+    if isinstance(settings.get("estimator"), str):
+        name = settings.pop("estimator")
     text = ", ".join(f"{key}={value}" for key, value in settings.items())
-    return f"{name} ({text})" if name and text else name or text or "default settings"
+    if name and text:
+        return f"{name} ({text})"
+    return name or text or "default settings"
 
 
-def _from_list(entries: Any, grids: Any) -> list[Candidate]:
+def _from_list(entries: NamedEstimators, grids: Any) -> list[Candidate]:
     """Return the candidates of (name, classifier) pairs, each with its own grid."""
     if not entries:
         raise ValueError("estimator is an empty list: there are no candidates.")
@@ -65,7 +75,7 @@ def _from_list(entries: Any, grids: Any) -> list[Candidate]:
     return candidates
 
 
-def _from_grid(estimator: Any, param_grid: Any) -> list[Candidate]:
+def _from_grid(estimator: BaseEstimator, param_grid: Grids) -> list[Candidate]:
     """Return a copy of one classifier for each setting of a grid."""
     is_estimator = hasattr(estimator, "fit") and hasattr(estimator, "get_params")
     if isinstance(estimator, type) or not is_estimator:

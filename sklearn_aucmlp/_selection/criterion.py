@@ -17,7 +17,7 @@ Criterion: TypeAlias = str | Callable[..., float]
 _NAMES = ("separation", "youden", "auc", "average_precision")
 
 
-def check_criterion(criterion: Any, target: Target) -> None:
+def check_criterion(criterion: Criterion, target: Target) -> None:
     """Require a known name, or a function that can take what it will be given."""
     if isinstance(criterion, str) and criterion in _NAMES:
         return
@@ -45,7 +45,9 @@ def criterion_column(criterion: Criterion) -> str:
     return criterion if isinstance(criterion, str) else "score"
 
 
-def extra_measure(criterion: Criterion, target: Target, score: Array) -> dict[str, Any]:
+def extra_measure(
+    criterion: Criterion, target: Target, score: Array
+) -> dict[str, float]:
     """Return a fold's criterion by its name, or {} if it is among `MEASURES`."""
     if criterion in MEASURES:
         return {}

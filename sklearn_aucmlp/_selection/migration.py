@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from .comparison import compare, fold_differences
+from .comparison import Duel, compare
 
 # A portfolio of format 3 that format 4 saved again names this class by this module.
 from .saved_portfolios import TableMatrix  # noqa: F401
@@ -41,7 +41,10 @@ def selector_from_3(state: dict[str, Any]) -> None:
 
 
 def selector_from_4(state: dict[str, Any]) -> None:
+    """Add `column_types`, and the ranking, which was the order of the curves."""
     state["column_types"] = None
+    if "best_estimator_" in state:
+        state["_ranking"] = list(state["_curves"])
 
 
 SELECTOR = {
@@ -81,18 +84,22 @@ BLEND = {3: blend_from_3, 4: blend_from_4}
 
 def _upgrade_comparison(state: dict[str, Any]) -> dict[str, Any]:
     """Complete the ``comparison_`` of a selector that was saved in format 1."""
-    old, results = state["comparison_"], state["cv_results_"]
-    pair = state["best_index_"], old["runner_up_index"]
+    old = state["comparison_"]
+    results = state["cv_results_"]
+    best = state["best_index_"]
+    duel = Duel(
+        results, state["n_splits_"], winner=best, runner_up=old["runner_up_index"]
+    )
     # The parameter may have been set anew since the fit.
     criterion = min(
         [state["criterion"], "separation", "youden", "auc"],
-        key=lambda c: abs(results[f"mean_test_{c}"][pair[0]] - state["best_score_"]),
+        key=lambda c: abs(results[f"mean_test_{c}"][best] - state["best_score_"]),
     )
-    leads = fold_differences(results, pair, criterion)
+    leads = duel.leads(criterion)
     n_splits = len(leads)
     # The folds were not saved, but the width of the old interval tells their overlap.
     overlap = 1 / max(n_splits - 1, 1)
     if old["upper"] > old["lower"] and np.ptp(leads) > 1e-9:
         error = (old["upper"] - old["difference"]) / stats.t.ppf(0.975, n_splits - 1)
         overlap = error**2 / leads.var(ddof=1) - 1 / n_splits
-    return compare(results, pair, criterion, overlap) | old
+    return compare(duel, criterion, overlap) | old

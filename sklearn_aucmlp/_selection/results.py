@@ -1,7 +1,8 @@
 """Rank the candidates, build ``cv_results_``, and report those that failed."""
 
+import math
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -13,7 +14,9 @@ from .._utils.caller import warn_caller
 from .._utils.typing import Array
 from ..metrics._scorers import MEASURES
 from .candidates import Candidate
+from .comparison import Duel, compare
 from .criterion import Criterion, criterion_column
+from .options import Options
 from .summary import Evaluator, Summaries, Summary
 
 MAX_CAUSES_SHOWN = 5  # tracebacks in one message
@@ -21,6 +24,60 @@ MAX_CAUSES_SHOWN = 5  # tracebacks in one message
 
 class AllCandidatesFailed(ValueError, TypeError):
     """All candidates failed. It has both types, since they may have raised either."""
+
+
+class Standings(NamedTuple):
+    """How the single candidates did. An index is a row of `cv_results`."""
+
+    cv_results: dict[str, Any]
+    n_splits: int
+    best_index: int
+    best_score: float
+    comparison: dict[str, Any] | None
+    ranking: list[int]  # of those that have curves, the best first
+    curves: dict[int, dict[str, Array]]  # as in `Summary`
+
+
+def tabulate(
+    candidates: list[Candidate],
+    summaries: Summaries,
+    evaluator: Evaluator,
+    options: Options,
+) -> Standings:
+    """Rank the candidates, and tell of those that failed."""
+    report_failures(candidates, summaries)
+    finished = succeeded(summaries)
+    ranking = best_first(finished, options)
+    table = _results_table(candidates, summaries, evaluator)
+    splits = evaluator.splits
+    comparison = None
+    if len(ranking) > 1:
+        duel = Duel(table, len(splits), winner=ranking[0], runner_up=ranking[1])
+        overlap = float(np.mean([len(each.test) / len(each.train) for each in splits]))
+        comparison = compare(duel, options.criterion, overlap)
+    means = table[f"mean_test_{criterion_column(options.criterion)}"]
+    return Standings(
+        cv_results=table,
+        n_splits=len(splits),
+        best_index=ranking[0],
+        best_score=float(means[ranking[0]]),
+        comparison=comparison,
+        ranking=ranking,
+        curves={index: summary.curves for index, summary in finished.items()},
+    )
+
+
+def untested(candidate: Candidate, criterion: Criterion) -> Standings:
+    """Return the standings of a lone candidate that was not cross-validated."""
+    return Standings(
+        cv_results=_untested_table(candidate, criterion),
+        n_splits=0,
+        best_index=0,
+        best_score=math.nan,
+        comparison=None,
+        ranking=[],
+        curves={},
+    )
 
 
 def succeeded(summaries: Summaries) -> dict[int, Summary]:
@@ -47,7 +104,7 @@ def report_failures(candidates: list[Candidate], summaries: Summaries) -> None:
     )
 
 
-def results_table(
+def _results_table(
     candidates: list[Candidate], summaries: Summaries, evaluator: Evaluator
 ) -> dict[str, Any]:
     """Return ``cv_results_``, with the columns of a multi-metric ``GridSearchCV``.
@@ -55,7 +112,8 @@ def results_table(
     The means leave out the test folds that have one class, and so no metrics.
     """
     results: dict[str, Any] = {}
-    n_splits, column = len(evaluator.tests), criterion_column(evaluator.criterion)
+    n_splits = len(evaluator.splits)
+    column = criterion_column(evaluator.criterion)
     for name in ("fit_time", "score_time"):
         table = _fold_table(summaries, name, n_splits)
         results[f"mean_{name}"] = table.mean(axis=1)
@@ -80,7 +138,7 @@ def results_table(
     return results
 
 
-def untested_table(candidate: Candidate, criterion: Criterion) -> dict[str, Any]:
+def _untested_table(candidate: Candidate, criterion: Criterion) -> dict[str, Any]:
     """Return the ``cv_results_`` of a lone candidate that was not cross-validated."""
     results: dict[str, Any] = {"params": [candidate.params]}
     for name in candidate.params:
@@ -95,29 +153,30 @@ def untested_table(candidate: Candidate, criterion: Criterion) -> dict[str, Any]
     return results
 
 
-def best_first(
-    finished: dict[int, Summary], column: str, stability: float
-) -> dict[int, Summary]:
+def best_first(finished: dict[int, Summary], options: Options) -> list[int]:
     """Sort candidates by their penalised mean over folds, and break ties by index."""
+    column = criterion_column(options.criterion)
 
     def merit(index: int) -> float:
         values = finished[index].by_fold[column]
         values = values[~np.isnan(values)]
-        return values.mean() - stability * (stats.sem(values) if len(values) > 1 else 0)
+        error = stats.sem(values) if len(values) > 1 else 0
+        return values.mean() - options.stability * error
 
-    order = sorted(finished, key=lambda index: (-merit(index), index))
-    return {index: finished[index] for index in order}
+    return sorted(finished, key=lambda index: (-merit(index), index))
 
 
-def check_rule_is_met(candidates: list[Candidate], ranked: dict[int, Summary]) -> None:
-    """Raise if the winner, which comes first, cannot meet the cut-off rule."""
-    winner = next(iter(ranked))
-    able = [index for index, each in ranked.items() if each.rule_error is None]
+def check_rule_is_met(
+    candidates: list[Candidate], finished: dict[int, Summary], ranking: list[int]
+) -> None:
+    """Raise if the winner cannot meet the cut-off rule."""
+    winner = ranking[0]
+    able = [index for index in ranking if finished[index].rule_error is None]
     if winner not in able:
         others = f"{candidates[able[0]]} can" if able else "no other candidate can"
         raise ValueError(
             f"The winner, {candidates[winner]}, cannot meet the threshold on its "
-            f"out-of-fold scores; {others}. {ranked[winner].rule_error}"
+            f"out-of-fold scores; {others}. {finished[winner].rule_error}"
         )
 
 

@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
 
 from .._estimator.base import DurableEstimator, cut_off_of
-from .._model.estimator import fitted_model
+from .._model.estimator import TableClassifier, fitted_model
 from .._table.readers.base import Ignored
 from .._table.table import Table
 from .._utils.typing import Array
 from .winner import both_classes, shift_log_odds
 
 CHUNK_ROWS = 10_000  # Prediction makes this many rows dense at a time.
+_MAX_FLAGS = 20  # for the levels of one category, in format 3
 
 
 class TableMatrix(TransformerMixin, DurableEstimator):
@@ -27,7 +28,7 @@ class TableMatrix(TransformerMixin, DurableEstimator):
     of its 20 commonest levels, and their frequency if it has more.
     """
 
-    networks: Any
+    networks: TableClassifier
 
     def fit(self, X: Any, y: Any = None) -> None:
         raise ValueError("This step cannot be fitted anew. Fit the ROCModelSelector.")
@@ -45,8 +46,9 @@ class TableMatrix(TransformerMixin, DurableEstimator):
         scaled = np.nan_to_num(scaled.clip(-1e30, 1e30))
         parts = [scaled, np.isnan(numbers[:, self.gaps_])]
         for column, known in zip(levels.T, self.levels_, strict=True):
-            parts.append(column[:, None] == known[: 1 if len(known) == 2 else 20])
-            if len(known) > 20:
+            n_flags = 1 if len(known) == 2 else _MAX_FLAGS
+            parts.append(column[:, None] == known[:n_flags])
+            if len(known) > _MAX_FLAGS:
                 parts.append(np.log1p(self.counts_[column, None]))
         return np.hstack(parts, dtype=np.float32)
 
@@ -93,7 +95,7 @@ class FoldModel(NamedTuple):
     """
 
     inputs: TreeInputs
-    estimator: Any
+    estimator: BaseEstimator
     shift: float
     shrinkage: float
     overall: float
@@ -110,7 +112,7 @@ class FoldModel(NamedTuple):
 class AveragedTrees:
     """The mean of the folds' models in format 4, on rows that `networks` reads."""
 
-    networks: Any
+    networks: TableClassifier
     models: list[FoldModel]
     classes_: Array
 

@@ -3,7 +3,7 @@
 import math
 import traceback
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -64,7 +64,18 @@ class Summary(NamedTuple):
     pooled: Array | None
 
 
-Summaries = list[Summary | Failure]  # one for each candidate
+Outcome: TypeAlias = FoldScores | Failure  # of one fit
+Summaries: TypeAlias = list[Summary | Failure]  # one for each candidate
+
+
+class _Scores(NamedTuple):
+    """Which of a candidate's pooled scores serve for what. See `Summary`."""
+
+    measured: Array  # for classes_[1], of which the ROC metrics are taken
+    cut: Array  # for the positive class, before the shift
+    cuts_probability: bool = False
+    rankings_differ: bool = False
+    shift: float = 0.0
 
 
 @dataclass
@@ -90,7 +101,8 @@ class Evaluator:
     bandwidths: Bandwidths
 
     def __post_init__(self) -> None:
-        target, self.tests = self.target, [split.test for split in self.splits]
+        target = self.target
+        self.tests = [split.test for split in self.splits]
         is_ranked = [target.take(test).has_both_classes for test in self.tests]
         self.ranked_folds = np.flatnonzero(is_ranked).tolist()
         self.rows = rows = np.concatenate(self.tests)
@@ -101,7 +113,9 @@ class Evaluator:
         # If even perfect scores cannot meet the rule, say so before any fit.
         self.find_cut_off(self.tested.positive.astype(np.float64), probability=True)
 
-    def summarise(self, outcomes: Any, knows_prevalence: bool) -> Summary | Failure:
+    def summarise(
+        self, outcomes: list[Outcome], knows_prevalence: bool
+    ) -> Summary | Failure:
         """Return the summary of a candidate's folds, or its first failure.
 
         Unless the candidate `knows_prevalence` itself, its log-odds are shifted so that
@@ -111,8 +125,9 @@ class Evaluator:
         """
         if failures := [each for each in outcomes if isinstance(each, Failure)]:
             return failures[0]
+        folds = [each for each in outcomes if isinstance(each, FoldScores)]
         try:
-            return self._summary(outcomes, knows_prevalence)
+            return self._summary(folds, knows_prevalence)
         except Exception:  # a user's criterion may refuse one candidate's scores
             return Failure(traceback.format_exc())
 
@@ -125,68 +140,101 @@ class Evaluator:
     def curves(self, pooled: Array, threshold: float) -> dict[str, Array]:
         """Return `Summary.curves` for pooled scores of the positive class."""
         by_fold = self._folds(self._for_second_class(pooled), 1)
-        differences = [grid_differences(roc_points(*fold)) for fold in by_fold]
+        differences = [
+            grid_differences(roc_points(target, score)) for target, score in by_fold
+        ]
         curve = curve_and_point(roc_points(self.tested, pooled), threshold)
         return {**curve, "fold_differences": np.array(differences)}
 
-    def by_row(self, pooled: Any) -> Array:
+    def by_row(self, pooled: Array) -> Array:
         """Return each row's mean pooled score, or NaN if it was in no test fold."""
         counts = np.bincount(self.rows, minlength=len(self.target.positive))
         mean = np.bincount(self.rows, pooled / counts[self.rows], len(counts))
         return np.where(counts > 0, mean, np.nan)
 
     def _summary(self, folds: list[FoldScores], knows_prevalence: bool) -> Summary:
-        """Decide which of a candidate's scores to cut, and measure it on each fold.
-
-        Probabilities are cut if there are any. The exception is a model whose
-        probabilities rank worse or better than its decision scores, as when they round
-        to 0 and 1.
-        """
-        pos_index = self.target.pos_index
-        decision = _pool([fold.response.decision for fold in folds])
-        both = _pool([fold.response.probabilities for fold in folds])
-
-        # Measure what the scorers would: the scores for classes_[1], and decision
-        # scores if there are any. Ties are then broken as in a grid search.
-        measured = both[:, 1] if decision is None else decision
-        pooled = self._for_second_class(measured)
-        probability, differ, shift = False, False, 0.0
-        if both is not None:
-            risk = both[:, pos_index]
-            if self.target.prevalence is not None and not knows_prevalence:
-                shift = matching_shift(finite_logit(risk), self.tested)
-                shift = float(np.clip(shift, -MAX_SHIFT, MAX_SHIFT))
-            lost_auc = self._auc(measured) - self._auc(self._for_second_class(risk))
-            differ = abs(lost_auc) > SAME_AUC_TOLERANCE
-            # A number as the cut-off, or a user's metric, may need probabilities.
-            is_rule = isinstance(self.threshold, Rule) and not callable(self.criterion)
-            probability = not (differ and decision is not None and is_rule)
-            if probability:
-                pooled = risk
-                measured = self._for_second_class(risk) if differ else measured
-        scores = shift_log_odds(pooled, shift) if probability else pooled
-
-        by_fold = self._measure(measured, scores)
+        chosen = self._choose_scores(folds, knows_prevalence)
+        scores = chosen.cut
+        if chosen.cuts_probability:
+            scores = shift_log_odds(scores, chosen.shift)
+        by_fold = self._measure(chosen.measured, scores)
         by_fold["fit_time"] = np.array([fold.fit_time for fold in folds])
         by_fold["score_time"] = np.array([fold.score_time for fold in folds])
+        threshold = math.nan
+        rule_error = None
         try:
-            cut, rule_error = self.find_cut_off(scores, probability), None
-        except ValueError as error:  # it matters only if this candidate wins
-            cut, rule_error = math.nan, str(error)
-        scale = probability, differ and decision is not None, shift
-        curves = self.curves(scores, cut)
-        return Summary(by_fold, cut, rule_error, *scale, curves, pooled)
+            threshold = self.find_cut_off(scores, chosen.cuts_probability)
+        except ValueError as error:  # It matters only if this candidate wins.
+            rule_error = str(error)
+        return Summary(
+            by_fold=by_fold,
+            threshold=threshold,
+            rule_error=rule_error,
+            cuts_probability=chosen.cuts_probability,
+            rankings_differ=chosen.rankings_differ,
+            shift=chosen.shift,
+            curves=self.curves(scores, threshold),
+            pooled=chosen.cut,
+        )
+
+    def _choose_scores(
+        self, folds: list[FoldScores], knows_prevalence: bool
+    ) -> _Scores:
+        """Decide which of a candidate's scores to measure, and which to cut.
+
+        Decision scores are measured if there are any, as by the scorers, so that ties
+        are broken as in a grid search. Probabilities are cut if there are any. The
+        exception is a model whose two kinds of score rank the rows differently, as when
+        probabilities round to 0 and 1. One kind then serves for both.
+        """
+        decision = _pool([fold.response.decision for fold in folds])
+        probabilities = _pool([fold.response.probabilities for fold in folds])
+        if probabilities is None:
+            if decision is None:
+                raise ValueError(
+                    "Its fits on the folds have no kind of score in common."
+                )
+            return _Scores(measured=decision, cut=self._for_second_class(decision))
+
+        risk = probabilities[:, self.target.pos_index]
+        shift = 0.0
+        if self.target.prevalence is not None and not knows_prevalence:
+            shift = matching_shift(finite_logit(risk), self.tested)
+            shift = float(np.clip(shift, -MAX_SHIFT, MAX_SHIFT))
+        usual = _Scores(
+            measured=probabilities[:, 1] if decision is None else decision,
+            cut=risk,
+            cuts_probability=True,
+            shift=shift,
+        )
+        by_risk = self._for_second_class(risk)
+        if abs(self._auc(usual.measured) - self._auc(by_risk)) <= SAME_AUC_TOLERANCE:
+            return usual
+        # A number as the cut-off, or a user's metric, may need probabilities.
+        needs_risks = callable(self.criterion) or not isinstance(self.threshold, Rule)
+        if decision is None or needs_risks:
+            return usual._replace(
+                measured=by_risk, rankings_differ=decision is not None
+            )
+        return usual._replace(
+            cut=self._for_second_class(decision),
+            cuts_probability=False,
+            rankings_differ=True,
+        )
 
     def _measure(self, measured: Array, scores: Array) -> dict[str, Array]:
         """Return the ROC metrics of `measured`, and any other criterion of `scores`."""
         by_fold: dict[str, Array] = {}
-        for_pos_label = self._folds(scores, self.target.pos_index)
-        folds = zip(self._folds(measured, 1), for_pos_label, strict=True)
-        for k, ((target, score), fold) in zip(self.ranked_folds, folds, strict=True):
+        for fold, (target, score), (own_target, own_score) in zip(
+            self.ranked_folds,
+            self._folds(measured, 1),
+            self._folds(scores, self.target.pos_index),
+            strict=True,
+        ):
             metrics = measure(target, score, self.bandwidths)
-            metrics |= extra_measure(self.criterion, *fold)
+            metrics |= extra_measure(self.criterion, own_target, own_score)
             for name, value in metrics.items():
-                by_fold.setdefault(name, np.full(len(self.tests), np.nan))[k] = value
+                by_fold.setdefault(name, np.full(len(self.tests), np.nan))[fold] = value
         return by_fold
 
     def _auc(self, pooled: Array) -> float:
@@ -206,6 +254,7 @@ class Evaluator:
         return score if self.target.pos_index == 1 else -score
 
 
-def _pool(by_fold: list[Any]) -> Any:
+def _pool(by_fold: list[Array | None]) -> Array | None:
     """Join one kind of score over the folds, or return None if any fit lacks it."""
-    return None if any(each is None for each in by_fold) else np.concatenate(by_fold)
+    known = [scores for scores in by_fold if scores is not None]
+    return np.concatenate(known) if len(known) == len(by_fold) else None

@@ -14,7 +14,9 @@ from ..metrics._kde import check_bandwidths
 _MAX_NAME_LENGTH = 40  # characters; a longer name would not fit in a legend
 
 
-def ranked_curves(selector: Any) -> tuple[list[str], list[dict[str, Array]]]:
+def ranked_curves(
+    selector: ROCModelSelector,
+) -> tuple[list[str], list[dict[str, Array]]]:
     """Return the names and curves of a selector's candidates, the winner first.
 
     Any blend comes before the candidates. Each entry has ``fpr`` and ``tpr`` of shape
@@ -25,14 +27,14 @@ def ranked_curves(selector: Any) -> tuple[list[str], list[dict[str, Array]]]:
         raise ValueError(
             f"selector must be a ROCModelSelector; got a {type(selector).__name__}."
         )
-    curves = candidate_curves(selector)
+    ranked = candidate_curves(selector)
     params = selector.cv_results_["params"]
     names = _names(params) if params != [{}] else [type(selector.estimator).__name__]
     names.append("blend")  # A blend's index follows those of the candidates.
-    return [names[index] for index in curves], list(curves.values())
+    return [names[index] for index, _ in ranked], [curves for _, curves in ranked]
 
 
-def check_sweep(bandwidths: Any) -> Array:
+def check_sweep(bandwidths: Sequence[float] | Array) -> Array:
     """Return the bandwidths of a plot as a vector."""
     if isinstance(bandwidths, str):
         raise ValueError(f"A plot's bandwidths must be numbers; got {bandwidths!r}.")
@@ -53,8 +55,9 @@ def line_styles(
         styles[0].update(linewidth=2.2, label=f"{names[0]} (chosen)")
     if n_others := len(names) - len(styles):
         grey = {"color": "0.8", "linewidth": 0.7, "zorder": 1}
-        label = f"{n_others} other{'s' * (n_others > 1)}"
-        styles += [{**grey, "label": label}, *[grey] * (n_others - 1)]
+        label = "1 other" if n_others == 1 else f"{n_others} others"
+        styles.append(grey | {"label": label})
+        styles += [grey] * (n_others - 1)
     return styles
 
 
@@ -68,7 +71,10 @@ def _names(params: list[dict[str, Any]]) -> list[str]:
     common = set.intersection(*map(set, settings)) if len(params) > 1 else set()
     settings = [[item for item in items if item not in common] for items in settings]
     values = [", ".join(value for _, value in items) for items in settings]
-    names = [", ".join(_format_setting(*item) for item in items) for items in settings]
+    names = [
+        ", ".join(_format_setting(key, value) for key, value in items)
+        for items in settings
+    ]
     fit_in_legend = all(0 < len(name) <= _MAX_NAME_LENGTH for name in names)
     if fit_in_legend and len(set(names)) == len(names):
         return names
@@ -79,7 +85,7 @@ def _format_setting(key: str, value: str) -> str:
     return value if key == "estimator" else f"{key.rpartition('__')[2]}={value}"
 
 
-def _format_value(value: Any) -> str:
+def _format_value(value: object) -> str:
     if isinstance(value, Real) and not isinstance(value, Integral):
         return f"{float(value):.3g}"
     return value if isinstance(value, str) else " ".join(str(value).split())

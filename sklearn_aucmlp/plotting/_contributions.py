@@ -1,8 +1,10 @@
 """Plot how much each column contributes to a classifier's log-odds."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,16 +12,22 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from .._model.estimator import TableClassifier, fitted_model
+from .._selector import ROCModelSelector
 from .._utils.parameters import check_integer
 from .._utils.plotting import new_figure
-from .._utils.typing import Array
+from .._utils.typing import Array, Mask
 from ._common import shorten
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # These limits were chosen by eye, to keep a figure legible and quick to draw.
 MAX_BARS = 15
 MAX_LEVELS = 12  # The commonest levels get a line each, and the rest share one.
 MAX_DOTS = 2000
 PANELS_PER_ROW = 3
+_DOT_SIZE = 12
+_MAX_ALPHA = 0.7
 # A value this many interquartile ranges beyond a quartile, such as the code 9999, is
 # drawn in the margin. On the axis it would squeeze all other dots into one line.
 OUTLIER_IQRS = 10
@@ -65,7 +73,11 @@ class ContributionsDisplay:
     """
 
     def __init__(
-        self, *, importances: Array, feature_names: Any, effects: Sequence[Effect]
+        self,
+        *,
+        importances: Array,
+        feature_names: Array | Sequence[str],
+        effects: Sequence[Effect],
     ) -> None:
         self.importances = importances
         self.feature_names = feature_names
@@ -73,7 +85,12 @@ class ContributionsDisplay:
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, X: Any, *, n_effects: int = 6, ax: Any = None
+        cls,
+        estimator: TableClassifier | ROCModelSelector,
+        X: Any,
+        *,
+        n_effects: int = 6,
+        ax: Sequence[Axes] | None = None,
     ) -> Self:
         """Explain some rows, and plot the result.
 
@@ -118,7 +135,7 @@ class ContributionsDisplay:
         display = cls(importances=importances, feature_names=names, effects=effects)
         return display.plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Sequence[Axes] | None = None) -> Self:
         """Draw the bars and the panels.
 
         Parameters
@@ -131,13 +148,18 @@ class ContributionsDisplay:
         ContributionsDisplay
             The display.
         """
-        axes = _new_axes(len(self.effects)) if ax is None else np.ravel(ax).tolist()
+        axes = (
+            _new_axes(len(self.effects))
+            if ax is None
+            else np.ravel(np.array(ax, object)).tolist()
+        )
         if len(axes) != 1 + len(self.effects):
             raise ValueError(
                 f"ax must hold {1 + len(self.effects)} axes: one for the importances "
                 f"and one for each effect; got {len(axes)}."
             )
-        self.ax_, self.effect_axes_ = axes[0], axes[1:]
+        self.ax_ = axes[0]
+        self.effect_axes_ = axes[1:]
         self.figure_ = self.ax_.figure
         leading = _largest(self.importances, MAX_BARS)
         self.ax_.barh(range(len(leading)), self.importances[leading])
@@ -172,10 +194,10 @@ def _effect(name: str, cells: pd.Series, contributions: Array) -> Effect:
         return Effect(name, cells.to_numpy(), contributions)
     codes = np.where(cells.isna(), np.nan, cells.cat.codes)
     levels = list(cells.cat.categories)
-    return Effect(name, codes, contributions, levels, cells.cat.ordered)
+    return Effect(name, codes, contributions, levels=levels, ordered=cells.cat.ordered)
 
 
-def _new_axes(n_effects: int) -> list[Any]:
+def _new_axes(n_effects: int) -> list[Axes]:
     """Return a tall axes for the bars, and to its right a grid of panels."""
     n_down = max(math.ceil(n_effects / PANELS_PER_ROW), 1)
     n_across = math.ceil(n_effects / n_down)
@@ -185,42 +207,52 @@ def _new_axes(n_effects: int) -> list[Any]:
     return [figure.add_subplot(area) for area in (grid[:, 0], *panels)]
 
 
-def _dots(ax: Any, x: Array, y: Array, n_rows: int, **style: Any) -> None:
+def _dots(ax: Axes, x: Array, y: Array, n_rows: int, *, color: str) -> None:
     """Draw some of a panel's `n_rows` dots: the more there are, the fainter."""
-    alpha = min(0.7, 10 / math.sqrt(n_rows))
-    ax.scatter(x, y, **{"s": 12, "alpha": alpha, "linewidths": 0, **style})
+    alpha = min(_MAX_ALPHA, 10 / math.sqrt(n_rows))
+    ax.scatter(x, y, s=_DOT_SIZE, alpha=alpha, linewidths=0, color=color)
 
 
-def _draw_numbers(ax: Any, effect: Effect) -> None:
+def _draw_numbers(ax: Axes, effect: Effect) -> None:
     """Draw a dot for each row. Missing and far values go in the margins."""
-    x, y = effect.values, effect.contributions
+    x = effect.values
+    y = effect.contributions
     if x.dtype.kind == "M":
         from matplotlib import dates
 
-        x, locator = dates.date2num(x), dates.AutoDateLocator(minticks=3, maxticks=5)
+        x = dates.date2num(x)
+        locator = dates.AutoDateLocator(minticks=3, maxticks=5)
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     distinct = np.unique(x[np.isfinite(x)])
-    low, high = np.finfo(float).min, np.finfo(float).max
+    high = np.finfo(float).max
+    low = -high
     if len(distinct) > 4:
         first, third = np.quantile(distinct, [0.25, 0.75], method="nearest")
         reach = OUTLIER_IQRS * (third - first)
-        low, high = first - reach, third + reach
+        low = first - reach
+        high = third + reach
     near = (low <= x) & (x <= high)
     _dots(ax, x[near], y[near], len(x), color="C0")
     if len(distinct) <= 2:
         ax.set_xticks(distinct)
-    # Each margin has its place, as a share of the width of the axes, and its style.
-    margins = [
-        ("missing", np.isnan(x), 0.03, "o", "C1"),
-        ("far below", x < low, 0.07, "<", "C2"),
-        ("far above", x > high, 0.97, ">", "C3"),
-    ]
-    for label, rows, place, marker, color in margins:
+
+    def in_margin(rows: Mask, place: float, **style: Any) -> None:
+        """Draw some rows at a `place`, which is a share of the width of the axes."""
         if rows.any():
-            style = {"marker": marker, "color": color, "label": label, "alpha": 0.7}
-            places, edge = np.full(rows.sum(), place), ax.get_yaxis_transform()
-            _dots(ax, places, y[rows], len(x), transform=edge, **style)
+            ax.scatter(
+                np.full(rows.sum(), place),
+                y[rows],
+                transform=ax.get_yaxis_transform(),
+                s=_DOT_SIZE,
+                alpha=_MAX_ALPHA,
+                linewidths=0,
+                **style,
+            )
+
+    in_margin(np.isnan(x), 0.03, label="missing", marker="o", color="C1")
+    in_margin(x < low, 0.07, label="far below", marker="<", color="C2")
+    in_margin(x > high, 0.97, label="far above", marker=">", color="C3")
     if not near.all():
         ax.margins(x=0.14)
         ax.legend(fontsize="small", handletextpad=0)
@@ -228,9 +260,11 @@ def _draw_numbers(ax: Any, effect: Effect) -> None:
     ax.set_ylabel("Contribution to log-odds")
 
 
-def _draw_levels(ax: Any, effect: Effect) -> None:
+def _draw_levels(ax: Axes, effect: Effect) -> None:
     """Give each level a line of dots, by its order or else by its mean contribution."""
-    x, y, levels = effect.values, effect.contributions, effect.levels or []
+    x = effect.values
+    y = effect.contributions
+    levels = effect.levels or []
     places, counts = np.unique(x[~np.isnan(x)], return_counts=True)
     common = np.sort(places[_largest(counts, MAX_LEVELS)])
     lines = [(shorten(levels[int(place)], 22), x == place) for place in common]

@@ -1,20 +1,27 @@
 """Plot ROC curves and their cut-offs, for a selector's candidates or any scores."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._report.inputs import for_each, named_scores
+from .._selector import ROCModelSelector
 from .._table.target import require_pos_label
 from .._utils.plotting import draw_legend, new_figure
 from .._utils.typing import Array
 from ..metrics._roc import curve_and_point, roc_points
-from ..metrics._rules import depends_on_pos_label, is_rule
+from ..metrics._rules import Rule, depends_on_pos_label, is_rule
 from ..metrics._threshold import cut_off_on
 from ..metrics._validation import check_ranking
 from ._common import line_styles, ranked_curves
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
 
 
 class ROCCurvesDisplay:
@@ -61,7 +68,11 @@ class ROCCurvesDisplay:
 
     @classmethod
     def from_estimator(
-        cls, selector: Any, *, ax: Any = None, n_highlighted: int = 5
+        cls,
+        selector: ROCModelSelector,
+        *,
+        ax: Axes | None = None,
+        n_highlighted: int = 5,
     ) -> Self:
         """Plot the candidates of a fitted selector.
 
@@ -79,7 +90,8 @@ class ROCCurvesDisplay:
         ROCCurvesDisplay
             The display.
         """
-        display = cls._from_curves(*ranked_curves(selector), chosen=True)
+        names, curves = ranked_curves(selector)
+        display = cls._from_curves(names, curves, chosen=True)
         return display.plot(ax, n_highlighted=n_highlighted)
 
     @classmethod
@@ -88,10 +100,10 @@ class ROCCurvesDisplay:
         y_true: ArrayLike,
         y_score: ArrayLike | Mapping[str, ArrayLike],
         *,
-        threshold: Any = None,
+        threshold: float | Rule | Mapping[str, float | Rule] | None = None,
         pos_label: Any = None,
         sample_weight: ArrayLike | None = None,
-        ax: Any = None,
+        ax: Axes | None = None,
         n_highlighted: int = 10,
     ) -> Self:
         """Plot one or several scores of the same rows.
@@ -120,30 +132,41 @@ class ROCCurvesDisplay:
         ROCCurvesDisplay
             The display.
         """
-        scores, labels = named_scores(y_score, "score")
-        threshold = for_each(threshold, "threshold", scores, None)
+        scores = named_scores(y_score, "score")
+        names = [each.name for each in scores]
+        thresholds = for_each(threshold, "threshold", names, None)
         curves = []
-        for name, score in scores.items():
-            arguments = y_true, score, pos_label, sample_weight
-            target, score = check_ranking(*arguments, score_name=labels[name])
+        for name, argument, values in scores:
+            target, score = check_ranking(
+                y_true,
+                values,
+                pos_label=pos_label,
+                sample_weight=sample_weight,
+                score_name=argument,
+            )
             if not target.has_both_classes:
                 raise ValueError("y_true has only one class; a ROC curve needs both.")
-            if is_rule(cut := threshold[name]) and depends_on_pos_label(cut):
-                require_pos_label(target, pos_label, f"the rule {cut}")
-            cut = cut_off_on(target, score, cut, "threshold")
+            rule = thresholds[name]
+            if is_rule(rule) and depends_on_pos_label(rule):
+                require_pos_label(target, pos_label, f"the rule {rule}")
+            cut = cut_off_on(target, score, rule, "threshold")
             curves.append(curve_and_point(roc_points(target, score), cut))
-        display = cls._from_curves(list(scores), curves, chosen=False)
+        display = cls._from_curves(names, curves, chosen=False)
         return display.plot(ax, n_highlighted=n_highlighted)
 
     @classmethod
     def _from_curves(
         cls, names: list[str], curves: list[dict[str, Array]], *, chosen: bool
     ) -> Self:
-        keys = "fpr", "tpr", "cut_point"
-        fpr, tpr, points = ([curve[key] for curve in curves] for key in keys)
-        return cls(names=names, fpr=fpr, tpr=tpr, cut_points=points, chosen=chosen)
+        return cls(
+            names=names,
+            fpr=[curve["fpr"] for curve in curves],
+            tpr=[curve["tpr"] for curve in curves],
+            cut_points=[curve["cut_point"] for curve in curves],
+            chosen=chosen,
+        )
 
-    def plot(self, ax: Any = None, *, n_highlighted: int = 5) -> Self:
+    def plot(self, ax: Axes | None = None, *, n_highlighted: int = 5) -> Self:
         """Draw the curves.
 
         Parameters
@@ -161,13 +184,14 @@ class ROCCurvesDisplay:
         styles = line_styles(self.names, n_highlighted, chosen=self.chosen)
         if ax is None:
             ax = new_figure(5.6, 5.4).subplots()
-        self.lines_ = []
+        self.lines_: list[Line2D] = []
         for rank, style in enumerate(styles):
             self.lines_ += ax.plot(self.fpr[rank], self.tpr[rank], **style)
             dot = {"color": style["color"], "markersize": 3, "zorder": 1}
             if rank < n_highlighted:  # A large dot, above all curves.
                 dot.update(markersize=9, mec="white", zorder=style["zorder"] + 2)
-            ax.plot(*self.cut_points[rank], marker="o", **dot)
+            fpr, tpr = self.cut_points[rank]
+            ax.plot(fpr, tpr, marker="o", **dot)
         ax.plot([0, 1], [0, 1], color="0.4", linestyle=":", linewidth=1, zorder=0)
         if not np.isnan(self.cut_points).all():
             ax.plot([], [], "o", color="0.3", label="cut-off")
@@ -175,5 +199,6 @@ class ROCCurvesDisplay:
         ax.set_ylabel("True positive rate (sensitivity)")
         ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
         draw_legend(ax, loc="lower right", fontsize="small", framealpha=1)
-        self.ax_, self.figure_ = ax, ax.figure
+        self.ax_ = ax
+        self.figure_ = ax.figure
         return self

@@ -1,14 +1,20 @@
 """Plot each candidate's separation against the bandwidth of the smoothing."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from .._selector import ROCModelSelector
 from .._utils.plotting import draw_legend, new_figure
 from .._utils.typing import Array
 from ..metrics._kde import separation_at
 from ._common import check_sweep, line_styles, ranked_curves
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class SeparationDisplay:
@@ -47,10 +53,10 @@ class SeparationDisplay:
     @classmethod
     def from_estimator(
         cls,
-        selector: Any,
+        selector: ROCModelSelector,
         *,
         bandwidths: Sequence[float] | None = None,
-        ax: Any = None,
+        ax: Axes | None = None,
         n_highlighted: int = 5,
     ) -> Self:
         """Plot the candidates of a fitted selector.
@@ -72,15 +78,17 @@ class SeparationDisplay:
             The display.
         """
         names, curves = ranked_curves(selector)
-        sweep = np.geomspace(0.00625, 0.4, 25) if bandwidths is None else bandwidths
-        sweep = np.sort(check_sweep(sweep))
+        if bandwidths is None:
+            sweep = np.geomspace(0.00625, 0.4, 25)
+        else:
+            sweep = np.sort(check_sweep(bandwidths))
         differences = np.array([curve["fold_differences"] for curve in curves])
         by_bandwidth = [separation_at(differences, h).mean(axis=1) for h in sweep]
         separations = np.transpose(by_bandwidth)
         display = cls(names=names, bandwidths=sweep, separations=separations)
         return display.plot(ax, n_highlighted=n_highlighted)
 
-    def plot(self, ax: Any = None, *, n_highlighted: int = 5) -> Self:
+    def plot(self, ax: Axes | None = None, *, n_highlighted: int = 5) -> Self:
         """Draw the curves.
 
         Parameters
@@ -110,5 +118,6 @@ class SeparationDisplay:
         ax.set_xticks(ticks, [f"{tick:.3g}" for tick in ticks])
         ax.minorticks_off()
         draw_legend(ax, loc="best", fontsize="small", framealpha=1)
-        self.ax_, self.figure_ = ax, ax.figure
+        self.ax_ = ax
+        self.figure_ = ax.figure
         return self

@@ -1,11 +1,18 @@
 """Plot a classifier's training loss and validation AUC by epoch."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from sklearn.utils.validation import check_is_fitted
 
+from .._classifier import AUCMLPClassifier
 from .._utils.plotting import new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
 
 
 class TrainingCurveDisplay:
@@ -47,7 +54,9 @@ class TrainingCurveDisplay:
         self.best_iter = best_iter
 
     @classmethod
-    def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, estimator: AUCMLPClassifier, *, ax: Axes | None = None
+    ) -> Self:
         """Plot the history of a fitted classifier.
 
         Parameters
@@ -75,7 +84,7 @@ class TrainingCurveDisplay:
             best_iter=estimator.best_iter_,
         ).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: Axes | None = None) -> Self:
         """Draw the curves.
 
         Parameters
@@ -102,13 +111,20 @@ class TrainingCurveDisplay:
         ax.set_xlabel("Epoch")
         ax.locator_params(axis="x", integer=True)
         # The legend goes above the axes, since the two curves leave no corner free.
-        above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
-        ax.legend(handles=entries, ncols=len(entries), fontsize="small", **above)
-        self.ax_, self.figure_ = ax, ax.figure
+        ax.legend(
+            handles=entries,
+            ncols=len(entries),
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            fontsize="small",
+            frameon=False,
+        )
+        self.ax_ = ax
+        self.figure_ = ax.figure
         return self
 
 
-def _draw(ax: Any, values: Sequence[float], label: str, color: str) -> Any:
+def _draw(ax: Axes, values: Sequence[float], label: str, color: str) -> Line2D:
     ax.set_ylabel(label, color=color)
     ax.ticklabel_format(axis="y", useOffset=False)
     marker = "." if len(values) < 30 else None

@@ -11,6 +11,7 @@ from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import TimeSeriesSplit
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector
@@ -71,6 +72,21 @@ def test_it_is_the_classifier_with_trees_at_the_selectors_cut_off(cv):
     labels, exported = session.run(None, onnx_inputs(selector, X_new))
     assert_allclose(exported, risk, atol=1e-6)
     assert_array_equal(labels, flagged)
+
+
+def test_as_a_candidate_it_offers_only_the_methods_that_work():
+    selector = ROCModelSelector(portfolio(), cv=2).fit(X, y)
+    inner = selector.best_estimator_
+    assert_array_equal(selector.risk_range(X_new), inner.risk_range(X_new))
+    assert not hasattr(selector, "risk_shift")
+
+
+def test_the_range_of_a_frozen_winner_is_for_the_selectors_class():
+    frozen = FrozenEstimator(AUCMLPClassifier(random_state=0).fit(X, y))
+    selector = ROCModelSelector(frozen, pos_label=False).fit(X_new, y_new)
+    lower, upper = selector.risk_range(X).T
+    risk = selector.predict_proba(X)[:, 0]
+    assert ((lower <= risk) & (risk <= upper)).all()
 
 
 def test_its_file_names_no_other_librarys_estimator():

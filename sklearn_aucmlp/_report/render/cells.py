@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-Cells = dict[str, str]  # the texts of one line or column, by their titles
+Cells: TypeAlias = dict[str, str]  # the texts of a line or column, by their titles
+Record: TypeAlias = dict[str, Any]  # a line of one of a report's tables
 
 
 class Grid(NamedTuple):
@@ -18,24 +19,35 @@ class Grid(NamedTuple):
         return Grid(header, lines)
 
 
-def as_grid(lines: Mapping[str, Cells], corner: str = "") -> Grid:
+def as_grid(lines: Mapping[str, Cells]) -> Grid:
     """Lay out named lines of cells, without the lines and columns that are empty."""
     titles = dict.fromkeys(title for cells in lines.values() for title in cells)
     used = [t for t in titles if any(cells.get(t) for cells in lines.values())]
     body = [[name, *(cells.get(t, "") for t in used)] for name, cells in lines.items()]
-    return Grid([corner, *used], [line for line in body if any(line[1:])])
+    return Grid(["", *used], [line for line in body if any(line[1:])])
 
 
-def interval(record: dict[str, Any], key: str = "value", sign: str = "") -> str:
+def interval(record: Record) -> str:
+    """Write the ``value`` of a line of a table, with its limits."""
+    return with_limits(record["value"], record["lower"], record["upper"])
+
+
+def difference(record: Record) -> str:
+    """Write the ``difference`` of a line of a table, with its limits and signs."""
+    return with_limits(record["difference"], record["lower"], record["upper"], sign="+")
+
+
+def with_limits(value: float, lower: float, upper: float, *, sign: str = "") -> str:
     """Write a figure with three decimals, or more if its interval needs them."""
-    width = record["upper"] - record["lower"]
-    decimals = 3 + (0 < width < 0.002) + (0 < width < 0.0002)
-    value, lower, upper = (
-        f"{record[each]:{sign}z.{decimals}f}" for each in (key, "lower", "upper")
-    )
-    if math.isnan(record["lower"]):
-        return f"{value} (withheld)"
-    return f"{value} ({lower} to {upper})"
+    decimals = 3
+    if 0 < upper - lower < 0.0002:
+        decimals = 5
+    elif 0 < upper - lower < 0.002:
+        decimals = 4
+    form = f"{sign}z.{decimals}f"
+    if math.isnan(lower):
+        return f"{value:{form}} (withheld)"
+    return f"{value:{form}} ({lower:{form}} to {upper:{form}})"
 
 
 def rate(value: float) -> str:

@@ -18,26 +18,32 @@ def write_forests(
     evaluation: Evaluation, pooled: Columns, grouping: Grouping
 ) -> Iterator[str]:
     """Yield the first model's plot of each metric that was pooled over some sites."""
-    model, first = next(iter(evaluation.models.items()))
+    first = evaluation.first
     level = evaluation.level(first) if grouping.widened else evaluation.level()
     for r in as_records(pooled):
-        if (r["model"], r["by"]) == (model, grouping.title):
+        if r["model"] == evaluation.first_name and r["by"] == grouping.title:
             sites = site_estimates(evaluation, first, grouping, r["metric"], level)
             mean = Estimate(r["value"], r["lower"], r["upper"])
             new = Estimate(r["value"], r["prediction_lower"], r["prediction_upper"])
             guide = mean.value if r["metric"] == "auc" else 1.0
-            yield _forest(TITLES[r["metric"]], sites, mean, new, guide)
+            yield _forest(TITLES[r["metric"]], sites, mean=mean, new=new, guide=guide)
 
 
 def _forest(
-    title: str, sites: dict[str, Estimate], mean: Estimate, new: Estimate, guide: float
+    title: str,
+    sites: dict[str, Estimate],
+    *,
+    mean: Estimate,
+    new: Estimate,
+    guide: float,
 ) -> str:
     """Return one plot: the sites, their `mean`, and the interval for a `new` site.
 
     A vertical line is drawn at `guide`.
     """
     # A tiny site's interval runs off the plot, and does not squeeze the others.
-    values, lowers, uppers = np.transpose([*sites.values(), mean, new, (guide,) * 3])
+    shown = [*sites.values(), mean, new, Estimate(guide, guide, guide)]
+    values, lowers, uppers = np.transpose(shown)
     reach = 2 * np.median(uppers - lowers)
     low = np.floor(max(lowers.min(), values.min() - reach) / _TICK) * _TICK
     high = np.floor(min(uppers.max(), values.max() + reach) / _TICK + 1) * _TICK

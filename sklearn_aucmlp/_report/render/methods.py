@@ -13,14 +13,20 @@ from ..operating_points import Point
 
 def headline(evaluation: Evaluation) -> str:
     """Say which rows were judged, and how."""
-    usable = evaluation.usable()
-    n_rows = evaluation.n_rows(usable)
-    n_positive = evaluation.n_rows(usable & evaluation.target.positive)
-    groups = f" in {evaluation.target.n_units(usable):,.0f} groups" * evaluation.grouped
+    n_positive = evaluation.n_rows(evaluation.usable() & evaluation.target.positive)
     return (
-        f"{n_rows:,} rows{groups}, {n_positive:,} positive "
+        f"{sample_size(evaluation)}, {n_positive:,} positive "
         f"(label {evaluation.target.pos_label!r}); {source_and_level(evaluation)}"
     )
+
+
+def sample_size(evaluation: Evaluation) -> str:
+    """Count the rows, and any groups."""
+    usable = evaluation.usable()
+    rows = f"{evaluation.n_rows(usable):,} rows"
+    if not evaluation.grouped:
+        return rows
+    return f"{rows} in {evaluation.target.n_units(usable):,.0f} groups"
 
 
 def source_and_level(evaluation: Evaluation) -> str:

@@ -7,6 +7,7 @@ from ..evaluation import Evaluation
 from . import cells
 from .cells import Grid, as_grid
 from .markup import folded, heading, paragraph, table
+from .methods import sample_size
 
 _MAX_COLUMNS = 100  # The page shows this many columns of X; ``columns_`` has all.
 _UNFOLDED = 20  # Further lines are folded away, so that the model stays in sight.
@@ -21,11 +22,10 @@ def participants(
     n_rows = evaluation.n_rows(usable)
     n_positive = evaluation.n_rows(usable & target.positive)
     label = f"label {target.pos_label!r}"
-    groups = f" in {target.n_units(usable):,.0f} groups" * evaluation.grouped
     yield heading("Participants")
     events = f"{n_positive:,} ({cells.share(n_positive / n_rows)})"
     verb = f"had {outcome} ({label})" if outcome else f"are positive ({label})"
-    yield paragraph(f"Of {n_rows:,} rows{groups}, {events} {verb}.")
+    yield paragraph(f"Of {sample_size(evaluation)}, {events} {verb}.")
     negative = f"Without {outcome}" if outcome else "Negative rows"
     positive = f"With {outcome}" if outcome else "Positive rows"
     read = [record for record in as_records(columns) if record["type"] != "ignore"]

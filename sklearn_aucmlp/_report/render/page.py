@@ -6,10 +6,9 @@ import os
 import shutil
 from collections.abc import Iterator
 from html import escape
-from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..._utils.columns import Columns
 from ..evaluation import Evaluation
@@ -28,6 +27,9 @@ from .tables import (
     RATES,
     Tables,
 )
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MAX_SIDE_BY_SIDE = 4  # this many figures with intervals fit on a printed page
 
@@ -124,14 +126,14 @@ def _across_sites(evaluation: Evaluation, tables: Tables) -> Iterator[str]:
 
 def _details(tables: Tables, methods: list[str]) -> Iterator[str]:
     """Yield what few readers need, folded away."""
-    first, *baselines = tables.models
+    first = tables.first
     yield heading("Details")
     yield folded("Methods", list(map(paragraph, methods)), is_printed=True)
     yield folded("Counts", [table("", tables.by_model(COUNTS))])
     yield folded(f"Folds of {first}", [table("", tables.by_fold())])
     between = table("Differences between subgroups", tables.between_subgroups())
     yield folded(f"Subgroups of {first}", [between, *_in_subgroups(tables, first)])
-    for name in baselines:
+    for name in tables.baselines:
         leads = tables.leads_by_subgroup(name)
         parts = [
             *_in_parts("Operating points", tables.at_points(name)),
@@ -151,7 +153,9 @@ def _in_subgroups(tables: Tables, model: str) -> Iterator[str]:
     }
     for topic, titles in topics.items():
         yield table(f"{topic}, by subgroup", tables.by_subgroup(titles, model))
-    for point in tables.point_titles if model == tables.first else []:
+    if model != tables.first:
+        return
+    for point in tables.point_titles:
         grid = tables.at_point_by_subgroup(model, point)
         yield from _in_parts(f"{point}, by subgroup", grid)
 
@@ -188,13 +192,15 @@ def _plots(evaluation: Evaluation, seed: int) -> str:
     )
 
 
-def _image(figure: Any, plots: Plots, panel: str) -> str:
+def _image(figure: "Figure", plots: Plots, panel: str) -> str:
     """Draw a plot, and return it as an element that holds the SVG itself."""
+    from matplotlib import rc_context
+
     title = PANELS[panel]
     plots.draw(panel, figure.subplots())
     svg = io.BytesIO()
     # Without a salt, the same figure would get other names for its parts each time.
-    with import_module("matplotlib").rc_context({"svg.hashsalt": title}):
+    with rc_context({"svg.hashsalt": title}):
         figure.savefig(svg, format="svg", metadata={"Date": None})
     encoded = base64.b64encode(svg.getvalue()).decode("ascii")
     return f'<img alt="{title}" src="data:image/svg+xml;base64,{encoded}">'

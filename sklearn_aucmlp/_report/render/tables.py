@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ..._utils.columns import Columns, as_records
 from ..evaluation import ALL_ROWS, MIN_SHOWN_ROWS, Evaluation
 from ..operating_points import FLAG_ALL
 from . import cells
-from .cells import Cells, Grid, as_grid
+from .cells import Cells, Grid, Record, as_grid
 
 TITLES = {
     "auc": "AUC",
@@ -62,21 +61,32 @@ class Tables:
     def __init__(
         self,
         evaluation: Evaluation,
-        tables: Mapping[str, Columns],
+        *,
+        metrics: Columns,
+        counts: Columns,
+        comparisons: Columns,
+        folds: Columns,
+        points: Columns,
+        leads: Columns,
+        bands: Columns,
+        heterogeneity: Columns,
         point_titles: Mapping[str, str],
         band_names: Sequence[str],
     ) -> None:
-        """`tables` holds a report's tables, by the names of its attributes."""
         self.models = list(evaluation.models)
         self.first = evaluation.first_name
-        self.subgroups = list(dict.fromkeys(tables["counts_"]["subgroup"]))[1:]
+        self.baselines = list(evaluation.baselines)
+        subgroups = dict.fromkeys(counts["subgroup"])
+        self.subgroups = [name for name in subgroups if name != ALL_ROWS]
         self.point_titles = list(point_titles.values())
-        self.heterogeneity = tables["heterogeneity_"]
+        self.heterogeneity = heterogeneity
         self._evaluation = evaluation
-        self._tables = tables
+        self._comparisons = comparisons
+        self._folds = folds
+        self._bands = bands
         self._band_names = band_names
-        self._figures = self._write_figures()
-        self._points = self._write_points(point_titles)
+        self._figures = _write_figures(evaluation, counts, metrics)
+        self._points = _write_points(points, leads, point_titles)
 
     def by_model(self, titles: Sequence[str]) -> Grid:
         """Return some figures of each model that has any of them."""
@@ -88,7 +98,7 @@ class Tables:
 
     def leads(self) -> dict[str, Cells]:
         """Return the first model's comparison with each baseline, on all rows."""
-        return {name: self._lead(name, ALL_ROWS) for name in self.models[1:]}
+        return {name: self._lead(name, ALL_ROWS) for name in self.baselines}
 
     def leads_by_subgroup(self, baseline: str) -> Grid:
         return as_grid({s: self._lead(baseline, s) for s in self.subgroups})
@@ -97,10 +107,10 @@ class Tables:
         lines = [
             [
                 f"{r['subgroup']} minus {r['baseline_subgroup']}",
-                cells.interval(r, "difference", "+"),
+                cells.difference(r),
                 cells.pvalue(r["pvalue"]),
             ]
-            for r in self._records("comparisons_")
+            for r in as_records(self._comparisons)
             if r["subgroup"] != r["baseline_subgroup"]
         ]
         return Grid(["", "Difference in AUC", "p-value"], lines)
@@ -112,14 +122,12 @@ class Tables:
 
     def at_point_by_subgroup(self, model: str, title: str) -> Grid:
         """Return one model's figures at one point, with a column for each subgroup."""
-        return as_grid(
-            {s: self._points[model, s, title] for s in self.subgroups}
-        ).transposed()
+        found = {name: self._points[model, name, title] for name in self.subgroups}
+        return as_grid(found).transposed()
 
     def bands(self, model: str) -> Grid:
         """Return one model's bands of scores, unless it has only one."""
-        bands = self._records("bands_", model=model)
-        names = self._band_names if len(self._band_names) == len(bands) else []
+        bands = _select(self._bands, model=model)
         lines = []
         for place, band in enumerate(bands if len(bands) > 1 else []):
             span = f"{band['lower']:.3g} to under {band['upper']:.3g}"
@@ -127,12 +135,16 @@ class Tables:
                 span = f"under {band['upper']:.3g}"
             elif place == len(bands) - 1:
                 span = f"from {band['lower']:.3g}"
-            limits = {"lower": band["observed_lower"], "upper": band["observed_upper"]}
+            if len(self._band_names) == len(bands):
+                span = f"{self._band_names[place]}: {span}"
+            observed = cells.with_limits(
+                band["observed"], band["observed_lower"], band["observed_upper"]
+            )
             lines.append(
                 [
-                    f"{names[place]}: {span}" if names else span,
+                    span,
                     cells.rate(band["share"]),
-                    cells.interval(band | limits, "observed") if band["share"] else "",
+                    observed if band["share"] else "",
                     cells.rate(band["likelihood_ratio"]),
                 ]
             )
@@ -151,7 +163,7 @@ class Tables:
                     "Sensitivity": cells.rate(r["sensitivity"]),
                     "Specificity": cells.rate(r["specificity"]),
                 }
-                for r in self._records("folds_", model=self.first)
+                for r in _select(self._folds, model=self.first)
                 if r["n_rows"] >= MIN_SHOWN_ROWS
             }
         )
@@ -160,19 +172,14 @@ class Tables:
         """Return the figures that were pooled over one kind of site."""
         lines = [
             [
-                TITLES[r["metric"]] + f" of {r['model']}" * (len(self.models) > 1),
+                TITLES[r["metric"]] + (f" of {r['model']}" if self.baselines else ""),
                 cells.interval(r),
                 f"{r['i_squared']:.0%}",
                 f"{r['prediction_lower']:z.3f} to {r['prediction_upper']:z.3f}",
             ]
-            for r in self._records("heterogeneity_", by=by)
+            for r in _select(self.heterogeneity, by=by)
         ]
         return Grid(["", f"Pooled by {by}", "I²", "Prediction interval"], lines)
-
-    def _records(self, table: str, **wanted: str) -> list[dict[str, Any]]:
-        """Return the lines of one of the report's tables that have some values."""
-        records = as_records(self._tables[table])
-        return [r for r in records if all(r[k] == v for k, v in wanted.items())]
 
     def _some(self, titles: Sequence[str], model: str, subgroup: str) -> Cells:
         found = self._figures[model, subgroup]
@@ -180,13 +187,13 @@ class Tables:
 
     def _lead(self, baseline: str, subgroup: str) -> Cells:
         """Return the first model's comparison with a baseline in a subgroup."""
-        found = self._records("comparisons_", baseline=baseline, subgroup=subgroup)
+        found = _select(self._comparisons, baseline=baseline, subgroup=subgroup)
         if not found:
             return {}
         (record,) = found
         added = record["added_value_pvalue"]
         lead = {
-            "AUC lead": cells.interval(record, "difference", "+"),
+            "AUC lead": cells.difference(record),
             "p-value": cells.pvalue(record["pvalue"]),
             "p-value of added value": "" if math.isnan(added) else cells.pvalue(added),
         }
@@ -196,40 +203,55 @@ class Tables:
             lead["AUCs on shared rows"] = both
         return lead
 
-    def _write_figures(self) -> dict[tuple[str, str], Cells]:
-        """Return the cells of each model and subgroup."""
-        figures: dict[tuple[str, str], Cells] = defaultdict(dict)
-        for r in self._records("counts_"):
-            by_fold = self._evaluation.models[r["model"]].fold_thresholds
-            figures[r["model"], r["subgroup"]] = {
-                "Rows": cells.count(r["n_rows"]),
-                "Positives": cells.count(r["n_positive"]),
-                "Cut-off": cells.cut_off(r["threshold"], by_fold),
-                "Share flagged": cells.rate(self._share_flagged(r)),
-                **{title: cells.count(r[key]) for key, title in _CONFUSION.items()},
-            }
-        for r in self._records("metrics_"):
-            figures[r["model"], r["subgroup"]][TITLES[r["metric"]]] = cells.interval(r)
-        return figures
 
-    def _share_flagged(self, counts: dict[str, Any]) -> float:
-        """Return the share of the population that a line of ``counts_`` flags."""
-        factors = self._evaluation.target.class_weight
-        factors = np.ones(2) if factors is None else factors
-        flagged = factors @ [counts["fp"], counts["tp"]]
-        return float(flagged / (flagged + factors @ [counts["tn"], counts["fn"]]))
+def _select(table: Columns, **wanted: str) -> list[Record]:
+    """Return the lines of a table that have some values."""
+    return [
+        record
+        for record in as_records(table)
+        if all(record[name] == value for name, value in wanted.items())
+    ]
 
-    def _write_points(
-        self, titles: Mapping[str, str]
-    ) -> dict[tuple[str, str, str], Cells]:
-        """Return the cells of each model, subgroup and operating point."""
-        points: dict[tuple[str, str, str], Cells] = defaultdict(dict)
-        for r in self._records("operating_points_"):
-            found = points[r["model"], r["subgroup"], titles[r["point"]]]
-            found["Cut-off"] = cells.cut_off(r["threshold"]) or "by fold"
-            found[TITLES[r["metric"]]] = cells.interval(r)
-        for r in self._records("net_benefit_leads_"):
-            found = points[r["model"], r["subgroup"], titles[r["point"]]]
-            name = "flagging all" if r["baseline"] == FLAG_ALL else r["baseline"]
-            found[f"Its lead over {name}"] = cells.interval(r, "difference", "+")
-        return points
+
+def _write_figures(
+    evaluation: Evaluation, counts: Columns, metrics: Columns
+) -> dict[tuple[str, str], Cells]:
+    """Return the cells of each model and subgroup."""
+    figures: dict[tuple[str, str], Cells] = defaultdict(dict)
+    for r in as_records(counts):
+        by_fold = evaluation.models[r["model"]].fold_thresholds
+        figures[r["model"], r["subgroup"]] = {
+            "Rows": cells.count(r["n_rows"]),
+            "Positives": cells.count(r["n_positive"]),
+            "Cut-off": cells.cut_off(r["threshold"], by_fold),
+            "Share flagged": cells.rate(_share_flagged(evaluation, r)),
+            **{title: cells.count(r[key]) for key, title in _CONFUSION.items()},
+        }
+    for r in as_records(metrics):
+        figures[r["model"], r["subgroup"]][TITLES[r["metric"]]] = cells.interval(r)
+    return figures
+
+
+def _share_flagged(evaluation: Evaluation, counts: Record) -> float:
+    """Return the share of the population that a line of ``counts_`` flags."""
+    factors = evaluation.target.class_weight
+    factors = np.ones(2) if factors is None else factors
+    flagged = factors @ [counts["fp"], counts["tp"]]
+    others = factors @ [counts["tn"], counts["fn"]]
+    return float(flagged / (flagged + others))
+
+
+def _write_points(
+    points: Columns, leads: Columns, titles: Mapping[str, str]
+) -> dict[tuple[str, str, str], Cells]:
+    """Return the cells of each model, subgroup and operating point."""
+    figures: dict[tuple[str, str, str], Cells] = defaultdict(dict)
+    for r in as_records(points):
+        found = figures[r["model"], r["subgroup"], titles[r["point"]]]
+        found["Cut-off"] = cells.cut_off(r["threshold"]) or "by fold"
+        found[TITLES[r["metric"]]] = cells.interval(r)
+    for r in as_records(leads):
+        found = figures[r["model"], r["subgroup"], titles[r["point"]]]
+        name = "flagging all" if r["baseline"] == FLAG_ALL else r["baseline"]
+        found[f"Its lead over {name}"] = cells.difference(r)
+    return figures

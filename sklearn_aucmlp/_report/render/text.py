@@ -22,7 +22,7 @@ def write_text(evaluation: Evaluation, tables: Tables, notes: list[str]) -> str:
         blocks += _blocks(tables.pooled(grouping.title))
     if tables.subgroups:
         grid = tables.by_subgroup(IN_SUBGROUPS, first)
-        grid.header[0] = "First model in" if tables.models[1:] else "Subgroup"
+        grid.header[0] = "First model in" if tables.baselines else "Subgroup"
         blocks += _blocks(grid) + _blocks(tables.between_subgroups())
     if notes:
         blocks.append(_wrapped([f"- {note}" for note in notes], indent="  "))
@@ -31,8 +31,8 @@ def write_text(evaluation: Evaluation, tables: Tables, notes: list[str]) -> str:
 
 def _overall(tables: Tables) -> Grid:
     """Return a column for each model, with the first one's leads under its AUC."""
-    header, (auc, *others) = tables.by_model(PERFORMANCE).transposed()
-    blanks = [""] * (len(tables.models) - 1)
+    grid = tables.by_model(PERFORMANCE).transposed()
+    blanks = [""] * len(tables.baselines)
     leads = [
         [
             f"{title} over {baseline}" if title == "AUC lead" else f"- {title}",
@@ -42,7 +42,12 @@ def _overall(tables: Tables) -> Grid:
         for baseline, lead in tables.leads().items()
         for title, text in lead.items()
     ]
-    return Grid(header, [auc, *leads, *others])
+    lines = []
+    for line in grid.lines:
+        lines.append(line)
+        if line[0] == "AUC":
+            lines += leads
+    return Grid(grid.header, lines)
 
 
 def _wrapped(texts: list[str], indent: str = "") -> str:
