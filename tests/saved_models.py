@@ -103,11 +103,13 @@ def unfitted_models():
         "classifier_trees_raw_frame": AUCMLPClassifier(
             blend="trees", monotonic_cst={"a": -1}, pos_label="ill", random_state=0
         ),
-        "classifier_short_frame": network(max_columns=2, keep_columns=["site"]),
-        "scorecard_raw_frame": ScorecardClassifier(pos_label="ill", random_state=0),
+        "classifier_short_frame": network(max_columns=2, keep_columns=["c"]),
+        "scorecard_raw_frame": ScorecardClassifier(
+            keep_columns=["c"], pos_label="ill", random_state=0
+        ),
         "scorecard_ordered_frame": ScorecardClassifier(
             scale=(600, 50, 20),
-            keep_columns=["grade", "site"],
+            keep_columns=["c", "grade", "site"],
             monotonic_cst={"grade": 1},
             pos_label="ill",
             random_state=0,

@@ -54,7 +54,8 @@ def attribute_reads():
     """Yield each file, and each attribute that it reads of another object than self."""
     for path in PACKAGE.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Attribute) and ast.unparse(node.value) != "self":
+            is_read = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)
+            if is_read and ast.unparse(node.value) != "self":
                 yield path.relative_to(PACKAGE).as_posix(), node.attr
 
 

@@ -91,9 +91,12 @@ def test_a_recalibration_that_fails_leaves_the_model_as_it_was(model):
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*/*_frame.pkl")), ids=str)
 def test_a_model_of_any_format_can_be_recalibrated_and_explained(path):
     warnings.simplefilter("ignore")
-    model, (X, y) = pickle.loads(path.read_bytes()), rows(path.stem)
+    model = pickle.loads(path.read_bytes())
+    X, y = rows(path.stem)
     risk = model.recalibrate(X, y, 1, slope=False).predict_proba(X)
-    assert risk[:, 0].mean() == pytest.approx(np.mean(y == "ill"))
+    # On a lenders' scale, the intercept moves by whole points.
+    tolerance = 0.005 if getattr(model, "scale", None) else 1e-6
+    assert risk[:, 0].mean() == pytest.approx(np.mean(y == "ill"), abs=tolerance)
     risk = model.recalibrate(X, y, 1).predict_proba(X)[:, model._pos_index]
     if "blend" not in path.stem:
         values, base_value, _ = model.explain(X)
