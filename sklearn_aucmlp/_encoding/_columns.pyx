@@ -184,6 +184,10 @@ cdef int32_t place_knots(
     return count + 1
 
 
+cdef enum:
+    RUN = 64
+
+
 def locate(
     const floating[:, :] numbers,
     const Py_ssize_t[::1] columns,
@@ -194,21 +198,34 @@ def locate(
     stored[:, ::1] fraction,
 ):
     """Find the knot below each value, and how far it is to the next. NaN is the median."""
-    cdef Py_ssize_t i, j, at, size, half
-    cdef double x, z
+    # Each step is taken for a run of rows at once, so that none waits for the last.
+    cdef double z[RUN]
+    cdef Py_ssize_t below[RUN]
+    cdef Py_ssize_t run, start, n_rows, i, j, size, half
+    cdef const double* own
+    cdef double x
     with nogil:
-        for i in range(numbers.shape[0]):
+        for run in range((numbers.shape[0] + RUN - 1) // RUN):
+            start = run * RUN
+            n_rows = min(<Py_ssize_t>RUN, numbers.shape[0] - start)
             for j in range(columns.shape[0]):
-                x = numbers[i, columns[j]]
-                z = clip_smoothly(scaling[j, 2] if isnan(x) else x, scaling[j, 0], scaling[j, 1])
-                at, size = first[j], first[j + 1] - first[j] - 1
+                for i in range(n_rows):
+                    x = numbers[start + i, columns[j]]
+                    z[i] = scaling[j, 2] if isnan(x) else x
+                    below[i] = 0
+                for i in range(n_rows):
+                    z[i] = clip_smoothly(z[i], scaling[j, 0], scaling[j, 1])
+                own = &knots[first[j]]
+                size = first[j + 1] - first[j] - 1
                 while size > 1:
                     half = size // 2
-                    at += half * (knots[at + half] <= z)
+                    for i in range(n_rows):
+                        below[i] += half * (own[below[i] + half] <= z[i])
                     size -= half
-                z = (z - knots[at]) / (knots[at + 1] - knots[at])
-                knot[i, j] = <uint8_t>(at - first[j])
-                fraction[i, j] = <stored>min(max(z, 0.0), 1.0)
+                for i in range(n_rows):
+                    x = (z[i] - own[below[i]]) / (own[below[i] + 1] - own[below[i]])
+                    knot[start + i, j] = <uint8_t>below[i]
+                    fraction[start + i, j] = <stored>min(max(x, 0.0), 1.0)
 
 
 def list_entries(

@@ -11,14 +11,13 @@ cimport cython
 from cython cimport floating
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free, malloc
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
 from .._utils._buffers cimport Strided, address, at, by_network
 from .._utils._lanes cimport MAX_LANES
 from .._utils._wide cimport has_widest, wide, widest
 from ._sweeps cimport (
     CACHE_LINE,
-    MAX_TOGETHER,
     Data,
     Sweep,
     gather,
@@ -27,6 +26,9 @@ from ._sweeps cimport (
     scatter_sixteen,
 )
 from ._tables cimport Basis, tabulate, untabulate
+
+cdef enum:
+    CACHED_BYTES = 500_000  # Smaller inputs stay in the processor's cache.
 
 cdef enum Task:
     TABULATE  # from weights to a table
@@ -41,6 +43,7 @@ cdef class Lookup:
 
     cdef Basis basis
     cdef Data data
+    cdef bint is_large
     cdef tuple arrays  # keeps alive what `basis` and `data` point into
 
     def __init__(self, *, first, level, gain, mean, knot, fraction, start, index, value):
@@ -53,6 +56,7 @@ cdef class Lookup:
             gain=<const double*>address(gain, 8),
             mean=<const double*>address(mean, 8),
         )
+        self.is_large = knot.nbytes + fraction.nbytes + index.nbytes + value.nbytes > CACHED_BYTES
         cdef size_t itemsize = fraction.itemsize
         self.data = Data(
             itemsize=itemsize,
@@ -83,7 +87,7 @@ cdef class Lookup:
         cdef Strided source = self.locate(tables if is_ready else weights)
         cdef Strided units = self.locate(sums)
         cdef Py_ssize_t n_networks = len(sums)
-        cdef Py_ssize_t n_together = count_together(job, n_networks, rows.shape[0])
+        cdef Py_ssize_t n_together = count_together(job, n_networks, rows)
         cdef void* memory = NULL if is_ready else allocate_tables(job, n_together)
         cdef Strided table = source if is_ready else tables_in(memory, job)
         cdef Py_ssize_t k, first, group
@@ -105,7 +109,7 @@ cdef class Lookup:
         cdef Strided units = self.locate(delta)
         cdef Strided total = self.locate(gradient)
         cdef Py_ssize_t n_networks = len(delta)
-        cdef Py_ssize_t n_together = count_together(job, n_networks, rows.shape[0])
+        cdef Py_ssize_t n_together = count_together(job, n_networks, rows)
         cdef void* memory = allocate_tables(job, n_together)
         cdef Strided table = tables_in(memory, job)
         cdef Py_ssize_t k, first, group
@@ -126,6 +130,7 @@ cdef class Lookup:
             rows=NULL,
             n_rows=n_rows,
             width=width,
+            prefetches=self.is_large,
             rectify=rectify,
         )
 
@@ -153,13 +158,17 @@ cdef inline bint suits_avx512(Sweep job) noexcept nogil:
     return job.data.itemsize == 4 and job.width % 16 == 0 and has_widest()
 
 
-cdef inline Py_ssize_t count_together(
-    Sweep job, Py_ssize_t n_networks, Py_ssize_t n_lists
+cdef Py_ssize_t count_together(
+    Sweep job, Py_ssize_t n_networks, const Py_ssize_t[:, ::1] rows
 ) noexcept:
-    """Return how many networks one pass over the rows can serve."""
-    if suits_avx512(job) and n_lists == 1 and n_networks % MAX_TOGETHER == 0:
-        return MAX_TOGETHER
-    return 1
+    """Return 2 if one pass over the rows can serve each pair of networks, or else 1."""
+    cdef Py_ssize_t k
+    if not suits_avx512(job) or n_networks % 2:
+        return 1
+    for k in range(1, rows.shape[0], 2):
+        if memcmp(&rows[k - 1, 0], &rows[k, 0], job.n_rows * sizeof(Py_ssize_t)):
+            return 1
+    return 2
 
 
 cdef inline void run(
@@ -182,11 +191,11 @@ cdef widest by_sixteen(
         if task == GATHER and n_together == 1:
             gather_sixteen(job, source + u, result + u, 1)
         elif task == GATHER:
-            gather_sixteen(job, source + u, result + u, MAX_TOGETHER)
+            gather_sixteen(job, source + u, result + u, 2)
         elif n_together == 1:
             scatter_sixteen(job, source + u, result + u, 1)
         else:
-            scatter_sixteen(job, source + u, result + u, MAX_TOGETHER)
+            scatter_sixteen(job, source + u, result + u, 2)
 
 
 cdef wide by_blocks(

@@ -16,7 +16,7 @@ from ._tables cimport Basis
 
 cdef enum:
     CACHE_LINE = 64
-    AHEAD = 4  # rows between a prefetch and its use
+    AHEAD = 8  # rows between a prefetch and its use
     MAX_TOGETHER = 2  # networks that share the work of looking up a row's knots
 
 cdef struct Data:
@@ -33,19 +33,32 @@ cdef struct Sweep:
     const Py_ssize_t* rows
     Py_ssize_t n_rows
     Py_ssize_t width
+    bint prefetches
     bint rectify  # whether negative sums become 0
 
 
+cdef inline void prefetch_run(const void* start, size_t n_bytes) noexcept nogil:
+    cdef const char* line = <const char*>start - <size_t>start % CACHE_LINE
+    while line < <const char*>start + n_bytes:
+        prefetch(line)
+        line += CACHE_LINE
+
+
 cdef inline void prefetch_row(Sweep job, Py_ssize_t place) noexcept nogil:
-    """Fetch a row early: those of a batch lie all over a large table."""
-    if place >= job.n_rows:
+    """Fetch a later row early: those of a batch lie all over a large table."""
+    if not job.prefetches or place + 2 * AHEAD >= job.n_rows:
         return
-    cdef size_t line, cell = job.rows[place] * job.basis.n_curves
-    cdef const char* fractions = <const char*>job.data.fraction + cell * job.data.itemsize
-    prefetch(job.data.start + job.rows[place])
-    prefetch(job.data.knot + cell)
-    for line in range(job.basis.n_curves * job.data.itemsize // CACHE_LINE + 1):
-        prefetch(fractions + line * CACHE_LINE)
+    cdef Data data = job.data
+    cdef size_t n_curves = job.basis.n_curves
+    cdef size_t row = job.rows[place + AHEAD]
+    prefetch_run(data.knot + row * n_curves, n_curves)
+    prefetch_run(<const char*>data.fraction + row * n_curves * data.itemsize, n_curves * data.itemsize)
+    # Where a row's entries start must be known before they can be fetched.
+    prefetch(data.start + job.rows[place + 2 * AHEAD])
+    cdef size_t first = data.start[row]
+    cdef size_t n_entries = data.start[row + 1] - first
+    prefetch_run(data.index + first, n_entries * sizeof(int32_t))
+    prefetch_run(<const char*>data.value + first * data.itemsize, n_entries * data.itemsize)
 
 
 cdef inline void gather(
@@ -60,7 +73,7 @@ cdef inline void gather(
     cdef floating fraction, one = 1
     cdef Py_ssize_t i, j, row, cell
     for i in range(job.n_rows):
-        prefetch_row(job, i + AHEAD)
+        prefetch_row(job, i)
         row = job.rows[i]
         cell = row * job.basis.n_curves
         set_scaled(&lower[0], one, table + job.basis.n_inputs * job.width, lanes)
@@ -88,6 +101,7 @@ cdef inline void scatter(
     cdef floating fraction, one = 1
     cdef Py_ssize_t i, j, row, cell
     for i in range(job.n_rows):
+        prefetch_row(job, i)
         row = job.rows[i]
         cell = row * job.basis.n_curves
         set_scaled(&held[0], one, delta + i * job.width, lanes)
@@ -122,7 +136,7 @@ cdef inline void gather_sixteen(
     cdef Py_ssize_t size = bias + job.width
     cdef Py_ssize_t i, j, k, row, cell
     for i in range(job.n_rows):
-        prefetch_row(job, i + AHEAD)
+        prefetch_row(job, i)
         row = job.rows[i]
         cell = row * job.basis.n_curves
         for k in range(n_together):
@@ -157,6 +171,7 @@ cdef inline void scatter_sixteen(
     cdef Py_ssize_t size = bias + job.width
     cdef Py_ssize_t i, j, k, row, cell
     for i in range(job.n_rows):
+        prefetch_row(job, i)
         row = job.rows[i]
         cell = row * job.basis.n_curves
         for k in range(n_together):

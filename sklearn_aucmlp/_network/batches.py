@@ -47,8 +47,8 @@ def stratified_batches(
 ) -> list[Array]:
     """Split the shuffled rows of each class into batches that all hold both classes.
 
-    With several subsets, network ``k`` takes subset ``k % n_subsets``. Each step then
-    uses that many batches at once, so the epoch has fewer steps.
+    With several subsets, each pair of networks takes one of them in turn. A step then
+    uses several batches at once, so the epoch has fewer steps.
     """
     if not 1 < n_subsets <= n_batches:
         # Taking every n-th row of one class after the other stratifies the batches.
@@ -58,11 +58,20 @@ def stratified_batches(
     # These batches must be equally long, so `resize` repeats a few rows at the end.
     parts = [np.resize(c, (math.ceil(len(c) / count), count)) for c in by_class]
     steps = np.vstack(parts).T.reshape(count // n_subsets, n_subsets, -1)
-    return list(steps.take(range(n_networks), axis=1, mode="wrap"))
+    return list(steps.take(_pair_of(n_networks), axis=1, mode="wrap"))
+
+
+def _pair_of(n_networks: int) -> Array:
+    """Return each network's pair.
+
+    The two networks of a pair take the same rows, since on a large table it takes
+    longer to fetch a row from memory than to train on it.
+    """
+    return np.arange(n_networks) // 2
 
 
 class Undersampler:
-    """Give each network the whole rare class, and its own sample of the common class.
+    """Give each network the whole rare class, and a sample of the common class.
 
     Every epoch samples anew, so training sees all rows although an epoch has few.
 
@@ -102,9 +111,9 @@ class Undersampler:
         n_steps = math.ceil(n_batches / n_subsets)
 
         def draw(rows: Array, count: int) -> Array:
-            # Each network reads the shuffled rows from a random start of its own.
+            # Each pair reads the shuffled rows from a random start of its own.
             run = np.arange(n_steps * math.ceil(count / n_subsets / n_steps))
-            starts = rng.integers(len(rows), size=(n_networks, 1))
+            starts = rng.integers(len(rows), size=(n_networks, 1))[_pair_of(n_networks)]
             return rows.take(run.reshape(n_steps, 1, -1) + starts, mode="wrap")
 
         rare = draw(rng.permutation(self._rare), n_rare)

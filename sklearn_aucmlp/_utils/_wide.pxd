@@ -26,11 +26,13 @@ cdef extern from *:
     ctypedef float sixteen "aucmlp_sixteen"
     bint has_widest "AUCMLP_HAS_WIDEST"() nogil
 
-# A hint that memory will soon be read. It never faults.
+# A hint that memory will soon be read. It never faults. Without the empty assembly, GCC
+# would drop a function that only gives such hints, as having no effect.
 cdef extern from *:
     """
     #if defined(__GNUC__)
-    #define AUCMLP_PREFETCH(address) __builtin_prefetch(address)
+    #define AUCMLP_PREFETCH(address) \
+        do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
     #else
     #define AUCMLP_PREFETCH(address) ((void)0)
     #endif
