@@ -250,7 +250,8 @@ def list_entries(
     with nogil:
         for i in range(numbers.shape[0]):
             for j in range(n_flags):
-                x, usual = numbers[i, flag_columns[j]], flag_values[j, 0]
+                x = numbers[i, flag_columns[j]]
+                usual = flag_values[j, 0]
                 if x != usual and not isnan(x):
                     if n < room:
                         x = (x / 2 - usual / 2) / (flag_values[j, 1] / 2 - usual / 2)
@@ -260,7 +261,8 @@ def list_entries(
             for j in range(n_missing):
                 if isnan(numbers[i, gap_columns[j]]):
                     if n < room:
-                        index[n], value[n] = <int32_t>(first_input + n_flags + j), 1
+                        index[n] = <int32_t>(first_input + n_flags + j)
+                        value[n] = 1
                     n += 1
             for j in range(levels.shape[1]):
                 if n < room:

@@ -103,3 +103,6 @@ class EncodedRows:
             if self._latest is None or self._latest[0] is not encoder:
                 self._latest = encoder, encode(encoder, self.train.table, np.float32)
             return self._latest[1]
+
+    def free_inputs(self) -> None:
+        self._latest = None

@@ -132,6 +132,7 @@ class Trainer:
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
+        shown.free_inputs()
         blended = fit_blend(members, self.held_out_target(data))
         return Fit(
             data=data,

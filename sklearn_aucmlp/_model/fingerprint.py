@@ -15,19 +15,16 @@ def take_fingerprint(schema: Schema, table: Table, positive: Mask) -> Array:
     """Return each class's number of rows, and its totals in some columns."""
     # The score of a text differs between fit and prediction, so it is left out.
     steady = np.flatnonzero(~np.isin(schema.numeric, schema.drifting))
-    numbers = table.numbers[:, steady[:N_COLUMNS]]
-    if sparse.issparse(numbers):
-        numbers = numbers.toarray()
-    # The limit keeps the totals finite, and makes infinity the end of the range.
-    sizes = np.fmin(np.abs(numbers), 1e30)
-    sizes[np.isnan(numbers)] = 0
-    classes = np.array([positive, ~positive], dtype=np.float64)
-    totals = [
-        classes.sum(axis=1),
-        classes @ sizes,
-        classes @ table.levels[:, :N_COLUMNS],
-    ]
-    return np.column_stack(totals)
+    totals = [np.bincount(positive, minlength=2)]
+    for place in steady[:N_COLUMNS].tolist():
+        column = table.numbers[:, [place]]
+        column = (column.toarray() if sparse.issparse(column) else column)[:, 0]
+        # The limit keeps the totals finite, and makes infinity the end of the range.
+        sizes = np.where(np.isnan(column), 0, np.minimum(np.abs(column), 1e30))
+        totals.append(np.bincount(positive, sizes, minlength=2))
+    for levels in table.levels.T[:N_COLUMNS]:
+        totals.append(np.bincount(positive, levels, minlength=2))
+    return np.column_stack(totals).astype(np.float64)
 
 
 def are_same_rows(fingerprint: Array, other: Array) -> bool:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from .._inspection.shift import N_BINS
-from .._inspection.shift import _psi as stability_index
+from .._inspection.shift import N_BINS, stability_index
 from .._utils.typing import Array
 
 MAX_POINTS = 1000  # So the share of flagged rows is kept to a tenth of a percent.
