@@ -182,6 +182,3 @@ def stability_index(then: Array, now: Array, n_then: int, n_now: int) -> Array:
     floor = np.clip(0.5 / min(n_then, n_now), 1e-4, 0.01)
     then, now = (np.maximum(shares.astype(np.float32), floor) for shares in (then, now))
     return np.maximum(np.sum((now - then) * np.log(now / then), axis=0) - by_chance, 0)
-
-
-_psi = stability_index

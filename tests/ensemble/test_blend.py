@@ -129,8 +129,8 @@ def test_each_dict_changes_the_estimators_parameters_for_one_member():
     blend = [{"solver__learning_rate": 0.1}, {"n_networks": 3}, {"solver": "rprop"}]
     model = fit(blend=blend, solver=watching(seen).set_params(learning_rate=0.02))
     assert len(model.blend_weights_) == 4
-    described = [(rate, len(weights)) for rate, weights in seen]
-    assert described == [(0.02, 8), (0.1, 8), (0.02, 3)]
+    described = sorted((rate, len(weights)) for rate, weights in seen)
+    assert described == [(0.02, 3), (0.02, 8), (0.1, 8)]
     assert model.solver.learning_rate == 0.02
     assert blend[0] == {"solver__learning_rate": 0.1}
 

@@ -91,15 +91,16 @@ def test_dropout_leaves_out_whole_columns_anew_in_each_batch():
         NUMBERS, hidden_layer_sizes=(), alpha=0, n_bins=3, column_dropout=0.25
     )
     rng = np.random.default_rng(0)
-    gradients = [
-        batch.gradient(weights)[:, :-1]  # without the bias
-        for _ in range(100)
-        for batch in target.batches(None, rng)
-    ]
-    unused = np.reshape(gradients, (100, 2, 4, -1)) == 0
-    assert (unused.all(axis=3) == unused.any(axis=3)).all()
-    assert_allclose(unused.mean(axis=(0, 1, 3)), 0.25, atol=0.1)
-    assert (unused[:, 0] != unused[:, 1]).any()
+    batches = [target.batches(None, rng)[0] for _ in range(100)]
+    gradients = np.concatenate([batch.gradient(weights) for batch in batches])
+    (layer,) = target.problem.network.layers(gradients)
+    is_unused = layer[:, :-1, 0] == 0  # The bias is last.
+    for column in range(4):
+        own = is_unused[:, target.problem.parametrisation.column == column]
+        assert (own.all(axis=1) == own.any(axis=1)).all()
+        assert own.mean() == pytest.approx(0.25, abs=0.1)
+    first_network, second_network = is_unused[::2], is_unused[1::2]
+    assert (first_network != second_network).any()
 
 
 @pytest.mark.parametrize("loss", ["smooth_auc", "auc", "rms", "log_loss"])
