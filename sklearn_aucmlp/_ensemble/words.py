@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -16,7 +17,9 @@ from .data import LabelledTable
 
 N_FOLDS = 5  # as in scikit-learn's TargetEncoder, which cross-fits for the same reason
 INVERSE_PENALTY = 2.0  # the C of the logistic regression, chosen on the raw tables
-MAX_STEPS, TOLERANCE = 100, 1e-4  # as in LogisticRegression
+# The optimiser stops as that of LogisticRegression does.
+MAX_STEPS = 100
+TOLERANCE = 1e-4
 # The words are kept only if the held-out scores' correlation with the labels, times the
 # square root of the number of rows or groups, exceeds this. For random words that
 # statistic has a variance of about 2, so about 2% pass.
@@ -38,21 +41,26 @@ def fit_word_scores(schema: Schema, X: Any, train: LabelledTable, seed: int) -> 
         weights, score = _cross_fit(counts, train.target, seed)
         # Stored words may be private, so they are dropped unless they help.
         is_useful = _evidence(score, train.target) > MIN_EVIDENCE
-        kept = zip(reader.weights, weights.tolist(), strict=True) if is_useful else ()
-        readers[position] = replace(reader, weights=dict(kept))
+        weight_of = dict(zip(reader.vocabulary, weights.tolist(), strict=True))
+        readers[position] = replace(reader, weights=weight_of if is_useful else {})
         cells = train.table.numbers[:, schema.first_number(position)]
         cells[~np.isnan(cells)] = score[~np.isnan(cells)] * is_useful
     return replace(schema, readers=readers)
 
 
-def _cross_fit(counts: Any, target: Target, seed: int) -> tuple[Array, Array]:
+def _cross_fit(
+    counts: sparse.csr_matrix, target: Target, seed: int
+) -> tuple[Array, Array]:
     """Return the folds' mean weights (n_words,), and held-out scores (n_rows,)."""
-    weights, score = np.zeros(counts.shape[1]), np.zeros(counts.shape[0])
+    n_rows, n_words = counts.shape
+    weights = np.zeros(n_words)
+    score = np.zeros(n_rows)
     folds = deal_folds(target, N_FOLDS, seed)
     if folds is None:
         return weights, score
     row_weight = target.weight_or_ones / target.weight_or_ones.mean()
-    for fold in range(n_folds := folds.max() + 1):
+    n_folds = folds.max() + 1
+    for fold in range(n_folds):
         held = folds == fold
         found = _fit_logistic(counts[~held], target.positive[~held], row_weight[~held])
         score[held] = counts[held] @ found
@@ -60,7 +68,9 @@ def _cross_fit(counts: Any, target: Target, seed: int) -> tuple[Array, Array]:
     return weights, score
 
 
-def _fit_logistic(counts: Any, positive: Array, row_weight: Array) -> Array:
+def _fit_logistic(
+    counts: sparse.csr_matrix, positive: Array, row_weight: Array
+) -> Array:
     """Return the coefficients of a ridge logistic regression, without its intercept.
 
     This is the problem that scikit-learn's LogisticRegression solves. That one swaps
@@ -71,7 +81,8 @@ def _fit_logistic(counts: Any, positive: Array, row_weight: Array) -> Array:
     transposed = counts.T
 
     def loss_and_gradient(parameters: Array) -> tuple[float, Array]:
-        weights, intercept = parameters[:-1], parameters[-1]
+        weights = parameters[:-1]
+        intercept = parameters[-1]
         odds = counts @ weights + intercept
         loss = share @ (np.logaddexp(0, odds) - positive * odds)
         error = share * (expit(odds) - positive)
@@ -87,6 +98,7 @@ def _fit_logistic(counts: Any, positive: Array, row_weight: Array) -> Array:
 
 
 def _evidence(score: Array, target: Target) -> float:
+    """Return the statistic that `MIN_EVIDENCE` limits."""
     if not np.ptp(score):
         return 0.0
     n_units = len(score) if target.groups is None else len(np.unique(target.groups))

@@ -14,9 +14,11 @@ _reports_unusual_values = ContextVar("reports_unusual_values", default=True)
 
 def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn from the first line outside this package, scikit-learn and joblib."""
-    frame, level = inspect.currentframe(), 1
+    frame = inspect.currentframe()
+    level = 1
     while frame and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, category, stacklevel=level)
 
 

@@ -45,7 +45,8 @@ def logistic_regression(
             return coefficients - step
         while (candidate := loss(coefficients - step)) > current + 1e-12:
             step /= 2
-        coefficients, current = coefficients - step, candidate
+        coefficients = coefficients - step
+        current = candidate
     return coefficients
 
 

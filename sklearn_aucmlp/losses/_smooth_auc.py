@@ -67,8 +67,11 @@ class PartialAUC(SmoothAUC):
 
     def validation_score(self, score: Array, y: Mask, weight: Array) -> Array:
         """Return each network's standardised partial AUC."""
-        networks = zip(map(Target, y, weight), score, strict=True)
-        return np.array([partial_auc(*each, self.max_fpr) for each in networks])
+        areas = [
+            partial_auc(Target(y[network], weight[network]), own, self.max_fpr)
+            for network, own in enumerate(score)
+        ]
+        return np.array(areas)
 
     def _evaluate(
         self, score: Array, y: Mask, weight: Array, gradient: Array | None

@@ -68,7 +68,7 @@ class AUCError(_TwoNeuronLoss):
         check_flag("balanced", self.balanced)
         neurons = logistic(outputs)
         errors = np.empty(weight.shape)
-        batch_auc(_score(neurons), y, weight, self.auc_tol, errors)
+        batch_auc(_score(neurons), y, weight, tol=self.auc_tol, errors=errors)
         errors *= weight
         if self.balanced:
             # A class's errors sum to its share of the weight times 1 - AUC. Dividing by

@@ -68,7 +68,10 @@ def auc_score(
     if max_fpr is not None:
         check_number("max_fpr", max_fpr, 0, 1, brackets="(]")
     if max_fpr is None or max_fpr == 1:
-        return _auc_and_bound(y_true, y_score, pos_label, sample_weight, 0.0)[0]
+        auc, _ = _auc_and_bound(
+            y_true, y_score, pos_label=pos_label, weight=sample_weight, tol=0.0
+        )
+        return auc
     target, score = check_ranking(y_true, y_score, pos_label, sample_weight)
     if not has_both_classes(target):
         return math.nan
@@ -111,7 +114,9 @@ def binned_auc(
     BinnedAUC(auc=0.75, lower=0.75, upper=0.75)
     """
     check_number("tol", tol, 0)
-    auc, bound = _auc_and_bound(y_true, y_score, pos_label, sample_weight, tol)
+    auc, bound = _auc_and_bound(
+        y_true, y_score, pos_label=pos_label, weight=sample_weight, tol=tol
+    )
     if math.isnan(auc):
         return BinnedAUC(auc, auc, auc)
     if bound > 0 or sample_weight is not None:
@@ -171,27 +176,32 @@ def auc_and_errors(
     of pairs over its number of rows, as in van Elteren's test. The errors are scaled
     by the same weights, so that DeLong's variance applies to them unchanged.
     """
-    errors = np.zeros((1, len(score)))
+    errors = np.zeros(len(score))
     if not target.has_both_classes:
-        return math.nan, errors[0]
+        return math.nan, errors
     if folds is None:
-        return _count(target, score, 0.0, errors)[0], errors[0]
+        auc, _ = _count(target, score, tol=0.0, errors=errors[None])
+        return auc, errors
 
     weight = target.weight_or_ones / target.weight_or_ones.max()
-    factor, aucs, sizes = np.zeros(len(score)), [], []
+    factor = np.zeros(len(score))
+    aucs = []
+    sizes = []
     for rows in rows_by_code(folds):
-        auc, errors[0, rows] = auc_and_errors(target.take(rows), score[rows])
+        auc, errors[rows] = auc_and_errors(target.take(rows), score[rows])
         if not math.isnan(auc):
-            totals = np.bincount(target.positive[rows], weight[rows])
-            factor[rows] = np.where(target.positive[rows], *totals) / totals.sum()
+            positive = target.positive[rows]
+            n_negative, n_positive = np.bincount(positive, weight[rows])
+            n_rows = n_negative + n_positive
+            factor[rows] = np.where(positive, n_negative, n_positive) / n_rows
             aucs.append(auc)
-            sizes.append(totals.prod() / totals.sum())
+            sizes.append(n_negative * n_positive / n_rows)
     if not aucs:
-        return math.nan, errors[0]
+        return math.nan, errors
     auc = aucs[0] if np.ptp(aucs) == 0 else float(np.average(aucs, weights=sizes))
     totals = np.bincount(target.positive, weight)
     factor *= totals[target.positive.astype(np.intp)] / sum(sizes)
-    return auc, 1 - auc + factor * (errors[0] - (1 - auc))
+    return auc, 1 - auc + factor * (errors - (1 - auc))
 
 
 def partial_auc(target: Target, score: Array, max_fpr: float) -> float:
@@ -224,25 +234,38 @@ def batch_auc(
 
 
 def _auc_and_bound(
-    y_true: Any, y_score: Any, pos_label: Any, weight: Any, tol: float
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any,
+    weight: ArrayLike | None,
+    tol: float,
 ) -> tuple[float, float]:
     """Return the AUC of unchecked input, and a bound on its error."""
     # Plain arrays of 0/1 labels go straight to the kernel, which checks them itself.
-    are_arrays = type(y_true) is np.ndarray and type(y_score) is np.ndarray
-    is_plain = are_arrays and pos_label is None and weight is None
-    if is_plain and (result := count_plain_pairs(y_true, y_score, tol)):
+    if (
+        type(y_true) is np.ndarray
+        and type(y_score) is np.ndarray
+        and pos_label is None
+        and weight is None
+        and (result := count_plain_pairs(y_true, y_score, tol))
+    ):
         return result
     target, score = check_ranking(y_true, y_score, pos_label, weight)
-    return _count(target, score, tol) if has_both_classes(target) else (math.nan,) * 2
+    if not has_both_classes(target):
+        return math.nan, math.nan
+    return _count(target, score, tol)
 
 
 def _count(
     target: Target, score: Array, tol: float, errors: Array | None = None
 ) -> tuple[float, float]:
     """Run the kernel on one ranking, and return the AUC and a bound on its error."""
-    positive, weight, result = target.positive, target.weight, np.empty((1, 2))
-    weights = None if weight is None else _rescaled_weights(weight, positive)[None]
-    labels = positive.view(np.uint8)[None]
+    weights = None
+    if target.weight is not None:
+        weights = _rescaled_weights(target.weight, target.positive)[None]
+    labels = target.positive.view(np.uint8)[None]
+    result = np.empty((1, 2))
     if not count_pairs(as_floats(score)[None], labels, weights, tol, result, errors):
         raise ValueError("y_score contains NaN.")
     return float(result[0, 0]), float(result[0, 1])
@@ -268,5 +291,6 @@ def _rescaled_weights(weight: Array, positive: Mask) -> Array:
     """Rescale each class's weights if their products could leave the float range."""
     if weight.max() < 1e100 and not ((weight < 1e-100) & (weight > 0)).any():
         return weight
-    largest = [weight.max(where=rows, initial=0) or 1 for rows in (positive, ~positive)]
-    return weight / np.where(positive, *largest)
+    heaviest_positive = weight.max(where=positive, initial=0) or 1
+    heaviest_negative = weight.max(where=~positive, initial=0) or 1
+    return weight / np.where(positive, heaviest_positive, heaviest_negative)

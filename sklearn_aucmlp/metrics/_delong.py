@@ -17,9 +17,9 @@ from ._intervals import Estimate, Level, class_sizes, confidence_level, effectiv
 from ._validation import check_ranking, has_both_classes, warn_undefined
 
 # With fewer units than this in a class, the paired test uses Student's distribution
-# instead of the normal one. With 5 to 15 positives, the normal one rejects up to 22% of
-# true nulls in benchmarks/validity.py. With more units, the test is DeLong's own, as in
-# pROC.
+# instead of the normal one. With 5 to 15 positives, the normal one finds a difference
+# where there is none in up to 22% of the trials of benchmarks/validity.py. With more
+# units, the test is DeLong's own, as in pROC.
 _STUDENT_BELOW = 30
 _NO_VARIANCE = 1e-28  # what rounding errors leave of a variance of 0
 _MAX_Z = 8.0  # a normal tail beyond this is lost in rounding
@@ -132,24 +132,28 @@ def auc_interval(
     """
     level = confidence_level(confidence)
     check_option("method", method, ("logit", "wald"))
-    target, score = check_ranking(y_true, y_score, pos_label, sample_weight, groups)
+    target, score = check_ranking(
+        y_true, y_score, pos_label=pos_label, sample_weight=sample_weight, groups=groups
+    )
     if not has_both_classes(target):
-        return AUCInterval(*[math.nan] * 4)
+        return AUCInterval(
+            auc=math.nan, lower=math.nan, upper=math.nan, variance=math.nan
+        )
 
     area = measure_auc(target.for_intervals(repeat_counts), score)
-    auc, variance = area.value, area.variance
-    limits = area.interval(level)[1:]
-    if math.isnan(variance):
+    auc, lower, upper = area.interval(level)
+    if math.isnan(area.variance):
         warn_undefined(_too_few(area.target))
     elif method == "wald":
-        margin = level.quantile(area.freedom) * math.sqrt(variance)
-        limits = max(auc - margin, 0.0), min(auc + margin, 1.0)
-    if limits[0] == limits[1]:
+        margin = level.quantile(area.freedom) * math.sqrt(area.variance)
+        lower = max(auc - margin, 0.0)
+        upper = min(auc + margin, 1.0)
+    if lower == upper:
         warn_undefined(
             f"The AUC is {auc:g} and DeLong's variance is 0, so the interval is a "
             "single point. The default method allows for that."
         )
-    return AUCInterval(auc, *limits, variance)
+    return AUCInterval(auc=auc, lower=lower, upper=upper, variance=area.variance)
 
 
 def compare_auc(
@@ -212,15 +216,21 @@ def compare_auc(
     0.33, p = 0.35
     """
     level = confidence_level(confidence)
-    shared = pos_label, sample_weight, groups
-    target, a = check_ranking(y_true, score_a, *shared, score_name="score_a")
+    target, a = check_ranking(
+        y_true,
+        score_a,
+        pos_label=pos_label,
+        sample_weight=sample_weight,
+        groups=groups,
+        score_name="score_a",
+    )
     _, b = check_ranking(y_true, score_b, pos_label, score_name="score_b")
     if not has_both_classes(target):
-        return AUCComparison(*[math.nan] * 5)
+        return _untested(math.nan)._replace(lower=math.nan, upper=math.nan)
 
     target = target.for_intervals(repeat_counts)
-    first, second = measure_auc(target, a), measure_auc(target, b)
-    test = paired_test(first, second, level)
+    first = measure_auc(target, a)
+    test = paired_test(first, measure_auc(target, b), level)
     if math.isnan(first.variance):
         warn_undefined(_too_few(target))
     elif math.isnan(test.pvalue):
@@ -260,8 +270,9 @@ class MeasuredAUC(NamedTuple):
 
     def by_group(self, n_groups: int) -> Array:
         """Return each group's influence on the AUC, of shape (n_groups,)."""
-        target, label = self.target, self.target.positive.astype(np.intp)
+        target = self.target
         assert target.groups is not None
+        label = target.positive.astype(np.intp)
         share = target.weight_or_ones / np.bincount(label, target.weight_or_ones)[label]
         influence = share * (1 - self.value - self.errors)
         return np.bincount(target.groups, influence, n_groups)
@@ -289,12 +300,24 @@ def measure_auc(
     """Return the AUC of checked input, within any `folds`. Without pairs it is NaN."""
     auc, errors = auc_and_errors(target, score, folds)
     if math.isnan(auc):
-        return MeasuredAUC(auc, math.nan, math.inf, errors, target, np.zeros(2))
+        return MeasuredAUC(
+            value=auc,
+            variance=math.nan,
+            freedom=math.inf,
+            errors=errors,
+            target=target,
+            sizes=np.zeros(2),
+        )
     # Sites, unlike patients, are often too few for a normal quantile.
     freedom = effective_size(target) - 1 if target.has_mixed_groups else math.inf
-    variance = delong(errors, target)
-    sizes = _independent_rows(target, score)
-    return MeasuredAUC(auc, variance, freedom, errors, target, sizes)
+    return MeasuredAUC(
+        value=auc,
+        variance=delong(errors, target),
+        freedom=freedom,
+        errors=errors,
+        target=target,
+        sizes=_independent_rows(target, score),
+    )
 
 
 def _independent_rows(target: Target, score: Array) -> Array:
@@ -319,29 +342,48 @@ def _independent_rows(target: Target, score: Array) -> Array:
         mass = np.bincount(step, share)
         centred = (np.cumsum(mass) - mass / 2)[step] - 0.5
         by_group = np.bincount(target.groups[rows], share * centred)
-        if (seen := by_group @ by_group) > _NO_VARIANCE and sizes[label] > 1:
+        variance_of_mean = by_group @ by_group
+        if variance_of_mean > _NO_VARIANCE and sizes[label] > 1:
             # The variance of one row's rank, over that of the mean rank.
-            worth = (share @ centred**2) / seen * (1 - 1 / sizes[label]) + 1
-            sizes[label] = np.clip(
-                worth, sizes[label], max(target.row_counts[rows].sum(), sizes[label])
-            )
+            ratio = (share @ centred**2) / variance_of_mean
+            worth = ratio * (1 - 1 / sizes[label]) + 1
+            n_rows = target.row_counts[rows].sum()
+            sizes[label] = max(min(worth, n_rows), sizes[label])
     return sizes
 
 
 def paired_test(a: MeasuredAUC, b: MeasuredAUC, level: Level) -> AUCComparison:
     """Compare two AUCs of the same rows."""
-    difference, variance = a.value - b.value, delong(b.errors - a.errors, a.target)
+    difference = a.value - b.value
+    variance = delong(b.errors - a.errors, a.target)
     if variance < _NO_VARIANCE and abs(difference) < 1e-12:
-        return AUCComparison(0.0, 0.0, 0.0, 0.0, 1.0)
+        return AUCComparison(
+            difference=0.0, lower=0.0, upper=0.0, statistic=0.0, pvalue=1.0
+        )
     if not variance >= _NO_VARIANCE:  # too few rows to show any
-        return AUCComparison(difference, -1.0, 1.0, math.nan, math.nan)
+        return _untested(difference)
     fewest = class_sizes(a.target).min()
     freedom = min(a.freedom, fewest - 1) if fewest < _STUDENT_BELOW else a.freedom
     margin = level.quantile(freedom) * math.sqrt(variance)
     statistic = difference / (level.widening * math.sqrt(variance))
-    tail = stdtr(max(freedom, 1), -abs(statistic))
-    limits = max(difference - margin, -1.0), min(difference + margin, 1.0)
-    return AUCComparison(difference, *limits, statistic, float(2 * tail))
+    return AUCComparison(
+        difference=difference,
+        lower=max(difference - margin, -1.0),
+        upper=min(difference + margin, 1.0),
+        statistic=statistic,
+        pvalue=float(2 * stdtr(max(freedom, 1), -abs(statistic))),
+    )
+
+
+def _untested(difference: float) -> AUCComparison:
+    """Return a difference of which the rows show no variance."""
+    return AUCComparison(
+        difference=difference,
+        lower=-1.0,
+        upper=1.0,
+        statistic=math.nan,
+        pvalue=math.nan,
+    )
 
 
 def unpaired_test(
@@ -355,7 +397,7 @@ def unpaired_test(
     """
     difference = a.value - b.value
     if math.isnan(a.variance + b.variance):
-        return AUCComparison(difference, -1.0, 1.0, math.nan, math.nan)
+        return _untested(difference)
 
     def margin(falling: MeasuredAUC, rising: MeasuredAUC, z: float) -> float:
         at = level._replace(z=z)
@@ -364,15 +406,19 @@ def unpaired_test(
         return math.hypot(down, up) * math.sqrt(max(1 - shared, 0))
 
     def excess(z: float) -> float:
-        return margin(*((a, b) if difference > 0 else (b, a)), z) - abs(difference)
+        toward_zero = margin(a, b, z) if difference > 0 else margin(b, a, z)
+        return toward_zero - abs(difference)
 
     z = 0.0
     if excess(0) < 0:
         z = _MAX_Z if excess(_MAX_Z) <= 0 else brentq(excess, 0, _MAX_Z)
-    lower = max(difference - margin(a, b, level.z), -1.0)
-    upper = min(difference + margin(b, a, level.z), 1.0)
-    statistic, pvalue = math.copysign(z, difference), float(2 * ndtr(-z))
-    return AUCComparison(difference, lower, upper, statistic, pvalue)
+    return AUCComparison(
+        difference=difference,
+        lower=max(difference - margin(a, b, level.z), -1.0),
+        upper=min(difference + margin(b, a, level.z), 1.0),
+        statistic=math.copysign(z, difference),
+        pvalue=float(2 * ndtr(-z)),
+    )
 
 
 def delong(errors: Array, target: Target) -> float:
@@ -380,11 +426,14 @@ def delong(errors: Array, target: Target) -> float:
 
     It is NaN if a class has no more than one row or group.
     """
-    groups, variance, group_sums = target.groups, 0.0, []
+    groups = target.groups
     weight = target.weight_or_ones
+    variance = 0.0
+    group_sums = []
     for rows in ~target.positive & (weight > 0), target.positive & (weight > 0):
         relative = weight[rows] / weight[rows].max()  # so that the sum cannot overflow
-        share, values = relative / relative.sum(), errors[rows]
+        share = relative / relative.sum()
+        values = errors[rows]
         count = target.n_units(rows)
         mean = float(np.average(values, weights=share))
         deviation = values - mean if np.ptp(values) > 0 else np.zeros(len(values))

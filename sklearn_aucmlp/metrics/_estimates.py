@@ -39,13 +39,15 @@ def average_precision(
     if not target.has_both_classes:
         return UNDEFINED
     order = np.argsort(score)[::-1]
-    target, score = target.take(order), score[order]
+    target = target.take(order)
+    score = score[order]
     weight = target.population_weight
     step = np.append(0, np.cumsum(score[1:] != score[:-1]))  # ties share one
     caught = np.bincount(step, weight * target.positive)
     flagged = np.cumsum(np.bincount(step, weight))
     n_positive = caught.sum()
-    gain, precision = caught / n_positive, np.cumsum(caught) / flagged
+    gain = caught / n_positive
+    precision = np.cumsum(caught) / flagged
     value = min(float(caught @ precision / n_positive), 1.0)
 
     # A row counts in the precision at its own score and at every lower one.
@@ -73,25 +75,29 @@ def _lowered(found: Estimate, least: float) -> float:
     """
     if not found.lower:
         return 0.0
-    falls = math.log(found.value / found.lower), math.log(found.value / least)
-    return found.value / math.exp(math.hypot(*falls))
+    to_lower = math.log(found.value / found.lower)
+    to_least = math.log(found.value / least)
+    return found.value / math.exp(math.hypot(to_lower, to_least))
 
 
 def brier(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the mean squared error of the risks."""
-    squares, weight = (risk - target.positive) ** 2, target.population_weight
+    squares = (risk - target.positive) ** 2
+    weight = target.population_weight
     value = float(np.average(squares, weights=weight))
     return _bounded(value, (squares - value) / weight.sum(), target, level)
 
 
 def calibration_slope(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the slope of a logistic regression of the outcome on the log-odds."""
-    odds, positive = log_odds(risk), target.positive
     if not _can_be_calibrated(target, risk):
         return UNDEFINED
+    odds = log_odds(risk)
+    positive = target.positive
     if any(odds[rows].min() >= odds[~rows].max() for rows in (positive, ~positive)):
         return UNDEFINED  # without overlap, no slope is steep enough
-    spread, weight = odds.std(), target.population_weight
+    spread = odds.std()
+    weight = target.population_weight
     design = np.stack([(odds - odds.mean()) / spread, np.ones(len(odds))])
     coefficients = logistic_regression(design, positive, weight / weight.sum())
     fitted = expit(coefficients @ design)
@@ -113,7 +119,8 @@ def calibration_intercept(target: Target, risk: Array, level: Level) -> Estimate
 def observed_expected(target: Target, risk: Array, level: Level) -> Estimate:
     """Return the positives over the sum of the risks, with an interval of its log."""
     weight = target.population_weight
-    observed, expected = float(weight @ target.positive), float(weight @ risk)
+    observed = float(weight @ target.positive)
+    expected = float(weight @ risk)
     if not expected:
         return UNDEFINED
     if not observed:
@@ -121,12 +128,17 @@ def observed_expected(target: Target, risk: Array, level: Level) -> Estimate:
         return Estimate(0.0, 0.0, most * weight.sum() / expected)
     influence = target.positive / observed - risk / expected
     margin = sandwich_margin(influence, target, level)
+    ratio = observed / expected
     with np.errstate(over="ignore"):
-        return Estimate(*(observed / expected * np.exp([0, -margin, margin])).tolist())
+        lower, upper = (ratio * np.exp([-margin, margin])).tolist()
+    return Estimate(ratio, lower, upper)
 
 
 def allowing_for_unseen_errors(
-    metric: Callable[..., Estimate], target: Target, risk: Array, level: Level
+    metric: Callable[[Target, Array, Level], Estimate],
+    target: Target,
+    risk: Array,
+    level: Level,
 ) -> Estimate:
     """Return a metric of risks, with limits that allow for errors not in the sample.
 
@@ -136,15 +148,16 @@ def allowing_for_unseen_errors(
     added.
     """
     value, lower, upper = metric(target, risk, level)
-    sizes, excess = row_sizes(target), _excess_sizes(target)
     unseen = -math.log(2 * ndtr(-level.z))  # 3 rows at 95%: the "rule of three"
-    added = unseen * np.where(class_sizes(target) < FEW_UNITS, sizes, excess)
+    is_small = class_sizes(target) < FEW_UNITS
+    added = unseen * np.where(is_small, row_sizes(target), _excess_sizes(target))
     worst = np.clip([risk.max(), risk.min()], _EPSILON, 1 - _EPSILON)
     for label in np.flatnonzero(added):
         weight = np.append(target.population_weight, added[label])
         more = Target(np.append(target.positive, bool(label)), weight)
         moved = metric(more, np.append(risk, worst[label]), level).value
-        lower, upper = min(lower, moved), max(upper, moved)
+        lower = min(lower, moved)
+        upper = max(upper, moved)
     return Estimate(value, lower, upper)
 
 
@@ -156,9 +169,12 @@ def net_benefit(
     With `over`, return its lead over that of flagging those rows instead.
     """
     worth = np.array([-risk / (1 - risk), 1.0])
-    change = flagged * 1 if over is None else flagged * 1 - over
-    # The changes that can occur: against flagging all, a row can only lose its flag.
-    kinds = [1] if over is None else [1, -1] if not over.all() else [-1]
+    change = flagged.astype(int)
+    kinds = [1]  # the changes that can occur
+    if over is not None:
+        change -= over
+        # Against flagging all, a row can only lose its flag.
+        kinds = [-1] if over.all() else [1, -1]
     values = change * worth[target.positive.astype(np.intp)]
     return mean_interval(target, values, np.outer(worth, kinds), level)
 
@@ -187,6 +203,7 @@ def mean_interval(
 
 
 def log_odds(risk: Array) -> Array:
+    """Return the logit, with finite values for risks of 0 and 1."""
     return logit(np.clip(np.where(risk, risk, _EPSILON), 0, 1 - _EPSILON))
 
 
@@ -194,8 +211,9 @@ def matching_shift(odds: Array, target: Target) -> float:
     """Return the shift of log-odds that makes the mean risk the share of positives."""
     share = target.population_weight / target.population_weight.sum()
     observed = share @ target.positive
-    ends = logit(observed) - odds.max() - 1, logit(observed) - odds.min() + 1
-    return brentq(lambda shift: share @ expit(odds + shift) - observed, *ends)
+    least = logit(observed) - odds.max() - 1
+    most = logit(observed) - odds.min() + 1
+    return brentq(lambda shift: share @ expit(odds + shift) - observed, least, most)
 
 
 def _excess_sizes(target: Target) -> Array:

@@ -98,14 +98,19 @@ def ratio_interval(a: Estimate, b: Estimate) -> Estimate:
     """Return the ratio of two independent shares, by MOVER (Donner and Zou, 2012)."""
 
     def lower(a: Estimate, b: Estimate) -> float:
-        product, least = a.value * b.value, a.lower * (2 * a.value - a.lower)
+        product = a.value * b.value
+        least = a.lower * (2 * a.value - a.lower)
         root = math.sqrt(max(product**2 - least * b.upper * (2 * b.value - b.upper), 0))
         return least / (product + root) if least else 0.0
 
     if math.isnan(a.value + b.value) or a.value == b.value == 0:
         return UNDEFINED
-    ratio, inverse = a.value / b.value if b.value else math.inf, lower(b, a)
-    return Estimate(ratio, lower(a, b), 1 / inverse if inverse else math.inf)
+    least_inverse = lower(b, a)
+    return Estimate(
+        value=a.value / b.value if b.value else math.inf,
+        lower=lower(a, b),
+        upper=1 / least_inverse if least_inverse else math.inf,
+    )
 
 
 def sandwich_margin(
@@ -140,12 +145,13 @@ def unit_influence(
     enlarged to undo that (Bell and McCaffrey, 2002). The leverages sum to 1, and are
     equal unless given.
     """
-    weight, population = target.weight_or_ones, target.population_weight
+    weight = target.weight_or_ones
     if leverage is None:
-        leverage = np.full(len(weight), 1 / population.sum())
+        leverage = np.full(len(weight), 1 / target.population_weight.sum())
     if target.class_weight is not None:
         factor = target.class_weight[target.positive.astype(np.intp)]
-        influence, leverage = influence * factor, leverage * factor
+        influence = influence * factor
+        leverage = leverage * factor
     if target.has_known_prevalence:  # the sizes of the classes did not come by chance
         for rows in target.positive, ~target.positive:
             influence[rows] -= np.average(influence[rows], weights=weight[rows])

@@ -5,7 +5,7 @@ calls positive, and has the height D = TPR - FPR.
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -22,10 +22,11 @@ GRID = np.linspace(0, 1, N_STEPS + 1)
 
 # Bandwidths are clipped to this range. In float64, a narrower kernel leaves a curve
 # unchanged, and a wider one flattens it completely.
-_NARROWEST, _WIDEST = 0.05 / N_STEPS, 3.0
+_NARROWEST = 0.05 / N_STEPS
+_WIDEST = 3.0
 
 
-def check_bandwidths(bandwidths: Any) -> None:
+def check_bandwidths(bandwidths: object) -> None:
     """Require "silverman", a positive number, or several positive numbers."""
     if isinstance(bandwidths, str) and bandwidths == "silverman":
         return

@@ -125,9 +125,20 @@ def rates_at(
             f"threshold must be a number; got {threshold!r}. find_threshold turns a "
             "rule into one."
         )
-    target, score = check_ranking(y_true, y_score, pos_label, sample_weight, groups)
+    target, score = check_ranking(
+        y_true, y_score, pos_label=pos_label, sample_weight=sample_weight, groups=groups
+    )
     if not has_both_classes(target):
-        return Rates(math.nan, math.nan, math.nan, math.nan, *[UNDEFINED] * 4)
+        return Rates(
+            tp=math.nan,
+            fp=math.nan,
+            fn=math.nan,
+            tn=math.nan,
+            sensitivity=UNDEFINED,
+            specificity=UNDEFINED,
+            ppv=UNDEFINED,
+            npv=UNDEFINED,
+        )
     if score.dtype.kind == "f" and score.itemsize < 8:  # or NumPy rounds the threshold
         score = score.astype(np.float64)
     require_pos_label(target, pos_label, "each rate")
@@ -143,23 +154,33 @@ def is_cut_off(threshold: Any) -> bool:
 
 def confusion_rates(target: Target, flagged: Mask, level: Level) -> Rates:
     """Return the rates of checked predictions. A rate without rows is NaN."""
-    positive, weight = target.positive, target.weight
-    cells = [c & p for c in (flagged, ~flagged) for p in (positive, ~positive)]
-    tp, fp, fn, tn = ((c if weight is None else weight[c]).sum().item() for c in cells)
+    positive = target.positive
+
+    def count(rows: Mask) -> float:
+        return (rows if target.weight is None else target.weight[rows]).sum().item()
+
     return Rates(
-        *(tp, fp, fn, tn),
-        share_interval(target, flagged, positive, level),
-        share_interval(target, ~flagged, ~positive, level),
-        predictive_value(target, flagged, True, level),
-        predictive_value(target, ~flagged, False, level),
+        tp=count(flagged & positive),
+        fp=count(flagged & ~positive),
+        fn=count(~flagged & positive),
+        tn=count(~flagged & ~positive),
+        sensitivity=share_interval(target, flagged, among=positive, level=level),
+        specificity=share_interval(target, ~flagged, among=~positive, level=level),
+        ppv=predictive_value(target, flagged, label=True, level=level),
+        npv=predictive_value(target, ~flagged, label=False, level=level),
     )
 
 
 def likelihood_ratios(sensitivity: Estimate, specificity: Estimate) -> list[Estimate]:
     """Return the positive and the negative likelihood ratio."""
-    rates = sensitivity, specificity
-    fnr, fpr = (Estimate(1 - r.value, 1 - r.upper, 1 - r.lower) for r in rates)
-    return [ratio_interval(sensitivity, fpr), ratio_interval(fnr, specificity)]
+    return [
+        ratio_interval(sensitivity, _complement(specificity)),
+        ratio_interval(_complement(sensitivity), specificity),
+    ]
+
+
+def _complement(share: Estimate) -> Estimate:
+    return Estimate(1 - share.value, lower=1 - share.upper, upper=1 - share.lower)
 
 
 def predictive_value(
@@ -178,16 +199,20 @@ def predictive_value(
     if not weight[called].any():
         return UNDEFINED
     if target.has_known_prevalence:  # the odds are the prior's times a likelihood ratio
-        rates = [share_interval(target, called, c, level) for c in (right, ~right)]
-        odds = np.array(ratio_interval(*rates)[1:])
+        ratio = ratio_interval(
+            share_interval(target, called, right, level),
+            share_interval(target, called, ~right, level),
+        )
+        odds = np.array([ratio.lower, ratio.upper])
         scale = weight[right].sum() / weight[~right].sum()
     else:
         units = unit_sizes(target)
         factor = (units.max() / units)[target.positive.astype(np.intp)]
         even = target.weight_or_ones * factor
         shares = share_interval(target._replace(weight=even), right, called, level)
-        odds = np.exp(logit(shares[1:]))
-        units *= 1 if target.class_weight is None else target.class_weight
+        odds = np.exp(logit([shares.lower, shares.upper]))
+        if target.class_weight is not None:
+            units *= target.class_weight
         scale = units[int(label)] / units[int(not label)]
     value = float(weight[called & right].sum() / weight[called].sum())
     with np.errstate(divide="ignore"):
@@ -203,7 +228,8 @@ def share_interval(target: Target, hit: Mask, among: Mask, level: Level) -> Esti
 
     `hit` and `among` are masks of shape (n_samples,).
     """
-    groups, among = target.groups, among & (target.weight_or_ones > 0)
+    groups = target.groups
+    among = among & (target.weight_or_ones > 0)
     if not among.any():
         return UNDEFINED
     hit = hit[among]

@@ -45,7 +45,8 @@ def get_response(model: Any, X: Any, methods: Sequence[str] = METHODS) -> Respon
         )
     if any(np.isnan(score).any() for score in scores.values()):
         raise ValueError(f"The score of {type(model).__name__} contains NaN.")
-    decision, probabilities = map(scores.get, METHODS)
+    decision = scores.get("decision_function")
+    probabilities = scores.get("predict_proba")
     if decision is not None:
         decision = np.nan_to_num(as_vector(decision, "decision_function"))
     if probabilities is not None and probabilities.shape[1:] != (2,):

@@ -33,21 +33,32 @@ class ROCPoints(NamedTuple):
 
 def roc_points(target: Target, score: Array) -> ROCPoints:
     """Return the curve from (0, 0) to (1, 1). Both classes must carry weight."""
-    sizes = [effective_size(target, c) for c in (target.positive, ~target.positive)]
-    counted = np.flatnonzero(weight := target.weight_or_ones)
+    counted = np.flatnonzero(target.weight_or_ones)
     order = counted[np.argsort(score[counted])[::-1]]
-    positive, score, weight = target.positive[order], score[order], weight[order]
+    positive = target.positive[order]
+    weight = target.weight_or_ones[order]
+    score = score[order]
+
     # Each class is summed in a unit of its own, so that no weight can overflow.
-    units = weight_unit(weight[positive]), weight_unit(weight[~positive])
-    weight = weight / np.where(positive, *units)
+    positive_unit = weight_unit(weight[positive])
+    negative_unit = weight_unit(weight[~positive])
+    weight = weight / np.where(positive, positive_unit, negative_unit)
     last_of_tie = np.append(score[:-1] != score[1:], True)
     tp = np.append(0.0, np.cumsum(weight * positive)[last_of_tie])
-    fp = np.append(0.0, np.cumsum(weight * ~positive)[last_of_tie])
-    rates = fp / fp[-1], tp / tp[-1], (fp[-1] - fp) / fp[-1]
-    ratio = units[1] / units[0] * math.exp(-target.prevalence_shift)
-    fp *= np.clip(ratio, 1 / _MAX_RATIO, _MAX_RATIO)  # now in the unit of `tp`
-    prevalence = float(tp[-1] / (tp[-1] + fp[-1]))
-    return ROCPoints(*rates, tp, fp, score[last_of_tie], prevalence, *sizes)
+    negatives = np.append(0.0, np.cumsum(weight * ~positive)[last_of_tie])
+    ratio = negative_unit / positive_unit * math.exp(-target.prevalence_shift)
+    fp = negatives * np.clip(ratio, 1 / _MAX_RATIO, _MAX_RATIO)  # in the unit of `tp`
+    return ROCPoints(
+        fpr=negatives / negatives[-1],
+        tpr=tp / tp[-1],
+        tnr=(negatives[-1] - negatives) / negatives[-1],
+        tp=tp,
+        fp=fp,
+        scores=score[last_of_tie],
+        prevalence=float(tp[-1] / (tp[-1] + fp[-1])),
+        effective_positives=effective_size(target, target.positive),
+        effective_negatives=effective_size(target, ~target.positive),
+    )
 
 
 def flagged_shares(roc: ROCPoints) -> Array:

@@ -26,7 +26,8 @@ class _MinRate:
     confidence: float | None
 
     def _check(self, name: str) -> None:
-        rule, level = type(self).__name__, getattr(self, name)
+        rule = type(self).__name__
+        level = getattr(self, name)
         check_number(f"{rule}'s {name}", level, 0, 1)
         if self.confidence is not None:
             check_number(f"{rule}'s confidence", self.confidence, 0, 1, brackets="()")
@@ -158,7 +159,7 @@ RULES_IN_WORDS = (
 )
 
 
-def is_rule(rule: Any) -> bool:
+def is_rule(rule: object) -> bool:
     """Tell whether ``rule`` is a rule's name or a rule object."""
     if isinstance(rule, str):
         return rule in ("youden", "kde")
@@ -184,11 +185,13 @@ def choose_point(rule: Rule, roc: ROCPoints) -> int:
         case MinSensitivity(sensitivity):
             needed = _needed_rate(rule, sensitivity, roc.effective_positives)
             allowed &= roc.tpr >= needed - ROUNDING
-            allowed, merit = _best(roc.tnr, allowed), roc.tpr
+            allowed = _best(roc.tnr, allowed)
+            merit = roc.tpr
         case MinSpecificity(specificity):
             needed = _needed_rate(rule, specificity, roc.effective_negatives)
             allowed &= roc.tnr >= needed - ROUNDING
-            merit, obstacle = roc.tpr, "too many negative rows score infinity"
+            merit = roc.tpr
+            obstacle = "too many negative rows score infinity"
         case MinPrecision(precision):
             reached = np.append(-1.0, precisions(roc))  # no calls, no precision
             allowed &= reached >= precision - ROUNDING

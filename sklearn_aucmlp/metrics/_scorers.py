@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRequest
 
@@ -36,9 +37,9 @@ def ranking_scores(estimator: Any, X: Any) -> Array:
 
 def measure(target: Target, score: Array, bandwidths: Bandwidths) -> dict[str, float]:
     """Return each of ``MEASURES`` for a ranking."""
-    positive, weight, roc = target.positive, target.weight, roc_points(target, score)
+    roc = roc_points(target, score)
     return {
-        "auc": auc_score(positive, score, sample_weight=weight),
+        "auc": auc_score(target.positive, score, sample_weight=target.weight),
         "youden": youden(roc),
         "separation": separation(roc, bandwidths),
         "neg_error": -least_error(roc),
@@ -53,12 +54,17 @@ class _Scorer:
     """
 
     def __init__(self, name: str, weight_request: bool | str | None = True) -> None:
-        self._name, self._weight_request = name, weight_request
+        self._name = name
+        self._weight_request = weight_request
         self._metric, self.__doc__ = _METRICS[name]
 
     def __call__(
-        self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None
-    ) -> Any:
+        self,
+        estimator: Any,
+        X: Any,
+        y_true: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> float | dict[str, float]:
         try:
             score = ranking_scores(estimator, X)
             return self._metric(y_true, score, sample_weight=sample_weight)
@@ -99,7 +105,7 @@ class _Scorer:
     def __repr__(self) -> str:
         return self._name
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[Any, ...]:
         return _scorer_with_request, (self._name, self._weight_request)
 
 
@@ -108,8 +114,10 @@ def _scorer_with_request(name: str, request: bool | str | None) -> _Scorer:
     return _Scorer(name, request)
 
 
-def _all_measures(y_true: Any, y_score: Array, sample_weight: Any) -> dict[str, float]:
-    target, score = check_ranking(y_true, y_score, None, sample_weight)
+def _all_measures(
+    y_true: ArrayLike, y_score: Array, sample_weight: ArrayLike | None
+) -> dict[str, float]:
+    target, score = check_ranking(y_true, y_score, sample_weight=sample_weight)
     if not has_both_classes(target):
         return dict.fromkeys(MEASURES, math.nan)
     return measure(target, score, DEFAULT_BANDWIDTHS)
@@ -122,4 +130,7 @@ _METRICS: dict[str, tuple[Callable[..., Any], str]] = {
     "separation_scorer": (separation_score, "Scorer for :func:`separation_score`."),
     "roc_scorer": (_all_measures, f"Scorer for all of {', '.join(MEASURES)}."),
 }
-auc_scorer, youden_scorer, separation_scorer, roc_scorer = map(_Scorer, _METRICS)
+auc_scorer = _Scorer("auc_scorer")
+youden_scorer = _Scorer("youden_scorer")
+separation_scorer = _Scorer("separation_scorer")
+roc_scorer = _Scorer("roc_scorer")

@@ -87,9 +87,17 @@ def find_threshold(
     """
     if not is_rule(rule):
         raise ValueError(f"rule must be {RULES_IN_WORDS}; got {rule!r}.")
-    target, score = check_ranking(y_true, y_score, pos_label, sample_weight, groups)
+    target, score = check_ranking(
+        y_true, y_score, pos_label=pos_label, sample_weight=sample_weight, groups=groups
+    )
     if not has_both_classes(target):
-        return OperatingPoint(*[math.nan] * 5)
+        return OperatingPoint(
+            threshold=math.nan,
+            sensitivity=math.nan,
+            specificity=math.nan,
+            ppv=math.nan,
+            npv=math.nan,
+        )
     if depends_on_pos_label(rule):
         require_pos_label(target, pos_label, f"the rule {rule}")
     return operating_point(rule, roc_points(target, score))
@@ -108,12 +116,17 @@ def cut_off_on(target: Target, score: Array, threshold: Any, name: str) -> float
 def operating_point(rule: Rule, roc: ROCPoints) -> OperatingPoint:
     """Apply a checked rule to a curve."""
     index = choose_point(rule, roc)
-    tp, fp = float(roc.tp[index]), float(roc.fp[index])
-    fn, tn = float(roc.tp[-1]) - tp, float(roc.fp[-1]) - fp
-    ppv = tp / (tp + fp) if tp + fp else math.nan
-    npv = tn / (tn + fn) if tn + fn else math.nan
-    rates = float(roc.tpr[index]), float(roc.tnr[index])
-    return OperatingPoint(cut_below(roc.scores, index), *rates, ppv, npv)
+    tp = float(roc.tp[index])
+    fp = float(roc.fp[index])
+    fn = float(roc.tp[-1]) - tp
+    tn = float(roc.fp[-1]) - fp
+    return OperatingPoint(
+        threshold=cut_below(roc.scores, index),
+        sensitivity=float(roc.tpr[index]),
+        specificity=float(roc.tnr[index]),
+        ppv=tp / (tp + fp) if tp + fp else math.nan,
+        npv=tn / (tn + fn) if tn + fn else math.nan,
+    )
 
 
 def cut_below(scores: Array, count: int) -> float:
@@ -123,7 +136,8 @@ def cut_below(scores: Array, count: int) -> float:
     if count == len(scores):
         return -math.inf
     # Python numbers, except for long doubles, which keep their precision.
-    upper, lower = scores[count - 1].item(), scores[count].item()
+    upper = scores[count - 1].item()
+    lower = scores[count].item()
     if scores.dtype.kind != "f":
         exact_as_float = max(abs(upper), abs(lower)) < 2**52
         return (upper + lower) / 2 if exact_as_float else (upper + lower + 1) // 2

@@ -25,8 +25,12 @@ def check_ranking(
     score_name: str = "y_score",
 ) -> tuple[Target, Array]:
     """Check a metric's input. The scores keep their dtype, the weights their scale."""
-    others = {score_name: y_score, "sample_weight": sample_weight, "groups": groups}
-    check_same_index(y_true=y_true, **others)
+    check_same_index(
+        y_true=y_true,
+        **{score_name: y_score},
+        sample_weight=sample_weight,
+        groups=groups,
+    )
     labels = vectors.as_vector(y_true, "y_true")
     score = vectors.as_scores(y_score, score_name)
     vectors.check_lengths(f"y_true and {score_name}", labels, score)
@@ -42,13 +46,20 @@ def check_ranking(
     if len(classes) == 1:
         return Target(np.zeros(len(labels), dtype=bool)), score
     index = positive_index(classes, pos_label)
-    codes = vectors.group_codes(groups, len(labels))
-    return Target(labels == classes[index], weight, codes, classes, index), score
+    target = Target(
+        positive=labels == classes[index],
+        weight=weight,
+        groups=vectors.group_codes(groups, len(labels)),
+        classes=classes,
+        pos_index=index,
+    )
+    return target, score
 
 
 def has_both_classes(target: Target) -> bool:
     """Tell whether both classes carry weight, and warn if they do not."""
-    if not (has_both := target.has_both_classes):
+    has_both = target.has_both_classes
+    if not has_both:
         warn_undefined(
             "Only one class is present in y_true (among rows of non-zero weight). "
             "ROC metrics are not defined in that case."

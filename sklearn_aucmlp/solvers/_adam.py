@@ -54,8 +54,8 @@ class Adam(Solver):
         self._check_number("learning_rate", 0)
         self._check_number("epsilon", 0)
         for name in ("beta_1", "beta_2", "averaging"):
-            self._check_number(name, 0, 1, "[)")
-        self._check_integer("batch_size", 1, "auto", None)
+            self._check_number(name, 0, 1, brackets="[)")
+        self._check_integer("batch_size", 1, others=("auto", None))
 
         weights = np.array(weights, order="C")
         mean, square, average = np.zeros((3, *weights.shape), weights.dtype)

@@ -49,7 +49,7 @@ class SimulatedAnnealing(Solver):
     ) -> Iterator[Weights]:
         """Yield the weights after each cooling run."""
         self._check_number("start_temperature", 0)
-        self._check_number("end_temperature", 0, self.start_temperature, "(]")
+        self._check_number("end_temperature", 0, self.start_temperature, brackets="(]")
         self._check_integer("n_cycles", 1)
         step = resolve_max_step(self, weights, AUTO_MOVE_LENGTH)
 

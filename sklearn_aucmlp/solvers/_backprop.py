@@ -40,8 +40,8 @@ class Backprop(Solver):
     ) -> Iterator[Weights]:
         """Yield the weights after each pass over the rows."""
         self._check_number("learning_rate", 0)
-        self._check_number("momentum", 0, 1, "[)")
-        self._check_integer("batch_size", 1, "auto", None)
+        self._check_number("momentum", 0, 1, brackets="[)")
+        self._check_integer("batch_size", 1, others=("auto", None))
 
         step = np.zeros_like(weights)
         while True:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -81,13 +81,15 @@ class Solver(BaseEstimator, ABC):
         """
 
     def _check_number(
-        self, name: str, low: float, high: float = math.inf, ends: str = "()"
+        self, name: str, low: float, high: float = math.inf, *, brackets: str = "()"
     ) -> None:
         """Require a parameter to lie in an interval, which is open by default."""
         label = f"{name} of {type(self).__name__}"
-        check_number(label, getattr(self, name), low, high, brackets=ends)
+        check_number(label, getattr(self, name), low, high, brackets=brackets)
 
-    def _check_integer(self, name: str, low: int, *others: str | None) -> None:
+    def _check_integer(
+        self, name: str, low: int, *, others: Collection[str | None] = ()
+    ) -> None:
         """Require a parameter to be an integer of at least `low`, or in `others`."""
         label = f"{name} of {type(self).__name__}"
         check_integer(label, getattr(self, name), low, others=others)

@@ -57,7 +57,7 @@ class GeneticAlgorithm(Solver):
     ) -> Iterator[Weights]:
         """Yield the best member of each population after each epoch."""
         self._check_integer("population_size", 3)
-        self._check_number("mutation_rate", 0, 1, "[]")
+        self._check_number("mutation_rate", 0, 1, brackets="[]")
         self._check_number("mating_rate", 0, 0.5)
         self._check_integer("n_generations", 1)
         if int(self.population_size) * weights.size > MAX_POPULATION_WEIGHTS:

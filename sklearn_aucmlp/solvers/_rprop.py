@@ -49,7 +49,7 @@ class Rprop(Solver):
         """Yield the weights after each step."""
         self._check_number("initial_step", 0)
         self._check_number("max_step", 0)
-        self._check_number("min_step", 0, self.max_step, "[]")
+        self._check_number("min_step", 0, self.max_step, brackets="[]")
         self._check_number("growth", 1)
         self._check_number("shrinkage", 0, 1)
 
@@ -57,7 +57,8 @@ class Rprop(Solver):
         previous = np.zeros_like(weights)
         while True:
             sign = np.sign(objective.gradient(weights))
-            held, flipped = sign * previous > 0, sign * previous < 0
+            held = sign * previous > 0
+            flipped = sign * previous < 0
             step = np.where(held, np.minimum(step * self.growth, self.max_step), step)
             shrunk = np.maximum(step * self.shrinkage, self.min_step)
             step = np.where(flipped, shrunk, step)

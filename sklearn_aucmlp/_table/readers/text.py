@@ -104,6 +104,10 @@ class Text(Reader):
         levels = f", {self.category.detail}" if self.category else ""
         return f"{len(self.weights):,} words{levels}" + ", numbers" * bool(self.number)
 
+    @property
+    def vocabulary(self) -> list[str]:
+        return sorted(self.weights)
+
     def words(self, column: Column) -> list[list[str]]:
         """Return the words of each distinct cell."""
         values = column.factorize()[1]
@@ -120,10 +124,13 @@ class Text(Reader):
         numbers = self.number.numbers(column) if self.number else []
         return [score[codes], length[codes], *levels, *numbers]
 
-    def word_counts(self, column: Column) -> Any:
-        """Return the sparse matrix (n_rows, n_words) that turns weights into scores."""
+    def word_counts(self, column: Column) -> sparse.csr_matrix:
+        """Return the matrix that turns weights into scores.
+
+        It has the shape (n_rows, n_words), with the words in the order of `vocabulary`.
+        """
         cells = [*self.words(column), []]
-        counter = CountVectorizer(analyzer=list, vocabulary=list(self.weights))
+        counter = CountVectorizer(analyzer=list, vocabulary=self.vocabulary)
         length = np.array([max(len(cell), 1) for cell in cells])
         scaled = sparse.diags(length**-0.5) @ counter.transform(cells)
         return scaled.tocsr()[column.factorized[0]]
