@@ -9,7 +9,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -38,20 +38,33 @@ from sklearn_aucmlp.solvers import (
     Solver,
 )
 
-# For each solver: its epochs, and two settings. sa and ga try 2,000 candidates each.
+
+class Trial(NamedTuple):
+    """How one solver is tried."""
+
+    epochs: int
+    settings: list[Solver]
+
+
+# sa and ga try 2,000 candidates each.
 SOLVERS = {
-    "bp": (300, [Backprop(rate, momentum=0.9, batch_size=None) for rate in (0.3, 1.5)]),
-    "rprop": (300, [Rprop(0.1, max_step=50), Rprop(0.01, max_step=0.1)]),
-    "sa": (
-        40,
-        [
+    "bp": Trial(
+        epochs=300,
+        settings=[Backprop(rate, momentum=0.9, batch_size=None) for rate in (0.3, 1.5)],
+    ),
+    "rprop": Trial(
+        epochs=300, settings=[Rprop(0.1, max_step=50), Rprop(0.01, max_step=0.1)]
+    ),
+    "sa": Trial(
+        epochs=40,
+        settings=[
             SimulatedAnnealing(start, end, n_cycles=50, max_step=0.5)
             for start, end in [(30, 10), (100, 2)]
         ],
     ),
-    "ga": (
-        38,
-        [
+    "ga": Trial(
+        epochs=38,
+        settings=[
             GeneticAlgorithm(100, mutation_rate=rate, max_step=4, n_generations=1)
             for rate in (0.1, 0.3)
         ],
@@ -87,7 +100,9 @@ PUBLISHED = {
 }
 
 
-def plain_network(shape: tuple, epochs: int, **params: Any) -> AUCMLPClassifier:
+def plain_network(
+    shape: tuple[int, ...], epochs: int, **params: Any
+) -> AUCMLPClassifier:
     """Return the paper's network, with none of this package's additions."""
     # The epochs are fixed, converged or not, and test rows may be out of range.
     warnings.simplefilter("ignore", UserWarning)
@@ -105,11 +120,12 @@ def plain_network(shape: tuple, epochs: int, **params: Any) -> AUCMLPClassifier:
 
 
 def run_fold(
-    name: str, n_features: int, seed: int, fold: Fold, tiny: bool
-) -> list[dict]:
+    fold: Fold, *, name: str, n_features: int, seed: int, tiny: bool
+) -> list[dict[str, Any]]:
     """Return the test AUC with each loss, for every solver and configuration."""
     scaler = StandardScaler().fit(fold.X_train)
-    X_train, X_test = scaler.transform(fold.X_train), scaler.transform(fold.X_test)
+    X_train = scaler.transform(fold.X_train)
+    X_test = scaler.transform(fold.X_test)
     shapes = [(2 * n_features + 1,), (2 * n_features + 1, n_features)]
     records = []
     for solver_name, (epochs, solvers) in SOLVERS.items():
@@ -150,7 +166,7 @@ def table_4(results: pd.DataFrame) -> pd.DataFrame:
         parts[group] = means.assign(
             gain_printed=gain(means, "printed"), gain_balanced=gain(means, "balanced")
         )
-    table = pd.concat({"paper": published.reindex(means.index), **parts}, axis=1)
+    table = pd.concat({"paper": published.reindex(parts["all"].index), **parts}, axis=1)
     table.loc["mean"] = table.mean()
     return table
 
@@ -159,7 +175,8 @@ def table_5(results: pd.DataFrame, skew: pd.Series, loss: str) -> pd.DataFrame:
     columns = {}
     for label, solvers in {**{s: [s] for s in SOLVERS}, "all": list(SOLVERS)}.items():
         by_set = of_solvers(results, solvers).groupby("set")
-        mean, spread = by_set.mean(), by_set.std()
+        mean = by_set.mean()
+        spread = by_set.std()
         improvement = gain(mean, loss)
         columns[label] = {
             "gain vs class skew": improvement.corr(skew),
@@ -205,7 +222,9 @@ def plot(results: pd.DataFrame, path: Path) -> None:
 def replicate(options: Options) -> None:
     sets = load_tables(options, "paper")
     batches = Parallel(options.n_jobs)(
-        delayed(run_fold)(name, X.shape[1], seed, fold, options.tiny)
+        delayed(run_fold)(
+            fold, name=name, n_features=X.shape[1], seed=seed, tiny=options.tiny
+        )
         for name, (X, y) in sets.items()
         for seed, fold in enumerate(encoded_folds(X, y, 10, options))
     )

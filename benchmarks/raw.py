@@ -10,11 +10,11 @@ import warnings
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from common import make_parser
+from sklearn.base import BaseEstimator
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
@@ -34,7 +34,8 @@ def made_up(n_rows: int, n_words: int = 10, n_dates: int = 2) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     days = rng.integers(0, 1000, (n_dates, n_rows)).cumsum(axis=0)
     names = ["opened", "seen", *(f"date {j}" for j in range(2, n_dates))]
-    words, amount = rng.zipf(1.3, (n_rows, n_words)) % 5000, rng.gamma(2, 900, n_rows)
+    words = rng.zipf(1.3, (n_rows, n_words)) % 5000
+    amount = rng.gamma(2, 900, n_rows)
     odds = amount / 1500 + (words[:, :10] == 3).any(axis=1) - (days[1] - days[0]) / 300
     letters = str.maketrans("0123456789", "abcdefghij")
     return pd.DataFrame(
@@ -60,11 +61,14 @@ def tables(
         yield path.name.split(".")[0], table
 
 
-def measure(model: Any, train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
+def measure(
+    model: BaseEstimator, train: pd.DataFrame, test: pd.DataFrame
+) -> dict[str, float]:
     started = time.perf_counter()
     model.fit(train.drop(columns="target"), train["target"])
     seconds = time.perf_counter() - started
-    risk, y = model.predict_proba(test.drop(columns="target"))[:, 1], test["target"]
+    risk = model.predict_proba(test.drop(columns="target"))[:, 1]
+    y = test["target"]
     return {
         "AUC": roc_auc_score(y, risk),
         "log loss": log_loss(y, risk),
@@ -126,13 +130,13 @@ def by_time(data_dir: Path | None) -> pd.DataFrame:
 def growth(n_rows: int) -> pd.DataFrame:
     """Return the cost of ten times the rows, words or dates, as a ratio."""
 
-    def cost(table: pd.DataFrame) -> np.ndarray:
+    def cost(table: pd.DataFrame) -> pd.Series:
         seconds = measure(AUCMLPClassifier(random_state=0), table, table)["seconds"]
         tracemalloc.start()
         measure(AUCMLPClassifier(random_state=0), table, table)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        return np.array([seconds, peak])
+        return pd.Series({"time": seconds, "memory": peak})
 
     base = cost(made_up(n_rows))
     larger = {
@@ -141,7 +145,7 @@ def growth(n_rows: int) -> pd.DataFrame:
         "date columns": made_up(n_rows, n_dates=20),
     }
     ratios = {name: cost(table) / base for name, table in larger.items()}
-    return pd.DataFrame(ratios, ["time", "memory"]).T
+    return pd.DataFrame(ratios).T
 
 
 if __name__ == "__main__":

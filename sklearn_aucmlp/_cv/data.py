@@ -59,10 +59,10 @@ def check_data(
     check_row_count(X, target.positive)
     copies = find_copies(X, [reading.schema for reading in readings] or [None])
     # A group for each row says no more than no groups do.
-    if target.groups is None or target.groups.max() + 1 == len(target.groups):
-        target = target._replace(groups=target.groups if copies is None else copies)
+    if copies is not None and not target.has_shared_groups:
+        target = target._replace(groups=copies)
     labels = None if groups is None else as_vector(groups, "groups")
-    return FitArguments(X, target, labels, copies)
+    return FitArguments(X, target, groups=labels, copies=copies)
 
 
 def split_data(
@@ -70,9 +70,11 @@ def split_data(
 ) -> tuple[FitArguments, Any]:
     """Return the arguments for a fit on the training rows, and the test rows of `X`."""
     train, test = split
-    X_train, X_test = take_rows(data.X, train), take_rows(data.X, test)
+    X_train = take_rows(data.X, train)
+    X_test = take_rows(data.X, test)
     if input_tag(model, "pairwise"):  # a kernel has a column for each training row
-        X_train, X_test = (take_rows(part.T, train).T for part in (X_train, X_test))
+        X_train = take_rows(X_train.T, train).T
+        X_test = take_rows(X_test.T, train).T
     groups = take_rows(data.groups, train)
     return FitArguments(X_train, data.target.take(train), groups), X_test
 

@@ -6,7 +6,7 @@ may pass them on, refuse them or ignore them.
 """
 
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from sklearn import get_config
@@ -24,6 +24,7 @@ from sklearn.utils.metadata_routing import (
 from .._estimator.base import DurableEstimator
 from .._utils.caller import warn_caller
 from .._utils.spelling import listed
+from .._utils.typing import Array
 from .nested import is_frozen, is_search, last_step, tried_settings
 
 _WEIGHT = "sample_weight"
@@ -39,11 +40,15 @@ def keywords_for(model: Any, name: str) -> list[str]:
     return [name] if _takes_routed(model, name) else []
 
 
-def warn_if_unweighted(named_models: Iterable[tuple[Any, Any]], weight: Any) -> None:
+def warn_if_unweighted(
+    named_models: Iterable[tuple[Any, Any]], weight: Array | None
+) -> None:
     """Warn of models that cannot take the weights, unless they declined them."""
+    if weight is None:
+        return
     unweighted = [
         name
-        for name, model in (() if weight is None else named_models)
+        for name, model in named_models
         if not (is_frozen(model) or keywords_for(model, _WEIGHT))
         and False not in _classifier_requests(model, _WEIGHT)
     ]
@@ -113,7 +118,7 @@ def _routing_is_on() -> bool:
     return get_config()["enable_metadata_routing"]
 
 
-def _routing(model: Any) -> Any:
+def _routing(model: Any) -> MetadataRequest | MetadataRouter | None:
     """Return a model's requests or router; None if routing is off or refused."""
     try:
         return get_routing_for_object(model) if _routing_is_on() else None
@@ -196,7 +201,8 @@ def _search_keywords(search: Any, name: str) -> list[str]:
             keywords = [k for k in keywords if k in taken or not k.startswith(prefix)]
     if name == "groups":  # that keyword goes to the splitter alone
         keywords = [keyword for keyword in keywords if keyword != name]
-        keywords += [name] * _splits_by(search.cv, name)
+        if _splits_by(search.cv, name):
+            keywords.append(name)
     return keywords
 
 
@@ -220,7 +226,7 @@ def _fit_has_parameter(model: Any, name: str) -> bool:
     return False
 
 
-def _has_kwargs(function: Any) -> bool:
+def _has_kwargs(function: Callable[..., Any]) -> bool:
     parameters = inspect.signature(function).parameters.values()
     return any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters)
 

@@ -16,6 +16,7 @@ from .nested import fresh_copy, is_frozen
 from .parallel import off_the_cluster
 
 # The start of the warning that MLPClassifier gives in place of a KeyboardInterrupt.
+# It is a plain UserWarning, so only its text tells it from others.
 _SWALLOWED_INTERRUPT = "Training interrupted by user"
 
 
@@ -65,7 +66,9 @@ def fit_fold(estimator: Any, data: FitArguments, split: Split) -> FoldScores | F
             response = get_response(model, X_test)
         _check_classes(model, data.target.classes)
         check_lengths("The scores and the test fold", response.ranking(1), split.test)
-        return FoldScores(response, fitted - started, time.perf_counter() - fitted)
+        return FoldScores(
+            response, fit_time=fitted - started, score_time=time.perf_counter() - fitted
+        )
     except Exception:
         return Failure(traceback.format_exc())
 

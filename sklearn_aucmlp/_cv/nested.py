@@ -52,9 +52,14 @@ def tried_settings(model: Any) -> list[tuple[str, Any]]:
         return []
     space = getattr(model, "param_grid", getattr(model, "param_distributions", []))
     grids = space if isinstance(space, list | tuple) else [space]
-    items = [item for grid in grids if isinstance(grid, dict) for item in grid.items()]
-    listed = [(k, values) for k, values in items if isinstance(values, list | tuple)]
-    return [(k, v) for k, values in listed for v in values]
+    settings = []
+    for grid in grids:
+        if not isinstance(grid, dict):  # the search's own fit will refuse it
+            continue
+        for key, values in grid.items():
+            if isinstance(values, list | tuple):  # and no distribution to draw from
+                settings += [(key, value) for value in values]
+    return settings
 
 
 def templates(estimator: Any) -> list[Any]:
@@ -82,12 +87,14 @@ def own_values(model: Any, name: str) -> list[Any]:
     Defaults are left out. There may be several values, since a search tries several.
     """
     model = last_step(model)
-    if _is_set(model, name, value := getattr(model, name, None)):
-        return [value]
+    own = getattr(model, name, None)
+    if _is_set(model, name, own):
+        return [own]
     wrapped = getattr(model, "estimator", None)
     if wrapped is None or isinstance(model, _RECODING):
         return []
-    parts, values = templates(wrapped), []
+    parts = templates(wrapped)
+    values = []
     for key, value in tried_settings(model):
         path, _, setting = key.rpartition("__")
         if hasattr(value, "predict"):  # it replaces a step of a pipeline
@@ -108,4 +115,5 @@ def _is_set(model: Any, name: str, value: Any) -> bool:
     # mean a cut-off.
     if name == "threshold" and not hasattr(model, "pos_label"):
         return False
-    return repr(value) != repr(parameter.default)
+    # The types are compared first, since an array has no single answer to "==".
+    return not (type(value) is type(parameter.default) and value == parameter.default)

@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from typing import Any, NamedTuple, TypeVar
@@ -36,7 +36,9 @@ def in_parallel(
     The `options` go to joblib. Close the generator, with ``contextlib.closing``, to
     stop the workers on Ctrl-C.
     """
-    caller = _Caller(get_config(), list(warnings.filters), os.getpid())
+    caller = _Caller(
+        config=get_config(), warning_filters=list(warnings.filters), process=os.getpid()
+    )
     run = delayed(_run)
     calls = (run(number, function, task, caller) for number, task in enumerate(tasks))
     with _lost_tasks_reported():
@@ -48,10 +50,15 @@ def in_parallel(
 
 
 def run_all(
-    function: Callable[..., T], tasks: list[Any], n_jobs: Any, bar: Any, **options: Any
+    function: Callable[..., T],
+    tasks: Sequence[tuple[Any, ...]],
+    n_jobs: int | None,
+    bar: AbstractContextManager[Callable[[str], None]],
+    **options: Any,
 ) -> list[T]:
     """Return the results of `in_parallel` in order, under a `progress_bar`."""
-    finished, results = {}, in_parallel(function, tasks, n_jobs, **options)
+    finished = {}
+    results = in_parallel(function, tasks, n_jobs, **options)
     with bar as advance, closing(results):
         for number, result in results:
             finished[number] = result
@@ -68,7 +75,7 @@ def off_the_cluster() -> AbstractContextManager[Any]:
 
 
 def _run(
-    number: int, function: Callable[..., T], task: Any, caller: _Caller
+    number: int, function: Callable[..., T], task: tuple[Any, ...], caller: _Caller
 ) -> tuple[int, T]:
     with config_context(**caller.config), _filters_of(caller), off_the_cluster():
         return number, function(*task)

@@ -9,6 +9,7 @@ rows.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,9 +80,17 @@ def decide_readings(
     frame = any_as_frame(X)
     if frame is None:
         return [Reading(model) for model in models]
-    table = _Table(X, frame, target, are_fitted, [])
+    table = _Table(X=X, frame=frame, target=target, is_fitted=are_fitted, schemas=[])
     with unusual_values_expected():
         return [_reading(model, table) for model in models]
+
+
+class _Settings(NamedTuple):
+    """The parameters of a model that decide its schema."""
+
+    column_types: Any
+    monotonic_cst: Any
+    keep_numbers: bool
 
 
 @dataclass(frozen=True)
@@ -92,17 +101,23 @@ class _Table:
     frame: Frame
     target: Target
     is_fitted: bool  # whether what it reaches has been fitted already
-    schemas: list[tuple[Any, Schema]]  # by their settings, which candidates often share
+    # The schemas found so far. Candidates often share their settings.
+    schemas: list[tuple[_Settings, Schema]]
 
     def all_columns(self) -> Uses:
         return dict.fromkeys(range(self.frame.shape[1]))
 
-    def schema(self, model: Any = None) -> Schema:
+    @cached_property
+    def default_schema(self) -> Schema:
+        return self.schema(None)
+
+    def schema(self, model: Any) -> Schema:
         """Return the schema that one of our estimators, or the default, would learn."""
-        column_types = getattr(model, "column_types", None)
-        monotonic_cst = getattr(model, "monotonic_cst", None)
-        keep_numbers = getattr(model, "preprocessing", "auto") is None
-        settings = column_types, monotonic_cst, keep_numbers
+        settings = _Settings(
+            column_types=getattr(model, "column_types", None),
+            monotonic_cst=getattr(model, "monotonic_cst", None),
+            keep_numbers=getattr(model, "preprocessing", "auto") is None,
+        )
         for known, schema in self.schemas:
             if all(map(_is_same, known, settings)):
                 return schema
@@ -112,9 +127,9 @@ class _Table:
         schema = detect_schema(
             self.frame if is_frame or is_described else self.X,
             self.target,
-            column_types,
-            monotonic_cst,
-            keep_numbers=keep_numbers,
+            column_types=settings.column_types,
+            monotonic_cst=settings.monotonic_cst,
+            keep_numbers=settings.keep_numbers,
         )
         self.schemas.append((settings, schema))
         return schema
@@ -126,6 +141,7 @@ def _is_same(first: Any, second: Any) -> bool:
 
 
 def _reading(model: Any, table: _Table) -> Reading:
+    """Follow one model's columns, and describe those that go to other libraries."""
     try:
         fold_model = model if table.is_fitted else fresh_copy(model)
         uses = _uses(fold_model, table)
@@ -133,16 +149,17 @@ def _reading(model: Any, table: _Table) -> Reading:
         fold_model = model
         uses = table.all_columns()
     n_columns = table.frame.shape[1]
-    readers = dict.fromkeys(set(range(n_columns)) - set(uses), NOT_READ) | uses
-    if foreign := [position for position, reader in uses.items() if reader is None]:
-        detected = table.schema()
-        readers |= {position: detected.reader(position) for position in foreign}
-    special = {j: each for j, each in sorted(readers.items()) if each and each != PLAIN}
     is_read = np.zeros(n_columns, bool)
-    is_read[list(uses)] = [not _is_ignored(reader) for reader in uses.values()]
-    return Reading(
-        fold_model, is_read, Schema(n_columns, names_of(table.frame), special)
-    )
+    readers = {}
+    for position in range(n_columns):
+        reader = uses.get(position, NOT_READ)
+        is_read[position] = not _is_ignored(reader)
+        if reader is None:
+            reader = table.default_schema.reader(position)
+        if reader != PLAIN:
+            readers[position] = reader
+    schema = Schema(n_columns, names=names_of(table.frame), readers=readers)
+    return Reading(fold_model, is_read=is_read, schema=schema)
 
 
 def _is_ignored(reader: Reader | None) -> bool:
@@ -157,8 +174,8 @@ def _uses(model: Any, table: _Table) -> Uses:
         return _uses_of_steps([step for _, step in model.steps], table)
     if table.is_fitted and isinstance(model, TableClassifier):
         schema = fitted_model(model).schema
-        places = enumerate(schema.locate(table.X)[1])
-        return {place: schema.reader(j) for j, place in places if place >= 0}
+        _, places = schema.locate(table.X)
+        return {at: schema.reader(j) for j, at in enumerate(places) if at >= 0}
     if members := _members(model, table.is_fitted):
         return _union(_uses(member, table) for member in members)
     if not isinstance(model, DurableEstimator):

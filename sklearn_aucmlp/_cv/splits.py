@@ -33,7 +33,8 @@ def make_splits(cv: Any, data: FitArguments, random_state: Any = None) -> list[S
 
     A `random_state` of None is a fixed seed, so the same call gives the same folds.
     """
-    target, copies = data.target, data.copies
+    target = data.target
+    copies = data.copies
     if is_fold_count(cv):
         n_folds = 5 if cv is None else cv
         check_integer("cv", n_folds, 2)
@@ -69,7 +70,8 @@ def renumber_splits(cv: Any, is_kept: Mask | None) -> Any:
     if is_kept is None or is_fold_count(cv) or hasattr(pairs, "split"):
         return cv
     rows = np.arange(len(is_kept))
-    return [[np.isin(rows[is_kept], rows[side]) for side in pair] for pair in pairs]
+    kept = rows[is_kept]
+    return [[np.isin(kept, rows[side]) for side in pair] for pair in pairs]
 
 
 def known_groups(split: Split, target: Target) -> Array:
@@ -135,11 +137,12 @@ def _splitter_splits(cv: Any, data: FitArguments) -> list[Split]:
     pairs = list(splitter.split(data.X, data.target.labels, groups))
     if not pairs:
         raise ValueError("cv gave no splits. A generator can be used only once.")
-    # Indexing turns boolean masks into row numbers.
-    return [
-        Split(*(rows[np.asarray(side)] if len(side) else rows[:0] for side in pair))
-        for pair in pairs
-    ]
+
+    def row_numbers(side: Array) -> Array:
+        """Turn a boolean mask or a list into an array, even if it is empty."""
+        return rows[np.asarray(side)] if len(side) else rows[:0]
+
+    return [Split(row_numbers(train), row_numbers(test)) for train, test in pairs]
 
 
 def _ignores_groups(splitter: Any) -> bool:

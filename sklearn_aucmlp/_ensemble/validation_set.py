@@ -38,7 +38,9 @@ def read_validation_set(
         return None
     if given.X_val is None or given.y_val is None:
         raise ValueError("X_val and y_val go together; sample_weight_val needs both.")
-    X_val, y_val, weight = usable_rows(**given._asdict())
+    X_val, y_val, weight, _ = usable_rows(
+        given.X_val, given.y_val, given.sample_weight_val, suffix="_val"
+    )
     try:
         table = schema.read(X_val, "X_val")
     except ValueError as error:

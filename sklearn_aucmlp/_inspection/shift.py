@@ -1,7 +1,7 @@
 """Measure how far new rows are from the training rows, by histograms kept in fit."""
 
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,13 +11,17 @@ from .._table.schema import Schema
 from .._table.table import Table
 from .._utils.caller import unusual_values_expected
 from .._utils.columns import Columns
-from .._utils.typing import Array
+from .._utils.typing import Array, Mask, Matrix
 
 N_BINS = 10  # the usual number for the population stability index
 # Rarer levels than this many share N_BINS bins, or chance would look like a shift.
 MAX_LEVELS = 20
 SAMPLED_ROWS = 20_000  # This many rows are enough to place the bins of a dense table.
 ROUNDING = 2e-7  # Storing a value as float32 moves it by less than this share.
+
+# A histogram of numbers or of levels ends in two more bins, at these places.
+MISSING = -2
+UNSEEN = -1  # a new level, or a number outside the range of fit
 
 # The training rows in summary:
 # - "n_rows": their number, or their effective number if they have weights;
@@ -30,22 +34,27 @@ Histograms: TypeAlias = dict[str, Any]
 
 def learn_histograms(schema: Schema, table: Table, weight: Array) -> Histograms:
     """Describe the population that the weighted rows stand for."""
-    numbers, n_rows = table.numbers, len(weight)
-    share = sampled_share = weight / weight.sum()
+    numbers = table.numbers
+    n_rows = len(weight)
+    share = weight / weight.sum()
+    sampled_share = share
     if sparse.issparse(numbers):  # negative, zero or positive
         known = sparse.csr_matrix(numbers, dtype=float, copy=True)
         np.nan_to_num(known.data, copy=False)
         limits = sparse.vstack([known.min(axis=0), known.max(axis=0)]).toarray()
-        edges, has_gaps = np.array([[np.nextafter(0, -1)], [0]]), False
+        edges = np.array([[np.nextafter(0, -1)], [0]])
+        has_gaps = False
     else:
         limits = np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)], float)
         has_gaps = np.isnan(numbers.min(axis=0))
         if n_rows > SAMPLED_ROWS:
             rows = np.random.default_rng(0).choice(n_rows, SAMPLED_ROWS, replace=False)
-            numbers, sampled_share = numbers[rows], share[rows] / share[rows].sum()
+            numbers = numbers[rows]
+            sampled_share = share[rows] / share[rows].sum()
         edges = _edges(numbers)
     shares = _number_shares(numbers, edges, limits, sampled_share)
-    shares[-2] = np.maximum(shares[-2], has_gaps / n_rows)  # the sample may miss them
+    # The sample may have missed a column's few gaps.
+    shares[MISSING] = np.maximum(shares[MISSING], has_gaps / n_rows)
     return {
         "n_rows": round(1 / (share @ share)),
         "range": limits,
@@ -65,58 +74,94 @@ def measure_shift(schema: Schema, histograms: Histograms, X: Any) -> Columns:
     schema = replace(schema, readers=readers)
     with unusual_values_expected():
         table = schema.read(X)
-    psi, *shares = _shift_of_features(schema, histograms, table)
-    psi[schema.drifting] = shares[-1][schema.drifting] = 0
+    shift = _shift_of_features(schema, histograms, table)
+    shift.psi[schema.drifting] = 0
+    shift.unseen[schema.drifting] = 0
 
     # A column's index is the greatest of its features'. Its shares of missing and
     # unseen values are those of its first feature.
-    first, used = schema.leading, schema.sources[schema.leading, 0]
-    result = np.zeros((4, schema.n_columns))
-    result[0, used] = np.maximum.reduceat(psi, first)
-    result[1:, used] = np.array(shares)[:, first]
-    names = "feature", "psi", "missing", "missing_in_fit", "unseen"
-    return dict(zip(names, (schema.labels, *result), strict=True))
+    first = schema.leading
+
+    def by_column(values: Array) -> Array:
+        """Spread values of the used columns over all. An ignored one gets 0."""
+        result = np.zeros(schema.n_columns)
+        result[schema.sources[first, 0]] = values
+        return result
+
+    return {
+        "feature": schema.labels,
+        "psi": by_column(np.maximum.reduceat(shift.psi, first)),
+        "missing": by_column(shift.missing[first]),
+        "missing_in_fit": by_column(shift.missing_in_fit[first]),
+        "unseen": by_column(shift.unseen[first]),
+    }
 
 
-def _shift_of_features(schema: Schema, histograms: Histograms, table: Table) -> Array:
-    """Return the four figures of `measure_shift`, of shape (4, n_features)."""
-    psi, missing, in_fit, unseen = result = np.full((4, schema.n_features), np.nan)
-    numeric, n_rows = schema.numeric, len(table.levels)
-    share = np.full(n_rows, 1 / n_rows)
+class _Shift(NamedTuple):
+    """The figures of ``input_shift``, each of the shape (n_features,)."""
 
-    sizes = histograms["n_rows"], n_rows
+    psi: Array
+    missing: Array
+    missing_in_fit: Array
+    unseen: Array
+
+
+def _shift_of_features(schema: Schema, histograms: Histograms, table: Table) -> _Shift:
+    psi = np.empty(schema.n_features)
+    missing = np.empty(schema.n_features)
+    missing_in_fit = np.empty(schema.n_features)
+    unseen = np.empty(schema.n_features)
+    n_then = histograms["n_rows"]
+    n_now = len(table.levels)
+    share = np.full(n_now, 1 / n_now)
+
+    numeric = schema.numeric
+    then = histograms["shares"]
     now = _number_shares(table.numbers, histograms["edges"], histograms["range"], share)
-    psi[numeric] = stability_index(histograms["shares"], now, *sizes)
-    missing[numeric], in_fit[numeric] = now[-2], histograms["shares"][-2]
-    unseen[numeric] = np.where(np.isnan(in_fit[numeric]), np.nan, now[-1])
-    levels = histograms["levels"], _level_shares(schema, table.levels, share)
-    for j, then, now in zip(schema.categorical, *levels, strict=True):
-        missing[j], unseen[j], in_fit[j] = now[-2], now[-1], then[-2]
+    psi[numeric] = stability_index(then, now, n_then, n_now)
+    missing[numeric] = now[MISSING]
+    missing_in_fit[numeric] = then[MISSING]
+    # A model of an older format may not have kept its histograms.
+    unseen[numeric] = np.where(np.isnan(then[MISSING]), np.nan, now[UNSEEN])
+
+    levels_now = _level_shares(schema, table.levels, share)
+    for j, then, now in zip(
+        schema.categorical, histograms["levels"], levels_now, strict=True
+    ):
+        missing[j] = now[MISSING]
+        missing_in_fit[j] = then[MISSING]
+        unseen[j] = now[UNSEEN]
         then, now = _level_bins(then, now, _expected_other(schema, j))
-        psi[j] = stability_index(then, now, *sizes)
-    return result
+        psi[j] = stability_index(then, now, n_then, n_now)
+    return _Shift(
+        psi=psi, missing=missing, missing_in_fit=missing_in_fit, unseen=unseen
+    )
 
 
 def _expected_other(schema: Schema, feature: int) -> float:
     """Return the share of new rows that a feature expects at none of its levels."""
-    if feature >= schema.first_feature[-1]:
+    if feature >= schema.first_pair:
         return 0.0
-    return schema.reader(schema.sources[feature, 0]).levels_reader.expected_other
+    category = schema.reader(schema.sources[feature, 0]).levels_reader
+    assert category is not None
+    return category.expected_other
 
 
 def _level_bins(then: Array, now: Array, expected_other: float) -> tuple[Array, Array]:
-    """Merge the shares of the rare levels. Each array ends in missing and other."""
+    """Merge the shares of the rare levels, in a histogram of fit and in a later one."""
     bins = np.arange(len(then)) + N_BINS
-    rare = np.sort(np.argsort(-then[:-2], kind="stable")[MAX_LEVELS:])
+    known = np.arange(len(then))[:MISSING]
+    rare = np.sort(np.argsort(-then[known], kind="stable")[MAX_LEVELS:])
     # They are dealt in turn. By their counts, the rarest would be bound to grow.
     bins[rare] = np.arange(len(rare)) % N_BINS
     # New rows are bound to bring some unseen levels, in the place of rare ones.
-    other = np.clip(now[-1], then[-1], max(then[-1], expected_other))
-    givers = rare if then[rare].sum() > other - then[-1] else np.arange(len(then) - 2)
-    then = then.copy()
-    if other > then[-1]:
-        then[givers] *= 1 - (other - then[-1]) / then[givers].sum()
-        then[-1] = other
+    expected = np.clip(now[UNSEEN], then[UNSEEN], max(then[UNSEEN], expected_other))
+    gain = expected - then[UNSEEN]
+    if gain > 0:
+        givers = rare if then[rare].sum() > gain else known
+        then = then.copy()
+        then[givers] *= 1 - gain / then[givers].sum()
+        then[UNSEEN] = expected
     return np.bincount(bins, then), np.bincount(bins, now)
 
 
@@ -130,18 +175,20 @@ def _edges(numbers: Array) -> Array:
     """
     ordered = np.sort(numbers, axis=0).astype(np.float64)
     is_step = ordered[1:] > ordered[:-1]
-    n_steps, n_known = is_step.sum(axis=0), (~np.isnan(ordered)).sum(axis=0)
+    n_steps = is_step.sum(axis=0)
+    n_known = (~np.isnan(ordered)).sum(axis=0)
     by_value = is_step.cumsum(axis=0) / (n_steps + 1)
     by_row = np.arange(1, len(ordered))[:, None] / n_known.clip(1)
     progress = np.where(n_steps < N_BINS, by_value, (by_value + by_row) / 2)
     progress = np.maximum.accumulate(progress * is_step)
     aims = np.minimum(np.arange(1, N_BINS)[:, None] / N_BINS - 1e-9, progress[-1])
     below = np.array([(progress < aim).sum(axis=0) for aim in aims])
-    lower, upper = (np.take_along_axis(ordered, below + k, axis=0) for k in (0, 1))
+    lower = np.take_along_axis(ordered, below, axis=0)
+    upper = np.take_along_axis(ordered, below + 1, axis=0)
     return lower / 2 + upper / 2
 
 
-def _number_shares(numbers: Any, edges: Array, limits: Array, share: Array) -> Array:
+def _number_shares(numbers: Matrix, edges: Array, limits: Array, share: Array) -> Array:
     """Add up the rows' `share` in each bin, where missing, and outside the limits.
 
     `edges`, `limits` and the result are laid out as "edges", "range" and "shares" in
@@ -154,10 +201,11 @@ def _number_shares(numbers: Any, edges: Array, limits: Array, share: Array) -> A
     if sparse.issparse(numbers):
         cells = numbers.tocoo()
 
-        def total(is_counted: Any) -> Array:
+        def total(is_counted: Mask | bool) -> Array:
             return np.bincount(cells.col, share[cells.row] * is_counted, len(low))
 
-        missing, zero = total(np.isnan(cells.data)), 1 - total(True)
+        missing = total(np.isnan(cells.data))
+        zero = 1 - total(True)
         above = [total(cells.data > cut[cells.col]) + zero * (cut < 0) for cut in cuts]
     else:
         missing = np.einsum("i,ij->j", share, np.isnan(numbers))
@@ -180,5 +228,6 @@ def stability_index(then: Array, now: Array, n_then: int, n_now: int) -> Array:
     by_chance = (n_bins - 1) * (1 / n_then + 1 / n_now)
     # An empty bin counts as half a row, or the index would be infinite.
     floor = np.clip(0.5 / min(n_then, n_now), 1e-4, 0.01)
-    then, now = (np.maximum(shares.astype(np.float32), floor) for shares in (then, now))
+    then = np.maximum(then.astype(np.float32), floor)
+    now = np.maximum(now.astype(np.float32), floor)
     return np.maximum(np.sum((now - then) * np.log(now / then), axis=0) - by_chance, 0)

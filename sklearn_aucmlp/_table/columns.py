@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from .._utils.spelling import plain
 from .._utils.typing import Array
 
 T = TypeVar("T")
+Cells: TypeAlias = Array | pd.api.extensions.ExtensionArray
 
 # The most text that a column's distinct cells may hold. Reading so much takes a minute.
 MAX_CHARACTERS = 10**8
@@ -27,8 +28,8 @@ _NUMBER_OBJECTS = "boolean", "integer", "floating", "mixed-integer-float", "deci
 class Column:
     """The cells of one column, in a NumPy array or one of pandas' arrays."""
 
-    array: Any
-    name: Any = None
+    array: Cells
+    name: Hashable = None
     owner: str = "X"  # the argument that the column is part of
 
     def __str__(self) -> str:
@@ -47,9 +48,14 @@ class Column:
             return "duration"
         return "date" if dtype.kind == "M" else "objects"
 
+    @property
+    def is_numeric(self) -> bool:
+        """Tell whether the cells are numbers or durations, and so need no parsing."""
+        return self.kind in ("number", "duration")
+
     def order(self) -> list[Any] | None:
         """Return the plain values of an ordered category, from the lowest."""
-        if not getattr(self.array, "ordered", False):
+        if not (isinstance(self.array, pd.Categorical) and self.array.ordered):
             return None
         return list(map(plain, self.array.categories.tolist()))
 
@@ -89,14 +95,28 @@ class Column:
             )
         return codes, values
 
+    @property
+    def codes(self) -> Array:
+        """Each row's place in `distinct`, or -1 for a missing value: (n_rows,)."""
+        codes, _ = self.factorized
+        return codes
+
+    @cached_property
+    def distinct(self) -> list[Any]:
+        """The distinct values, each as a number or a string."""
+        _, values = self.factorized
+        return list(map(plain, values))
+
+    @property
+    def n_filled(self) -> int:
+        return int(np.count_nonzero(self.codes >= 0))
+
     def factorize(self) -> tuple[Array, list[Any]]:
-        """Return `factorized`, with each value as a number or a string."""
-        codes, values = self.factorized
-        return codes, self.remember(plain, lambda: list(map(plain, values)))
+        return self.codes, self.distinct
 
     def map(self, function: Callable[[Any], T]) -> list[T]:
         """Return what a function makes of each distinct value."""
-        return self.remember(function, lambda: list(map(function, self.factorize()[1])))
+        return self.remember(function, lambda: list(map(function, self.distinct)))
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something of this column once. A fit reads a column several times."""
@@ -108,10 +128,10 @@ class Column:
     def _remembered(self) -> dict[Hashable, Any]:
         return {}
 
-    def codes(self) -> Array:
+    def cell_keys(self) -> Array:
         """Return numbers, of shape (n_rows,), that only equal cells share.
 
-        Unlike `factorize`, this takes cells of any kind and size.
+        Unlike `codes`, this takes cells of any kind and size.
         """
         if self.kind in ("number", "duration", "date"):
             return self.numbers()
@@ -123,15 +143,15 @@ class Column:
     def digest(self) -> tuple[str, int]:
         """Return a key that two columns share if they hold the same cells."""
         first = str(self.array[0]) if self.kind in ("category", "objects") else ""
-        return first, hash(self.codes().tobytes())
+        return first, hash(self.cell_keys().tobytes())
 
     def recoded(self, values: list[Any]) -> "Column":
         """Return the column with each of its distinct values replaced by another."""
         replacements = np.array([*values, None], dtype=object)
-        return Column(replacements[self.factorized[0]], self.name, self.owner)
+        return Column(replacements[self.codes], self.name, self.owner)
 
 
-def _factorize(array: Any) -> tuple[Array, list[Any]]:
+def _factorize(array: Cells) -> tuple[Array, list[Any]]:
     if len(array) == 1 and type(array[0]) is str:  # which keeps one row fast
         return np.zeros(1, np.intp), [array[0]]
     codes, values = pd.factorize(array)
@@ -149,7 +169,7 @@ def as_column(values: Any) -> Column | None:
     return None if cells is None else Column(cells)
 
 
-def cells_of(values: Any) -> Any:
+def cells_of(values: Any) -> Cells | None:
     """Return a pandas, Polars or Arrow vector as the array of a `Column`, or None."""
     if isinstance(getattr(values, "dtype", None), pd.ArrowDtype):
         values = pd.array(values, copy=False).__arrow_array__()
@@ -167,7 +187,7 @@ def cells_of(values: Any) -> Any:
     return None
 
 
-def _from_arrow(values: Any, arrow: ModuleType) -> Any:
+def _from_arrow(values: Any, arrow: ModuleType) -> Cells:
     if arrow.types.is_date(values.type):  # pandas would add a time of day
         return values.to_numpy(zero_copy_only=False)
     if arrow.types.is_integer(values.type) and values.null_count:
@@ -182,7 +202,8 @@ def _from_arrow(values: Any, arrow: ModuleType) -> Any:
 
 def _from_dictionary(values: Any) -> pd.Categorical:
     """Return an Arrow category. pandas itself refuses nulls and repeats as levels."""
-    levels, cells = [], []
+    levels = []
+    cells = []
     for chunk in getattr(values, "chunks", [values]):
         # pandas' own types, such as the intervals of `cut`, would come as dicts.
         is_of_pandas = hasattr(chunk.dictionary.type, "extension_name")
@@ -196,12 +217,12 @@ def _from_dictionary(values: Any) -> pd.Categorical:
     return pd.Categorical(np.concatenate(cells), categories, values.type.ordered)
 
 
-def _with_gaps(whole: Array, is_null: Array) -> Any:
+def _with_gaps(whole: Array, is_null: Array) -> pd.arrays.IntegerArray:
     """Return whole numbers with gaps. As floats, long codes would lose their digits."""
     return pd.arrays.IntegerArray(whole, is_null)
 
 
-def _from_polars(series: Any, polars: ModuleType) -> Any:
+def _from_polars(series: Any, polars: ModuleType) -> Cells:
     """Return a Polars column's cells. Its own ``to_pandas`` would need pyarrow."""
     if isinstance(series.dtype, polars.Enum):
         categories = series.dtype.categories.to_list()

@@ -34,7 +34,10 @@ MAX_WORDS_IN_A_NAME = 5
 # and keeps the cost of more dates in proportion to their number.
 DATE_PARTNERS = 3
 TYPES = "number", "category", "date", "text", "ignore"
-EMPTY, CONSTANT, DECLARED = "empty", "constant", "column_types says so"
+# Why a column is ignored, unless it is an identifier.
+EMPTY = "empty"
+CONSTANT = "constant"
+DECLARED = "column_types says so"
 
 
 def learn_schema(
@@ -76,50 +79,73 @@ def detect_schema(
 ) -> Schema:
     """Do what `learn_schema` does, but let a faulty column be `Unreadable`."""
     frame = as_frame(X)
-    shape: Any = getattr(frame or X, "shape", ())
-    if len(shape) != 2:
-        shape = (read_matrix(X, "X") if not column_types else np.array(X, object)).shape
+    schema = Schema(
+        _count_columns(frame or X, column_types), header.names_of(frame or X)
+    )
+    declared = _declared_types(column_types, schema)
+    if frame is None:  # types are detected only in a frame
+        if not declared:
+            return schema
+        frame = matrix_as_frame(X, "X")
+        keep_numbers = True
+    directions = read_directions(monotonic_cst, schema)
+
+    # All other columns are plain numbers.
+    positions = {*frame.outside_block(), *declared}
+    if not keep_numbers and len(declared) < schema.n_columns:
+        positions.update(_suspect_numbers(frame, target))
+    readers: dict[int, Reader] = {}
+    for position in sorted(positions):
+        kind = declared.get(position)
+        if isinstance(kind, Ignored):  # a fold does not even look at its cells
+            readers[position] = kind
+        elif kind != PLAIN:
+            reader = _learn_reader(
+                frame.column(position),
+                kind,
+                target,
+                is_constrained=bool(directions[position]),
+            )
+            if reader != PLAIN:
+                readers[position] = reader
+    schema = replace(schema, readers=readers)
+    return replace(schema, pairs=_date_differences(schema, directions))
+
+
+def _count_columns(X: Any, column_types: Any) -> int:
+    """Return the width of any table, and refuse too wide a one."""
+    shape = tuple(getattr(X, "shape", ()))
+    if len(shape) != 2:  # a list of rows, which may hold text only if it has types
+        shape = (np.array(X, object) if column_types else read_matrix(X, "X")).shape
     if shape[1] > MAX_COLUMNS:
         raise ValueError(
             f"X has {shape[1]:,} columns; the limit is {MAX_COLUMNS:,}. Drop the "
             "empty ones, or hash into fewer."
         )
-    schema = Schema(shape[1], header.names_of(frame or X))
-    declared = _declared_types(column_types, schema)
-    if frame is None and not declared:
-        return schema
-    keep_numbers = keep_numbers or frame is None
-    frame = frame or matrix_as_frame(X, "X")
-    directions = read_directions(monotonic_cst, schema)
-    groups = target.groups if target else None
-
-    is_all_declared = len(declared) == schema.n_columns
-    suspects = (
-        [] if keep_numbers or is_all_declared else _suspect_numbers(frame, target)
-    )
-    readers = {}
-    for position in sorted({*frame.outside_block(), *declared, *suspects}):
-        kind = declared.get(position)
-        if isinstance(kind, Ignored) or kind == PLAIN:  # nothing is learnt of these
-            readers[position] = kind
-            continue
-        column = frame.column(position)
-        is_constrained = bool(directions[position])
-        try:
-            if kind is None:
-                reader = _detect_reader(column, target, is_constrained)
-            elif isinstance(kind, Reader):
-                reader = kind.relearn(column, groups)
-            else:
-                reader = _declared_reader(column, kind, target)
-            readers[position] = _constrain(reader, column) if is_constrained else reader
-        except ValueError as error:
-            readers[position] = Unreadable(str(error))
-    schema = replace(schema, readers={j: r for j, r in readers.items() if r != PLAIN})
-    return replace(schema, pairs=_date_differences(schema, directions))
+    return shape[1]
 
 
-def _declared_types(column_types: Any, schema: Schema) -> dict[int, Any]:
+def _learn_reader(
+    column: Column,
+    kind: str | Reader | None,
+    target: Target | None,
+    *,
+    is_constrained: bool,
+) -> Reader:
+    """Return a column's reader, given its entry in ``column_types`` if it has one."""
+    try:
+        if kind is None:
+            reader = _detect_reader(column, target, is_constrained)
+        elif isinstance(kind, Reader):
+            reader = kind.relearn(column, target.groups if target else None)
+        else:
+            reader = _declared_reader(column, kind, target)
+        return _constrain(reader, column) if is_constrained else reader
+    except ValueError as error:
+        return Unreadable(str(error))
+
+
+def _declared_types(column_types: Any, schema: Schema) -> dict[int, str | Reader]:
     """Check ``column_types``, and return its types by the columns' positions.
 
     For a fold, the types are the whole table's readers. See `_cv/reading.py`.
@@ -160,7 +186,8 @@ def _suspect_numbers(frame: Frame, target: Target | None) -> Iterator[int]:
         yield from positions[is_flat].tolist()
         for j in identifiers.may_be_identifiers(numbers):
             # These checks are made again, but asking a frame for a column is slow.
-            cells, name = numbers[:, j], frame.labels[positions[j]]
+            cells = numbers[:, j]
+            name = frame.labels[positions[j]]
             is_identifier = identifiers.numeric_identifier(cells, name, target)
             if is_identifier or identifiers.are_codes(cells, name):
                 yield int(positions[j])
@@ -196,10 +223,9 @@ def _detect_reader(
 
 def _marked_reader(column: Column, groups: Array | None) -> Reader:
     """Read a categorical type, which may also be just a compact way to store text."""
-    codes, values = column.factorize()
-    if len(values) <= FEW_VALUES:
+    if len(column.distinct) <= FEW_VALUES:
         return Category.learn(column, groups, "marked")
-    is_mostly_distinct = len(values) > np.sum(codes >= 0) / 2
+    is_mostly_distinct = len(column.distinct) > column.n_filled / 2
     try:
         if date := Date.learn(column):
             return date.with_marks(column, groups)
@@ -223,7 +249,7 @@ def _identifies(number: Number, column: Column, target: Target | None) -> str | 
 def _reader_of_words(column: Column, target: Target | None) -> Reader:
     """Tell names, free text, categories and identifiers apart."""
     groups = target.groups if target else None
-    codes = column.factorized[0]
+    codes = column.codes
     n_words = np.mean([len(words(value)) for value in sample_of(column)])
     is_short = n_words <= MAX_WORDS_IN_A_NAME
     if is_short and (reason := identifiers.names_people(codes, target)):
@@ -265,7 +291,7 @@ def _declared_reader(column: Column, kind: str, target: Target | None) -> Reader
     if reader is None:
         raise ValueError(
             f"{column} cannot be read as {kind!r}, which column_types says it is. It "
-            f"holds {listed(column.factorize()[1], 3)}."
+            f"holds {listed(column.distinct, 3)}."
         )
     return reader
 
@@ -277,11 +303,13 @@ def _lacks_information(column: Column) -> str | None:
         is_empty = bool(np.isnan(numbers).all())
         is_constant = bool((numbers == numbers[0]).all())
         if is_constant and abs(numbers[0]) >= identifiers.EXACT:
-            is_constant = len(column.factorized[1]) == 1
+            is_constant = len(column.distinct) == 1
     else:
-        codes, values = column.factorize()
-        is_empty, is_constant = all(map(means_missing, values)), not codes.any()
-    return EMPTY if is_empty else CONSTANT if is_constant else None
+        is_empty = all(map(means_missing, column.distinct))
+        is_constant = not column.codes.any()
+    if is_empty:
+        return EMPTY
+    return CONSTANT if is_constant else None
 
 
 def _constrain(reader: Reader, column: Column) -> Reader:
@@ -301,8 +329,9 @@ def _date_differences(schema: Schema, directions: Array) -> list[Pair]:
     if len(dates) < 2:
         return []
     ordered = sorted(dates, key=lambda j: dates[j].median)
+    time_of = {j: int(schema.first_feature[j]) for j in dates}
     return [
-        Pair("Sub", *schema.first_feature[[later, earlier]].tolist())
+        Pair("Sub", left=time_of[later], right=time_of[earlier])
         for place, earlier in enumerate(ordered, start=1)
         for later in ordered[place : place + DATE_PARTNERS]
         if dates[earlier].is_time_of_day == dates[later].is_time_of_day
@@ -329,9 +358,9 @@ def _warn_of_rare_codes(schema: Schema, frame: Frame) -> None:
     for position, reader in schema.of_type(Category).items():
         if reader.role != "found" or not reader.has_other_level:
             continue
-        codes, values = frame.column(position).factorize()
-        has_digits = (re.search(r"\d", str(value)) for value in values)
-        if sum(map(bool, has_digits)) > max(FEW_VALUES, np.sum(codes >= 0) / 2):
+        column = frame.column(position)
+        with_digits = [each for each in column.distinct if re.search(r"\d", str(each))]
+        if len(with_digits) > max(FEW_VALUES, column.n_filled / 2):
             found.append(schema.labels[position])
     if found:
         warn_of_unusual_values(

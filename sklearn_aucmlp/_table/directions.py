@@ -41,7 +41,7 @@ def feature_directions(monotonic_cst: Any, schema: Schema) -> Array | None:
     """
     by_column = read_directions(monotonic_cst, schema)
     directions = np.zeros(schema.n_features, np.int8)
-    paired = schema.sources[schema.first_feature[-1] :] if schema.pairs else ()
+    paired = schema.sources[schema.first_pair :] if schema.pairs else ()
     for position in np.flatnonzero(by_column).tolist():
         reader = schema.reader(position)
         name = schema.names[position] if schema.names else position

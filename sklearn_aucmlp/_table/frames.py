@@ -6,6 +6,7 @@ copy. All others are read one at a time.
 
 import re
 import sys
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.typing import Array
-from .columns import Column, cells_of
+from .columns import Cells, Column, cells_of
 
 # Up to this many rows, pandas converts the whole frame faster than it selects columns.
 FEW_ROWS = 64
@@ -55,7 +56,7 @@ class Frame:
         chosen = positions or range(self.shape[1])
         return np.array([self.column(j).numbers() for j in chosen]).T
 
-    def _array(self, position: int) -> Any:
+    def _array(self, position: int) -> Cells:
         """Return a column's cells, in an array of NumPy or of pandas."""
         return cells_of(self.frame.column(position))
 
@@ -70,13 +71,13 @@ class PandasFrame(Frame):
         dtypes = {self._dtypes[j] for j in positions or range(self.shape[1])}
         are_numpy = all(isinstance(dtype, np.dtype) for dtype in dtypes)
         if are_numpy and positions is not None and self._has_few_rows:
-            return self._cells[:, positions].astype(float_type(*dtypes))
+            return self._cells[:, positions].astype(float_type(dtypes))
         part = self.frame if positions is None else self.frame.iloc[:, positions]
         if are_numpy:
-            return part.to_numpy(dtype=float_type(*dtypes))
+            return part.to_numpy(dtype=float_type(dtypes))
         return part.to_numpy(dtype=np.float64, na_value=np.nan)
 
-    def _array(self, position: int) -> Any:
+    def _array(self, position: int) -> Cells:
         dtype = self._dtypes[position]
         # Among objects, each cell keeps its type. Among floats, a long code would not.
         if self._has_few_rows and self._cells.dtype == object:
@@ -114,9 +115,9 @@ class PolarsFrame(Frame):
     def block(self, positions: list[int] | None) -> Array:
         part = self.frame if positions is None else self.frame[:, positions]
         numbers = part.to_numpy()
-        return numbers.astype(float_type(numbers.dtype), copy=False)
+        return numbers.astype(float_type([numbers.dtype]), copy=False)
 
-    def _array(self, position: int) -> Any:
+    def _array(self, position: int) -> Cells:
         return cells_of(self.frame.to_series(position))
 
 
@@ -136,7 +137,7 @@ def as_frame(X: Any, name: str = "X") -> Frame | None:
     return X if isinstance(X, Frame) else None
 
 
-def float_type(*dtypes: Any) -> type:
+def float_type(dtypes: Iterable[np.dtype]) -> type:
     """Return float32 if it holds all values of these types, and otherwise float64."""
     single = all(np.can_cast(dtype, np.float32) for dtype in dtypes)
     return np.float32 if single else np.float64

@@ -15,7 +15,10 @@ _UNNAMED = re.compile(r"Unnamed: \d+|_duplicated_\d+|")
 def names_of(X: Any) -> list[Any] | None:
     """Return the names of a `Frame` or of another library's, as plain values."""
     labels = X.labels if isinstance(X, Frame) else getattr(X, "columns", None)
-    if labels is None or set(map(type, labels := list(labels))) <= {str, int}:
+    if labels is None:
+        return None
+    labels = list(labels)
+    if set(map(type, labels)) <= {str, int}:
         return labels
     return [tuple(map(plain, v)) if isinstance(v, tuple) else plain(v) for v in labels]
 
@@ -45,7 +48,8 @@ def match_names(
         absent = [j for j, at in enumerate(places) if at < 0 and j not in optional]
         if not absent:
             return places
-        now, then = list(map(_key, names)), list(map(_key, fitted))
+        now = list(map(_key, names))
+        then = list(map(_key, fitted))
         if now == then:  # columns that share a name can only be told apart by position
             return None
         # 0, 1, 2... is what pandas calls columns that have no names.
@@ -83,7 +87,7 @@ def refuse_misread(frame: Frame) -> None:
 
 
 def _is_empty(frame: Frame, position: int) -> bool:
-    return all(map(means_missing, frame.column(position).factorize()[1]))
+    return all(map(means_missing, frame.column(position).distinct))
 
 
 def _misreading(names: list[Any]) -> str:
@@ -92,7 +96,8 @@ def _misreading(names: list[Any]) -> str:
     if len(names) == 1 and isinstance(first, str):
         for separator in ";\t|,":
             # A lone comma or bar may well be part of a name.
-            if first.count(separator) > (separator in "|,"):
+            fewest = 2 if separator in "|," else 1
+            if first.count(separator) >= fewest:
                 return (
                     f"The only column is called {listed(names)}, so the file seems to "
                     f"have another separator. Read it with sep={separator!r} "
@@ -124,7 +129,8 @@ def _find(wanted: list[Any], names: list[Any]) -> list[int]:
     """
     places = [-1] * len(wanted)
     for key in (str, _key):
-        keys, wanted_keys = list(map(key, names)), list(map(key, wanted))
+        keys = list(map(key, names))
+        wanted_keys = list(map(key, wanted))
         counts = Counter(keys + wanted_keys)
         place_of = {each: at for at, each in enumerate(keys) if counts[each] == 2}
         found = zip(places, wanted_keys, strict=True)
@@ -137,7 +143,8 @@ def _find(wanted: list[Any], names: list[Any]) -> list[int]:
 def _mismatch(names: list[Any], fitted: list[Any], absent: list[Any]) -> str:
     """Word a mismatch as scikit-learn does."""
     lines = ["The feature names should match those that were passed during fit."]
-    now, then = set(map(_key, names)), set(map(_key, fitted))
+    now = set(map(_key, names))
+    then = set(map(_key, fitted))
     differences = {
         "unseen at fit time": [name for name in names if _key(name) not in then],
         "seen at fit time, yet now missing": [n for n in absent if _key(n) not in now],

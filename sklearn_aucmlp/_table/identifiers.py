@@ -82,7 +82,8 @@ def may_be_identifiers(numbers: Array) -> Array:
     """
     head = numbers[:SCREENED_ROWS]
     whole = np.flatnonzero(((head == np.floor(head)) | np.isnan(head)).all(axis=0))
-    low, high = np.fmin.reduce(numbers)[whole], np.fmax.reduce(numbers)[whole]
+    low = np.fmin.reduce(numbers)[whole]
+    high = np.fmax.reduce(numbers)[whole]
     is_huge = np.maximum(-low, high) >= EXACT
     return whole[(high >= low + FEW_VALUES) | is_huge]
 
@@ -119,7 +120,7 @@ def numeric_identifier(numbers: Array, name: Any, target: Target | None) -> str 
         return None
     target = target.take(known)
     codes = distinct.searchsorted(values)
-    if target.groups is not None and _has_groups(target):
+    if target.groups is not None and target.has_shared_groups:
         same = np.unique(target.groups, return_inverse=True)[1] == codes
         return NAMES_GROUPS if same.all() else None
     # A measurement that decides the outcome also gives equal values equal labels. But
@@ -132,18 +133,13 @@ def numeric_identifier(numbers: Array, name: Any, target: Target | None) -> str 
     return NAMES_PEOPLE if is_numbered and _share_labels(codes, target) else None
 
 
-def _has_groups(target: Target) -> bool:
-    """Tell whether there are groups, and not just one for each row."""
-    groups = target.groups
-    return groups is not None and len(np.unique(groups)) < len(groups)
-
-
 def names_people(codes: Array, target: Target | None) -> str | None:
     """Check whether short text names people or groups. A code of -1 is missing."""
     if target is None or codes.max() < FEW_VALUES:
         return None
-    target, codes = target.take(codes >= 0), codes[codes >= 0]
-    if target.groups is None or not _has_groups(target):
+    target = target.take(codes >= 0)
+    codes = codes[codes >= 0]
+    if target.groups is None or not target.has_shared_groups:
         return NAMES_PEOPLE if _share_labels(codes, target) else None
     n_pairs = len(np.unique(target.groups * np.int64(codes.max() + 1) + codes))
     n_distinct = min(len(np.unique(codes)), len(np.unique(target.groups)))
@@ -160,9 +156,10 @@ def distinct_text(codes: Array) -> str | None:
 
 def _share_labels(codes: Array, target: Target) -> bool:
     """Tell whether most rows are in small levels whose rows agree on the label."""
-    size, n_positive = np.bincount(codes), np.bincount(codes, target.positive)
+    size = np.bincount(codes)
     is_small = (size > 1) & (size <= MAX_ROWS_PER_PERSON)
-    size, n_positive = size[is_small], n_positive[is_small]
+    size = size[is_small]
+    n_positive = np.bincount(codes, target.positive)[is_small]
     if len(size) <= FEW_VALUES or size.sum() < len(codes) / 2:
         return False
     # This is Fleiss's kappa, with each level's rows as the raters of one subject.

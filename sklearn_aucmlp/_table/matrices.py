@@ -10,14 +10,14 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._utils.typing import Array
+from .._utils.typing import Array, Matrix
 from .frames import Frame, PandasFrame, as_frame
 
 _FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 _PASS_A_FRAME = "Convert it to numbers, or pass a data frame, which may hold both."
 
 
-def read_matrix(X: Any, name: str) -> Any:
+def read_matrix(X: Any, name: str) -> Matrix:
     """Return `X` as a float array or CSR matrix. It is copied only if it must be."""
     if not (type(X) is np.ndarray and X.dtype in _FLOATS and X.ndim == 2 and X.size):
         X = _convert(X, name)
@@ -106,7 +106,7 @@ def check_sparse_format(X: Any, name: str) -> None:
             raise ValueError(f"{name} is not a valid sparse matrix: {error}") from error
 
 
-def _convert(X: Any, name: str) -> Any:
+def _convert(X: Any, name: str) -> Matrix:
     """Do what ``check_array`` does, with messages that say what to pass instead."""
     refuse_non_tables(X, name)
     if isinstance(X, np.ma.MaskedArray):

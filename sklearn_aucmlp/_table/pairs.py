@@ -35,13 +35,19 @@ class Pair(NamedTuple):
     @property
     def feature(self) -> Feature:
         # A shift is reported for the two columns, and not again for their pair.
-        n_levels = len(self.known) + 1 if self.operation == LEVELS else 0
-        return Feature(NAMES[self.operation], n_levels, len(self.known), drifts=True)
+        return Feature(
+            name=NAMES[self.operation],
+            n_levels=len(self.known) + 1 if self.operation == LEVELS else 0,
+            n_known=len(self.known),
+            drifts=True,
+            keeps_its_range=self.operation == "Sub",
+        )
 
     def compute(self, left: Array, right: Array) -> Array:
         """Return the pair's values, in the shape to which the operands broadcast."""
         if self.operation == LEVELS:
-            known, found = np.array(self.known), join_levels(left, right)
+            known = np.array(self.known)
+            found = join_levels(left, right)
             places = known.searchsorted(found).clip(max=len(known) - 1)
             return np.where(known[places] == found, places, len(known))
         with np.errstate(all="ignore"):  # infinity counts as the end of the range

@@ -45,7 +45,8 @@ def find_copies(X: Any, schemas: Iterable[Schema | None] = (None,)) -> Array | N
     distinct: list[Schema] = []
     with unusual_values_expected():
         for schema in schemas:
-            if (schema := schema or detect_schema(frame)) not in distinct:
+            schema = schema or detect_schema(frame)
+            if schema not in distinct:
                 distinct.append(schema)
         found = [copy_groups(_comparable(frame, schema)) for schema in distinct]
     numberings = [each for each in found if each is not None]
@@ -106,11 +107,11 @@ def _comparable(frame: Frame, schema: Schema) -> Table:
 def _vectors(reader: Reader, column: Column) -> list[Array]:
     """Return a column's features or, if it cannot be read, its cells as they are."""
     if isinstance(reader, Unreadable) or reader == PLAIN:
-        return [column.codes()]
+        return [column.cell_keys()]
     try:
         return reader.read(column)
     except ValueError:  # as in a row without weight, which the schema has not seen
-        return [column.codes()]
+        return [column.cell_keys()]
 
 
 def _copies_of_objects(X: Any) -> Array | None:
@@ -118,7 +119,8 @@ def _copies_of_objects(X: Any) -> Array | None:
     if len(getattr(X, "shape", ())) > 2:
         return find_copies(np.reshape(np.asarray(X), (len(X), -1)))
     rows = X.to_pylist() if hasattr(X, "to_pylist") else X
-    if not hasattr(rows, "__iter__") or not len(rows := list(rows)):
+    rows = list(rows) if hasattr(rows, "__iter__") else []
+    if not rows:
         return None
     if all(isinstance(row, Mapping) for row in rows):
         return find_copies(pd.DataFrame(list(map(dict, rows))))
@@ -152,7 +154,8 @@ def copy_groups(table: Table) -> Array | None:
 
 def _hashes(table: Table) -> Array:
     """Return a number for each row, which only equal rows share."""
-    rng, (numbers, levels) = np.random.default_rng(0), table
+    numbers, levels = table
+    rng = np.random.default_rng(0)
     if sparse.issparse(numbers):
         values = np.arcsinh(np.nan_to_num(numbers.data, nan=np.pi))
         return _with_values(numbers, values) @ rng.normal(size=numbers.shape[1])
@@ -189,5 +192,6 @@ def _log_shares(table: Table, rows: Array) -> Array:
     return total
 
 
-def _with_values(matrix: Any, values: Array) -> Any:
+def _with_values(matrix: sparse.csr_array, values: Array) -> sparse.csr_array:
+    """Return a matrix with other values in the same cells."""
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)

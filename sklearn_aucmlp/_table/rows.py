@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,25 @@ from .matrices import refuse_non_tables
 from .vectors import as_array
 
 
-def usable_rows(**inputs: Any) -> list[Any]:
-    """Return a table, its labels and any other vectors, without their empty rows."""
-    check_same_index(**inputs)
-    X, y, *_ = inputs.values()
-    return list(keep_rows(inputs, filled_rows(X, y)).values())
+class LabelledRows(NamedTuple):
+    """The arguments of a fit that have an entry for each row, as the user gave them."""
+
+    X: Any
+    y: Any
+    sample_weight: Any
+    groups: Any
+
+
+def usable_rows(
+    X: Any, y: Any, sample_weight: Any, groups: Any = None, *, suffix: str = ""
+) -> LabelledRows:
+    """Return a table, its labels and its other vectors, without their empty rows.
+
+    Messages add the `suffix` to the arguments' names, as in ``y_val``.
+    """
+    given = LabelledRows(X=X, y=y, sample_weight=sample_weight, groups=groups)._asdict()
+    check_same_index(**{name + suffix: values for name, values in given.items()})
+    return LabelledRows(**keep_rows(given, filled_rows(X, y)))
 
 
 def keep_rows(values: Any, is_kept: Mask | None) -> Any:
@@ -111,7 +125,8 @@ def _pandas_without_views(values: Any) -> Any:
             pd.arrays.ArrowExtensionArray(array), values.index, name=values.name
         )
     views = [j for j, dtype in enumerate(values.dtypes) if _is_view(dtype)]
-    values = values.copy(deep=False) if views else values
+    if views:
+        values = values.copy(deep=False)
     for position in views:
         values.isetitem(position, _pandas_without_views(values.iloc[:, position]).array)
     return values

@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._utils.columns import Columns
-from .._utils.typing import Array
+from .._utils.typing import Array, Matrix
 from . import header
 from .frames import Frame, as_frame
 from .matrices import matrix_as_frame, read_matrix
@@ -30,6 +30,7 @@ from .table import Table
 
 R = TypeVar("R", bound=Reader)
 PLAIN = Number()  # the reader of a column that holds nothing but numbers
+OTHER = "(other)"  # how pooled and unseen levels are shown
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ class Schema:
 
         Its keys are names, or positions if no column has a number as its name.
         """
-        names, keys = self.names or [], dict(settings.items())
+        names = self.names or []
+        keys = dict(settings.items())
         position_of = {name: position for position, name in enumerate(names)}
         if header.are_strings(names):
             position_of |= {position: position for position in range(self.n_columns)}
@@ -77,10 +79,9 @@ class Schema:
 
     def as_column_types(self) -> dict[Any, Reader]:
         """Return the ``column_types`` with which another fit reads columns alike."""
-        keys: Any = range(self.n_columns)
         if self.names and len(set(self.names)) == self.n_columns:
-            keys = self.names
-        return {key: self.reader(position) for position, key in enumerate(keys)}
+            return {name: self.reader(j) for j, name in enumerate(self.names)}
+        return {j: self.reader(j) for j in range(self.n_columns)}
 
     @property
     def labels(self) -> Array:
@@ -99,16 +100,26 @@ class Schema:
         return np.append(0, np.cumsum(counts))
 
     @property
+    def first_pair(self) -> int:
+        """The number of the first pair, which follows all the columns' features."""
+        return int(self.first_feature[-1])
+
+    @property
     def n_features(self) -> int:
-        return int(self.first_feature[-1]) + len(self.pairs)
+        return self.first_pair + len(self.pairs)
 
     @cached_property
     def features(self) -> dict[int, Feature]:
         """The features that do not come from a `PLAIN` column, by their numbers."""
-        parts = [(j, reader.features) for j, reader in sorted(self.readers.items())]
-        parts.append((self.n_columns, [pair.feature for pair in self.pairs]))
-        first = self.first_feature
-        return {n: f for j, part in parts for n, f in enumerate(part, int(first[j]))}
+        features: dict[int, Feature] = {}
+        for position, reader in self.readers.items():
+            features.update(
+                enumerate(reader.features, int(self.first_feature[position]))
+            )
+        features.update(
+            enumerate((pair.feature for pair in self.pairs), self.first_pair)
+        )
+        return features
 
     @cached_property
     def leading(self) -> Array:
@@ -118,12 +129,12 @@ class Schema:
     @cached_property
     def drifting(self) -> list[int]:
         """The features in which later rows are bound to differ from those of fit."""
-        return [number for number, each in self.features.items() if each.drifts]
+        return sorted(j for j, each in self.features.items() if each.drifts)
 
     @cached_property
     def categorical(self) -> list[int]:
         """The features that a `Table` holds as levels."""
-        return [number for number, each in self.features.items() if each.n_levels]
+        return sorted(j for j, each in self.features.items() if each.n_levels)
 
     @cached_property
     def numeric(self) -> Array:
@@ -146,7 +157,9 @@ class Schema:
         Only a pair has two different ones.
         """
         own = np.arange(self.n_columns).repeat(np.diff(self.first_feature))
-        operands = np.array([pair[1:3] for pair in self.pairs], np.intp).reshape(-1, 2)
+        operands = np.array(
+            [(pair.left, pair.right) for pair in self.pairs], np.intp
+        ).reshape(-1, 2)
         return np.vstack([np.column_stack([own, own]), own[operands]])
 
     def place(self, feature: int) -> int:
@@ -159,7 +172,7 @@ class Schema:
 
         A level is counted from 0 within its feature. A pair's value is just a number.
         """
-        if feature >= self.first_feature[-1]:
+        if feature >= self.first_pair:
             return PLAIN.label(0, value)
         position = int(self.sources[feature, 0])
         place = feature - int(self.first_feature[position])
@@ -169,7 +182,7 @@ class Schema:
         """Return where a column's first feature is among a table's `numbers`."""
         return self.place(int(self.first_feature[position]))
 
-    def add_up_by_column(self, values: Any) -> Any:
+    def add_up_by_column(self, values: Matrix) -> Matrix:
         """Sum values of shape (n_rows, n_features) into (n_rows, n_columns).
 
         A pair's value is split equally between its two columns.
@@ -194,9 +207,12 @@ class Schema:
 
         An ignored column that is absent gets -1.
         """
-        frame = as_frame(X, name)
-        frame, X = frame or matrix_as_frame(X, name), frame or X
-        places = self._match(header.names_of(X), frame.shape[1], name)
+        if frame := as_frame(X, name):
+            names = header.names_of(frame)
+        else:  # an array has no names, but the frame of another library may
+            frame = matrix_as_frame(X, name)
+            names = header.names_of(X)
+        places = self._match(names, frame.shape[1], name)
         header.refuse_empty(frame)
         return frame, list(range(self.n_columns)) if places is None else places
 
@@ -228,10 +244,12 @@ class Schema:
             return None
         column = frame.column(places[position])
         if isinstance(reader, Category):
-            labels = [*map(str, reader.levels), "(other)"]
-            names = np.array([*labels[:-1], None, labels[-1]], dtype=object)
-            is_ordered, labels = isinstance(reader, Ranks), list(dict.fromkeys(labels))
-            levels = pd.Categorical(names[reader.match(column)], labels, is_ordered)
+            known = list(map(str, reader.levels))
+            levels = pd.Categorical(
+                np.array([*known, None, OTHER], dtype=object)[reader.match(column)],
+                categories=list(dict.fromkeys([*known, OTHER])),
+                ordered=isinstance(reader, Ranks),
+            )
             return pd.Series(levels).cat.remove_unused_categories()
         if isinstance(reader, Date):
             clocks = reader.times(column).clocks
@@ -245,15 +263,19 @@ class Schema:
         numbers, levels = table
         n_absent = self.n_features - numbers.shape[1] - levels.shape[1]
         numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
-        new_numbers, new_levels = [numbers], [levels]
+        new_numbers = [numbers]
+        new_levels = [levels]
         for feature in range(self.n_features - n_absent, self.n_features):
-            pair = self.pairs[feature - self.first_feature[-1]]
-            operands = [self.place(pair.left), self.place(pair.right)]
+            pair = self.pairs[feature - self.first_pair]
+            left = self.place(pair.left)
+            right = self.place(pair.right)
             if pair.operation == LEVELS:
                 first = self.first_level[self.place(feature)]
-                new_levels.append(first + pair.compute(*levels[:, operands].T))
+                new_levels.append(
+                    first + pair.compute(levels[:, left], levels[:, right])
+                )
             else:
-                new_numbers.append(pair.compute(*numbers[:, operands].T))
+                new_numbers.append(pair.compute(numbers[:, left], numbers[:, right]))
         levels = np.column_stack(new_levels).astype(np.int32)
         return Table(np.column_stack(new_numbers), levels)
 
@@ -302,8 +324,9 @@ class Schema:
     def _read_by_column(self, frame: Frame, places: list[int]) -> Table:
         """Read the plain numbers in one block, and the other columns one at a time."""
         numbers: list[Array | None] = []  # None stands for a column of the block
-        levels: list[Array | None] = []
-        in_block, outside = [], set(frame.outside_block())
+        levels: list[Array] = []
+        in_block = []
+        outside = set(frame.outside_block())
         for position, place in enumerate(places):
             reader = self.reader(position)
             if reader is self.plain and place not in outside:
@@ -312,7 +335,10 @@ class Schema:
             elif features := reader.features:
                 vectors = reader.read(frame.column(place))
                 for feature, vector in zip(features, vectors, strict=True):
-                    (levels if feature.n_levels else numbers).append(vector)
+                    if feature.n_levels:
+                        levels.append(vector)
+                    else:
+                        numbers.append(vector)
 
         n_rows = frame.shape[0]
         matrix = frame.block(in_block) if in_block else np.empty((n_rows, 0))

@@ -1,11 +1,11 @@
 """The one form in which arrays, sparse matrices and data frames reach the model."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .._utils.typing import Array
+from .._utils.typing import Array, Matrix
 
 
 class Table(NamedTuple):
@@ -20,11 +20,11 @@ class Table(NamedTuple):
         features share a number.
     """
 
-    numbers: Any
+    numbers: Matrix
     levels: Array
 
     @classmethod
-    def of_numbers(cls, numbers: Any) -> "Table":
+    def of_numbers(cls, numbers: Matrix) -> "Table":
         return cls(numbers, np.empty((numbers.shape[0], 0), np.int32))
 
     def take(self, rows: Array | slice) -> "Table":
@@ -39,7 +39,8 @@ class Table(NamedTuple):
         if not np.isinf(ends).any():
             return self
         finite = np.where(np.isinf(numbers), np.nan, numbers)
-        low, high = np.fmin.reduce(finite), np.fmax.reduce(finite)
+        low = np.fmin.reduce(finite)
+        high = np.fmax.reduce(finite)
         return self._replace(numbers=np.clip(numbers, low, high))
 
     def chunks(self, n_cells: int) -> Iterator["Table"]:

@@ -16,9 +16,18 @@ from .vectors import as_array, check_weights, distinct_labels, group_codes
 # Pairs of labels, the negative one first, that say by themselves which is positive.
 # Text is compared in lower case. Booleans equal 0 and 1.
 SELF_EXPLANATORY_LABELS = (
-    *[(0, 1), (-1, 1), ("0", "1"), ("-1", "1"), ("-", "+")],
-    *[("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t")],
-    *[("negative", "positive"), ("neg", "pos"), ("absent", "present")],
+    (0, 1),
+    (-1, 1),
+    ("0", "1"),
+    ("-1", "1"),
+    ("-", "+"),
+    ("no", "yes"),
+    ("n", "y"),
+    ("false", "true"),
+    ("f", "t"),
+    ("negative", "positive"),
+    ("neg", "pos"),
+    ("absent", "present"),
 )
 ONE_VS_REST = "wrap the estimator in sklearn.multiclass.OneVsRestClassifier"
 
@@ -100,14 +109,23 @@ class Target(NamedTuple):
     @property
     def has_both_classes(self) -> bool:
         """Tell whether both classes carry weight."""
-        counted = self.positive[slice(None) if self.weight is None else self.weight > 0]
+        counted = self.positive
+        if self.weight is not None:
+            counted = counted[self.weight > 0]
         return bool(0 < np.count_nonzero(counted) < len(counted))
+
+    @property
+    def has_shared_groups(self) -> bool:
+        """Tell whether there are groups, and not just one for each row."""
+        return self.groups is not None and bool((np.bincount(self.groups) > 1).any())
 
     @property
     def has_mixed_groups(self) -> bool:
         """Tell whether a group holds both classes, as a site does."""
-        by_class = map(self.n_units, (self.positive, ~self.positive))
-        return self.groups is not None and sum(by_class) > self.n_units()
+        if self.groups is None:
+            return False
+        by_class = self.n_units(self.positive) + self.n_units(~self.positive)
+        return by_class > self.n_units()
 
     @property
     def n_rarer(self) -> float:

@@ -33,7 +33,8 @@ def check_weights(
             f"{name} must have the shape ({n_rows},), one weight for each row; "
             f"got {weight.shape}."
         )
-    least, most = weight.min(), weight.max()
+    least = weight.min()
+    most = weight.max()
     if not (np.isfinite(least) and np.isfinite(most)):
         raise ValueError(f"{name} contains NaN or infinity, or a missing value.")
     if least < 0:
@@ -113,9 +114,11 @@ def category_order(values: Any) -> list[Any]:
     """Return the categories of a pandas categorical or an Enum, in their own order."""
     if (column := as_column(values)) and (order := column.order()):
         return order
-    categories: Any = getattr(getattr(values, "dtype", None), "categories", None)
+    categories = getattr(getattr(values, "dtype", None), "categories", None)
     # A Polars Categorical shares its categories with other columns, in no order.
-    return list(map(plain, categories)) if isinstance(categories, pd.Index) else []
+    if categories is None or not isinstance(categories, pd.Index):
+        return []
+    return list(map(plain, categories))
 
 
 def _ranks(values: Any) -> Array | None:
@@ -144,7 +147,7 @@ def distinct_labels(labels: Array, name: str) -> Array:
         ends = np.array([labels.min(), labels.max()], labels.dtype)
         if ends[0] < ends[1] and ((labels == ends[0]) | (labels == ends[1])).all():
             return ends
-    distinct: Any = set(labels) if labels.dtype == object else np.unique(labels)
+    distinct = list(set(labels) if labels.dtype == object else np.unique(labels))
     if any(map(is_missing, distinct)):
         rows = np.flatnonzero(pd.isna(labels)).tolist()
         raise ValueError(

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._table.columns import Column
 from .._utils.typing import Array
 from .._version import __version__
 
@@ -21,7 +22,15 @@ class Input(NamedTuple):
     column: str  # the name of the user's column, or "X" for a whole matrix
     dtype: type
     width: int
-    make: Callable[[Any], Array] | None = None  # None passes the cells as they are
+    make: Callable[[Column], Array] | None = None  # None passes the cells as they are
+
+
+def is_same_gap(first: Any, second: Any) -> bool:
+    """Tell whether two missing values, such as None, NaN or "", are of one kind."""
+    return any(
+        isinstance(first, kind) and isinstance(second, kind)
+        for kind in (float | np.floating, str, type(second))
+    )
 
 
 class Graph:
@@ -33,7 +42,8 @@ class Graph:
         except ImportError as error:
             advice = "Install it with: pip install 'sklearn-aucmlp[onnx]'"
             raise ImportError(f"to_onnx needs onnx. {advice}") from error
-        self._onnx, self._helper = onnx, onnx.helper
+        self._onnx = onnx
+        self._helper = onnx.helper
         self.inputs: dict[str, Input] = {}
         self._outputs: list[Any] = []
         self._nodes: list[Any] = []
@@ -49,7 +59,7 @@ class Graph:
         return name
 
     def input_made_by(
-        self, column: str, suffix: str, dtype: type, make: Callable[[Any], Array]
+        self, column: str, suffix: str, dtype: type, make: Callable[[Column], Array]
     ) -> str:
         """Declare an input that `make` derives from a column.
 
@@ -88,19 +98,26 @@ class Graph:
         keys = np.array(list(values), object)
         if not isinstance(keys[0], str):
             keys = keys.astype(np.float64)
-        arrays = {"keys": keys, "values": list(values.values()), "default": [default]}
-        tensors = {f"{name}_tensor": self._tensor(v) for name, v in arrays.items()}
-        return self.op("LabelEncoder", tensor, domain="ai.onnx.ml", **tensors)
+        return self.op(
+            "LabelEncoder",
+            tensor,
+            domain="ai.onnx.ml",
+            keys_tensor=self._tensor(keys),
+            values_tensor=self._tensor(list(values.values())),
+            default_tensor=self._tensor([default]),
+        )
 
     def split_words(self, tensor: str) -> tuple[str, str]:
         """Return the words (n_rows, 1, most words) of some text, and their counts."""
         words = self.op("StringSplit", tensor)
-        self._nodes[-1].output.append(counts := f"{words}_counts")
+        counts = f"{words}_counts"
+        self._nodes[-1].output.append(counts)
         return words, counts
 
     def ones(self) -> str:
         """Return a column of ones, with as many rows as the inputs."""
-        n_rows = self.op("Shape", next(iter(self.inputs)), end=1)
+        any_input = next(iter(self.inputs))
+        n_rows = self.op("Shape", any_input, end=1)
         return self.op("Expand", 1.0, self.op("Concat", n_rows, [1], axis=0))
 
     def set_gap(self, tensor: str, gap: Any) -> None:
@@ -109,7 +126,8 @@ class Graph:
         scikit-learn's steps tell None, NaN and empty text apart, but a caller of the
         graph has one way to write a missing value.
         """
-        if str(first := self.gaps.setdefault(tensor, gap)) != str(gap):
+        first = self.gaps.setdefault(tensor, gap)
+        if not is_same_gap(first, gap):
             raise ValueError(
                 f"The pipeline treats {first!r} and {gap!r} as different values of one "
                 "column, and ONNX has one kind of missing value. Make them alike "
@@ -136,10 +154,17 @@ class Graph:
         ordered = sorted(self.inputs.items(), key=lambda item: place_of[item[1].column])
         inputs = [self._describe(key, each.dtype, each.width) for key, each in ordered]
         helper = self._helper
-        opsets = [helper.make_opsetid(*each) for each in OPSETS.items()]
-        parts = self._nodes, name, inputs, self._outputs, self._constants
+        opsets = [
+            helper.make_opsetid(domain, version) for domain, version in OPSETS.items()
+        ]
         return helper.make_model(
-            helper.make_graph(*parts),
+            helper.make_graph(
+                nodes=self._nodes,
+                name=name,
+                inputs=inputs,
+                outputs=self._outputs,
+                initializer=self._constants,
+            ),
             opset_imports=opsets,
             # The default is the newest, which runtimes take months to accept.
             ir_version=helper.find_min_ir_version_for(opsets),

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def written_levels(category: Category) -> Array:
     return np.array([*category.levels, np.nan, np.finfo(float).max], dtype=float)
 
 
-def add_levels(graph: Graph, column: str, category: Category, name: Any) -> str:
+def add_levels(graph: Graph, column: str, category: Category, name: Hashable) -> str:
     """Return each row's level, in the shape (n_rows, 1)."""
     missing = len(category.levels)
     written = written_levels(category).tolist()
@@ -81,15 +81,17 @@ def _match_text(graph: Graph, column: str, category: Category) -> str:
     lines = defaultdict(list)
     for i, level in levels.items():
         across, down = divmod(missing - i, side)
-        for step in filter(None, (across * side, down)):
-            lines[step].append(level)
+        for step in across * side, down:
+            if step:
+                lines[step].append(level)
     if max(len(str(line)) for line in lines.values()) > MAX_PATTERN_CHARACTERS:
         cases = str.lower, str.upper, str.title
         forms = {case(str(level)): i for i, level in levels.items() for case in cases}
         return graph.look_up(column, forms, missing)
-    found: Any = missing
+    found: str | int = missing  # a constant, until a pattern has been tried
     for step, line in lines.items():
         pattern = any_of(list(map(spellings, line)))
         matches = graph.op("RegexFullMatch", column, pattern=pattern)
         found = graph.op("Sub", found, graph.op("Where", matches, step, 0))
+    assert isinstance(found, str)
     return found

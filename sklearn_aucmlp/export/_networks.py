@@ -18,7 +18,7 @@ def add_networks(
     graph: Graph, member: Networks, schema: Schema, matrix: str, table: Tensors
 ) -> str:
     """Return the member's log-odds as (n_rows, 1), given its `input_matrix`."""
-    sums = _first_layer(graph, member, schema, matrix, table)
+    sums = _first_layer(graph, member, schema=schema, matrix=matrix, table=table)
     scores = _scores(graph, member.loss, _later_layers(graph, member, sums))
     total = graph.op("ReduceSum", scores, [0], keepdims=0)
     slope, intercept = member.line
@@ -50,20 +50,31 @@ def _encode(graph: Graph, encoder: Encoder, numbers: str) -> list[str]:
         moved = graph.op("Sum", graph.op("Mul", filled, 0.5), -centre)
         return graph.op("Div", moved, scale)
 
-    dense, mostly_empty, parts = encoder.dense_columns, encoder.sparse_columns, []
+    dense = encoder.dense_columns
+    mostly_empty = encoder.sparse_columns
+    parts = []
     if len(encoder.curve_columns):
         centre, scale, median = encoder.curve_scaling.T
-        standard = scaled(dense[encoder.curve_columns], median, centre, scale)
+        standard = scaled(
+            dense[encoder.curve_columns], fill=median, centre=centre, scale=scale
+        )
         parts.append(_curves(graph, encoder, _clip_smoothly(graph, standard)))
     if len(encoder.flag_columns):
         usual, rare = encoder.flag_values.T
-        columns, half_step = dense[encoder.flag_columns], rare / 2 - usual / 2
-        parts.append(graph.clip(scaled(columns, usual, usual / 2, half_step), 0, 1))
+        flags = scaled(
+            dense[encoder.flag_columns],
+            fill=usual,
+            centre=usual / 2,
+            scale=rare / 2 - usual / 2,
+        )
+        parts.append(graph.clip(flags, 0, 1))
     if len(encoder.gap_columns):
         parts.append(missing(dense[encoder.gap_columns]))
     if len(mostly_empty):
         zeros = np.zeros(1)
-        standard = scaled(mostly_empty, zeros, zeros, encoder.sparse_scale / 2)
+        standard = scaled(
+            mostly_empty, fill=zeros, centre=zeros, scale=encoder.sparse_scale / 2
+        )
         parts.append(_clip_smoothly(graph, standard))
     if len(encoder.sparse_gap_columns):
         parts.append(missing(mostly_empty[encoder.sparse_gap_columns]))
@@ -78,15 +89,23 @@ def _clip_smoothly(graph: Graph, standard: str) -> str:
 
 def _curves(graph: Graph, encoder: Encoder, z: str) -> str:
     """Return a ramp for each knot. A curve's first rises over its whole range."""
-    knots, first = encoder.knots, encoder.first_knot
-    low, high = np.roll(knots, 1), knots.copy()
-    low[first[:-1]], high[first[:-1]] = knots[first[:-1]], knots[first[1:] - 1]
-    repeated = graph.columns(z, np.arange(len(first) - 1).repeat(np.diff(first)))
+    knots = encoder.knots
+    first, last = _end_knots(encoder)
+    low = np.roll(knots, 1)
+    low[first] = knots[first]
+    high = knots.copy()
+    high[first] = knots[last]
+    repeated = graph.columns(z, np.arange(len(first)).repeat(last - first + 1))
     return graph.clip(graph.op("Div", graph.op("Sub", repeated, low), high - low), 0, 1)
 
 
+def _end_knots(encoder: Encoder) -> tuple[Array, Array]:
+    """Return where the first and the last knot of each curve are among all knots."""
+    return encoder.first_knot[:-1], encoder.first_knot[1:] - 1
+
+
 def _first_layer(
-    graph: Graph, member: Networks, schema: Schema, matrix: str, table: Tensors
+    graph: Graph, member: Networks, *, schema: Schema, matrix: str, table: Tensors
 ) -> str:
     """Return the sums of all networks: (n_rows, n_networks * n_units)."""
     weights = np.hstack(list(member.coefs[0]), dtype=np.float64)
@@ -95,8 +114,9 @@ def _first_layer(
         return graph.op("MatMul", matrix, np.vstack([weights, bias]))
 
     # Fold the gains and the centring into the weights.
-    gain, mean = encoder.gain.copy(), encoder.mean.copy()
-    first, last = encoder.first_knot[:-1], encoder.first_knot[1:] - 1
+    gain = encoder.gain.copy()
+    mean = encoder.mean.copy()
+    first, last = _end_knots(encoder)
     gain[first] = encoder.knots[last] - encoder.knots[first]
     mean[first] -= encoder.knots[first]
     bias -= mean @ weights

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.spelling import listed
-from ._graph import Graph
+from ._graph import Graph, is_same_gap
 
 OUTPUTS = ("label", "probabilities")
 
@@ -44,7 +44,10 @@ class Source(NamedTuple):
 def input_sources(names: list[Any] | None, n_columns: int) -> list[Source]:
     """Return the matrix ``X`` for an array, and an input for each column of a frame."""
     if names is None:
-        return [Source("X", j, n_columns, True) for j in range(n_columns)]
+        return [
+            Source("X", place=j, width=n_columns, is_input=True)
+            for j in range(n_columns)
+        ]
     return [Source(name, is_input=True) for name in _input_names(names)]
 
 
@@ -56,7 +59,8 @@ def join(graph: Graph, columns: list[Source]) -> str:
     """Return some columns as one matrix of numbers."""
     parts = []
     for tensor, run in groupby(columns, lambda source: source.tensor):
-        first, *_ = sources = list(run)
+        sources = list(run)
+        first = sources[0]
         first.declare(graph, as_text=False)
         places = [source.place for source in sources]
         is_whole = places == list(range(first.width))
@@ -73,7 +77,7 @@ def spell_cell(cell: Any, gap: Any = pd.NA) -> str:
     """
     if not pd.isna(cell) and cell != "":
         return str(cell)
-    is_gap = pd.isna(cell) if gap is pd.NA else str(cell) == str(gap)
+    is_gap = pd.isna(cell) if gap is pd.NA else is_same_gap(cell, gap)
     return "" if is_gap else f"\u200b{cell}"
 
 

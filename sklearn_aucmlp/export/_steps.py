@@ -71,14 +71,18 @@ def _column_transformer(
         yield from made
 
 
-def _identity(graph: Graph, step: Any, columns: Sources) -> Sources:
+def _identity(
+    graph: Graph, step: preprocessing.FunctionTransformer, columns: Sources
+) -> Sources:
     if step.func is not None:
         raise ValueError("Its func is Python code.")
     _refuse_non_finite(graph, step, columns)
     return columns
 
 
-def _select(graph: Graph, step: Any, columns: Sources) -> Sources:
+def _select(
+    graph: Graph, step: feature_selection.SelectorMixin, columns: Sources
+) -> Sources:
     _refuse_non_finite(graph, step, columns)
     return [columns[j] for j in step.get_support(indices=True)]
 
@@ -90,10 +94,9 @@ def _scale(graph: Graph, step: Any, columns: Sources) -> Sources:
     which ONNX Runtime drops if the constant is zero in float32.
     """
     _refuse_non_finite(graph, step, columns)
-    X, limits = join(graph, columns), (-1, 1)
+    X = join(graph, columns)
     if type(step) is preprocessing.MinMaxScaler:
         X = graph.op("Sum", graph.op("Mul", X, step.scale_), step.min_)
-        limits = step.feature_range
     else:
         if getattr(step, "with_mean", False):
             X = graph.op("Sum", X, -step.mean_)
@@ -102,11 +105,12 @@ def _scale(graph: Graph, step: Any, columns: Sources) -> Sources:
         if step.scale_ is not None:
             X = graph.op("Div", X, step.scale_)
     if getattr(step, "clip", False):  # ONNX does not say that Clip keeps NaN.
-        X = graph.op("Where", graph.op("IsNaN", X), X, graph.clip(X, *limits))
+        low, high = getattr(step, "feature_range", (-1, 1))
+        X = graph.op("Where", graph.op("IsNaN", X), X, graph.clip(X, low, high))
     return split(X, len(columns))
 
 
-def _project(graph: Graph, step: Any, columns: Sources) -> Sources:
+def _project(graph: Graph, step: PCA | TruncatedSVD, columns: Sources) -> Sources:
     """Add a PCA or a TruncatedSVD."""
     # The classifier rescales each component, and would magnify one that is nothing but
     # rounding error. The tolerance is that of numpy.linalg.matrix_rank, on variances.
@@ -117,7 +121,8 @@ def _project(graph: Graph, step: Any, columns: Sources) -> Sources:
             "Fit with a smaller n_components, or scale the columns first."
         )
     _refuse_non_finite(graph, step, columns)
-    X, weights = join(graph, columns), step.components_.T  # (n_columns, n_components)
+    X = join(graph, columns)
+    weights = step.components_.T  # (n_columns, n_components)
     if type(step) is PCA:
         X = graph.op("Sum", X, -step.mean_)
         if step.whiten:
@@ -128,12 +133,15 @@ def _project(graph: Graph, step: Any, columns: Sources) -> Sources:
 
 def _impute(graph: Graph, step: SimpleImputer, columns: Sources) -> Sources:
     """Fill each column's gaps, and then append any indicators of them."""
-    mark, fills = step.missing_values, step.statistics_.tolist()
+    mark = step.missing_values
+    fills = step.statistics_.tolist()
     # A mark such as -1 or "?" is an ordinary value, so the input's own gap stays NaN.
     gap = mark if pd.isna(mark) or mark == "" else np.nan
     rejected_gaps = [each for each in (np.nan, pd.NA) if _rejects(step, each)]
     has_text = any(isinstance(fill, str) for fill in fills)
-    filled, masks, numeric = [], [], []
+    filled = []
+    masks = []
+    numeric = []
     for source, fill in zip(columns, fills, strict=True):
         # A column that was empty in fit shows no type, so it takes that of the others.
         is_text = isinstance(fill, str) or (has_text and pd.isna(fill))
@@ -171,11 +179,12 @@ def _equals(graph: Graph, column: str, value: Any) -> str:
         return graph.op("IsNaN", column)
     # A float32 table holds -99.9 rounded, and NumPy compares it in that type.
     with np.errstate(over="ignore"):
-        exact, rounded = (
-            graph.op("Equal", column, float(each))
-            for each in (value, np.float32(value))
-        )
-    return graph.op("Or", exact, rounded)
+        rounded = float(np.float32(value))
+    return graph.op(
+        "Or",
+        graph.op("Equal", column, float(value)),
+        graph.op("Equal", column, rounded),
+    )
 
 
 def _encode_as_number(graph: Graph, step: Any, columns: Sources) -> Sources:
@@ -187,7 +196,9 @@ def _encode_as_number(graph: Graph, step: Any, columns: Sources) -> Sources:
     return made
 
 
-def _encode_one_hot(graph: Graph, step: Any, columns: Sources) -> Sources:
+def _encode_one_hot(
+    graph: Graph, step: preprocessing.OneHotEncoder, columns: Sources
+) -> Sources:
     """Add a OneHotEncoder, with its dropped and its infrequent categories."""
     made: Sources = []
     for j, source in enumerate(columns):
@@ -207,7 +218,9 @@ def _encode_one_hot(graph: Graph, step: Any, columns: Sources) -> Sources:
     return made
 
 
-def _read_level(graph: Graph, step: Any, j: int, source: Source) -> tuple[str, Any]:
+def _read_level(
+    graph: Graph, step: Any, j: int, source: Source
+) -> tuple[str, sparse.csr_array]:
     """Number the values of an encoder's column `j`, and ask the encoder about each.
 
     Returns

@@ -4,13 +4,14 @@ A graph parses no text. Its caller passes a number as a float64, a date in secon
 free text as its words. Each such input comes with the function that makes it in Python.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
 
 import numpy as np
 
 from .._table.columns import Column
 from .._table.pairs import LEVELS, STRIDE, join_levels
+from .._table.readers.base import Reader
 from .._table.readers.category import Category, Ranks
 from .._table.readers.cycles import CYCLES, Cycle
 from .._table.readers.date import Date
@@ -39,13 +40,15 @@ def read_columns(graph: Graph, schema: Schema, columns: list[Source]) -> Tensors
     if not features:
         raise ValueError("The model ignores every column, so a graph has no input.")
     for pair in schema.pairs:
-        left, right = features[pair.left].read(graph), features[pair.right].read(graph)
+        left = features[pair.left].read(graph)
+        right = features[pair.right].read(graph)
         if pair.operation != LEVELS:
             features.append(Source(graph.op(pair.operation, left, right)))
             continue
         # A graph counts each category's levels from 0, and a table across them all.
-        first = schema.first_level[[schema.place(pair.left), schema.place(pair.right)]]
-        offset = int(join_levels(*first[:, None])[0])
+        first_left = schema.first_level[schema.place(pair.left)]
+        first_right = schema.first_level[schema.place(pair.right)]
+        offset = int(join_levels(first_left, first_right))
         both = graph.cast(graph.op("Add", graph.op("Mul", left, STRIDE), right), float)
         known = {each - offset: level for level, each in enumerate(pair.known)}
         features.append(Source(graph.look_up(both, known, len(known))))
@@ -57,10 +60,12 @@ def read_columns(graph: Graph, schema: Schema, columns: list[Source]) -> Tensors
 class _ColumnInputs:
     """The inputs of one column. All but the first have a suffix after its name."""
 
-    def __init__(self, graph: Graph, source: Source, name: Any) -> None:
-        self.graph, self.source, self.name = graph, source, name
+    def __init__(self, graph: Graph, source: Source, name: Hashable) -> None:
+        self.graph = graph
+        self.source = source
+        self.name = name
 
-    def features(self, reader: Any) -> list[Source]:
+    def features(self, reader: Reader) -> list[Source]:
         """Return the features that a reader makes of this column."""
         if isinstance(reader, Number):
             return self._number(reader)
@@ -116,9 +121,8 @@ class _ColumnInputs:
 
     def _date(self, reader: Date) -> list[Source]:
         """Return the time itself and its cycles, which follow the local clock."""
-        instant = clock = self._input(
-            "", np.float64, lambda c: reader.times(c).instants
-        )
+        instant = self._input("", np.float64, lambda c: reader.times(c).instants)
+        clock = instant
         if reader.cycles and reader.has_own_clock:
             clock = self._input(":clock", np.float64, lambda c: reader.times(c).clocks)
         phases = (self._phase(clock, CYCLES[name]) for name in reader.cycles)
@@ -144,15 +148,16 @@ class _ColumnInputs:
 
         def make(column: Column) -> Array:
             cells = [*map(" ".join, reader.words(column)), ""]
-            return np.array(cells, dtype=object)[column.factorized[0]]
+            return np.array(cells, dtype=object)[column.codes]
 
-        graph, op = self.graph, self.graph.op
+        graph = self.graph
+        op = graph.op
         split, count = graph.split_words(self._input(":words", object, make))
         length = graph.cast(count, np.float64)
         length = op("Where", op("Equal", count, 0), np.nan, length)
         # Shorter cells are padded with empty text, which has no weight.
-        places = {word: place for place, word in enumerate(["", *reader.weights])}
-        weights = np.array([0.0, *reader.weights.values()])
+        places = {word: place for place, word in enumerate(["", *reader.vocabulary])}
+        weights = np.array([0.0, *(reader.weights[word] for word in reader.vocabulary)])
         total = op("Gather", weights, graph.look_up(split, places, 0))
         total = op("ReduceSum", total, [2], keepdims=0)
         return [Source(op("Div", total, op("Sqrt", length))), Source(length)]

@@ -1,13 +1,17 @@
 """The base class of the column readers, and the limits that they share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from ..._utils.typing import Array
 from ..columns import Column
+
+if TYPE_CHECKING:
+    from .category import Category
 
 # A value or a word is not stored if fewer people than this have it. A person is a group
 # if there are groups, and else a row. Five is the usual minimum cell size in published
@@ -28,6 +32,7 @@ class Feature(NamedTuple):
     n_levels: int = 0  # 0 for a number
     n_known: int = 0  # the levels, not counting those for missing and other values
     drifts: bool = False  # True if later rows are expected to differ, as with dates
+    keeps_its_range: bool = False  # True if a value far outside it deserves a warning
 
 
 class Reader(ABC):
@@ -39,11 +44,16 @@ class Reader(ABC):
     """
 
     type: ClassVar[str]  # as in ``column_types``
+    # Each subclass under the name by which a saved model knows it.
+    by_name: ClassVar[dict[str, Callable[..., "Reader"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Reader.by_name[cls.__name__] = cls
 
     @property
+    @abstractmethod
     def features(self) -> list[Feature]:
         """The features, of which the first is missing wherever the cell is."""
-        return []
 
     @property
     @abstractmethod
@@ -58,13 +68,14 @@ class Reader(ABC):
         """
 
     @property
-    def levels_reader(self) -> Any:
+    def levels_reader(self) -> "Category | None":
         """The `Category` behind this reader's one feature of levels, if it has any."""
         return None
 
     def label(self, place: int, value: float) -> str:
         """Return a value of the feature at `place` in words, such as "Monday"."""
         if self.features[place].n_levels:
+            assert self.levels_reader is not None
             return self.levels_reader.label(0, value)
         return f"{value:,.10g}"
 
@@ -79,6 +90,10 @@ class Ignored(Reader):
 
     type = "ignore"
     reason: str
+
+    @property
+    def features(self) -> list[Feature]:
+        return []
 
     @property
     def detail(self) -> str:
@@ -97,14 +112,14 @@ def sampled_places(column: Column, size: int = SAMPLED_VALUES) -> list[int]:
     """Return where an even sample of the distinct values is, in any order of rows."""
     texts = column.map(str)
     places = column.remember(
-        sorted, lambda: sorted(range(len(texts)), key=texts.__getitem__)
+        "order of the texts", lambda: sorted(range(len(texts)), key=texts.__getitem__)
     )
     return places[:: len(places) // size + 1]
 
 
 def sample_of(column: Column) -> list[Any]:
-    values = column.factorize()[1]
-    return [values[place] for place in sampled_places(column, SCREENED_VALUES)]
+    """Return a few of the distinct values, the same ones in any order of the rows."""
+    return [column.distinct[place] for place in sampled_places(column, SCREENED_VALUES)]
 
 
 def count_people(codes: Array, n_codes: int, groups: Array | None) -> Array:

@@ -55,51 +55,37 @@ class Category(Reader):
     @classmethod
     def learn(cls, column: Column, groups: Array | None, role: Role = "found") -> Self:
         """Accept any column. Its `role` decides which values become levels."""
-        is_marked, is_part = role == "marked", role == "part"
-        codes, values = column.factorize()
-        forms = column.map(canonical)
-        keys = values if is_marked else _merge_spellings(values, forms)
-        has_empty_cells = bool((codes < 0).any())
-        n_rows = count_people(codes, len(values), None)
-        # A level is known by its commonest spelling.
-        spelling: dict[Any, int] = {}
-        merged = np.full(len(values) + 1, -1)
-        ranks = [
-            (-n, str(value)) for n, value in zip(n_rows.tolist(), values, strict=True)
-        ]
-        for code in sorted(range(len(values)), key=ranks.__getitem__):
-            # Beside empty cells, "NA" may well be North America.
-            is_named_na = has_empty_cells and forms[code] == "na"
-            if is_named_na or not _is_gap(forms[code]):
-                merged[code] = spelling.setdefault(keys[code], code)
-        codes = merged[codes]
-
-        pools = is_part or (not is_marked and len(spelling) > FEW_VALUES)
+        is_marked = role == "marked"
+        is_part = role == "part"
+        values = column.distinct
+        codes = _merged_codes(column, keeps_spellings=is_marked)
         n_people = count_people(codes, len(values), groups)
+
+        has_many_values = np.count_nonzero(n_people) > FEW_VALUES
+        pools = is_part or (has_many_values and not is_marked)
         fewest = MIN_PEOPLE if pools else 1
         is_kept = n_people >= fewest
         # A phrase that only one person has may be a private comment, so it is never
         # stored, even in a column with few values.
         if not is_marked:
-            is_phrase = np.array([len(str(v).split(None, 2)) > 2 for v in values], bool)
-            is_kept &= (n_people > 1) | ~is_phrase
+            is_kept &= (n_people > 1) | ~np.array(column.map(_is_phrase), bool)
         if is_kept.sum() > MAX_LEVELS:
             raise ValueError(
                 f"{column} has {is_kept.sum():,} categories; the limit is "
                 f'{MAX_LEVELS:,}. Merge its rare values, or give it the type "ignore".'
             )
-        levels = sorted((values[code] for code in np.flatnonzero(is_kept)), key=_place)
+
+        kept = [values[code] for code in np.flatnonzero(is_kept)]
+        is_gap = codes < 0
         # The share of rows whose level would not be kept without them estimates the
         # share of new rows that match no level (Good and Turing).
         is_rare = np.append(n_people <= fewest, False)
-        has_other_level = not np.append(is_kept, False)[codes].all()
-        # If this is part of another reader, that one warns of missing values.
-        expects_gaps = is_part or bool((codes < 0).any())
         return cls(
-            levels,
-            has_other_level=has_other_level,
+            levels=sorted(kept, key=_place),
+            has_other_level=bool(is_gap.any() or not is_kept[codes].all()),
             expected_other=float(is_rare[codes].mean()),
-            expects_gaps=expects_gaps,
+            # If this is part of another reader, that one warns of missing values.
+            expects_gaps=is_part or bool(is_gap.any()),
             role=role,
         )
 
@@ -109,7 +95,8 @@ class Category(Reader):
     @property
     def features(self) -> list[Feature]:
         n_known = len(self.levels)
-        return [Feature("level", n_known + 1 + self.has_other_level, n_known)]
+        n_levels = n_known + 1 + self.has_other_level
+        return [Feature("level", n_levels=n_levels, n_known=n_known)]
 
     @property
     def detail(self) -> str:
@@ -132,14 +119,15 @@ class Category(Reader):
         """
         codes, values = column.factorized
         missing = len(self.levels)
+        other = missing + 1
         found = [self._level_of(value) for value in values]
         levels = np.array([*found, missing])[codes]
-        if missing + 1 in found:
-            others = [plain(values[i]) for i, at in enumerate(found) if at > missing]
+        if other in found:
+            others = [column.distinct[i] for i, at in enumerate(found) if at == other]
             has_pooled = self.has_other_level and self.expected_other
             if min(found) >= missing and not has_pooled:
                 self._refuse_other_type(column, others)
-            self._warn_if_unexpected(column, others, int((levels > missing).sum()))
+            self._warn_if_unexpected(column, others, int((levels == other).sum()))
         if not self.expects_gaps and (n_missing := np.count_nonzero(levels == missing)):
             warn_of_unusual_values(
                 f"{column} is missing in {n_missing:,} of {len(levels):,} rows, but "
@@ -172,7 +160,9 @@ class Category(Reader):
         has_lookalikes = len(self.by_canonical_form) < len(self.levels)
         if level is None and (has_lookalikes or type(value) is not str):
             level = self._by_tidy_text.get(tidy_text(str(value)))
-        return len(self.levels) + (not _is_gap(form)) if level is None else level
+        if level is not None:
+            return level
+        return len(self.levels) if _is_gap(form) else len(self.levels) + 1
 
     def _warn_if_unexpected(self, column: Column, others: list[Any], n: int) -> None:
         expected = self.expected_other * len(column.array)
@@ -217,6 +207,34 @@ class Ranks(Category):
 def _is_gap(form: Any) -> bool:
     """Tell whether a `canonical` form means a missing value."""
     return form in MISSING_WORDS or is_missing(form)
+
+
+def _is_phrase(value: Any) -> bool:
+    """Tell whether a value has three or more words."""
+    return len(str(value).split(maxsplit=2)) > 2
+
+
+def _merged_codes(column: Column, *, keeps_spellings: bool) -> Array:
+    """Return each row's code, in which a value stands under its commonest spelling.
+
+    The result has the shape (n_rows,), with -1 for any way to write a missing value.
+    """
+    values = column.distinct
+    forms = column.map(canonical)
+    keys = values if keeps_spellings else _merge_spellings(values, forms)
+    n_rows = count_people(column.codes, len(values), groups=None).tolist()
+    commonest_first = sorted(
+        range(len(values)), key=lambda code: (-n_rows[code], str(values[code]))
+    )
+    has_empty_cells = column.n_filled < len(column.codes)
+    code_of_key: dict[Any, int] = {}
+    merged = np.full(len(values) + 1, -1)
+    for code in commonest_first:
+        # Beside empty cells, "NA" may well be North America.
+        is_named_na = has_empty_cells and forms[code] == "na"
+        if is_named_na or not _is_gap(forms[code]):
+            merged[code] = code_of_key.setdefault(keys[code], code)
+    return merged[column.codes]
 
 
 def _merge_spellings(values: list[Any], keys: list[Any]) -> list[Any]:

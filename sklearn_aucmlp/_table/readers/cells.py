@@ -23,7 +23,9 @@ MAX_LENGTH = 200  # A longer cell is prose, whose numbers have no fixed meaning.
 BARE = "#"  # the unit of a number that stands alone
 DAYS = "# day"  # the unit of a duration
 # What stands around the number of "47:30", of "1:02:15" and of "1 day, 3:00:00".
-CLOCK, WITH_SECONDS, WITH_DAYS = ("", ":"), ("", " day"), ("", " days")
+CLOCK = ("", ":")
+WITH_SECONDS = ("", " day")
+WITH_DAYS = ("", " days")
 
 MULTIPLIERS = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "g": 1e9, "t": 1e12}
 # The others may as well be metres, bytes, grams or tonnes.
@@ -40,11 +42,13 @@ _NUMBER = r"""
     (?P<exponent>e[+-]?\d{{1,3}}(?!\d))?
     | \d+ | {fraction} | \binf(?:inity)?\b
 """
-_WITH_POINT, _WITH_COMMA = (
-    re.compile(
-        _NUMBER.format(point=point, group=group, fraction=_FRACTION), re.X | re.I
-    )
-    for point, group in ((r"\.", ","), (",", r"\."))
+_WITH_POINT = re.compile(
+    _NUMBER.format(point=r"\.", group=",", fraction=_FRACTION),
+    re.VERBOSE | re.IGNORECASE,
+)
+_WITH_COMMA = re.compile(
+    _NUMBER.format(point=",", group=r"\.", fraction=_FRACTION),
+    re.VERBOSE | re.IGNORECASE,
 )
 # Most cells are like this, and mean the same with either separator.
 _SIMPLE = re.compile(r"\d+(\.(?:\d\d?|\d{4,}))?", re.ASCII)
@@ -95,7 +99,9 @@ def split_cell(value: Any) -> Splits:
     if not isinstance(value, str):
         return _sure(Split((float(value),), ("", "")))
     if simple := _SIMPLE.fullmatch(value):
-        return _sure(Split((float(value),), ("", "")), int(bool(simple[1])))
+        return _sure(
+            Split((float(value),), ("", "")), lead_of_point=1 if simple[1] else 0
+        )
     if len(value) > MAX_LENGTH:
         return _sure(Split((), (normalize_text(value[:MAX_LENGTH]),)))
     text = tidy_digits(value)
@@ -146,11 +152,15 @@ def has_currency(text: str) -> bool:
 
 
 def _sure(split: Split, lead_of_point: int = 0) -> Splits:
+    """Return the splits of a cell that can be read in only one way."""
     return Splits(split, split, lead_of_point)
 
 
 def _split(text: str, pattern: re.Pattern[str]) -> Split:
-    numbers, around, end = [], [], 0
+    """Cut a text at the numbers that a pattern finds."""
+    numbers = []
+    around = []
+    end = 0
     for found in pattern.finditer(text):
         numbers.append(_value(found))
         around.append(text[end : found.start()])
@@ -185,20 +195,27 @@ def _times(number: float, factor: float) -> float:
     return number * factor if abs(factor) == 1 else float(f"{number * factor:.15g}")
 
 
+class _Around(NamedTuple):
+    """What the texts around a cell's numbers say."""
+
+    factors: tuple[float, ...]  # on each number; none if the digits are no numbers
+    unit: str
+    bound: str = ""
+
+
 @lru_cache(maxsize=4096)  # a column has many numbers, but few ways to write them
-def _read_around(
-    around: tuple[str, ...], multipliers: tuple[str, ...]
-) -> tuple[tuple[float, ...], str, str]:
-    """Return the factor on each number, the unit and the bound."""
+def _read_around(around: tuple[str, ...], multipliers: tuple[str, ...]) -> _Around:
+    """Take the multipliers, the bound and the signs out. What is left is the unit."""
     if len(around) == 1:
-        return (), around[0].casefold(), ""
+        return _Around(factors=(), unit=around[0].casefold())
     if _REFERENCE.search(around[0]):
-        return (), _spell_unit(list(around)), ""
+        return _Around(factors=(), unit=_spell_unit(list(around)))
     texts = list(around)
     factors = [1.0] * (len(around) - 1)
     for place in range(1, len(texts)):
         # The "M" of "M2" is no multiplier, so the next number's digit is put back.
-        suffix = _SUFFIX.match(texts[place] + "0" * (place < len(factors)))
+        next_digit = "0" if place < len(factors) else ""
+        suffix = _SUFFIX.match(texts[place] + next_digit)
         if suffix and suffix[1] in multipliers:
             factors[place - 1] = MULTIPLIERS[suffix[1].lower()]
             texts[place] = texts[place][suffix.end() :]
@@ -209,25 +226,31 @@ def _read_around(
     texts[0] = texts[0][opening.end() :]
     for place, text in enumerate(texts[:-1]):
         if sign := (_LATER_SIGN if place else _FIRST_SIGN).search(text):
-            factors[place] *= -1 if "-" in sign[0] else 1
+            if "-" in sign[0]:
+                factors[place] *= -1
             texts[place] = text[: sign.start()] + text[sign.end() :]
     if len(factors) > 1:
-        return tuple(factors), _spell_unit(texts), bound
-
+        return _Around(tuple(factors), _spell_unit(texts), bound)
     before, after = texts
+    return _read_around_one(before, after, factor=factors[0], bound=bound)
+
+
+def _read_around_one(before: str, after: str, *, factor: float, bound: str) -> _Around:
+    """Apply the customs that hold only for a cell with a single number."""
     after = re.sub(r"^[.,]--?", "", after)  # a price without cents, as in "5,-"
     if after.startswith("+"):
         after = after[1:]
         bound += "+"
     # Accountants put a negative amount in parentheses, or its minus last.
     if "(" in before and ")" in after and len(before) <= len("USD ("):
-        before, after = before.replace("(", "", 1), after.replace(")", "", 1)
-        factors[0] = -abs(factors[0])
-    elif after.endswith("-") or after.startswith("- "):
-        is_minus = len(after) <= len(" USD-")
-        after = after.replace("-", "", 1) if is_minus else after
-        factors[0] *= -1 if is_minus else 1
-    return tuple(factors), _spell_unit(_placed(before.strip(), after.strip())), bound
+        before = before.replace("(", "", 1)
+        after = after.replace(")", "", 1)
+        factor = -abs(factor)
+    elif (after.endswith("-") or after.startswith("- ")) and len(after) <= len(" USD-"):
+        after = after.replace("-", "", 1)
+        factor = -factor
+    unit = _spell_unit(_placed(before.strip(), after.strip()))
+    return _Around((factor,), unit, bound)
 
 
 def _placed(before: str, after: str) -> list[str]:
@@ -247,6 +270,7 @@ def _spell_unit(texts: list[str]) -> str:
     for piece in map(str.casefold, pieces):
         is_word = piece[0].isalpha() or piece == BARE
         follows_word = unit[-1:].isalpha() or unit[-1:] in (BARE, ",", ";")
-        unit += " " * (is_word and follows_word)
+        if is_word and follows_word:
+            unit += " "
         unit += piece.removesuffix("s") if len(piece) > 2 else piece
     return unit

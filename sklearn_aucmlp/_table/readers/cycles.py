@@ -36,13 +36,16 @@ def _day_and_month(time: pd.Timestamp) -> str:
     return f"{time.day} {time.month_name()}"
 
 
+# A reader saves the names of its cycles, in the order of its features.
 # The day of the year jumps at New Year although the season does not, so it is also
 # counted from July. Weeks start on Monday, which first came on 5 January 1970.
 CYCLES = {
-    "day of year": Cycle(YEAR, 0.0, DAY, _day_and_month),
-    "day from July": Cycle(YEAR, YEAR / 2, DAY, _day_and_month),
-    "weekday": Cycle(7 * DAY, 4 * DAY, DAY, pd.Timestamp.day_name),
-    "minute of day": Cycle(DAY, 0.0, 60.0, "{:%H:%M}".format),
+    "day of year": Cycle(period=YEAR, start=0.0, step=DAY, spell=_day_and_month),
+    "day from July": Cycle(period=YEAR, start=YEAR / 2, step=DAY, spell=_day_and_month),
+    "weekday": Cycle(
+        period=7 * DAY, start=4 * DAY, step=DAY, spell=pd.Timestamp.day_name
+    ),
+    "minute of day": Cycle(period=DAY, start=0.0, step=60.0, spell="{:%H:%M}".format),
 }
 
 

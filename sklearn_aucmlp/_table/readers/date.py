@@ -153,9 +153,9 @@ class Date(Reader):
         return self.zone is not None and (self.zone != Zone() or not self.is_one_place)
 
     def label(self, place: int, value: float) -> str:
-        if place > len(self.cycles):
+        if place > len(self.cycles):  # the marks
             return super().label(place, value)
-        if place:
+        if place > 0:
             return CYCLES[self.cycles[place - 1]].label(value)
         if self.zone:
             value += self.zone.offsets_at(np.array(value)).item()
@@ -175,8 +175,9 @@ class Date(Reader):
         marks = self.marks_of(column)
         category = Category.learn(marks, groups, "part")
         n_words = sum(level != EXACT for level in category.levels)
-        has_gaps = bool((marks.factorized[0] < 0).any())
-        return replace(self, marks=category) if n_words + has_gaps > 1 else self
+        has_gaps = bool((marks.codes < 0).any())
+        says_more = n_words > 1 or (n_words == 1 and has_gaps)
+        return replace(self, marks=category) if says_more else self
 
     def relearn(self, column: Column, groups: Array | None) -> Self:
         if not self.marks:
@@ -187,7 +188,7 @@ class Date(Reader):
         """Return "=" for each cell with digits, and the words of any other."""
         if column.kind == "date":
             return mark_all(column, EXACT)
-        values = column.factorize()[1]
+        values = column.distinct
         pairs = zip(values, column.map(_as_text), strict=True)
         return column.recoded(
             [EXACT if text else _word(value) for value, text in pairs]
@@ -228,7 +229,7 @@ class Date(Reader):
         seconds = column.remember(key, lambda: self._parse(column, texts).seconds)
         if warn:
             self._warn_of_strays(column, texts, seconds)
-        codes = column.factorized[0]
+        codes = column.codes
         return np.append(seconds, np.nan)[codes], np.append(offsets, np.nan)[codes]
 
     def _warn_of_strays(self, column: Column, texts: Array, seconds: Array) -> None:
@@ -289,21 +290,13 @@ class Date(Reader):
             rivals = [readings["dmy"], readings["mdy"]]
             # "31/03/21" could also be year first. That is believed only if it brings
             # the dates closer together.
-            if (last := readings["ymd"]).n_parsed == best.n_parsed:
-                rivals += [last] if last.span < best.span else []
+            year_first = readings["ymd"]
+            if year_first.n_parsed == best.n_parsed and year_first.span < best.span:
+                rivals.append(year_first)
         else:
             return best  # these are no dates, so their order does not matter
         for rival in rivals:
-            differs = ~np.isnan(rival.seconds) & (rival.seconds != best.seconds)
-            if rival.n_parsed != best.n_parsed:
-                differs &= np.isnan(best.seconds)
-            if differs.any():
-                at = int(differs.argmax())
-                raise ValueError(
-                    f"{column} is ambiguous: {texts[at]!r} is {best.show(at)}, and "
-                    f"{rival.show(at)}. Give fit its format in column_types, and write "
-                    "all its dates in that."
-                )
+            _refuse_if_ambiguous(column, texts, best, rival)
         return best._replace(seconds=np.where(np.isnan(known), best.seconds, known))
 
     def _guess(self, texts: Array) -> dict[str, Parsed]:
@@ -317,6 +310,7 @@ class Date(Reader):
     def _in_order(
         self, texts: Array, rows_of_shape: dict[str, list[int]], order: str
     ) -> Parsed:
+        """Parse each text in the format of its shape, and name the most useful one."""
         rows_of: defaultdict[str, list[int]] = defaultdict(list)
         for each, rows in rows_of_shape.items():
             format = format_of(each, order)
@@ -349,6 +343,22 @@ class Date(Reader):
         return seconds
 
 
+def _refuse_if_ambiguous(
+    column: Column, texts: Array, best: Parsed, rival: Parsed
+) -> None:
+    """Refuse a rival that parses as many texts otherwise, or one that `best` cannot."""
+    differs = ~np.isnan(rival.seconds) & (rival.seconds != best.seconds)
+    if rival.n_parsed != best.n_parsed:
+        differs &= np.isnan(best.seconds)
+    if differs.any():
+        at = int(differs.argmax())
+        raise ValueError(
+            f"{column} is ambiguous: {texts[at]!r} is {best.show(at)}, and "
+            f"{rival.show(at)}. Give fit its format in column_types, and write "
+            "all its dates in that."
+        )
+
+
 def _as_text(value: Any) -> str:
     """Return a `plain` value as text, or "" if it cannot be a date."""
     # A gap turns whole numbers such as 20200131 into floats.
@@ -359,6 +369,7 @@ def _as_text(value: Any) -> str:
 
 
 def _word(value: Any) -> str | None:
+    """Return a cell without digits in its standard spelling, or None for a gap."""
     return parse(split_cell(value).with_point).unit or None
 
 

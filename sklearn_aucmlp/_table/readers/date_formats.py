@@ -61,9 +61,10 @@ def format_of(shape: str, order: str) -> str | None:
     >>> format_of(shape("14-May-21 12.00"), "mdy")
     '%d-%b-%y %H.%M'
     """
-    *_, time = None, *_TIME.finditer(shape)
-    if time is None:
+    times = list(_TIME.finditer(shape))
+    if not times:
         return _day_format(shape, order)
+    time = times[-1]
     if time[0] == shape:
         return _time_format(shape)
     day = _day_format(f"{shape[: time.start()]}\0{shape[time.end() :]}", order)

@@ -41,14 +41,27 @@ USUAL = Notation()
 def learn_notation(splits: list[Split]) -> Notation:
     """Return the notation of a column's distinct cells."""
     forms = Counter(split.around for split in splits)
-    # "47:30" is hours beside "1 day, 3:00:00", but minutes beside "1:02:15".
-    clock = 1 / 24 if WITH_DAYS in forms else 1 / 1440 if WITH_SECONDS in forms else 0.0
-    notation = Notation(_multipliers(forms), clock)
+    notation = Notation(_multipliers(forms), _clock(forms))
     several = [notation.parse(split) for split in splits if len(split.numbers) > 1]
     counts = Counter(cell.unit for cell in several)
-    usual = [unit for unit, n in counts.items() if n >= MIN_SHARE * len(splits)]
-    ranked = [(len(_parts(unit)), counts[unit], unit) for unit in usual if _parts(unit)]
-    return notation._replace(compound=max(ranked)[-1] if ranked else "")
+    compounds = [
+        unit
+        for unit, n_cells in counts.items()
+        if n_cells >= MIN_SHARE * len(splits) and _parts(unit)
+    ]
+    fullest = max(
+        compounds, key=lambda unit: (len(_parts(unit)), counts[unit], unit), default=""
+    )
+    return notation._replace(compound=fullest)
+
+
+def _clock(forms: Counter[tuple[str, ...]]) -> float:
+    """Return the days in the first unit of "47:30", or 0 if nothing shows them."""
+    if WITH_DAYS in forms:  # beside "1 day, 3:00:00", it is hours
+        return 1 / 24
+    if WITH_SECONDS in forms:  # beside "1:02:15", it is minutes
+        return 1 / 1440
+    return 0.0
 
 
 def _multipliers(forms: Counter[tuple[str, ...]]) -> tuple[str, ...]:
@@ -81,7 +94,8 @@ def _filled(cell: Cell, compound: str) -> Cell:
     """Give a cell that leaves out some parts of a compound unit a 0 for each."""
     if cell.unit == compound or not cell.numbers:
         return cell
-    own, parts = _parts(cell.unit), _parts(compound)
+    own = _parts(cell.unit)
+    parts = _parts(compound)
     if not own or not set(own) <= set(parts):
         return cell
     number_of = dict(zip(own, cell.numbers, strict=True))

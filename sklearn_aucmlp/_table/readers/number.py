@@ -114,9 +114,13 @@ class Number(Reader):
     @cached_property
     def features(self) -> list[Feature]:
         names = ["number", *(f"{ORDINALS[place]} number" for place in self.places[1:])]
-        marks = self.marks.features if self.marks else []
-        name = "unit" if self.unit is None else "mark"
-        return [*map(Feature, names), *(each._replace(name=name) for each in marks)]
+        features = [Feature(name, keeps_its_range=True) for name in names]
+        if self.marks:
+            [marks] = self.marks.features
+            features.append(
+                marks._replace(name="unit" if self.unit is None else "mark")
+            )
+        return features
 
     @property
     def levels_reader(self) -> Category | None:
@@ -124,13 +128,16 @@ class Number(Reader):
 
     @property
     def detail(self) -> str:
-        parts = [
-            unit_name(self.unit or ""),
-            f"{len(self.places)} numbers" * (len(self.places) > 1),
-            "decimal comma" * (self.decimal == ","),
-            f"marks: {listed(self.marks.levels) or 'rare'}" if self.marks else "",
-        ]
-        return "; ".join(filter(None, parts))
+        parts = []
+        if unit := unit_name(self.unit or ""):
+            parts.append(unit)
+        if len(self.places) > 1:
+            parts.append(f"{len(self.places)} numbers")
+        if self.decimal == ",":
+            parts.append("decimal comma")
+        if self.marks:
+            parts.append(f"marks: {listed(self.marks.levels) or 'rare'}")
+        return "; ".join(parts)
 
     def read(self, column: Column) -> list[Array]:
         numbers = self.checked_numbers(column)
@@ -140,7 +147,7 @@ class Number(Reader):
 
     def checked_numbers(self, column: Column) -> list[Array]:
         """Return an array (n_rows,) for each number, and warn of doubtful cells."""
-        if column.kind in ("number", "duration"):
+        if column.is_numeric:
             return self.numbers(column)
         cells = self._cells(column)
         self._warn_of_units(column, cells)
@@ -148,7 +155,7 @@ class Number(Reader):
 
     def marks_of(self, column: Column) -> Column:
         """Return the column of the cells' marks."""
-        if column.kind in ("number", "duration"):
+        if column.is_numeric:
             unit = DAYS if column.kind == "duration" else BARE
             return mark_all(column, self._mark(Cell((0.0,), unit)))
         cells = map(self._in_own_unit, self._cells(column))
@@ -156,7 +163,7 @@ class Number(Reader):
 
     def numbers(self, column: Column) -> list[Array]:
         """Return the numbers alone, in whatever unit, and warn of nothing."""
-        if column.kind not in ("number", "duration"):
+        if not column.is_numeric:
             return self._by_row(column, self._cells(column))
         first = column.numbers()
         return [first, *(np.full(len(first), np.nan) for _ in self.places[1:])]
@@ -165,18 +172,19 @@ class Number(Reader):
         """Parse the column's distinct values."""
 
         def compute() -> list[Cell]:
-            splits = split_column(column, self.decimal)[0]
+            splits, _ = split_column(column, self.decimal)
             return list(map(self.notation.parse, splits))
 
         return column.remember((self.decimal, self.notation), compute)
 
     def _by_row(self, column: Column, cells: list[Cell]) -> list[Array]:
+        """Give each row the numbers of its cell, with NaN where it has none."""
         vectors = []
         for place in self.places:
             found = [
                 c.numbers[place] if place < len(c.numbers) else np.nan for c in cells
             ]
-            vectors.append(np.array([*found, np.nan])[column.factorized[0]])
+            vectors.append(np.array([*found, np.nan])[column.codes])
         return vectors
 
     def _mark(self, cell: Cell) -> str | None:
@@ -198,7 +206,7 @@ class Number(Reader):
 
     def _warn_of_units(self, column: Column, cells: list[Cell]) -> None:
         """Warn of the cells that count as missing, or that may be on another scale."""
-        values = column.factorize()[1]
+        values = column.distinct
         lost = []
         unsure = []
         for value, cell in zip(values, cells, strict=True):
@@ -237,7 +245,7 @@ def _warn_of_fractions(column: Column, numbers: Array) -> None:
     """Warn of a column of percentages that now holds bare numbers, all up to 1."""
     sizes = np.abs(numbers[~np.isnan(numbers)])
     if sizes.any() and sizes.max() <= 1 and (sizes % 1).any():
-        cells = column.factorize()[1]
+        cells = column.distinct
         if not any("%" in str(cell) for cell in cells):
             warn_of_unusual_values(
                 f"{column} held percentages in fit, so {listed(cells)} are read as at "

@@ -101,8 +101,7 @@ def has_bare_numbers(column: Column) -> bool:
 
 def has_measurements(column: Column) -> bool:
     """Tell whether mostly distinct cells include many fractions, as no key does."""
-    codes, values = column.factorized
-    if len(values) <= np.count_nonzero(codes >= 0) / 2:
+    if len(column.distinct) <= column.n_filled / 2:
         return False
     fractions = [number for number in _bare_numbers(column) if number % 1]
     return _is_a_good_part(fractions, column)

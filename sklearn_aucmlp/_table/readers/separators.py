@@ -24,14 +24,16 @@ def split_column(column: Column, known: str | None) -> tuple[list[Split], str | 
     cells = column.map(split_cell)
     unsure = {
         text: cell
-        for text, cell in zip(column.factorize()[1], cells, strict=True)
+        for text, cell in zip(column.distinct, cells, strict=True)
         if cell.with_point is not cell.with_comma
         and cell.with_point.numbers != cell.with_comma.numbers
     }
-    # Nobody types "1,200,000" or "1,200.50" by mistake.
-    weights = [0, 1, 1 if known else len(cells)]
-    leads = [cell.lead_of_point for cell in cells if cell.lead_of_point]
-    votes = sum(weights[min(abs(lead), 2)] * (1 if lead > 0 else -1) for lead in leads)
+    votes = 0  # for the point, less those for the comma
+    for cell in cells:
+        if lead := cell.lead_of_point:
+            # Nobody types "1,200,000" or "1,200.50" by mistake, so one is enough.
+            weight = len(cells) if abs(lead) > 1 and not known else 1
+            votes += weight if lead > 0 else -weight
     decimal = known or ("." if any(map(_HAS_DECIMAL_POINT.search, unsure)) else None)
     if abs(votes) > len(unsure) * (1 if decimal else MAX_TYPING_ERRORS):
         decimal = "." if votes > 0 else ","
@@ -39,7 +41,8 @@ def split_column(column: Column, known: str | None) -> tuple[list[Split], str | 
         decimal = _shown_by_zeros(list(unsure), cells)
         if decimal is None:
             text = min(unsure)
-            point, comma = (split.numbers[0] for split in unsure[text][:2])
+            point = unsure[text].with_point.numbers[0]
+            comma = unsure[text].with_comma.numbers[0]
             raise ValueError(
                 f"{column} is ambiguous: {text!r} may be {point:.12g} or {comma:.12g}. "
                 'For the first, fit with the type "number" in column_types. For the '

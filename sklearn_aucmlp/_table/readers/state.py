@@ -3,31 +3,32 @@
 from typing import Any
 
 from ..._utils.columns import fields_of
-from .base import Ignored, Reader
-from .category import Category, Ranks
-from .date import Date
-from .format_4.date import DateOf4
-from .format_4.number import NumberOf4
+from .base import Reader
 from .notation import Notation
-from .number import Number
-from .text import Text
 from .zones import Zone
 
-_CLASSES = Category, Date, DateOf4, Ignored, Number, NumberOf4, Ranks, Text
-_READERS = {cls.__name__: cls for cls in _CLASSES}
 _NESTED = "marks", "category", "number"  # the fields that may hold another reader
 _TUPLES = {"notation": Notation, "zone": Zone}  # and those that may hold a named tuple
 
 
-def reader_state(reader: Any) -> dict[str, Any]:
+def reader_state(reader: Reader) -> dict[str, Any]:
+    """Return a reader's fields as plain values, and its class's name as "reader"."""
     state = fields_of(reader)
-    nested = {key: reader_state(state[key]) for key in _NESTED if state.get(key)}
-    tuples = {key: state[key]._asdict() for key in _TUPLES if state.get(key)}
-    return state | nested | tuples | {"reader": type(reader).__name__}
+    for key, value in state.items():
+        if key in _NESTED and value:
+            state[key] = reader_state(value)
+        elif key in _TUPLES and value:
+            state[key] = value._asdict()
+    return state | {"reader": type(reader).__name__}
 
 
 def saved_reader(state: dict[str, Any]) -> Reader:
-    nested = {key: saved_reader(state[key]) for key in _NESTED if state.get(key)}
-    tuples = {key: _TUPLES[key](**state[key]) for key in _TUPLES if state.get(key)}
-    state = state | nested | tuples
-    return _READERS[state.pop("reader")](**state)
+    """Return the reader that `reader_state` describes."""
+    fields = dict(state)
+    make_reader = Reader.by_name[fields.pop("reader")]
+    for key, value in fields.items():
+        if key in _NESTED and value:
+            fields[key] = saved_reader(value)
+        elif key in _TUPLES and value:
+            fields[key] = _TUPLES[key](**value)
+    return make_reader(**fields)

@@ -56,12 +56,10 @@ class Text(Reader):
         reader = cls({}, word_pattern())
         if is_declared:
             return reader.relearn(column, groups)
-        values = column.factorize()[1]
+        if len(column.distinct) < MIN_DISTINCT:
+            return None
         sample = sample_of(column)
-        if (
-            len(values) < MIN_DISTINCT
-            or np.mean(list(map(_n_words, sample))) < MIN_WORDS
-        ):
+        if np.mean(list(map(_n_words, sample))) < MIN_WORDS:
             return None
         if _category(column, groups).expected_other < MIN_RARE:
             return None
@@ -73,11 +71,12 @@ class Text(Reader):
         if share_with_number < MIN_WITH_NUMBER and not has_bare_numbers(column):
             return reader
         return replace(
-            reader, number=Number.learn_numbers(column, ".", MIN_WITH_NUMBER)
+            reader,
+            number=Number.learn_numbers(column, decimal=".", min_share=MIN_WITH_NUMBER),
         )
 
     def relearn(self, column: Column, groups: Array | None) -> Self:
-        vocabulary = _shared_words(column.factorized[0], self.words(column), groups)
+        vocabulary = _shared_words(column.codes, self.words(column), groups)
         weights = np.random.default_rng(0).normal(size=len(vocabulary)).tolist()
         category = _category(column, groups)
         return replace(
@@ -101,8 +100,12 @@ class Text(Reader):
 
     @property
     def detail(self) -> str:
-        levels = f", {self.category.detail}" if self.category else ""
-        return f"{len(self.weights):,} words{levels}" + ", numbers" * bool(self.number)
+        parts = [f"{len(self.weights):,} words"]
+        if self.category:
+            parts.append(self.category.detail)
+        if self.number:
+            parts.append("numbers")
+        return ", ".join(parts)
 
     @property
     def vocabulary(self) -> list[str]:
@@ -110,13 +113,14 @@ class Text(Reader):
 
     def words(self, column: Column) -> list[list[str]]:
         """Return the words of each distinct cell."""
-        values = column.factorize()[1]
+        values = column.distinct
         return column.remember(
             self.pattern, lambda: [words(v, self.pattern) for v in values]
         )
 
     def read(self, column: Column) -> list[Array]:
-        codes, cells = column.factorized[0], self.words(column)
+        codes = column.codes
+        cells = self.words(column)
         length = np.array([len(cell) or np.nan for cell in [*cells, []]])
         total = [sum(self.weights.get(word, 0.0) for word in cell) for cell in cells]
         score = np.append(total, 0.0) / np.sqrt(length)
@@ -133,7 +137,7 @@ class Text(Reader):
         counter = CountVectorizer(analyzer=list, vocabulary=self.vocabulary)
         length = np.array([max(len(cell), 1) for cell in cells])
         scaled = sparse.diags(length**-0.5) @ counter.transform(cells)
-        return scaled.tocsr()[column.factorized[0]]
+        return scaled.tocsr()[column.codes]
 
 
 def _n_words(value: Any) -> int:

@@ -14,10 +14,12 @@ import pandas as pd
 
 from ..._utils.typing import Array
 
-HOUR, DAY = 3600.0, 86_400.0  # seconds
+HOUR = 3600.0  # seconds
+DAY = 24 * HOUR
 YEAR = 365.2425 * DAY
 # Every version of pandas can handle the instants of 1700 to 2200.
-EARLIEST, LATEST = -270 * YEAR, 230 * YEAR
+EARLIEST = -270 * YEAR
+LATEST = 230 * YEAR
 MAX_CHANGES_PER_YEAR = 4  # Offsets that change more often are those of several places.
 
 _OFFSET = (
@@ -42,9 +44,11 @@ class Zone(NamedTuple):
     changes: tuple[float, ...] = ()
 
     def offsets_at(self, instants: Array) -> Array:
+        """Return the offsets that hold at some instants."""
         return np.take(self.offsets, np.searchsorted(self.changes, instants, "right"))
 
     def offsets_on(self, clocks: Array) -> Array:
+        """Return the offsets that hold when the local clock shows some times."""
         changes = np.add(self.changes, self.offsets[1:])
         return np.take(self.offsets, np.searchsorted(changes, clocks, "right"))
 
@@ -86,13 +90,14 @@ def zone_of_type(zone: tzinfo) -> Zone:
     probes = np.arange(-70 * YEAR, 130 * YEAR, 14 * DAY).round()
     offsets = offsets_in(zone, probes)
     steps = np.flatnonzero(np.diff(offsets))
-    before, after = probes[steps], probes[steps + 1]
+    before = probes[steps]
+    after = probes[steps + 1]
     while (after - before > 1).any():  # bisect down to the second of each change
         middle = (before + after) // 2
         has_changed = offsets_in(zone, middle) != offsets[steps]
         before = np.where(has_changed, before, middle)
         after = np.where(has_changed, middle, after)
-    return Zone(tuple(offsets[[0, *(steps + 1)]].tolist()), tuple(after.tolist()))
+    return _zone_with_changes(offsets, steps, after)
 
 
 def zone_of_cells(instants: Array, offsets: Array) -> tuple[Zone, bool]:
@@ -101,12 +106,20 @@ def zone_of_cells(instants: Array, offsets: Array) -> tuple[Zone, bool]:
     Times from several places get their commonest offset.
     """
     order = np.lexsort([offsets, instants])
-    instants, offsets = instants[order], offsets[order]
+    instants = instants[order]
+    offsets = offsets[order]
     steps = np.flatnonzero(np.diff(offsets))
     n_years = len(np.unique(instants // YEAR))
     if np.ptp(offsets) > HOUR or len(steps) > MAX_CHANGES_PER_YEAR * n_years:
-        return Zone((Counter(offsets.tolist()).most_common(1)[0][0],)), False
+        [(commonest, _)] = Counter(offsets.tolist()).most_common(1)
+        return Zone(offsets=(commonest,)), False
     changes = (instants[steps] + instants[steps + 1]) / 2
+    return _zone_with_changes(offsets, steps, changes), True
+
+
+def _zone_with_changes(offsets: Array, steps: Array, changes: Array) -> Zone:
+    """Return the zone of some offsets in time, which change after each of `steps`."""
+    firsts = np.append(0, steps + 1)
     return Zone(
-        tuple(offsets[[0, *(steps + 1)]].tolist()), tuple(changes.tolist())
-    ), True
+        offsets=tuple(offsets[firsts].tolist()), changes=tuple(changes.tolist())
+    )

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...._utils.caller import warn_of_unusual_values
-from ...._utils.spelling import MISSING_WORDS, TRUTH, listed, normalize_text
-from ...._utils.typing import Array
-from ...columns import Column
-from ..base import Feature
-from ..number import EXACT, Number, mark_all
+from ..._utils.caller import warn_of_unusual_values
+from ..._utils.spelling import MISSING_WORDS, TRUTH, listed, normalize_text
+from ..._utils.typing import Array
+from ..columns import Column
+from ..readers.base import Feature
+from ..readers.number import EXACT, Number, mark_all
 
 MAX_LENGTH = 60
 MAX_TYPING_ERRORS = 0.02
@@ -72,17 +72,17 @@ class NumberOf4(Number):
         return super().detail.replace("2 numbers", "two numbers")
 
     def checked_numbers(self, column: Column) -> list[Array]:
-        if column.kind in ("number", "duration"):
+        if column.is_numeric:
             return self.numbers(column)
         cells = _parse_column(column, self.decimal)
         self._warn_of_dropped_units(column, cells)
         cells = self._in_usual_unit(cells)
         self._warn_of_strays(column, cells)
         pairs = np.array([(cell.first, cell.second) for cell in [*cells, Cell()]])
-        return list(pairs[column.factorized[0]].T)[: len(self.places)]
+        return list(pairs[column.codes].T)[: len(self.places)]
 
     def marks_of(self, column: Column) -> Column:
-        if column.kind in ("number", "duration"):
+        if column.is_numeric:
             return mark_all(column, EXACT)
         cells = self._in_usual_unit(_parse_column(column, self.decimal))
         return column.recoded(self._marks(cells))
@@ -112,7 +112,7 @@ class NumberOf4(Number):
             )
 
     def _warn_of_strays(self, column: Column, cells: list[Cell]) -> None:
-        values = column.factorize()[1]
+        values = column.distinct
         # If there are marks, a stray word is read as a level and nothing is lost. But
         # stray text with digits is probably a number that could not be read.
         strays = [(values[i], cell.stray) for i, cell in enumerate(cells) if cell.stray]
@@ -133,7 +133,7 @@ def _parse_column(column: Column, known: str | None) -> list[Cell]:
     the separator, and decide if they are too many to be typing errors. Otherwise the
     separator that is `known` from before applies.
     """
-    values = column.factorize()[1]
+    values = column.distinct
     unsure: list[str] = []
     votes = 0.0  # for the point, less those for the comma
     for text in values:
@@ -180,7 +180,8 @@ def _parse(value: Any, decimal: str, *, strict: bool = False) -> Cell:
         return Cell(sum(int(v) / 60**k for k, v in enumerate(text.split(":"))))
     if len(value) <= MAX_LENGTH and (found := _CELL.fullmatch(text)):
         for separator in decimal if strict else decimal + ".,":
-            first, second = (_float(found[key], separator) for key in Cell._fields[:2])
+            first = _float(found["first"], separator)
+            second = _float(found["second"], separator)
             if not math.isnan(first):
                 # Accountants put a negative amount in parentheses, or its minus last.
                 signs = found["sign"] + found["late_sign"] + found["last_sign"]
@@ -188,7 +189,12 @@ def _parse(value: Any, decimal: str, *, strict: bool = False) -> Cell:
                 unit = (found["money"] or "") + (found["unit"] or "")
                 unit = unit.removesuffix("s") if len(unit) > 2 else unit  # a plural
                 bound = found["bound"].removeprefix(EXACT) + found["plus"]
-                return Cell(-first if is_negative else first, second, bound, unit)
+                return Cell(
+                    first=-first if is_negative else first,
+                    second=second,
+                    bound=bound,
+                    unit=unit,
+                )
     return Cell(stray=text)
 
 

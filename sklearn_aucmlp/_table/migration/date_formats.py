@@ -18,8 +18,17 @@ _DAY_AND_TIME = re.compile(r"(.*?)([, ]*|:(?=\d\d:\d\d:))(\b\d{1,2}:\d\d.*)?")
 _SHORT_YEAR = re.compile(r"^(\w{1,3}\W+\w+\W+|[a-zA-Z]+ \d+\W+)\d\d$")
 _FIELD = re.compile(r"%[dmyY]")
 _OTHER_DAYS = (
-    *("", "%d%b%Y", "%d%b%y", "%Y年%m月%d日"),
-    *("%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%m/%Y", "%Y/%m", "%Y-%m"),
+    "",
+    "%d%b%Y",
+    "%d%b%y",
+    "%Y年%m月%d日",
+    "%b %Y",
+    "%B %Y",
+    "%b-%Y",
+    "%b-%y",
+    "%m/%Y",
+    "%Y/%m",
+    "%Y-%m",
 )
 _TIMES = "", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"
 # pandas warns if it must put a day before the month. The order is set later, so it is

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...._utils.spelling import tidy_text
-from ...._utils.typing import Array
-from ...columns import Column
-from ..date import Date, Parsed, Times
-from ..date_formats import ORDERS
+from ..._utils.spelling import tidy_text
+from ..._utils.typing import Array
+from ..columns import Column
+from ..readers.date import Date, Parsed, Times
+from ..readers.date_formats import ORDERS
 from .date_formats import guess_format, undecorated
 
 MAX_GUESSES = 8
@@ -29,13 +29,13 @@ class DateOf4(Date):
         if column.kind == "date":
             seconds = self._to_seconds(pd.DatetimeIndex(column.array))
             return Times(seconds, seconds)
-        values = (str(value).removesuffix(".0") for value in column.factorize()[1])
+        values = (str(value).removesuffix(".0") for value in column.distinct)
         tidy = [tidy_text(v) if _COULD_BE_DATE.fullmatch(v) else "" for v in values]
         texts = np.array(tidy, dtype=object)
         seconds = self._parse(column, texts).seconds
         if warn:
             self._warn_of_strays(column, texts, seconds)
-        seconds = np.append(seconds, np.nan)[column.factorized[0]]
+        seconds = np.append(seconds, np.nan)[column.codes]
         return Times(seconds, seconds)
 
     def _guess(self, texts: Array) -> dict[str, Parsed]:
