@@ -50,18 +50,43 @@ TEXT = [
     lambda v: pa.array(v.tolist()).dictionary_encode(),
     *(lambda v, t=t: pd.Series(v).astype(t) for t in (object, "string", "category")),
 ]
-ESTIMATORS = [
-    AUCMLPClassifier(2, n_networks=2, max_iter=5, threshold="youden", random_state=0),
-    ROCModelSelector(LogisticRegression(tol=1e-10), threshold="youden", cv=2),
-    ROCModelSelector(
-        LogisticRegression(),
-        {"class_weight": [None, "balanced"]},
-        blend=True,
-        threshold="youden",
-        cv=2,
-    ),
+CLASSIFIER = AUCMLPClassifier(
+    2, n_networks=2, max_iter=5, threshold="youden", random_state=0
+)
+SELECTOR = ROCModelSelector(LogisticRegression(tol=1e-10), threshold="youden", cv=2)
+BLEND = ROCModelSelector(
+    LogisticRegression(),
+    {"class_weight": [None, "balanced"]},
+    blend=True,
+    threshold="youden",
+    cv=2,
+)
+ESTIMATORS = [CLASSIFIER, SELECTOR, BLEND]
+REPORT_TABLES = [
+    "metrics_",
+    "comparisons_",
+    "operating_points_",
+    "net_benefit_leads_",
+    "net_benefit_",
+    "heterogeneity_",
+    "bands_",
+    "stability_",
 ]
-BAND_FIGURES = ("share", "observed", "observed_lower", "likelihood_ratio")
+REPORT_FIGURES = [
+    "value",
+    "difference",
+    "lower",
+    "upper",
+    "pvalue",
+    "added_value_pvalue",
+    "net_benefit",
+    "share",
+    "observed",
+    "observed_lower",
+    "likelihood_ratio",
+    "risk_sd",
+    "decisions_changed",
+]
 prevalences = st.sampled_from([None, 0.03])
 
 
@@ -82,76 +107,84 @@ def tables(draw):
     return columns | {"risk": expit((score - 44) / 3), "patient": np.arange(N) // 2}
 
 
-def figures(y, score, risk, site, cut=44, prevalence=None, repeats=False, **options):
-    """Return all figures of a report and of the metrics, but those that count rows."""
-    cut_off = find_threshold(y, score, **options)
-    options["repeat_counts"] = repeats
+def figures(rows, *, cut=44, prevalence=None, repeat_counts=False, **options):
+    """Return the figures of a report and of the metrics by name, but no row counts.
+
+    `rows` is a dict as from `tables`. The `options` are weights, groups or pos_label.
+    """
+    y = rows["y"]
+    score = rows["score"]
+    point = find_threshold(y, score, **options)
+    options["repeat_counts"] = repeat_counts
     report = ROCReport.from_predictions(
         y,
-        {"risk": risk, "score": score},
+        {"risk": rows["risk"], "score": score},
         threshold={"score": cut},
-        subgroups=site,
+        subgroups=rows["site"],
         prevalence=prevalence,
         operating_points=[0.3, TopShare(0.25), MinSensitivity(0.8)],
         **options,
     )
-    return np.hstack(
-        [
-            flat(report),
-            auc_interval(y, score, **options),
-            compare_auc(y, score, risk, **options),
-            *rates_at(y, score, cut, prevalence=prevalence, **options),
-            cut_off[1:],
-        ]
-    )
+    return {
+        **figures_of_report(report),
+        **rates_at(y, score, cut, prevalence=prevalence, **options)._asdict(),
+        "auc_interval": auc_interval(y, score, **options),
+        "compare_auc": compare_auc(y, score, rows["risk"], **options),
+        "best rates": [point.sensitivity, point.specificity, point.ppv, point.npv],
+    }
 
 
-def flat(report):
-    tables = (
-        report.metrics_,
-        report.comparisons_,
-        report.operating_points_,
-        report.net_benefit_leads_,
-        report.net_benefit_,
-        report.heterogeneity_,
-    )
-    keys = "value", "difference", "lower", "upper", "pvalue", "net_benefit"
-    found = [table[key] for table in tables for key in keys if key in table]
-    found += [report.bands_[key] for key in BAND_FIGURES]
-    found += [report.stability_[key] for key in ("risk_sd", "decisions_changed")]
-    return np.hstack([*found, report.comparisons_["added_value_pvalue"]])
+def figures_of_report(report):
+    return {
+        f"{table} {column}": getattr(report, table)[column]
+        for table in REPORT_TABLES
+        for column in REPORT_FIGURES
+        if column in getattr(report, table)
+        # A band's limits are scores, which an increasing map moves.
+        and not (table == "bands_" and column in ("lower", "upper"))
+    }
 
 
-def core(rows):
-    return [rows[name] for name in ("y", "score", "risk", "site")]
+def same(a, b, name=""):
+    assert_allclose(a, b, rtol=1e-6, atol=1e-7, err_msg=name)
 
 
-def same(a, b):
-    assert_allclose(a, b, rtol=1e-6, atol=1e-7)
+def same_figures(a, b):
+    assert a.keys() == b.keys()
+    for name in a:
+        same(a[name], b[name], name)
+
+
+def with_counts_times(factor, found):
+    """Scale the four counts at a cut-off, which are sums of weights."""
+    return found | {name: factor * found[name] for name in ("tp", "fp", "fn", "tn")}
+
+
+def long_text(values):
+    return np.char.add(LONG, values.astype(str))
 
 
 @given(tables(), st.sampled_from(NUMBERS), st.sampled_from(TEXT), prevalences)
 def test_containers_and_dtypes_of_a_report(rows, as_numbers, as_text, prevalence):
-    y, score, risk, site = core(rows)
-    weight, groups = rows["weight"], rows["patient"]
     expected = figures(
-        y, score * 1.0, risk, site, 44, prevalence, sample_weight=weight, groups=groups
+        rows | {"score": rows["score"] * 1.0},
+        prevalence=prevalence,
+        sample_weight=rows["weight"],
+        groups=rows["patient"],
     )
-    y, site, groups = (
-        as_text(np.char.add(LONG, v.astype(str))) for v in (y, site, groups)
-    )
+    converted = {
+        "y": as_text(long_text(rows["y"])),
+        "score": as_numbers(rows["score"]),
+        "site": as_text(long_text(rows["site"])),
+    }
     found = figures(
-        y,
-        as_numbers(score),
-        risk,
-        site,
-        44,
-        prevalence,
+        rows | converted,
+        prevalence=prevalence,
         pos_label=LONG + "1",
-        sample_weight=as_numbers(weight),
-        groups=groups,
+        sample_weight=as_numbers(rows["weight"]),
+        groups=as_text(long_text(rows["patient"])),
     )
-    same(found, expected)
+    same_figures(found, expected)
 
 
 @few
@@ -160,7 +193,7 @@ def test_containers_and_dtypes_of_a_report(rows, as_numbers, as_text, prevalence
 def test_containers_and_dtypes_of_a_fit(model, rows, as_numbers, as_text):
     X, y, weight, site = rows["score"][:, None], rows["y"], rows["weight"], rows["site"]
     expected = clone(model).fit(X, y, weight, groups=site).decision_function(X)
-    labels, groups = (as_text(np.char.add(LONG, v.astype(str))) for v in (y, site))
+    labels, groups = (as_text(long_text(v)) for v in (y, site))
     for each in labels, as_numbers(y):
         found = clone(model).fit(X, each, as_numbers(weight), groups=groups)
         same(found.decision_function(X), expected)
@@ -170,19 +203,22 @@ def test_containers_and_dtypes_of_a_fit(model, rows, as_numbers, as_text):
 @given(tables(), st.permutations(range(N)), prevalences)
 def test_the_order_of_the_rows(rows, order, prevalence):
     def of(rows):
-        options = {"sample_weight": rows["weight"], "groups": rows["patient"]}
-        X, cv = rows["score"][:, None], PredefinedSplit(rows["site"])
-        folds = ROCReport.from_cross_validation(
-            ESTIMATORS[1].estimator, X, rows["y"], cv=cv, prevalence=prevalence
+        X = rows["score"][:, None]
+        cv = PredefinedSplit(rows["site"])
+        report = ROCReport.from_cross_validation(
+            SELECTOR.estimator, X, rows["y"], cv=cv, prevalence=prevalence
         )
-        selector = clone(ESTIMATORS[1]).set_params(cv=cv).fit(X, rows["y"])
-        return np.r_[
-            figures(*core(rows), 44, prevalence, **options),
-            flat(folds),
-            selector.threshold_,
-        ]
+        selector = clone(SELECTOR).set_params(cv=cv).fit(X, rows["y"])
+        found = figures(
+            rows,
+            prevalence=prevalence,
+            sample_weight=rows["weight"],
+            groups=rows["patient"],
+        )
+        in_folds = {f"folds: {k}": v for k, v in figures_of_report(report).items()}
+        return found | in_folds | {"threshold": selector.threshold_}
 
-    same(of({name: column[order] for name, column in rows.items()}), of(rows))
+    same_figures(of({name: column[order] for name, column in rows.items()}), of(rows))
 
 
 @few
@@ -192,7 +228,8 @@ def test_sorted_rows_are_as_good_as_shuffled_ones(rows):
     X, y = rows["score"][order, None], rows["y"][order]
     truth = auc_interval(y, X).auc
     report = ROCReport.from_cross_validation(LogisticRegression(), X, y)
-    assert report.metrics_["value"][0] == pytest.approx(truth, abs=0.05)
+    auc = report.metrics_["value"][report.metrics_["metric"] == "auc"].item()
+    assert auc == pytest.approx(truth, abs=0.05)
     model = AUCMLPClassifier(blend=False, random_state=0).fit(X, y)
     assert model.members_["auc"][0] == pytest.approx(truth, abs=0.1)
 
@@ -200,11 +237,8 @@ def test_sorted_rows_are_as_good_as_shuffled_ones(rows):
 @few
 @given(tables(), st.sampled_from([np.log, lambda s: s + 2**40, lambda s: s**3 - 10**5]))
 def test_an_increasing_map_of_the_scores(rows, rise):
-    y, score, risk, site = core(rows)
-    same(
-        figures(y, rise(score), risk, site, rise(np.int64(44))),
-        figures(y, score, risk, site),
-    )
+    risen = rows | {"score": rise(rows["score"])}
+    same_figures(figures(risen, cut=rise(np.int64(44))), figures(rows, cut=44))
 
 
 @few
@@ -213,11 +247,15 @@ def test_a_repeat_count_is_a_repeated_row(rows, prevalence, by_patient):
     weight = rows["weight"] - (np.arange(N) > 100)  # with some of 0
     groups = np.arange(N) if by_patient else None
     weighted = figures(
-        *core(rows), 44, prevalence, True, sample_weight=weight, groups=groups
+        rows,
+        prevalence=prevalence,
+        repeat_counts=True,
+        sample_weight=weight,
+        groups=groups,
     )
-    repeated = [column.repeat(weight) for column in core(rows)]
+    repeated = {name: column.repeat(weight) for name, column in rows.items()}
     groups = groups.repeat(weight) if by_patient else None
-    same(weighted, figures(*repeated, 44, prevalence, groups=groups))
+    same_figures(weighted, figures(repeated, prevalence=prevalence, groups=groups))
 
 
 @few
@@ -225,24 +263,21 @@ def test_a_repeat_count_is_a_repeated_row(rows, prevalence, by_patient):
 def test_the_scale_of_sampling_weights(rows, prevalence, scale, by_patient):
     def of(weight):
         groups = rows["patient"] if by_patient else None
-        found = figures(
-            *core(rows), 44, prevalence, sample_weight=weight, groups=groups
-        )
-        return np.delete(found, range(-20, -16))  # the four counts are sums of weights
+        return figures(rows, prevalence=prevalence, sample_weight=weight, groups=groups)
 
-    same(of(rows["weight"] * scale), of(rows["weight"]))
+    scaled = of(rows["weight"] * scale)
+    same_figures(with_counts_times(1 / scale, scaled), of(rows["weight"]))
 
 
 @few
 @given(tables(), prevalences)
 def test_equal_weights_are_no_weights(rows, prevalence):
-    weighted = figures(*core(rows), 44, prevalence, sample_weight=np.full(N, 32))
-    weighted[-20:-16] /= 32
-    same(weighted, figures(*core(rows), 44, prevalence))
+    weighted = figures(rows, prevalence=prevalence, sample_weight=np.full(N, 32))
+    same_figures(weighted, with_counts_times(32, figures(rows, prevalence=prevalence)))
 
 
 @few
-@pytest.mark.parametrize("model", [ESTIMATORS[0], ESTIMATORS[2]])
+@pytest.mark.parametrize("model", [CLASSIFIER, BLEND])
 @given(tables(), st.booleans())
 def test_a_weight_is_a_repeated_row_in_recalibration(model, rows, slope):
     X, y, weight = rows["score"][:, None], rows["y"], rows["weight"]
@@ -275,11 +310,8 @@ def test_a_prevalence_gives_the_values_of_its_weights(rows):
 @few
 @given(tables(), prevalences)
 def test_swapping_the_labels_with_pos_label(rows, prevalence):
-    y, *others = core(rows)
-    same(
-        figures(1 - y, *others, 44, prevalence, pos_label=0),
-        figures(y, *others, 44, prevalence),
-    )
+    swapped = figures(rows | {"y": 1 - rows["y"]}, prevalence=prevalence, pos_label=0)
+    same_figures(swapped, figures(rows, prevalence=prevalence))
 
 
 @few

@@ -17,9 +17,18 @@ from sklearn_aucmlp.export import onnx_inputs, to_onnx
 pytestmark = pytest.mark.filterwarnings("ignore:The model ignores", "ignore:Column")
 
 NAMES = [
-    *("air_crashes", "arsenic_wells", "clothing_reviews", "insurance_fraud"),
-    *("kidney_disease", "lending_club", "medical_noshow", "play_store"),
-    *("rain_australia", "shelter_animals", "telco_churn", "titanic"),
+    "air_crashes",
+    "arsenic_wells",
+    "clothing_reviews",
+    "insurance_fraud",
+    "kidney_disease",
+    "lending_club",
+    "medical_noshow",
+    "play_store",
+    "rain_australia",
+    "shelter_animals",
+    "telco_churn",
+    "titanic",
 ]
 
 
@@ -45,7 +54,14 @@ def test_every_type_of_column(library, params):
     X["grade"] = pd.Categorical([1, 2, None] * 20)
     model = AUCMLPClassifier(random_state=0, **params).fit(X, y)
     assert model.columns_["type"].tolist()[4:] == [
-        *("category", "ignore", "number", "date", "date", "text", "number", "category")
+        "category",
+        "ignore",
+        "number",
+        "date",
+        "date",
+        "text",
+        "number",
+        "category",
     ]
     X.iloc[::3, 4:] = None
     X.loc[1, ["site", "dose", "note"]] = None, "pending", "words never seen"

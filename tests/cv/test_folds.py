@@ -112,7 +112,8 @@ def test_rows_without_weight_do_not_change_the_folds():
 @pytest.mark.parametrize("cv", [TimeSeriesSplit(4), LeaveOneGroupOut()])
 def test_a_fold_without_events_ranks_nothing_but_counts_for_the_cut_off(cv, blend):
     site = np.arange(1000) // 200
-    labels, quiet = y & (site != 2), 1 if isinstance(cv, TimeSeriesSplit) else 2
+    labels = y & (site != 2)
+    quiet = 1 if isinstance(cv, TimeSeriesSplit) else 2  # the split that tests on it
     candidates = [("logistic", LogisticRegression()), ("bayes", GaussianNB())]
     selector = ROCModelSelector(
         candidates, criterion="auc", cv=cv, blend=blend, stability=1

@@ -104,12 +104,33 @@ class Deaf(ClassifierMixin, BaseEstimator):
 
 
 class TakesGroups(GaussianNB):
+    """Fails unless it gets the groups that the last column of X holds."""
+
     def fit(self, X, y, sample_weight=None, groups=None):
         assert_array_equal(groups, X[:, -1])
         return super().fit(X[:, :-1], y, sample_weight)
 
     def predict_proba(self, X):
         return super().predict_proba(X[:, :-1])
+
+
+class TakesBoth(TakesGroups):
+    """Also fails unless it gets the weights that the first column holds."""
+
+    def fit(self, X, y, sample_weight=None, groups=None):
+        assert_array_equal(sample_weight, X[:, 0])
+        return super().fit(X, y, sample_weight, groups)
+
+
+class NetworkThatTakesGroups(AUCMLPClassifier):
+    """Fails as `TakesGroups` does."""
+
+    def fit(self, X, y, sample_weight=None, *, groups=None):
+        assert_array_equal(groups, X[:, -1])
+        return super().fit(X, y, sample_weight, groups=groups)
+
+
+CHECKED_NETWORK = NetworkThatTakesGroups(2, n_networks=2, random_state=0)
 
 
 @pytest.mark.parametrize(
@@ -206,19 +227,25 @@ def test_a_scaler_gets_weights_that_its_classifier_cannot_take(routed):
         Pipeline([("model", TakesGroups())]),
         search(Pipeline([("model", TakesGroups())])),
         ROCModelSelector(TakesGroups(), cv=2),
+        # GroupKFold itself fails without groups.
         search(BAYES, cv=GroupKFold(2)),
-        search(BAYES),
         scaled(search(BAYES, cv=GroupKFold(2))),
-        vote(BAYES),
-        scaled(network()),
-        search(scaled(network()), cv=GroupKFold(2)),
-        CalibratedClassifierCV(network(), cv=2),
+        Pipeline([("model", CHECKED_NETWORK)]),
+        search(Pipeline([("model", CHECKED_NETWORK)]), cv=GroupKFold(2)),
+        CalibratedClassifierCV(CHECKED_NETWORK, cv=2),
     ],
 )
-def test_groups_reach_what_takes_them_and_nothing_else(model, routing):
-    selector = ROCModelSelector(model, criterion="auc", cv=2)
+@pytest.mark.filterwarnings("error::sklearn.exceptions.FitFailedWarning")
+def test_groups_reach_what_takes_them(model, routing):
     warnings.filterwarnings("ignore", "Column .* outside its range")  # the groups'
+    selector = ROCModelSelector(model, criterion="auc", cv=2)
     assert selector.fit(np.c_[X, GROUPS], y, groups=GROUPS).best_score_ > 0.6
+
+
+@pytest.mark.parametrize("model", [search(BAYES), vote(BAYES), scaled(BAYES)])
+def test_what_takes_no_groups_is_fitted_without_them(model, routing):
+    expected = clone(model).fit(X, y).predict_proba(X)
+    assert_allclose(winner(model, groups=GROUPS).predict_proba(X), expected)
 
 
 @pytest.mark.parametrize(
@@ -263,15 +290,17 @@ def test_groups_can_be_declined_and_the_candidate_is_left_alone(routed):
 
 
 def test_groups_and_weights_reach_a_nested_selector(routing):
-    cross_validate(
-        ROCModelSelector(TakesGroups(), cv=2),
-        np.c_[X, GROUPS],
+    selector = ROCModelSelector(TakesBoth(), cv=2)
+    results = cross_validate(
+        selector,
+        np.c_[WEIGHT, X, GROUPS],
         y,
         cv=GroupKFold(2),
         params={"groups": GROUPS, "sample_weight": WEIGHT},
         error_score="raise",
         **({} if routing else {"groups": GROUPS}),
     )
+    assert results["test_score"].min() > 0.6
 
 
 @pytest.mark.parametrize("wrap", [lambda m: m, scaled, search, step_search])

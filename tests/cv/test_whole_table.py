@@ -75,6 +75,7 @@ def test_a_group_for_each_row_changes_nothing(auc):
 
 @pytest.mark.parametrize("name", ["id", "a"])
 def test_folds_ignore_the_identifier_that_the_model_ignores(auc, name):
+    rng = np.random.default_rng(1)
     key = rng.choice(45_000 if name == "id" else 33_000, 1000, replace=False)
     X = pd.DataFrame({name: key, "noise": rng.normal(size=1000)})
     y = key + rng.normal(0, 9000, 1000) > key.mean()
@@ -87,6 +88,7 @@ def test_folds_ignore_the_identifier_that_the_model_ignores(auc, name):
     [[*DAYS[:199], "25/1/2020"], [f"1,{100 + i}" for i in range(199)] + ["1,000,000"]],
 )
 def test_one_cell_settles_the_reading_for_every_fold(auc, cells):
+    rng = np.random.default_rng(1)
     X = pd.DataFrame({"a": cells, "b": rng.normal(size=200)})
     assert auc(QUICK, X, X["b"] > 0) > 0.9
 

@@ -148,23 +148,37 @@ def test_same_scores_do_not_differ():
     [
         ([0, 1, 0], [1, 2, 3], "more than one positive row", (0.5, 0, 1, np.nan)),
         ([1, 0, 1], [1, 2, 3], "more than one negative row", (0.5, 0, 1, np.nan)),
-        ([0, 0, 1, 1], [1, 2, 3, 4], "AUC is 1", (1, 1, 1, 0)),
-        ([1, 1, 0, 0], [1, 2, 3, 4], "AUC is 0", (0, 0, 0, 0)),
-        ([0, 0, 1, 1], [1, 1, 1, 1], "variance is 0", (0.5, 0.5, 0.5, 0)),
         ([1, 1], [1, 2], "one class", [np.nan] * 4),
     ],
 )
 def test_degenerate_interval_names_its_cause(y, score, cause, expected, method):
-    if cause.startswith("AUC is") and method == "logit":  # an exact bound, and no point
-        found = auc_interval(y, score)
-        assert found.upper - found.lower == pytest.approx(1 - 0.025**0.5)
-        return
-    if cause == "variance is 0" and method == "logit":
-        limits = slow_newcombe(0.5, 2, 2, norm.ppf(0.975))
-        assert auc_interval(y, score)[1:3] == pytest.approx(limits, abs=2e-5)
-        return
     with pytest.warns(UndefinedMetricWarning, match=cause):
         np.testing.assert_array_equal(auc_interval(y, score, method=method), expected)
+
+
+@pytest.mark.parametrize(
+    ("y", "score", "cause", "auc"),
+    [
+        ([0, 0, 1, 1], [1, 2, 3, 4], "AUC is 1", 1),
+        ([1, 1, 0, 0], [1, 2, 3, 4], "AUC is 0", 0),
+        ([0, 0, 1, 1], [1, 1, 1, 1], "variance is 0", 0.5),
+    ],
+)
+def test_walds_interval_without_variance_is_a_point_and_told(y, score, cause, auc):
+    with pytest.warns(UndefinedMetricWarning, match=cause):
+        assert auc_interval(y, score, method="wald") == (auc, auc, auc, 0)
+
+
+@pytest.mark.parametrize("y", [[0, 0, 1, 1], [1, 1, 0, 0]])
+def test_an_auc_of_0_or_1_gets_an_exact_bound(y):
+    found = auc_interval(y, [1, 2, 3, 4])
+    assert found.upper - found.lower == pytest.approx(1 - 0.025**0.5)
+
+
+def test_constant_scores_get_newcombes_interval():
+    found = auc_interval([0, 0, 1, 1], [1, 1, 1, 1])
+    limits = slow_newcombe(0.5, 2, 2, norm.ppf(0.975))
+    assert (found.lower, found.upper) == pytest.approx(limits, abs=2e-5)
 
 
 def test_degenerate_comparison_names_its_cause():

@@ -17,9 +17,13 @@ def test_intervals_equal_scipys(counts):
     tp, fp, fn, tn = counts
     y, score = CELL_LABELS.repeat(counts), CELL_SCORES.repeat(counts)
     rates = rates_at(y, score, 1, confidence=0.9)
-    assert rates[:4] == counts
-    pairs = (tp, fn), (tn, fp), (tp, fp), (tn, fn)
-    for found, (right, wrong) in zip(rates[4:], pairs, strict=True):
+    assert (rates.tp, rates.fp, rates.fn, rates.tn) == counts
+    for found, right, wrong in [
+        (rates.sensitivity, tp, fn),
+        (rates.specificity, tn, fp),
+        (rates.ppv, tp, fp),
+        (rates.npv, tn, fn),
+    ]:
         if right + wrong == 0:
             assert np.isnan(found).all()
         else:
@@ -45,7 +49,9 @@ def test_copies_of_a_row_add_nothing_within_a_group(missed):
     counts = [50 - missed, 20, missed, 30]
     y, score = CELL_LABELS.repeat(counts), CELL_SCORES.repeat(counts)
     copied = rates_at(y.repeat(9), score.repeat(9), 1, groups=np.arange(900) // 9)
-    np.testing.assert_allclose(copied[4:], rates_at(y, score, 1)[4:], atol=0.01)
+    single = rates_at(y, score, 1)
+    for name in "sensitivity", "specificity", "ppv", "npv":
+        assert getattr(copied, name) == pytest.approx(getattr(single, name), abs=0.01)
 
 
 def test_one_group_says_nothing():
@@ -71,7 +77,7 @@ def test_intervals_by_patient_cover_the_truth():
 
 def test_pos_label_names_the_class_with_high_scores():
     rates = rates_at(["dead", "ok", "ok"], [3, 2, 1], 2, pos_label="dead")
-    assert rates[:4] == (1, 1, 0, 1)
+    assert (rates.tp, rates.fp, rates.fn, rates.tn) == (1, 1, 0, 1)
 
 
 @pytest.mark.parametrize("threshold", [np.nan, None, "youden", MinSensitivity(0.9)])

@@ -62,7 +62,9 @@ def test_cut_off_gives_the_rates_reported_with_it(sample, rule):
     assume(not isinstance(rule, MinSpecificity) or score[~y].max() != np.inf)
     point = find_threshold(y, score, rule=rule, sample_weight=weight)
     called = score >= point.threshold
-    assert point[1:3] == pytest.approx(rates(y, called, weight))
+    assert (point.sensitivity, point.specificity) == pytest.approx(
+        rates(y, called, weight)
+    )
     for value, rows, label in (point.ppv, called, True), (point.npv, ~called, False):
         right = (
             np.average(y[rows] == label, weights=weight[rows]) if rows.any() else None
@@ -77,7 +79,8 @@ def test_each_rule_finds_the_best_of_all_cut_offs(sample, level):
     sens, spec = np.transpose([rates(y, score >= cut, weight) for cut in cuts])
 
     def find(rule):
-        return find_threshold(y, score, rule=rule, sample_weight=weight)[1:3]
+        point = find_threshold(y, score, rule=rule, sample_weight=weight)
+        return point.sensitivity, point.specificity
 
     def cost(sens, spec):
         return 2 * weight[~y].sum() * (1 - spec) + 5 * weight[y].sum() * (1 - sens)
@@ -96,7 +99,9 @@ def test_precision_and_share_rules_find_the_best_of_all_cut_offs(sample, level):
     calls = [score >= cut for cut in [*np.unique(score), np.inf]]
 
     def called(rule):
-        return score >= find_threshold(y, score, rule=rule, sample_weight=weight)[0]
+        return (
+            score >= find_threshold(y, score, rule=rule, sample_weight=weight).threshold
+        )
 
     within = [rows for rows in calls if weight @ rows / weight.sum() <= level]
     np.testing.assert_array_equal(called(TopShare(level)), within[0])
@@ -127,7 +132,9 @@ def test_confidence_cuts_at_the_binomial_order_statistic(n):
 def test_confident_sensitivity_holds_on_new_rows():
     y = np.repeat([0, 1], 100)
     drawn = np.random.default_rng(0).normal(size=(1000, 200)) + 1.5 * y
-    true = norm.sf([find_threshold(y, s, rule=CONFIDENT)[0] - 1.5 for s in drawn])
+    true = norm.sf(
+        [find_threshold(y, s, rule=CONFIDENT).threshold - 1.5 for s in drawn]
+    )
     assert np.mean(true >= 0.9) >= 0.94
     assert true.mean() < 0.965
 

@@ -28,6 +28,11 @@ class Bowl:
         self.asked.append(weights.copy())
         return 0.5 * (weights**2).sum(axis=-1)
 
+    def asked_about(self, n_members):
+        """Return the one population of some size whose errors were asked for."""
+        [population] = [each for each in self.asked if len(each) == n_members]
+        return population
+
     def gradient(self, weights):
         return weights.copy()
 
@@ -83,10 +88,10 @@ def test_genetic_parents_swap_a_contiguous_third():
     bowl = Bowl()
     solver = GeneticAlgorithm(12, mutation_rate=0, mating_rate=0.25, n_generations=1)
     (best,) = run(solver, 1, np.ones((1, 9)), bowl)
-    population, children = (weights[:, 0] for weights in bowl.asked)
+    population = bowl.asked_about(12)[:, 0]
+    children = bowl.asked_about(6)[:, 0]
     ranked = population[np.argsort((population**2).sum(axis=1))]
 
-    assert len(children) == 6
     for mother, daughter, son in zip(ranked, children[:3], children[3:], strict=False):
         father = np.where(daughter == mother, son, daughter)
         assert (ranked[:6] == father).all(axis=1).any()
@@ -102,7 +107,8 @@ def test_genetic_mutation_moves_every_weight_within_its_step():
     bowl = Bowl()
     solver = GeneticAlgorithm(12, mutation_rate=1, max_step=4, n_generations=1)
     run(solver, 1, np.zeros((1, 300)), bowl)
-    population, children = bowl.asked
+    population = bowl.asked_about(12)
+    children = bowl.asked_about(6)
     assert 3.9 < abs(population).max() <= 4 < abs(children).max() <= 8
     assert not np.isin(children, population).any()
 

@@ -113,7 +113,18 @@ def test_every_fold_reads_a_column_as_the_whole_table_does(table):
             assert_array_equal(fold.read(X).numbers, expected)
 
 
-rng = np.random.default_rng(0)
+@settings(max_examples=settings().max_examples // 4)
+@given(tables())
+def test_whatever_an_ignored_column_holds_changes_no_figure(table):
+    ignored, y, values = table
+    y[:4] = False, True, False, True  # enough of each class for two folds
+    # Rows with the same value are copies, apart from any gaps in the ignored column.
+    X = pd.DataFrame({"a": np.sin(values), "b": np.cos(values)})
+    model = AUCMLPClassifier(2, n_networks=2, max_iter=2, random_state=0)
+    expected = ROCReport.from_cross_validation(model, X, y, cv=2).metrics_
+    model.set_params(column_types={ignored.columns.item(): "ignore"})
+    found = ROCReport.from_cross_validation(model, ignored.join(X), y, cv=2).metrics_
+    pd.testing.assert_frame_equal(pd.DataFrame(found), pd.DataFrame(expected))
 
 
 def types(name, cells, y=None, groups=None):
@@ -136,6 +147,7 @@ def types(name, cells, y=None, groups=None):
     ],
 )
 def test_a_sorted_measurement_is_kept(name):
+    rng = np.random.default_rng(1)
     income = np.sort(rng.choice(100_000, 300, replace=False))
     assert types(name, income) == "number"
     assert types(name, income, income > 50_000, np.arange(300)) == "number"
@@ -166,12 +178,14 @@ def test_a_sorted_measurement_is_kept(name):
     ],
 )
 def test_a_header_tells_a_sparse_key(name):
+    rng = np.random.default_rng(1)
     key = rng.choice(10**7, 300, replace=False)
     assert types(name, key) == types(name, key.astype(str)) == "ignore"
     assert types(name, key + 0.5) == "number"
 
 
 def test_keys_that_repeat_are_levels_or_people():
+    rng = np.random.default_rng(1)
     shop = 1000 + 37 * rng.integers(20, size=900)
     assert types("shop_id", shop) == "category"
     assert types("visit number", rng.integers(1, 20, 900)) == "number"
@@ -200,6 +214,7 @@ def test_a_counter_in_a_sentence_is_not_used():
     ],
 )
 def test_words_differ_by_their_signs_and_vowels(pair):
+    rng = np.random.default_rng(1)
     y = rng.random(300) < 0.5
     filler = rng.choice([f"w{chr(97 + i)}" for i in range(26)], (300, 3))
     notes = [
@@ -232,8 +247,9 @@ def test_long_codes_with_a_gap_stay_apart(X, column_types):
     assert schema.read(X).levels[:4, 0].tolist() == [0, 1, 2, 3]
 
 
-AGE = rng.uniform(20, 80, 200)
-SICK = AGE + rng.normal(0, 10, 200) > 50
+RNG = np.random.default_rng(0)
+AGE = RNG.uniform(20, 80, 200)
+SICK = AGE + RNG.normal(0, 10, 200) > 50
 BANDS = pd.DataFrame({"a": pd.cut(AGE, [0, 35, 50, 65, 99])})
 VIEWS = pa.array(BANDS["a"].astype(str).tolist(), pa.string_view())
 
@@ -255,7 +271,7 @@ def test_arrow_views_and_bands_go_through_folds(X):
     assert roc_auc_score(SICK, selector.predict_proba(BANDS)[:, 1]) > 0.8
 
 
-def test_threads_leave_the_warning_filters_alone(monkeypatch):
+def test_no_code_of_ours_swaps_the_warning_filters_on_a_thread(monkeypatch):
     X = pd.DataFrame(
         {
             "note": [f"word{i % 7} and {chr(97 + i % 26)}x{i % 5}" for i in range(200)],

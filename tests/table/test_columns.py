@@ -317,9 +317,10 @@ def test_the_order_of_columns_is_free_and_extra_ones_are_passed_over(make):
 
 def test_names_match_apart_from_case_spaces_and_type(library):
     later = named("AGE ", " blood  Pressure", make=library.frame)
-    assert learn(named("age", "blood pressure")).read(later).numbers.shape == (2, 2)
-    later = named("0", "1", make=library.frame)
-    assert learn(named(0, 1)).read(later).numbers.shape == (2, 2)
+    found = learn(named("blood pressure", "age")).read(later)
+    assert found.numbers[1].tolist() == [len("blood  Pressure"), len("AGE")]
+    later = named("10", "0", make=library.frame)
+    assert learn(named(0, 10)).read(later).numbers[1].tolist() == [1, 2]
 
 
 def test_duplicate_names_are_read_by_position():

@@ -19,8 +19,18 @@ from sklearn_aucmlp._table.detection import learn_schema
 pytestmark = pytest.mark.filterwarnings("error")
 
 DAYS = [
-    *("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%y"),
-    *("%d %B %Y", "%b %d, %Y", "%a, %d %b %Y", "%d%b%Y", "%m/%d/%y", "%d/%m/%y"),
+    "%Y-%m-%d",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d.%m.%Y",
+    "%Y/%m/%d",
+    "%d-%b-%y",
+    "%d %B %Y",
+    "%b %d, %Y",
+    "%a, %d %b %Y",
+    "%d%b%Y",
+    "%m/%d/%y",
+    "%d/%m/%y",
 ]
 TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p"]
 
@@ -248,10 +258,8 @@ def test_reading_dates_on_many_threads_leaves_the_warning_filters_alone():
     days = pd.date_range("2020", periods=60)
     X = pd.DataFrame({"seen": days})
     model = AUCMLPClassifier(blend=False).fit(X, np.arange(60) % 2)
-    later, before = (
-        pd.DataFrame({"seen": days.strftime("%d/%m/%Y")}),
-        warnings.filters[:],
-    )
+    later = pd.DataFrame({"seen": days.strftime("%d/%m/%Y")})
+    before = list(warnings.filters)
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(model.predict, [later] * 200))
     assert warnings.filters == before

@@ -26,6 +26,7 @@ def fit(X, y=Y, **params):
 
 
 def test_a_new_shop_is_an_average_one_and_not_a_missing_one():
+    rng = np.random.default_rng(1)
     shop = np.where(rng.random(N) < 0.04, None, rng.choice(list("abcdefgh"), N))
     model = fit({"shop": shop}, rng.random(N) < np.where(pd.isna(shop), 0.4, 0.02))
     with pytest.warns(UserWarning, match="'shop'.*'new'"):
@@ -50,13 +51,15 @@ def test_a_column_that_was_empty_in_fit_is_ignored_when_it_holds_text():
 def test_true_and_false_may_be_joined_by_unknown():
     answers = np.where(Y, "true", "false").astype(object)
     with pytest.warns(UserWarning, match="'a' is missing"):
-        assert risks(fit({"a": answers}), a=["unknown"]).shape == (1,)
+        unknown, missing = risks(fit({"a": answers}), a=["unknown", None])
+    assert unknown == missing
     answers[0] = "unknown"
     assert len(set(risks(fit({"a": answers}), a=["true", "false", "unknown"]))) == 3
 
 
 @pytest.mark.parametrize("codes", [(9999998, 9999999), (-999999, -999998)])
 def test_codes_side_by_side_get_their_own_risks(codes):
+    rng = np.random.default_rng(1)
     kind = rng.choice(3, N, p=[0.05, 0.05, 0.9])
     income = np.where(
         kind < 2, np.take(codes, kind % 2), rng.normal(4e4, 9e3, N).round()

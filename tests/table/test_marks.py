@@ -98,7 +98,8 @@ def test_several_numbers(cells, expected):
 
 @given(st.text("0123456789.,' -+()#$%kMe:/½²٣x<", max_size=12))
 def test_any_cell_parses(text):
-    for split in split_cell(text)[:2]:
+    splits = split_cell(text)
+    for split in splits.with_point, splits.with_comma:
         cell = parse(split)
         assert not np.isnan(cell.numbers).any()
         assert not cell.numbers or cell.unit.count("#") == len(cell.numbers)

@@ -16,7 +16,6 @@ from sklearn_aucmlp._table.detection import learn_schema
 pytestmark = pytest.mark.filterwarnings(
     "error", "ignore::sklearn.exceptions.ConvergenceWarning"
 )
-RNG = np.random.default_rng(0)
 
 
 def european(text):
@@ -68,8 +67,9 @@ def test_any_spelling_gives_the_same_numbers_in_fit_and_later(cents, spell, gap)
 
 @pytest.mark.parametrize("spell", SPELLINGS[:-1])
 def test_the_spelling_does_not_change_the_model(library, spell):
-    amount = RNG.normal(500, 900, 80).round(2)
-    y = amount + RNG.normal(0, 500, 80) > 500
+    rng = np.random.default_rng(1)
+    amount = rng.normal(500, 900, 80).round(2)
+    y = amount + rng.normal(0, 500, 80) > 500
     model = AUCMLPClassifier(4, n_networks=2, max_iter=3, random_state=0)
     clean, typed = (library.frame({"a": v}) for v in (amount, list(map(spell, amount))))
     expected = model.fit(clean, y).predict_proba(clean)
@@ -135,7 +135,8 @@ def test_answers_among_numbers_are_not_gaps():
 
 
 def test_a_constraint_holds_across_bounds():
-    values = RNG.integers(4, 40, 400)
+    rng = np.random.default_rng(1)
+    values = rng.integers(4, 40, 400)
     cells = np.where(np.arange(400) < 60, ">40", values.astype(str))
     model = AUCMLPClassifier(monotonic_cst={"a": 1}, random_state=0)
     model.fit(pd.DataFrame({"a": cells}), (values > 22) & (cells != ">40"))
@@ -149,7 +150,8 @@ def risks(cells, y, later):
 
 
 def test_a_bound_is_its_number_and_is_marked():
-    cells = RNG.choice(["<0.04", "0.04", "0.05", "0.3"], 400)
+    rng = np.random.default_rng(1)
+    cells = rng.choice(["<0.04", "0.04", "0.05", "0.3"], 400)
     assert read(["<0.04", "0.05"]).numbers[:, 0].tolist() == [0.04, 0.05]
     assert_allclose(
         risks(cells, cells == "<0.04", ["< 0.04", "0.04"]), [1, 0], atol=0.1
@@ -157,13 +159,15 @@ def test_a_bound_is_its_number_and_is_marked():
 
 
 def test_a_blood_pressure_is_two_numbers():
-    high, low = RNG.integers(100, 180, 400), RNG.integers(60, 110, 400)
+    rng = np.random.default_rng(1)
+    high, low = rng.integers(100, 180, 400), rng.integers(60, 110, 400)
     cells = [f"{a}/{b}" for a, b in zip(high, low, strict=True)]
     assert_allclose(risks(cells, low > 85, ["140/105", "140/65"]), [1, 0], atol=0.1)
 
 
 def test_units_that_vary_are_told_apart():
-    count, unit = RNG.integers(1, 12, 400), RNG.choice(["weeks", "years"], 400)
+    rng = np.random.default_rng(1)
+    count, unit = rng.integers(1, 12, 400), rng.choice(["weeks", "years"], 400)
     cells = [f"{a} {b}" for a, b in zip(count, unit, strict=True)]
     assert_allclose(
         risks(cells, unit == "years", ["1 year", "1 week"]), [1, 0], atol=0.1
@@ -172,7 +176,8 @@ def test_units_that_vary_are_told_apart():
 
 @pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame])
 def test_infinity_is_the_end_of_the_range(convert):
-    X = RNG.normal(size=(100, 2))
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(100, 2))
     y, infinite = X[:, 0] > 0, X.copy()
     X[:4, 0] = [X[4:, 0].max(), X[4:, 0].min()] * 2
     infinite[:4, 0] = [np.inf, -np.inf] * 2
@@ -186,8 +191,9 @@ def test_infinity_is_the_end_of_the_range(convert):
 
 
 def test_stage_codes_give_a_report():
-    stage = RNG.choice(["1", "3", "2a", "2b", "4s"], 200, p=[0.25, 0.25, 0.2, 0.2, 0.1])
-    y = RNG.random(200) < np.where(np.isin(stage, ["3", "2b"]), 0.9, 0.1)
+    rng = np.random.default_rng(1)
+    stage = rng.choice(["1", "3", "2a", "2b", "4s"], 200, p=[0.25, 0.25, 0.2, 0.2, 0.1])
+    y = rng.random(200) < np.where(np.isin(stage, ["3", "2b"]), 0.9, 0.1)
     model = AUCMLPClassifier(blend=False, random_state=0)
     table = ROCReport.from_cross_validation(
         model, pd.DataFrame({"a": stage}), y

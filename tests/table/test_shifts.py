@@ -7,7 +7,6 @@ import pytest
 from sklearn_aucmlp import AUCMLPClassifier
 
 pytestmark = pytest.mark.filterwarnings("ignore:Training", "ignore:Column 'zip'")
-rng = np.random.default_rng(0)
 
 
 def fit(X):
@@ -18,6 +17,7 @@ def fit(X):
 @pytest.mark.parametrize("dtype", [object, "category"])
 @pytest.mark.parametrize("rank", [30, 400, -3, None])
 def test_a_move_to_three_rare_levels_is_a_shift(dtype, rank):
+    rng = np.random.default_rng(1)
     codes = pd.Series([f"{i}xx" for i in rng.exponential(200, 9000).astype(int)])
     train, test = codes[:6000], codes[6000:]
     model = fit(pd.DataFrame({"zip": train.astype(dtype)}))
@@ -32,5 +32,6 @@ def test_a_move_to_three_rare_levels_is_a_shift(dtype, rank):
 @pytest.mark.parametrize("values", [[0.7, 1.1], [-0.1, 0.3], [1e8 + 3, 1e8 + 45]])
 @pytest.mark.parametrize("types", [("f8", "f4"), ("f4", "f8")])
 def test_the_training_rows_in_another_precision_are_in_range(values, types):
+    rng = np.random.default_rng(1)
     X = rng.choice(values, (200, 2))
     assert fit(X.astype(types[0])).predict(X.astype(types[1])).shape == (200,)

@@ -11,10 +11,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from sklearn_aucmlp import AUCMLPClassifier
+from sklearn_aucmlp import AUCMLPClassifier, ScorecardClassifier
 from sklearn_aucmlp._table.detection import learn_schema
 from sklearn_aucmlp._table.schema import Schema
-from sklearn_aucmlp.export import onnx_inputs, to_onnx
+from sklearn_aucmlp.export import onnx_inputs, to_onnx, to_scorecard
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -211,6 +211,14 @@ def test_risky_mondays_are_found_among_decades():
     y = X["a"].dt.day_of_week == 0
     model = AUCMLPClassifier(random_state=0).fit(X[:400], y[:400])
     assert_array_equal(model.predict(X[400:]), y[400:])
+
+
+def test_a_scorecard_names_the_local_weekday():
+    midnights = pd.date_range("2021-01-01", periods=400, tz="Europe/Berlin")
+    model = ScorecardClassifier(n_steps=1, random_state=0)
+    card = to_scorecard(model.fit(frame(midnights), midnights.day_of_week == 0))
+    riskiest = card["band"][card["points"].argmax()]
+    assert riskiest == "Monday"
 
 
 def test_words_among_dates_are_told_from_gaps():
