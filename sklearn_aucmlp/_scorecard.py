@@ -31,6 +31,7 @@ from ._model.calibration import Calibration
 from ._model.estimator import TableClassifier
 from ._table.detection import learn_schema
 from ._table.target import require_pos_label
+from ._utils.caller import unusual_values_expected
 from ._utils.columns import Columns
 from ._utils.parameters import (
     check_integer,
@@ -234,11 +235,21 @@ class ScorecardClassifier(TableClassifier):
         slope, intercept = self._card_in_use().line
         return np.rint((self._model.score(X) - intercept) / slope).astype(np.int64)
 
+    def risk_shift(self, X: Any) -> dict[str, float]:
+        shift = super().risk_shift(X)
+        if self._card_in_use() is not self._card:
+            # The training rows' deciles are those of the points before recalibration.
+            trees = self._card.as_trees(self._model.schema)
+            as_fitted = replace(self._model, blend=Blend.of_one(trees))
+            with unusual_values_expected():  # Any were reported above.
+                shift["psi"] = as_fitted.risk_shift(X, self.threshold_)["psi"]
+        return shift
+
     @property
     def card_(self) -> Columns:
         check_is_fitted(self)  # Its error is an AttributeError too.
         card = self._card_in_use()
-        return describe_card(card, self._model.schema, self._positive_share)
+        return describe_card(card, self._model, self._positive_share)
 
     @property
     def risks_(self) -> Columns:
@@ -303,7 +314,7 @@ class ScorecardClassifier(TableClassifier):
     def _check_scale(self) -> Scale | None:
         if self.scale is None:
             return None
-        if not (np.ndim(self.scale) == 1 and len(self.scale) == 3):
+        if np.asarray(self.scale, dtype=object).shape != (3,):
             raise ValueError(
                 "scale must be None or (points, odds, points_to_double), such as "
                 f"(600, 50, 20); got {self.scale!r}."

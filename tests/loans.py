@@ -56,6 +56,8 @@ def is_in_interval(value, band):
         return value < float(match[1])
     if match := re.fullmatch(r"(\S+) or more", band):
         return value >= float(match[1])
+    if re.fullmatch(r"-?\d+", band):
+        return value == int(band)
     return band == "any value"
 
 
@@ -68,6 +70,10 @@ def band_of(value, bands):
     """Return the position of the one band whose words fit a value."""
     if not any("other" in names_in(band) for band in bands):
         fits = [is_in_interval(value, band) for band in bands]
+        if not any(fits):  # It goes with the next band below it, or else the first.
+            starts = [re.match(r"[-\d.]+", band) for band in bands]
+            below = [i for i, at in enumerate(starts) if at and float(at[0]) < value]
+            return max(below, default=0)
     else:
         word = "missing" if pd.isna(value) else str(value)
         if not any(word in names_in(band) for band in bands):

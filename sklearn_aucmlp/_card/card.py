@@ -34,7 +34,8 @@ class Item:
     ----------
     feature : int
     edges : ndarray of shape (n_edges,) or None
-        A number's bands run from one edge to under the next. None for a category.
+        A number's bands run from one edge to under the next. The edges are integers if
+        all its training values were whole. None for a category.
     band_of : ndarray of int
         The band of each level of a category. For a number, it is that of each interval
         between the edges, which count up from 0, and then that of missing values.
@@ -54,40 +55,33 @@ class Item:
     positive_shares: Array
 
     @property
+    def missing_band(self) -> int:
+        """The band of a number's missing values."""
+        return int(self.band_of[-1])
+
+    @property
     def mean_points(self) -> float:
         return float(self.shares @ self.points)
 
     def with_points(self, points: Array) -> Self:
         """Give the bands other points, and join those that then say the same."""
-        by_place = points[self.band_of]
-        edges = self.edges
-        if edges is None:
-            band_of = np.unique(by_place, return_inverse=True)[1]
+        # In both cases, `joined` holds the new band of each old one.
+        if self.edges is None:
+            edges = None
+            _, joined = np.unique(points, return_inverse=True)
+            band_of = joined[self.band_of]
         else:
-            of_intervals = by_place[:-1]
-            is_cut = np.diff(of_intervals) != 0
-            edges = edges[is_cut]
-            band_of = np.append(0, np.cumsum(is_cut))
-            # Missing values join an interval that has their points, if there is one.
-            same = np.flatnonzero(of_intervals == by_place[-1])
-            band_of = np.append(band_of, band_of[same[0] if len(same) else -1])
-            band_of[-1] += not len(same)
-        # This is the new band of each old one. One that missing values share with an
-        # interval follows the interval, and takes them along.
-        first_place = np.unique(self.band_of, return_index=True)[1]
-        new_band = band_of[first_place]
-        band_of = new_band[self.band_of]
-        if edges is not None:
-            band_of = np.append(np.arange(len(edges) + 1), band_of[-1])
-        new_points = np.zeros(new_band.max() + 1, np.int64)
-        new_points[new_band] = points
+            edges, joined = _join_intervals(self.edges, points)
+            band_of = np.append(np.arange(len(edges) + 1), joined[self.missing_band])
+        joined_points = np.zeros(joined.max() + 1, np.int64)
+        joined_points[joined] = points
         return replace(
             self,
             edges=edges,
             band_of=band_of,
-            points=new_points,
-            shares=np.bincount(new_band, self.shares),
-            positive_shares=np.bincount(new_band, self.positive_shares),
+            points=joined_points,
+            shares=np.bincount(joined, self.shares),
+            positive_shares=np.bincount(joined, self.positive_shares),
         )
 
 
@@ -127,18 +121,19 @@ class Card:
         for item in categorical:
             place = schema.place(item.feature)
             lookups.append(Lookup(place, schema.first_level[place], item.band_of))
-        encoder = TreeEncoder.of([schema.place(i.feature) for i in numeric], lookups)
-        trees = [_chain(item, j) for j, item in enumerate(numeric + categorical)]
+        places = [schema.place(item.feature) for item in numeric]
+        encoder = TreeEncoder.of(places, lookups)
+        items = numeric + categorical  # This is the order of the encoder's columns.
+        trees = [_chain(item, column) for column, item in enumerate(items)]
         if not trees:
             trees = [_leaves(1, column=0, value=self.base_points)]
         member = Trees.of(encoder, [trees], averages_risks=False)
         return replace(member, line=self.line)
 
     def to_state(self) -> dict[str, Any]:
-        items = [fields_of(item) for item in self.items]
         return fields_of(self) | {
-            "items": items,
-            "scale": self.scale and tuple(self.scale),
+            "items": [fields_of(item) for item in self.items],
+            "scale": None if self.scale is None else tuple(self.scale),
         }
 
     @classmethod
@@ -146,7 +141,7 @@ class Card:
         return cls(
             items=[Item(**fields) for fields in state["items"]],
             line=state["line"],
-            scale=state["scale"] and Scale._make(state["scale"]),
+            scale=None if state["scale"] is None else Scale._make(state["scale"]),
             base_points=state["base_points"],
         )
 
@@ -171,13 +166,26 @@ def scaled_card(
     mean_points = sum(item.mean_points for item in rounded)
     base_points = round((mean_log_odds - at_zero) / per_point - mean_points)
     if not rounded:
-        return Card([], scale.line, scale, base_points)
+        return Card([], scale.line, scale=scale, base_points=base_points)
     each, extra = divmod(base_points, len(rounded))
     spread = [
         replace(item, points=item.points + each + (place < extra))
         for place, item in enumerate(rounded)
     ]
     return Card(spread, scale.line, scale)
+
+
+def _join_intervals(edges: Array, points: Array) -> tuple[Array, Array]:
+    """Join neighbours with equal points. Return the edges, and each band's new one."""
+    n_intervals = len(edges) + 1
+    of_intervals = points[:n_intervals]
+    is_cut = np.diff(of_intervals) != 0
+    joined = np.append(0, np.cumsum(is_cut))
+    if len(points) > n_intervals:
+        # Missing values keep their own band, unless an interval has their points.
+        alike = joined[of_intervals == points[-1]]
+        joined = np.append(joined, alike[0] if len(alike) else joined[-1] + 1)
+    return edges[is_cut], joined
 
 
 def _chain(item: Item, column: int) -> Nodes:
@@ -189,8 +197,9 @@ def _chain(item: Item, column: int) -> Nodes:
     else:
         # A value at an edge goes right. No value is above the last threshold, which
         # parts off a band of missing values alone.
-        thresholds = np.append(np.nextafter(item.edges, -np.inf), np.inf)[: n_bands - 1]
-        missing_band = item.band_of[-1]
+        just_under_edges = np.nextafter(item.edges, -np.inf)
+        thresholds = np.append(just_under_edges, np.inf)[: n_bands - 1]
+        missing_band = item.missing_band
     n_nodes = 2 * n_bands - 1
     splits = np.arange(0, n_nodes - 1, 2)
     nodes = _leaves(n_nodes, column=column, value=item.mean_points)

@@ -11,6 +11,13 @@ from .._table.readers.zones import Zone
 MINUTES = 360, 180, 60, 30, 15, 5, 1  # ever finer steps of a time of day
 
 
+def as_written(value: float) -> float:
+    """Return the short decimal of which a value is the float32, or else the value."""
+    short = float(f"{value:.6g}")  # A float32 keeps any six digits.
+    with np.errstate(over="ignore"):
+        return short if float(np.float32(short)) == value else value
+
+
 def round_number(low: float, high: float, aim: float) -> float:
     """Return the roundest number above `low` and up to `high`, nearest to `aim`."""
     if low < 0 <= high:
@@ -37,7 +44,8 @@ def round_date(low: float, high: float, zone: Zone | None) -> float | None:
     for unit in ("Y", "M", "D", "h", "m"):
         start = np.datetime64(math.floor(clock), "s").astype(f"datetime64[{unit}]")
         instant = float(start.astype("datetime64[s]").astype(np.int64))
-        instant -= zone.offsets_on(np.array(instant)).item() if zone else 0
+        if zone:
+            instant -= zone.offsets_on(np.array(instant)).item()
         if low < instant <= high:
             return instant
     return None

@@ -1,6 +1,7 @@
 """Check ``max_columns`` and ``keep_columns``."""
 
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,15 +17,10 @@ class ColumnLimit(NamedTuple):
 
 
 def read_column_limit(
-    max_columns: int | None, keep_columns: Any, schema: Schema
+    max_columns: int | None, keep_columns: Iterable[Hashable], schema: Schema
 ) -> ColumnLimit:
     check_integer("max_columns", max_columns, 1, others=[None])
-    if not np.iterable(keep_columns):
-        raise ValueError(
-            "keep_columns must be a list of columns' names or positions; got "
-            f"{keep_columns!r}."
-        )
-    names = [keep_columns] if isinstance(keep_columns, str) else list(keep_columns)
+    names = _listed_columns(keep_columns)
     kept = list(schema.by_position(dict.fromkeys(names), "keep_columns"))
     for position in kept:
         if not (reader := schema.reader(position)).features:
@@ -37,4 +33,20 @@ def read_column_limit(
             f"keep_columns names {len(kept)} columns, but max_columns={max_columns} "
             "counts them too."
         )
-    return ColumnLimit(schema.n_columns if max_columns is None else max_columns, kept)
+    most = schema.n_columns if max_columns is None else max_columns
+    return ColumnLimit(most=most, kept=kept)
+
+
+def _listed_columns(keep_columns: Iterable[Hashable]) -> list[Hashable]:
+    if isinstance(keep_columns, str):
+        return [keep_columns]
+    if np.iterable(keep_columns):
+        names = list(keep_columns)
+        # The entries of a mask would pass for the positions 0 and 1.
+        is_mask = any(isinstance(name, bool | np.bool_) for name in names)
+        if not is_mask and all(isinstance(name, Hashable) for name in names):
+            return names
+    raise ValueError(
+        "keep_columns must be a list of columns' names or positions; got "
+        f"{keep_columns!r}."
+    )

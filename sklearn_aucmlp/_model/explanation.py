@@ -91,6 +91,8 @@ class Explanation(_Fields):
 
     def _positions(self, exclude: Iterable[Any]) -> list[int]:
         """Return the positions of the excluded columns, and refuse unknown names."""
+        if not np.iterable(exclude):
+            raise ValueError(f"exclude must list columns' names; got {exclude!r}.")
         wanted = [exclude] if isinstance(exclude, str) else list(exclude)
         if not wanted:
             return []

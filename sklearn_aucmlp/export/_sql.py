@@ -3,15 +3,16 @@
 import json
 import math
 import string
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from .._card.bins import feature_name
+from .._card.bins import feature_name, is_in_days
 from .._card.card import Card, Item
-from .._card.wording import bands_of_levels, category_of, number_words
-from .._estimator.base import cut_off_of
+from .._card.wording import LevelBands, bands_of_levels, category_of, number_words
+from .._estimator.base import RankingClassifier, cut_off_of
 from .._model.estimator import fitted_model
 from .._scorecard import ScorecardClassifier, card_of
 from .._selection.winner import cut_log_odds
@@ -28,7 +29,16 @@ TOTAL = '"total points"'
 _LOWER_ASCII = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
-def to_sql(model: ScorecardClassifier | ROCModelSelector, table: Any) -> str:
+class _Case(NamedTuple):
+    """One WHEN of a CASE."""
+
+    condition: str
+    band: int
+
+
+def to_sql(
+    model: ScorecardClassifier | ROCModelSelector, table: str | Sequence[str]
+) -> str:
     """Return a query that scores a table in a database.
 
     See the :ref:`manual <sql>`.
@@ -115,8 +125,11 @@ class _Inputs:
             return self._input(column)
         if feature in schema.categorical:
             return self._input(f"{column}:mark", "the cell's bound, unit or word")
+        if is_in_days(schema, feature):
+            return self._input(column, "the duration in days")
         if feature in schema.leading:
-            return self._input(column, "the cell's number, without its bound or unit")
+            meaning = "the number without its bound or unit, with k or M multiplied out"
+            return self._input(column, meaning)
         return self._input(f"{column}:{name.split()[0]}", f"the cell's {name}")
 
     def comment(self) -> str:
@@ -132,6 +145,10 @@ class _Inputs:
     def _time(self, column: str, reader: Date, name: str) -> str:
         if name in CYCLES and reader.has_own_clock:
             seconds = self._input(f"{column}:clock", "seconds from 1970, in local time")
+        elif reader.is_time_of_day:
+            seconds = self._input(
+                column, "seconds from 1970 to this time on 1900-01-01"
+            )
         else:
             seconds = self._input(column, "seconds from 1970, in UTC")
         if name not in CYCLES:
@@ -154,66 +171,74 @@ def _points(item: Item, inputs: _Inputs) -> str:
     value = inputs.expression(item.feature)
     points = item.points.tolist()
     if category := category_of(item, inputs.schema):
-        listed, missing, other = bands_of_levels(item, category)
-        cases = _level_cases(value, category, listed, missing=missing, other=other)
+        bands = bands_of_levels(item, category)
+        cases = [_Case(f"{value} IS NULL", bands.missing)]
+        cases += _level_cases(value, category, bands)
+        last_band = bands.other
     else:
         assert item.edges is not None
-        cases = [(f"{value} IS NULL", int(item.band_of[-1]))]
+        cases = [_Case(f"{value} IS NULL", item.missing_band)]
         for band, edge in enumerate(item.edges.tolist()):
-            cases.append((f"{value} < {_number(edge)}", band))
-        other = len(item.edges)
-    lines = [f"WHEN {condition} THEN {points[band]}" for condition, band in cases]
-    return "\n      ".join(["CASE", *lines, f"ELSE {points[other]} END"])
+            cases.append(_Case(f"{value} < {_literal(edge)}", band))
+        last_band = len(item.edges)
+    lines = [f"WHEN {case.condition} THEN {points[case.band]}" for case in cases]
+    return "\n      ".join(["CASE", *lines, f"ELSE {points[last_band]} END"])
 
 
-def _level_cases(
-    value: str, category: Category, listed: dict[int, int], missing: int, other: int
-) -> list[tuple[str, int]]:
-    """Return conditions and their bands. A row that meets none is in the band `other`.
+def _level_cases(value: str, category: Category, bands: LevelBands) -> list[_Case]:
+    """Return the cases of a cell that is not NULL. One that meets none is "other".
 
     As in Python, text is first matched as it is, and then whatever its letter case and
     outer spaces.
     """
-    cases = [(f"{value} IS NULL", missing)]
     if not is_text(category):
-        by_value = {_literal(category.levels[i]): band for i, band in listed.items()}
-        return cases + _in_lists(value, by_value, other)
+        by_value = {
+            _literal(category.levels[place]): band
+            for place, band in bands.listed.items()
+        }
+        return _in_lists(value, by_value, bands.other)
 
-    value = f"CAST({value} AS VARCHAR(4000))"
-    is_unique = set(category.by_canonical_form.values())
+    # Levels that differ only in their letter case, as "AA" and "Aa" do, need an exact
+    # match. Both dicts lead from a literal to its band.
+    without_lookalikes = set(category.by_canonical_form.values())
     exact = {}
-    loose = dict.fromkeys(map(_literal, sorted(MISSING_WORDS)), missing)
+    loose = dict.fromkeys(map(_literal, sorted(MISSING_WORDS)), bands.missing)
     for place, level in enumerate(category.levels):
-        text = str(level)
-        band = listed.get(place, other)
-        if place not in is_unique:
-            exact[_literal(text)] = band
-            continue
-        spellings = [text, text.lower(), text.upper(), text.title()]
-        for spelling in [*spellings, str(canonical(level))]:
-            loose[_literal(spelling.strip(" ").translate(_LOWER_ASCII))] = band
-    cases += _in_lists(value, exact, other)
-    return cases + _in_lists(f"LOWER(TRIM({value}))", loose, other)
+        band = bands.listed.get(place, bands.other)
+        if place in without_lookalikes:
+            loose |= dict.fromkeys(_loose_literals(level), band)
+        else:
+            exact[_literal(str(level))] = band
+    text = f"CAST({value} AS VARCHAR(4000))"
+    cases = _in_lists(text, exact, bands.other)
+    return cases + _in_lists(f"LOWER(TRIM({text}))", loose, bands.other)
 
 
-def _in_lists(value: str, bands: dict[str, int], other: int) -> list[tuple[str, int]]:
-    """Return a condition for the literals of each band but `other`."""
+def _loose_literals(level: object) -> list[str]:
+    """Return what LOWER and TRIM may make of a level's usual spellings."""
+    text = str(level)
+    spellings = [text, text.lower(), text.upper(), text.title(), str(canonical(level))]
+    return [_literal(each.strip(" ").translate(_LOWER_ASCII)) for each in spellings]
+
+
+def _in_lists(value: str, band_of: dict[str, int], other: int) -> list[_Case]:
+    """Return a case for the literals of each band but `other`."""
     cases = []
-    for band in sorted(set(bands.values()) - {other}):
-        literals = ", ".join(key for key, own in bands.items() if own == band)
-        cases.append((f"{value} IN ({literals})", band))
+    for band in sorted(set(band_of.values()) - {other}):
+        literals = ", ".join(literal for literal, own in band_of.items() if own == band)
+        cases.append(_Case(f"{value} IN ({literals})", band))
     return cases
 
 
 def _line(scorecard: ScorecardClassifier, card: Card) -> tuple[float, float]:
     """Return the slope and the intercept from points to log-odds."""
-    slope, intercept = card.line
+    slope, intercept = card.line.tolist()
     calibration = fitted_model(scorecard).calibration
     at_zero = calibration.log_odds(intercept)
     return calibration.log_odds(intercept + slope) - at_zero, at_zero
 
 
-def _label(model: Any, scorecard: ScorecardClassifier, card: Card) -> str:
+def _label(model: RankingClassifier, scorecard: ScorecardClassifier, card: Card) -> str:
     """Cut the whole points, so that no rounding of a risk can change a label."""
     cut = cut_off_of(model)
     threshold = cut.threshold
@@ -225,11 +250,12 @@ def _label(model: Any, scorecard: ScorecardClassifier, card: Card) -> str:
     negative = _literal(model.classes_.tolist()[1 - cut.pos_index])
     if not len(flagged):
         return negative
-    condition = f">= {flagged.min()}" if card.line[0] > 0 else f"<= {flagged.max()}"
+    rises_with_risk = card.scale is None
+    condition = f">= {flagged.min()}" if rises_with_risk else f"<= {flagged.max()}"
     return f"CASE WHEN {TOTAL} {condition} THEN {positive} ELSE {negative} END"
 
 
-def _table_name(table: Any) -> str:
+def _table_name(table: str | Sequence[str]) -> str:
     parts = list(table) if isinstance(table, list | tuple) else [table]
     if not (parts and all(isinstance(part, str) and part for part in parts)):
         raise ValueError(
@@ -242,7 +268,7 @@ def _quoted(name: str) -> str:
     return '"' + _without_nul(name).replace('"', '""') + '"'
 
 
-def _literal(value: Any) -> str:
+def _literal(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     if isinstance(value, int):

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
 
 from sklearn_aucmlp import ScorecardClassifier
-from sklearn_aucmlp.export import to_scorecard
+from sklearn_aucmlp.export import to_scorecard, to_sql
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column")
 X, y = loans(1400)
@@ -136,6 +136,56 @@ def test_derived_features_are_named_in_words_and_free_text_is_left_out():
     card = pd.DataFrame(fit(visits, missed, n_steps=5).card_)
     assert set(card["feature"]) == {"days from booked to seen", "seen: weekday"}
     assert "Saturday to Sunday" in card["band"].tolist()
+
+
+def bands_of(model, name):
+    bands = model.card_["band"][model.card_["feature"] == name]
+    return [band.removesuffix(", or missing") for band in bands]
+
+
+def test_flags_and_counts_show_their_values_and_any_other_number_has_a_band():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {
+            "smoker": rng.random(2000) < 0.4,
+            "sex": rng.integers(1, 3, 2000),
+            "falls": rng.integers(0, 4, 2000),
+        }
+    )
+    model = fit(rows, rng.random(2000) < expit(rows.sum(axis=1).astype(float) - 3))
+    assert bands_of(model, "smoker") == ["0", "1"]
+    assert bands_of(model, "sex") == ["1", "2"]
+    assert bands_of(model, "falls") == ["0", "1", "2", "3 or more"]
+    odd = pd.DataFrame(dict.fromkeys(rows, (-1, 0, 0.5, 1, 1.9, 2, 2.5, 7, np.nan)))
+    assert_array_equal(model.points(odd), points_by_hand(model.card_, odd))
+
+
+def test_float32_gives_the_card_and_the_points_of_the_numbers_as_written():
+    rng = np.random.default_rng(0)
+    written = pd.DataFrame({"ratio": rng.integers(12, size=600) / 10})
+    stored = written.astype(np.float32)  # Here 0.7 becomes 0.69999999.
+    model = fit(stored, written["ratio"] >= 0.7, n_steps=1)
+    assert bands_of(model, "ratio") == ["under 0.7", "0.7 or more"]
+    for rows in (stored, written):
+        assert_array_equal(model.points(rows), points_by_hand(model.card_, written))
+
+
+def test_a_duration_has_its_unit():
+    hours = np.arange(600) % 24
+    rows = pd.DataFrame({"stay": pd.to_timedelta(hours, "h")})
+    model = fit(rows, hours >= 12, n_steps=1)
+    assert bands_of(model, "stay") == ["under 0.5 days", "0.5 days or more"]
+    assert '"stay": the duration in days' in to_sql(model, "visits")
+
+
+@pytest.mark.parametrize("scale", [None, SCALE])
+def test_a_recalibration_is_no_shift_of_the_rows(scale):
+    model = fit(scale=scale)
+    later, _ = loans(500, seed=1)
+    before = model.risk_shift(later.assign(late=True))["psi"]
+    model.recalibrate(X, y, np.where(y, 0.2, 1))
+    assert model.risk_shift(X)["psi"] == 0
+    assert model.risk_shift(later.assign(late=True))["psi"] == before > 0.25
 
 
 def test_the_printout_and_the_notebook_show_the_card_as_text():

@@ -41,9 +41,8 @@ def assert_agrees(request):
         )
         card = getattr(model, "best_estimator_", model)
         assert_array_equal(result["points"], card.points(rows))
-        risk = model.predict_proba(rows)[
-            :, list(model.classes_).index(model.pos_label or 1)
-        ]
+        positive = list(model.classes_).index(model.pos_label or 1)
+        risk = model.predict_proba(rows)[:, positive]
         assert_allclose(result["risk"], risk, rtol=1e-9)
         assert_array_equal(result["label"], model.predict(rows))
 
@@ -60,6 +59,13 @@ def test_gaps_edges_and_unseen_levels(assert_agrees, scale):
     rows = odd_rows(X, model.card_)
     assert_agrees(model, rows)
     assert_agrees(model.recalibrate(*loans(500, seed=1)), rows)
+
+
+def test_float32_at_an_edge(assert_agrees):
+    tenths = np.arange(600) % 12
+    rows = pd.DataFrame({"ratio": tenths / 10}, dtype=np.float32)
+    for edge in (6, 7):  # As a float32, 0.6 is a little more, and 0.7 a little less.
+        assert_agrees(card(n_steps=1).fit(rows, tenths >= edge), rows)
 
 
 def test_levels_as_people_type_them(assert_agrees):

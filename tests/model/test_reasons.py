@@ -57,6 +57,8 @@ def test_an_excluded_column_gives_way_to_the_next(explanation):
     assert rest["rank"].tolist() == [1, 2]
     with pytest.raises(ValueError, match="exclude names 'age'"):
         explanation.reasons(exclude=["age"])
+    with pytest.raises(ValueError, match="exclude must list"):
+        explanation.reasons(exclude=3)
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array])
