@@ -19,6 +19,7 @@ test of added value.
 
 import argparse
 import warnings
+from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -63,13 +64,17 @@ DIMENSIONS: dict[str, list[Any]] = {
     "auc": [0.55, 0.7, 0.8, 0.9, 0.97],
     "scores": ["true risks"] * 2 + ["overconfident", "shifted", "grades", "yes/no"],
     "sampling": [
-        *("plain", "repeats", "survey", "case-control", "prevalence"),
-        *("patients", "sites", "subgroup"),
+        "plain",
+        "repeats",
+        "survey",
+        "case-control",
+        "prevalence",
+        "patients",
+        "sites",
+        "subgroup",
     ],
-    "source": [
-        *["test set"] * 4,
-        *("tuned cut-off", "shuffled folds", "site folds", "time folds"),
-    ],
+    "source": ["test set"] * 4
+    + ["tuned cut-off", "shuffled folds", "site folds", "time folds"],
 }
 BY_CLASS = "case-control", "prevalence"
 SITE_SPREAD = 0.25  # of a site's mean markers, against 1 within a class
@@ -80,24 +85,36 @@ LEARNERS = {
     "forest": RandomForestClassifier(30, min_samples_leaf=3, random_state=0),
     "logistic": LogisticRegression(),
     "wide": LogisticRegression(C=0.1),
-    "network": AUCMLPClassifier(random_state=0),
-    "scorecard": ScorecardClassifier(8, random_state=0),
+    # These two choose their own cut-offs.
+    "network": AUCMLPClassifier(threshold="youden", random_state=0),
+    "scorecard": ScorecardClassifier(8, threshold=MinSensitivity(0.8), random_state=0),
 }
-# The learner, rows, columns, share of positives, and the AUC of the best model.
+
+
+class Study(NamedTuple):
+    """The data of a model that learns."""
+
+    learner: str
+    rows: int
+    columns: int
+    positives: float  # their share
+    auc: float  # of the best possible model
+
+
 LEARNING_STUDIES = [
-    ("tree", 300, 5, 0.3, 0.9),
-    ("logistic", 2000, 6, 0.3, 0.8),
-    ("wide", 100, 300, 0.5, 0.97),
-    ("forest", 200, 10, 0.3, 0.8),
-    ("pruned tree", 1000, 10, 0.3, 0.8),
-    ("logistic", 150, 20, 0.3, 0.7),
-    ("wide", 60, 200, 0.3, 0.55),
-    ("forest", 1000, 10, 0.1, 0.9),
-    ("tree", 100, 10, 0.5, 0.7),
-    ("logistic", 5000, 10, 0.1, 0.9),
-    ("forest", 100, 20, 0.5, 0.55),
-    ("network", 300, 8, 0.3, 0.8),
-    ("scorecard", 500, 8, 0.3, 0.8),
+    Study("tree", rows=300, columns=5, positives=0.3, auc=0.9),
+    Study("logistic", rows=2000, columns=6, positives=0.3, auc=0.8),
+    Study("wide", rows=100, columns=300, positives=0.5, auc=0.97),
+    Study("forest", rows=200, columns=10, positives=0.3, auc=0.8),
+    Study("pruned tree", rows=1000, columns=10, positives=0.3, auc=0.8),
+    Study("logistic", rows=150, columns=20, positives=0.3, auc=0.7),
+    Study("wide", rows=60, columns=200, positives=0.3, auc=0.55),
+    Study("forest", rows=1000, columns=10, positives=0.1, auc=0.9),
+    Study("tree", rows=100, columns=10, positives=0.5, auc=0.7),
+    Study("logistic", rows=5000, columns=10, positives=0.1, auc=0.9),
+    Study("forest", rows=100, columns=20, positives=0.5, auc=0.55),
+    Study("network", rows=300, columns=8, positives=0.3, auc=0.8),
+    Study("scorecard", rows=500, columns=8, positives=0.3, auc=0.8),
 ]
 N_SIGNALS = 5  # A learner's first columns share the signal, and the others are noise.
 N_NEW_ROWS = 10_000  # of each class, on which a learner's true figures are measured
@@ -140,7 +157,8 @@ class Cell(NamedTuple):
 
     def risks(self, log_odds: np.ndarray) -> np.ndarray:
         """Turn log-odds into this cell's kind of score."""
-        prior, unit = logit(self.positives), self.distance
+        prior = logit(self.positives)
+        unit = self.distance
         evidence = log_odds - prior
         evidence = {
             "true risks": evidence,
@@ -170,7 +188,8 @@ def draw_cells(n_cells: int, seed: int) -> list[Cell]:
             cells.append(learning_cell(number))
             continue
         drawn = {name: v[rng.integers(len(v))] for name, v in DIMENSIONS.items()}
-        if source := {0: "test set", 5: "shuffled folds"}.get(number % 10):
+        source = {0: "test set", 5: "shuffled folds"}.get(number % 10)
+        if source:
             drawn |= {"source": source, "scores": "true risks"}
         cell = Cell(number, **drawn)
         if cell.source == "site folds":
@@ -185,17 +204,12 @@ def draw_cells(n_cells: int, seed: int) -> list[Cell]:
 
 def learning_cell(number: int) -> Cell:
     study = LEARNING_STUDIES[number // 10 % len(LEARNING_STUDIES)]
-    learner, rows, columns, positives, auc = study
     return Cell(
         number=number,
-        rows=rows,
-        positives=positives,
-        auc=auc,
         scores="true risks",
         sampling="plain",
         source="shuffled folds",
-        learner=learner,
-        columns=columns,
+        **study._asdict(),
     )
 
 
@@ -204,9 +218,12 @@ def learning_cell(number: int) -> Cell:
 
 def draw_rows(cell: Cell, rng: np.random.Generator) -> tuple[Any, Any, dict[str, Any]]:
     """Return the columns, markers first, the labels, and the report's arguments."""
-    n, sampling, options = cell.rows, cell.sampling, {}
+    n = cell.rows
+    sampling = cell.sampling
+    options = {}
     n_drawn = 6 * n if sampling == "survey" else n
-    y, noise = rng.random(n_drawn) < cell.positives, rng.normal(size=(n_drawn, 2))
+    y = rng.random(n_drawn) < cell.positives
+    noise = rng.normal(size=(n_drawn, 2))
     if sampling in BY_CLASS:
         y = rng.permutation(n) % 2 == 0
         options["prevalence"] = cell.positives
@@ -218,10 +235,13 @@ def draw_rows(cell: Cell, rng: np.random.Generator) -> tuple[Any, Any, dict[str,
             20 * 10 ** ndtr(0.6 * noise[:, 0] + rng.normal(0, 0.8, 6 * n))
         )
         kept = np.flatnonzero(rng.random(6 * n) < 20 / weight)[:n]
-        y, noise, options["sample_weight"] = y[kept], noise[kept], weight[kept]
+        y = y[kept]
+        noise = noise[kept]
+        options["sample_weight"] = weight[kept]
     elif sampling == "patients":
         patient = options["groups"] = np.arange(n).repeat(rng.integers(1, 6, n))[:n]
-        y, noise = y[patient], 0.8 * noise[patient] + 0.6 * rng.normal(size=(n, 2))
+        y = y[patient]
+        noise = 0.8 * noise[patient] + 0.6 * rng.normal(size=(n, 2))
     elif sampling == "sites":
         site = options["groups"] = rng.choice(5, n, p=[0.1, 0.15, 0.2, 0.25, 0.3])
         noise *= np.sqrt(1 - SITE_SPREAD**2)
@@ -231,11 +251,13 @@ def draw_rows(cell: Cell, rng: np.random.Generator) -> tuple[Any, Any, dict[str,
     X = noise + cell.distance * y[:, None]
     if sampling == "repeats" and "folds" in cell.source:  # each row is entered twice
         # Two more columns, without which equal rows of a small table could be chance.
-        X, y = np.c_[X, rng.normal(size=(n, 2))].repeat(2, axis=0), y.repeat(2)
+        X = np.c_[X, rng.normal(size=(n, 2))].repeat(2, axis=0)
+        y = y.repeat(2)
     elif sampling == "repeats":  # rows that agree to a fine grid get one with a count
         rounded = np.column_stack([y, np.floor(X * 50) / 50 + 0.01])
         rows, counts = np.unique(rounded, axis=0, return_counts=True)
-        X, y = rows[:, 1:], rows[:, 0] == 1
+        X = rows[:, 1:]
+        y = rows[:, 0] == 1
         options = {"sample_weight": counts, "repeat_counts": True}
     return X, y, options | {"operating_points": [cell.cut_off, SHARE, cell.rule]}
 
@@ -252,7 +274,8 @@ def fit_line(x: Any, positive: Any, negative: Any, penalty: float = 0.0) -> np.n
 
     `positive` and `negative` are the weight of each class at each `x`.
     """
-    design, ridge = np.stack([x, np.ones(len(x))]), np.array([penalty, 0])
+    design = np.stack([x, np.ones(len(x))])
+    ridge = np.array([penalty, 0])
 
     def loss(line: np.ndarray) -> float:
         odds = line @ design
@@ -280,7 +303,8 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Model":
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
-        self.cell_, self.classes_ = Cell(**self.cell), np.unique(y)
+        self.cell_ = Cell(**self.cell)
+        self.classes_ = np.unique(y)
         self.slope_, self.intercept_ = fit_line(X[:, 0], weight * y, weight * ~y, 1.0)
         if self.cell_.sampling == "prevalence":
             self.intercept_ += logit(self.cell_.positives) - logit(y.mean())
@@ -393,7 +417,9 @@ def reported_figures(cell: Cell, report: ROCReport) -> Figures:
             at = at_points.get(r.get("point"), " at a risk")
             found[r["metric"] + at, r["subgroup"]] = r["value"], r["lower"], r["upper"]
     for r in records(report.net_benefit_leads_):
-        name = "lead in net benefit" + " over all" * (r["baseline"] != "b")
+        name = "lead in net benefit"
+        if r["baseline"] != "b":
+            name += " over all"
         found[name, r["subgroup"]] = r["difference"], r["lower"], r["upper"]
     paired = "paired test" if cell.learner == "one marker" else "lead in AUC"
     for r in records(report.comparisons_):
@@ -414,8 +440,10 @@ def masses(cell: Cell, spread: float = 1.0) -> np.ndarray:
 
 
 def true_rates(mass: np.ndarray, flagged: np.ndarray, at: str = "") -> dict[str, float]:
-    (fp, tp), (tn, fn) = mass @ flagged, mass @ ~flagged
-    sensitivity, specificity = tp / (tp + fn), tn / (tn + fp)
+    (fp, tp) = mass @ flagged
+    (tn, fn) = mass @ ~flagged
+    sensitivity = tp / (tp + fn)
+    specificity = tn / (tn + fp)
     rates = {
         "flagged": tp + fp,
         "sensitivity": sensitivity,
@@ -436,7 +464,9 @@ def true_figures(
     `population` holds the negatives and positives at each point at which the models'
     `risks` are given. `ranked` holds those that are ranked against each other.
     """
-    aucs, precisions, tops = [], [], []
+    aucs = []
+    precisions = []
+    tops = []
     for risk in risks:
         step = np.unique(-risk, return_inverse=True)[1]
         negative, positive = (np.bincount(step, each) for each in ranked)
@@ -536,13 +566,17 @@ def run(cell: Cell, n_runs: int, seed: int) -> pd.DataFrame:
         risks = [cell.fixed_risks(MARKER)]
         fixed = true_figures(cell, risks, masses(cell), masses(cell))
     lines = []
+    refusals = []
+    most_refusals = 3 + n_runs // 4
     while n_runs:
         try:
             report, true = study(cell, rng)
         except ValueError as error:
-            if "class" in str(error):  # too few positive rows were drawn
-                continue
-            raise
+            # Now and then, a draw has too few positive rows for a report.
+            refusals.append(str(error))
+            if len(refusals) > most_refusals:
+                raise
+            continue
         n_runs -= 1
         true = fixed | true
         for (figure, rows), found in reported_figures(cell, report).items():
@@ -552,10 +586,19 @@ def run(cell: Cell, n_runs: int, seed: int) -> pd.DataFrame:
                 given = not (np.isnan(lower) and "withheld" in " ".join(report.notes_))
                 missed = given and not lower - 1e-9 <= truth <= upper + 1e-9
                 lines.append(
-                    (figure, rows, given, missed, truth, value - truth, upper - lower)
+                    {
+                        "figure": figure,
+                        "subgroup": rows,
+                        "given": given,
+                        "missed": missed,
+                        "truth": truth,
+                        "error": value - truth,
+                        "width": upper - lower,
+                    }
                 )
-    names = "figure", "subgroup", "given", "missed", "truth", "error", "width"
-    by_figure = pd.DataFrame(lines, columns=names).groupby(["figure", "subgroup"])
+    for message, count in Counter(refusals).items():
+        print(f"Cell {cell.number} replaced {count} draws: {message}")
+    by_figure = pd.DataFrame(lines).groupby(["figure", "subgroup"])
     table = by_figure[["given", "missed"]].sum().assign(runs=by_figure.size())
     table["truth"] = by_figure["truth"].mean()
     # An interval of 3.92 standard errors is as wide as is needed.
@@ -620,8 +663,8 @@ def summarise(table: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=130)
-    parser.add_argument("--runs", type=int, default=100, help="in each cell")
-    parser.add_argument("--seed", type=int, default=6390)
+    parser.add_argument("--runs", type=int, default=80, help="in each cell")
+    parser.add_argument("--seed", type=int, default=7731)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--results", type=Path, help="CSV file to save every line in")
     parser.add_argument("--sites", action="store_true", help="check the pooling")

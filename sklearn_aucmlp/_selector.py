@@ -4,9 +4,11 @@
 """
 
 import copy
+import os
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal, Self
 
+import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
@@ -239,7 +241,7 @@ default=(0.4, 0.2, 0.1, 0.05, 0.025)
         bandwidths: Bandwidths = DEFAULT_BANDWIDTHS,
         stability: float = 0.0,
         pos_label: Any = None,
-        memory: Any = None,
+        memory: str | os.PathLike[str] | joblib.Memory | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
         blend: bool | Literal["auto"] = "auto",

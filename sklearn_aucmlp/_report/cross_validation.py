@@ -137,11 +137,9 @@ def _compare_fits(
 
 
 def _with_final_cut_offs(joined: Predictions, fits: list[FoldFit]) -> Predictions:
-    cuts = [_cut_off_of(fit.sampled) for fit in fits if fit.sampled is not None]
-    return joined._replace(
-        final_cut_offs=np.array(cuts),
-        is_cut_at_quantile=isinstance(fits[0].rule, stability.QUANTILE_RULES),
-    )
+    cuts = np.array([_cut_off_of(f.sampled) for f in fits if f.sampled is not None])
+    jumps = stability.cut_off_jumps(fits[0].rule) if joined.fold_thresholds else 0.0
+    return joined._replace(final_cut_offs=cuts, cut_off_jumps=jumps)
 
 
 def _cut_off_of(sampled: Predictions) -> float:

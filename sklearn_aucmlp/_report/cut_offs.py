@@ -8,7 +8,6 @@ from .._utils.typing import Array, Mask
 from ..metrics._rules import ROUNDING, Rule, TopShare
 from ..metrics._threshold import cut_below, cut_off_on
 from .evaluation import Evaluation, Predictions
-from .stability import QUANTILE_RULES
 
 
 def cut(
@@ -32,20 +31,24 @@ def cut(
         )
     return found._replace(
         final_cut_offs=_final_cut_offs(evaluation, found, threshold),
-        is_cut_at_quantile=isinstance(threshold, QUANTILE_RULES),
+        cut_off_jumps=0.0,
     )
 
 
 def _final_cut_offs(
     evaluation: Evaluation, found: Predictions, threshold: float | Rule
 ) -> Array | None:
-    """Return where a fit on all rows may be cut, by one guess for each fold."""
+    """Return where a fit on all rows would be cut, once for each fold.
+
+    For a rule, that is the cut-off that it gives on all held-out scores.
+    """
     if not evaluation.is_for_final_fit:
         return None
-    if not isinstance(threshold, TopShare):
-        return np.resize(found.fold_thresholds or found.threshold, evaluation.n_folds)
-    if evaluation.fold_sites or not found.has_one_scale:  # each flags its own top share
-        return None
+    if not isinstance(threshold, Rule):
+        return np.full(evaluation.n_folds, threshold)
+    shares_a_scale = found.has_one_scale and not evaluation.fold_sites
+    if isinstance(threshold, TopShare) and not shares_a_scale:
+        return None  # Each site or fit flags its own top share.
     at = rule_cut_off(evaluation, found, threshold, evaluation.usable(found))
     return np.full(evaluation.n_folds, at)
 

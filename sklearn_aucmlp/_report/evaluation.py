@@ -40,7 +40,8 @@ class Predictions(NamedTuple):
     # (n_fits,): where a final fit may cut, if it were like each fold's. They stand in
     # for one, so they may differ from the cut-offs that flagged the entries.
     final_cut_offs: Array | None = None
-    is_cut_at_quantile: bool = False  # whether a rule put them at a quantile
+    # The share of their variance that counts even if the fits rank alike.
+    cut_off_jumps: float = 0.0
 
 
 class Grouping(NamedTuple):

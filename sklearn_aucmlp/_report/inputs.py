@@ -176,7 +176,7 @@ def _grouping(
     return Grouping(names=list(names), codes=codes, title=title)
 
 
-def spell_label(level: Any) -> str:
+def spell_label(level: object) -> str:
     """Write a label without the ".0" that one gap gives a column of whole numbers."""
     is_float = isinstance(level, float | np.floating)
     return str(level).removesuffix(".0") if is_float else str(level)

@@ -15,12 +15,7 @@ from ..metrics._intervals import ONE_ERROR, Estimate
 from ..metrics._rates import Rates, confusion_rates
 from .evaluation import ALL_ROWS, Evaluation, Predictions
 from .rates import RATES, rates_of
-from .stability import scale_error
-
-# A score with this many rows per distinct value is treated as a set of grades. Without
-# the correction for those in `_average_precision`, the interval of a graded score that
-# was pooled over sites covered the truth only 76% of the time in simulations.
-_COARSE_TIES = 10
+from .stability import is_coarse, scale_error
 
 
 class Metric(NamedTuple):
@@ -226,10 +221,11 @@ def _average_precision(
     level = evaluation.level(predictions)
     folds = evaluation.by_fold(rows)
     found = average_precision(evaluation.take(rows), ranking[rows], level, len(folds))
-    if len(folds) < 2 or len(np.unique(ranking[rows])) > rows.sum() / _COARSE_TIES:
+    if len(folds) < 2 or not is_coarse(ranking[rows]):
         return found
     # The folds cut a coarse score's grades at different ranks, so together they look
-    # finer than any of them is. The lower limit drops by what that adds.
+    # finer than any of them is. The lower limit drops by what that adds. Without this,
+    # the interval of grades that were pooled over sites covered 76% in simulations.
     own = [average_precision(evaluation.take(f), ranking[f], level) for f in folds]
     gain = found.value - np.mean([each.value for each in own])
     return found._replace(lower=max(found.lower - gain, 0)) if gain > 0 else found

@@ -19,11 +19,11 @@ RATES = ("sensitivity", "specificity", "ppv", "npv")
 _TUNED_WIDENING = 1.2
 
 
-class _Movement(NamedTuple):
-    """How a rate moves between the cut-offs of the folds' fits."""
+class _FinalCut(NamedTuple):
+    """Where a fit on all rows would cut some entries."""
 
-    centre: float  # its mean over those cut-offs
-    margin: float  # how far from there a final fit's cut-off may take it
+    flagged: Mask  # (n_rows,), at the middle one of the fits' cut-offs
+    margins: dict[str, float]  # how far each rate may move with the cut-off
 
 
 def rates_of(evaluation: Evaluation, predictions: Predictions, rows: Mask) -> Rates:
@@ -32,12 +32,18 @@ def rates_of(evaluation: Evaluation, predictions: Predictions, rows: Mask) -> Ra
     target = evaluation.take(rows)
     level = level_of_rates(evaluation, predictions)
     rates = confusion_rates(target, predictions.flagged[rows], level)
-    moves = _movements(evaluation, predictions, rows)
+    if (cut := _final_cut(evaluation, predictions, rows)) is None:
+        return rates
+    final = confusion_rates(target, cut.flagged, level)
+
+    def widened(name: str) -> Estimate:
+        return _taking_in(getattr(rates, name), getattr(final, name), cut.margins[name])
+
     return rates._replace(
-        sensitivity=_widened(rates.sensitivity, moves.get("sensitivity")),
-        specificity=_widened(rates.specificity, moves.get("specificity")),
-        ppv=_widened(rates.ppv, moves.get("ppv")),
-        npv=_widened(rates.npv, moves.get("npv")),
+        sensitivity=widened("sensitivity"),
+        specificity=widened("specificity"),
+        ppv=widened("ppv"),
+        npv=widened("npv"),
     )
 
 
@@ -47,15 +53,11 @@ def flagged_share(
     """Return the share of some rows that are flagged."""
     assert predictions.flagged is not None
     target = evaluation.take(rows)
-    flagged = predictions.flagged[rows]
     level = level_of_rates(evaluation, predictions)
-    if target.class_weight is None:
-        share = share_interval(target, flagged, np.ones_like(flagged), level)
-    else:
-        limits = mean_interval(target, flagged * 1.0, np.ones((2, 1)), level)
-        share = Estimate._make(np.clip(limits, 0, 1).tolist())
-    moves = _movements(evaluation, predictions, rows)
-    return _widened(share, moves.get("flagged"))
+    share = _share(target, predictions.flagged[rows], level)
+    if (cut := _final_cut(evaluation, predictions, rows)) is None:
+        return share
+    return _taking_in(share, _share(target, cut.flagged, level), cut.margins["flagged"])
 
 
 def level_of_rates(evaluation: Evaluation, predictions: Predictions) -> Level:
@@ -66,23 +68,28 @@ def level_of_rates(evaluation: Evaluation, predictions: Predictions) -> Level:
     return level
 
 
-def _movements(
+def _share(target: Target, flagged: Mask, level: Level) -> Estimate:
+    if target.class_weight is None:
+        return share_interval(target, flagged, np.ones_like(flagged), level)
+    limits = mean_interval(target, flagged * 1.0, np.ones((2, 1)), level)
+    return Estimate._make(np.clip(limits, 0, 1).tolist())
+
+
+def _final_cut(
     evaluation: Evaluation, predictions: Predictions, rows: Mask
-) -> dict[str, _Movement]:
-    """Return how each rate moves with the cut-off, if the fits' cut-offs differ."""
+) -> _FinalCut | None:
+    """Return it if the folds' fits stand in for a fit on all rows."""
     if (cut_offs := compare_cut_offs(evaluation, predictions)) is None:
-        return {}
+        return None
     target = evaluation.target.take(rows)
     scores = cut_offs.scores[rows]
     by_fit = [_plain_rates(target, scores >= place) for place in cut_offs.places]
-    moves = {}
+    margins = {}
     for name in ("flagged", *RATES):
         values = np.array([rates[name] for rates in by_fit])
         values = values[~np.isnan(values)]
-        if len(values) > 1:
-            margin = cut_offs.reach * values.std(ddof=1)
-            moves[name] = _Movement(centre=values.mean(), margin=margin)
-    return moves
+        margins[name] = cut_offs.reach * values.std(ddof=1) if len(values) > 1 else 0.0
+    return _FinalCut(flagged=cut_offs.flagged[rows], margins=margins)
 
 
 def _plain_rates(target: Target, flagged: Mask) -> dict[str, float]:
@@ -98,19 +105,22 @@ def _plain_rates(target: Target, flagged: Mask) -> dict[str, float]:
         }
 
 
-def _widened(rate: Estimate, movement: _Movement | None) -> Estimate:
-    """Add to a rate's interval how far it moves with the cut-off."""
-    if movement is None or math.isnan(rate.value):
+def _taking_in(rate: Estimate, final: Estimate, margin: float) -> Estimate:
+    """Extend a rate's interval over that at the final cut-off, which may still move."""
+    if math.isnan(rate.value):
         return rate
-    value = rate.value
-    centre, margin = movement
-    down = _combined(value - rate.lower, margin + value - centre, room=value)
-    up = _combined(rate.upper - value, margin + centre - value, room=1 - value)
-    return Estimate(value, value - down, value + up)
+    if math.isnan(final.value):  # as is a PPV if no row is flagged
+        final = rate
+    down = _combined(final.value - final.lower, margin, room=final.value)
+    up = _combined(final.upper - final.value, margin, room=1 - final.value)
+    return rate._replace(
+        lower=min(rate.lower, final.value - down),
+        upper=max(rate.upper, final.value + up),
+    )
 
 
 def _combined(first: float, second: float, room: float) -> float:
     """Add two margins as independent errors, but stay within the `room`."""
-    if second <= 0 or room == 0:
-        return first
+    if first >= room:
+        return room
     return min(math.sqrt(first**2 + second**2 * (1 - (first / room) ** 2)), room)

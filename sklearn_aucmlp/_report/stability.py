@@ -14,10 +14,10 @@ from scipy.stats import rankdata
 from .._cv.data import Split
 from .._cv.splits import run_forward
 from .._table.target import Target
-from .._utils.typing import Array
+from .._utils.typing import Array, Mask
 from ..metrics._estimates import log_odds
 from ..metrics._intervals import Level
-from ..metrics._rules import MinSensitivity, MinSpecificity, TopShare
+from ..metrics._rules import MinSensitivity, MinSpecificity, Rule, TopShare
 from .evaluation import Evaluation, Predictions
 
 # This many rows of each class measure the share of noise to about a tenth of itself.
@@ -26,12 +26,12 @@ _ROWS_PER_CLASS = 200
 # set. That is the factor of Nadeau and Bengio (2003) for five folds.
 _VARIANCE_OF_NOISE = 1.25
 # The mean over the folds follows a fit on all rows as far as that depends smoothly on
-# the rows. A cut-off that a rule chose does not: it jumps from row to row, a little at
-# a quantile and far at an optimum such as Youden's. So these shares of its variance
+# the rows. A cut-off that the fit chooses by a rule does not. It jumps a little at a
+# quantile, and far at an optimum such as Youden's. So these shares of its variance
 # between the fits always count. They were tuned on benchmarks/validity.py.
-_JUMPS_AT_QUANTILE = 0.04
-_JUMPS_AT_OPTIMUM = 0.3
-QUANTILE_RULES = (MinSensitivity, MinSpecificity, TopShare)
+_SHORT_JUMPS = 0.04
+_FAR_JUMPS = 0.3
+_ROWS_PER_GRADE = 10
 _MAX_PLACES = 20  # of many folds' cut-offs, this many quantiles show their spread
 
 
@@ -136,38 +136,70 @@ def scale_error(evaluation: Evaluation, predictions: Predictions) -> float:
     return variation * math.sqrt(noise_share(evaluation, by_fit))
 
 
+def cut_off_jumps(rule: float | Rule | None) -> float:
+    """Return `Predictions.cut_off_jumps` for fits that choose their own cut-offs."""
+    is_quantile = isinstance(rule, MinSensitivity | MinSpecificity | TopShare)
+    return _SHORT_JUMPS if is_quantile else _FAR_JUMPS
+
+
+def is_coarse(score: Array) -> bool:
+    """Tell whether a score has so many ties that it is a set of grades."""
+    return len(np.unique(score)) <= len(score) / _ROWS_PER_GRADE
+
+
 class CutOffs(NamedTuple):
     """The cut-offs of the folds' fits, on a scale that they all share."""
 
     scores: Array  # (n_entries,)
     places: Array  # (n_places,) of the cut-offs among the scores
     reach: float  # how many of their standard deviations a final fit may be away
+    flagged: Mask  # (n_entries,) at the middle place, the likeliest for a final fit
 
 
 def compare_cut_offs(
     evaluation: Evaluation, predictions: Predictions
 ) -> CutOffs | None:
-    """Return where the fits cut, if a final fit may cut elsewhere than their mean."""
+    """Return where the fits cut, if they stand in for a fit on all rows."""
     by_fit = _final_scores(evaluation, predictions)
     if by_fit is None or predictions.final_cut_offs is None:
         return None
+    folds = evaluation.folds
+    assert folds is not None
+    own_scores = linear_scale(predictions, predictions.score)
+    own_places = linear_scale(predictions, predictions.final_cut_offs)
     # Each fit has a scale of its own, which its scores of the sampled rows show.
     centres = by_fit.mean(axis=1)
     spreads = by_fit.std(axis=1)
     spreads[spreads == 0] = 1
-    scores = linear_scale(predictions, predictions.score)
-    scores = (scores - centres[evaluation.folds]) / spreads[evaluation.folds]
-    places = linear_scale(predictions, predictions.final_cut_offs)
-    places = (places - centres) / spreads
-    share = noise_share(evaluation, by_fit)
-    if predictions.fold_thresholds:
-        is_mild = predictions.is_cut_at_quantile
-        share = max(share, _JUMPS_AT_QUANTILE if is_mild else _JUMPS_AT_OPTIMUM)
+    scores = (own_scores - centres[folds]) / spreads[folds]
+    places = (own_places - centres) / spreads
+    flagged = scores >= np.sort(places)[len(places) // 2]
+    share = max(noise_share(evaluation, by_fit), predictions.cut_off_jumps)
+    if is_coarse(by_fit[0]):
+        # Between grades, it matters not where a fit cuts, but how many rows it flags.
+        # That jumps by whole grades, so a final fit differs as much as any other.
+        share = 1.0
+        scores = _shares_of_sample(own_scores, folds, by_fit)
+        places = (by_fit < own_places[:, None]).mean(axis=1)
     reach = evaluation.level().quantile(len(places) - 1) * math.sqrt(share)
     if len(places) > _MAX_PLACES:
-        middles = (np.arange(_MAX_PLACES) + 0.5) / _MAX_PLACES
-        places = np.quantile(places, middles, method="nearest")
-    return CutOffs(scores, places, reach)
+        levels = (np.arange(_MAX_PLACES) + 0.5) / _MAX_PLACES
+        places = np.quantile(places, levels, method="nearest")
+    return CutOffs(scores=scores, places=places, reach=reach, flagged=flagged)
+
+
+def _shares_of_sample(scores: Array, folds: Array, by_fit: Array) -> Array:
+    """Return the share of its own fit's sampled scores that each entry outranks.
+
+    Ties are broken at random, so that a grade is spread over all of its share.
+    """
+    shares = np.random.default_rng(0).random(len(scores))
+    for fold, sampled in enumerate(np.sort(by_fit, axis=1)):
+        own = folds == fold
+        below = np.searchsorted(sampled, scores[own], side="left")
+        tied = np.searchsorted(sampled, scores[own], side="right") - below
+        shares[own] = (below + shares[own] * tied) / len(sampled)
+    return shares
 
 
 def _final_scores(evaluation: Evaluation, predictions: Predictions) -> Array | None:

@@ -107,7 +107,7 @@ def describe_scores(name: str, predictions: Predictions) -> str:
     return f"{given} {_cut_off_in_words(predictions)}".rstrip()
 
 
-def describe_folds(cv: Any, seed: Any) -> str:
+def describe_folds(cv: Any, seed: object) -> str:
     """Say where the folds came from."""
     if is_fold_count(cv):
         seed = 0 if seed is None else seed
@@ -128,7 +128,7 @@ def _cut_off_in_words(predictions: Predictions) -> str:
     return f"It flags a row from a {kind} of {predictions.threshold:.6g}."
 
 
-def model_in_words(model: Any) -> str:
+def model_in_words(model: object) -> str:
     """Name a model, with the settings that differ from its defaults.
 
     Its cut-off is left out, since the parameter may have changed since the fit.

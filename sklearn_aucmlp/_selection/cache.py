@@ -41,7 +41,7 @@ class FitCache:
 
     def __init__(
         self,
-        memory: Any,
+        memory: str | os.PathLike[str] | joblib.Memory | None,
         candidates: list[Candidate],
         data: FitArguments,
         splits: list[Split],
@@ -114,7 +114,7 @@ def _data_key(data: FitArguments) -> str:
     return _key_of((versions, get_config(), X, data.target._asdict(), data.groups))
 
 
-def _key_of(value: Any) -> str:
+def _key_of(value: object) -> str:
     """Hash a value with the versions of its code. Raise if some of that has none."""
     with open(os.devnull, "wb") as nowhere:
         finder = _ModuleFinder(nowhere)

@@ -1,8 +1,10 @@
 """A selector's parameters, as the steps of its fit receive them."""
 
+import os
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
 
+import joblib
 import numpy as np
 from sklearn.base import BaseEstimator
 
@@ -30,7 +32,7 @@ class Options:
     bandwidths: Bandwidths
     stability: float
     pos_label: Any
-    memory: Any
+    memory: str | os.PathLike[str] | joblib.Memory | None
     n_jobs: int | None
     verbose: int
     blend: bool | Literal["auto"]

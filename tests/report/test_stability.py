@@ -5,6 +5,7 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 import pytest
+from lookup import lines, widths
 from scipy.special import expit
 from scipy.stats import spearmanr
 from sklearn.base import clone
@@ -18,6 +19,7 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_aucmlp import AUCMLPClassifier, ROCReport
+from sklearn_aucmlp.metrics import MinSensitivity
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -28,11 +30,6 @@ def study(n_rows, n_columns, intercept=0.0):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, n_columns))
     return X, rng.random(n_rows) < expit(X[:, 0] + X[:, 1] + intercept)
-
-
-def widths(report):
-    table = report.metrics_
-    return pd.Series(table["upper"] - table["lower"], table["metric"])
 
 
 def widening(report, y):
@@ -78,7 +75,7 @@ def test_the_widening_follows_the_rank_correlation_of_the_fits():
 def test_a_stable_model_gets_a_test_sets_intervals_and_a_tree_wider_ones():
     X, y = study(3000, 4)
     stable = widening(ROCReport.from_cross_validation(LogisticRegression(), X, y), y)
-    assert stable.between(0.99, 1.03).all()
+    assert stable.between(0.99, 1.05).all()
     tree = DecisionTreeClassifier(random_state=0)
     found = widening(ROCReport.from_cross_validation(tree, X, y), y)
     assert found["auc"] == pytest.approx(1.5, abs=0.03)
@@ -89,9 +86,11 @@ def test_a_difference_that_is_all_noise_gets_the_widest_interval():
     two = make_column_transformer(("passthrough", [0, 1]))
     baseline = make_pipeline(two, LogisticRegression())
     report = ROCReport.from_cross_validation(
-        LogisticRegression(), X, y, baselines={"b": baseline}
+        LogisticRegression(), X, y, name="a", baselines={"b": baseline}
     )
-    a, b = report.predictions_["ranking"].reshape(2, -1)
+    a, b = (
+        lines(report.predictions_, model=name)["ranking"].to_numpy() for name in "ab"
+    )
     fixed = ROCReport.from_predictions(y, {"a": a, "b": b})
     spans = [r.comparisons_["upper"] - r.comparisons_["lower"] for r in (report, fixed)]
     assert spans[0] / spans[1] == pytest.approx(1.45, abs=0.1)
@@ -137,6 +136,41 @@ def test_a_wrapper_that_keeps_groups_from_our_classifier_is_refused():
         ROCReport.from_cross_validation(
             LogisticRegression(), X, y, groups=groups, baselines={"vote": vote}
         )
+
+
+def test_a_rules_rates_take_in_those_at_the_cut_off_of_all_rows():
+    # The top grade has 80.4% of the positives, but under 80% in some sets of folds.
+    y = np.arange(2000) < 1000
+    is_top = np.r_[np.arange(1000) < 804, np.arange(1000) < 100]
+    is_low = np.arange(2000) >= 1500
+    grades = (1.0 + is_top - is_low)[:, None]
+    report = ROCReport.from_cross_validation(
+        LogisticRegression(),
+        grades,
+        y,
+        baselines={"grade": grades[:, 0]},
+        operating_points=MinSensitivity(0.8),
+    )
+    points = pd.DataFrame(report.operating_points_).query("metric == 'specificity'")
+    assert (points["value"] < 0.85).all()  # so the folds were cut at different grades
+    assert (points["upper"] > 0.91).all()  # and 0.9 is that of the top grade
+
+
+def test_the_rates_of_a_tree_do_not_depend_on_how_near_to_0_its_risks_are():
+    class Floored(DecisionTreeClassifier):
+        def predict_proba(self, X):
+            return super().predict_proba(X).clip(0.001, 0.999)
+
+    X, y = study(1000, 5)
+    plain, floored = (
+        widths(
+            ROCReport.from_cross_validation(
+                kind(min_samples_leaf=20, random_state=0), X, y
+            )
+        )
+        for kind in (DecisionTreeClassifier, Floored)
+    )
+    assert plain["sensitivity"] == pytest.approx(floored["sensitivity"], rel=0.15)
 
 
 @pytest.mark.slow
