@@ -73,7 +73,11 @@ def table_3(
 
 
 def picks(
-    table: pd.DataFrame, trees: list, X: np.ndarray, y: np.ndarray, n_shuffles: int
+    table: pd.DataFrame,
+    trees: list[tuple[str, DecisionTreeClassifier]],
+    X: np.ndarray,
+    y: np.ndarray,
+    n_shuffles: int,
 ) -> pd.DataFrame:
     """Return each rule's pick, and how often it picks each tree under other folds."""
     reruns = [

@@ -7,7 +7,6 @@ noise       What the report of a selector over 15 candidates finds in pure noise
 
 import warnings
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ from common import (
     show,
 )
 from scipy.special import ndtri
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import (
@@ -39,7 +38,8 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn_aucmlp import AUCMLPClassifier, ROCModelSelector, ROCReport
 from sklearn_aucmlp.metrics import MinSensitivity, find_threshold
 
-MAX_TRAIN, MAX_TEST = 500, 5000
+MAX_TRAIN = 500
+MAX_TEST = 5000
 SHRUNK = penalty(100)
 CANDIDATES = [
     ("logistic", make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))),
@@ -48,7 +48,8 @@ CANDIDATES = [
     ("shallow tree", DecisionTreeClassifier(max_depth=3, random_state=0)),
     ("deep tree", DecisionTreeClassifier(min_samples_leaf=10, random_state=0)),
 ]
-PLAIN, DEFAULT = ("youden", "youden"), ("separation", "kde")
+PLAIN = ("youden", "youden")
+DEFAULT = ("separation", "kde")
 
 
 def achieved_youden(y: np.ndarray, predicted: np.ndarray) -> float:
@@ -65,7 +66,9 @@ def draws(X: pd.DataFrame, y: np.ndarray, repeats: int, seed: int) -> Iterator[F
         yield encode(X, y, split)
 
 
-def try_cut_offs(model: Any, fold: Fold, cv: Any) -> dict[str, float]:
+def try_cut_offs(
+    model: BaseEstimator, fold: Fold, cv: StratifiedKFold
+) -> dict[str, float]:
     """Return one classifier's test Youden index under each way to cut its score."""
     X, y, X_test, y_test = fold
     # This scorer is 2 * balanced accuracy - 1: the tuner's default aim, only faster.
@@ -151,7 +154,8 @@ def draw_rows(rng: np.random.Generator, y: np.ndarray, best_auc: float) -> np.nd
 def true_sensitivities(scores: str, rule: MinSensitivity, n_runs: int) -> np.ndarray:
     """Choose cut-offs on 100 positives and 200 negatives, and try them on new rows."""
     rng = np.random.default_rng(0)
-    X_new, found = draw_rows(rng, np.ones(20_000), 0.85), []
+    X_new = draw_rows(rng, np.ones(20_000), 0.85)
+    found = []
     for seed in range(n_runs):
         y = rng.permutation(300) < 100
         X = draw_rows(rng, y, 0.85)
@@ -183,7 +187,8 @@ def confidence(options: Options) -> None:
 def noise(options: Options) -> None:
     # On noise, a cut-off may flag no row. Such a run counts like any other.
     warnings.filterwarnings("ignore", "The cut-off")
-    rng, rows = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    rows = []
     grid = {"max_depth": [1, 2, 3, 5, 8], "min_samples_leaf": [1, 5, 15]}
     tree = DecisionTreeClassifier(random_state=0)
     selector = ROCModelSelector(tree, grid, criterion="auc")

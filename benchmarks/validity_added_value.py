@@ -44,7 +44,9 @@ NOISY = {
 }
 
 
-def draw_rows(design: str, odds_ratio: float, rng: np.random.Generator) -> Any:
+def draw_rows(
+    design: str, odds_ratio: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
     """Return the columns with the marker fourth, the labels, and a report's options."""
     n_drawn = 4 * N_ROWS if design == "weights" else N_ROWS
     X = rng.normal(size=(n_drawn, 14 if "more" in design else 4))

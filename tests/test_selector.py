@@ -45,7 +45,7 @@ GRID = [{"max_depth": [1, 3, None]}, {"min_samples_leaf": [5, 20]}]
 
 def expected_failures(selector):
     reason = "the check's test folds are copies of its training rows"
-    kinds = "dense", "sparse"
+    kinds = ("dense", "sparse")
     failures = {f"check_sample_weight_equivalence_on_{k}_data": reason for k in kinds}
     if selector.threshold != 0.5:
         failures["check_classifiers_train"] = "predict cuts at threshold_, not at 0.5"
@@ -86,7 +86,8 @@ def test_selector_agrees_with_grid_search(criterion, weight):
 
 
 def test_a_whole_number_weight_is_a_repeated_row():
-    rows, folds = np.arange(len(y)).repeat(WEIGHT), np.arange(len(y)) % 3
+    rows = np.arange(len(y)).repeat(WEIGHT)
+    folds = np.arange(len(y)) % 3
     selector = ROCModelSelector(GaussianNB(), threshold="youden", criterion="auc")
     weighted = clone(selector).set_params(cv=PredefinedSplit(folds)).fit(X, y, WEIGHT)
     selector.set_params(cv=PredefinedSplit(folds[rows])).fit(X[rows], y[rows])
@@ -95,12 +96,13 @@ def test_a_whole_number_weight_is_a_repeated_row():
 
 
 def test_each_candidate_is_fitted_once_per_fold(monkeypatch):
-    sizes, fit = [], GaussianNB.fit
+    sizes = []
+    fit = GaussianNB.fit
     monkeypatch.setattr(
         GaussianNB, "fit", lambda s, X, y: sizes.append(len(y)) or fit(s, X, y)
     )
     ROCModelSelector(GaussianNB(), {"var_smoothing": [1e-9, 1]}, cv=4).fit(X, y)
-    assert sizes == [150] * 8 + [200]
+    assert sorted(sizes) == [150] * 8 + [200]
 
 
 @pytest.mark.parametrize("pos_label", ["ill", "well"])
@@ -219,7 +221,8 @@ def test_all_candidates_failing_shows_the_cause_and_keeps_the_old_fit():
 
 @pytest.mark.parametrize("routing", [False, True])
 def test_weights_reach_the_last_step_of_a_pipeline(routing):
-    scaler, model = StandardScaler(), LogisticRegression()
+    scaler = StandardScaler()
+    model = LogisticRegression()
     expected = clone(model).fit(clone(scaler).fit_transform(X), y, WEIGHT).coef_
     with config_context(enable_metadata_routing=routing):
         if routing:

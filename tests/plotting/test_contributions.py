@@ -56,7 +56,8 @@ def lines(ax):
 @pytest.mark.parametrize("pos_label", [True, False])
 @pytest.mark.parametrize("in_selector", [False, True])
 def test_every_dot_is_at_its_rows_value(library, in_selector, pos_label):
-    X, model = library.frame(COLUMNS), quick(pos_label=pos_label)
+    X = library.frame(COLUMNS)
+    model = quick(pos_label=pos_label)
     model = (ROCModelSelector(model, cv=2) if in_selector else model).fit(X, Y)
     axes, values = panels(model, X)
     for name in "ward", "site", "smokes":
@@ -104,7 +105,8 @@ def test_a_raw_table_is_drawn_as_it_is_read():
     days = pd.Series(
         np.datetime64("2019-01-01") + RNG.integers(0, 900, N_ROWS).astype("m8[D]")
     )
-    days[::20], debt = pd.NaT, np.round(RNG.gamma(2, 900, N_ROWS), 2)
+    days[::20] = pd.NaT
+    debt = np.round(RNG.gamma(2, 900, N_ROWS), 2)
     words = np.array(
         [
             "red",

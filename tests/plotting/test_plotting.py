@@ -114,7 +114,8 @@ def test_the_three_rows_of_differences_show_the_folds_mean_curve(selector):
 
         # The densities add up to the two rates, and each rug marks equal shares.
         rates = {"-": q + curve / 2, "--": q - curve / 2}
-        lines, rugs = top.lines[2 * rank :], top.collections[2 * rank :]
+        lines = top.lines[2 * rank :]
+        rugs = top.collections[2 * rank :]
         for (dashes, rate), line, rug in zip(rates.items(), lines, rugs, strict=False):
             assert line.get_linestyle() == dashes
             assert_allclose(line.get_ydata().cumsum() / 128, rate[1:], atol=1e-9)
@@ -189,7 +190,8 @@ def test_named_candidates_show_their_settings():
 
 
 def test_roc_curves_of_any_scores():
-    labels, weight = np.array(["well", "ill"])[y], 1 + np.arange(len(y)) % 3
+    labels = np.array(["well", "ill"])[y]
+    weight = 1 + np.arange(len(y)) % 3
     scores = {"a": X[:, 0], "b": X[:, 1], "c": X[:, 2]}
     shared = {"pos_label": "ill", "sample_weight": weight}
     display = ROCCurvesDisplay.from_predictions(

@@ -70,7 +70,8 @@ def test_a_marker_is_found_and_a_useless_one_is_not(design):
 
     def is_found(odds_ratio):
         y, known, marker = study(rng, odds_ratio)
-        rows, options = np.arange(400), {}
+        rows = np.arange(400)
+        options = {}
         if design == "groups":
             rows = options["groups"] = rows.repeat(rng.integers(1, 5, 400))
         elif design == "weights":
@@ -84,7 +85,7 @@ def test_a_marker_is_found_and_a_useless_one_is_not(design):
 
 
 @pytest.mark.slow
-def test_so_it_is_under_cross_validation():
+def test_under_cross_validation_a_marker_is_found_and_a_useless_one_is_not():
     rng = np.random.default_rng(0)
     model = LogisticRegression()
     baseline = make_pipeline(make_column_transformer(("passthrough", [0])), model)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lookup import lines
 from scipy.special import expit
 from scipy.stats import binomtest
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -44,11 +45,8 @@ class Fixed(ClassifierMixin, BaseEstimator):
         return X[:, 0] > 0
 
 
-def figures(table, **wanted):
-    table = pd.DataFrame(table)
-    for key, value in wanted.items():
-        table = table[table[key] == value]
-    return table.set_index("metric")
+def by_metric(table, **wanted):
+    return lines(table, **wanted).set_index("metric")
 
 
 def test_deciles_are_a_lift_table():
@@ -89,8 +87,10 @@ def test_deciles_need_no_common_scale():
 def test_on_a_test_set_a_rule_is_allowed_for_as_a_threshold_is():
     report = ROCReport.from_predictions(y, risk, operating_points=RULES)
     for rule in RULES:
-        expected = figures(ROCReport.from_predictions(y, risk, threshold=rule).metrics_)
-        found = figures(report.operating_points_, point=str(rule))
+        expected = by_metric(
+            ROCReport.from_predictions(y, risk, threshold=rule).metrics_
+        )
+        found = by_metric(report.operating_points_, point=str(rule))
         part = slice("sensitivity", "npv"), slice("value", "upper")
         pd.testing.assert_frame_equal(found.loc[part], expected.loc[part])
     cuts = [find_threshold(y, risk, rule=rule).threshold for rule in RULES[::-1]]
@@ -109,7 +109,8 @@ def test_no_rows_own_label_chooses_its_cut_offs(cv):
         Fixed(), X, y, cv=cv, operating_points=RULES
     )
     score = X[:, 0]
-    bands, labels = [], []
+    bands = []
+    labels = []
     for train, test in cv.split(X):
         cuts = [find_threshold(y[train], score[train], rule=r).threshold for r in RULES]
         bands += list(np.searchsorted(sorted(cuts), score[test], "right"))
@@ -130,7 +131,7 @@ def test_a_rule_finds_nothing_in_noise():
         report = ROCReport.from_cross_validation(
             Fixed(), noise, y[:100], operating_points="youden"
         )
-        rates = figures(report.operating_points_)["value"]
+        rates = by_metric(report.operating_points_)["value"]
         leads.append(rates["sensitivity"] + rates["specificity"] - 1)
     assert abs(np.mean(leads)) < 0.06  # on the same rows, it is about 0.13
 

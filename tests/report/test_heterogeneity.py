@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from lookup import figures, lines, widths
 from scipy.special import expit, logit
 from scipy.stats import sem, t
 from sklearn.linear_model import LogisticRegression
@@ -22,7 +23,8 @@ LEVEL = confidence_level(0.95)
 NAMES = np.array(["<Chile>", "Italy", "Norway", "Spain", "日本"])
 
 rng = np.random.default_rng(0)
-site, x = rng.integers(5, size=4000), rng.normal(0, 1.2, 4000)
+site = rng.integers(5, size=4000)
+x = rng.normal(0, 1.2, 4000)
 y = rng.random(4000) < expit(x - 1.5 + 0.35 * (site - 2))
 risk = expit(x - 1.45)
 
@@ -48,7 +50,8 @@ def test_the_bcg_trials_are_pooled_as_by_metafor():
 @pytest.mark.parametrize("n_sites", [5, 20])
 @pytest.mark.parametrize("spread", [0.4, 2])
 def test_the_mean_and_a_new_site_are_covered(n_sites, spread):
-    rng, hits = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    hits = []
     for _ in range(500):
         errors = rng.uniform(0.5, 1.5, n_sites)
         values = rng.normal(0, np.hypot(spread, errors))
@@ -96,12 +99,12 @@ def test_the_aucs_interval_over_sites_is_that_of_the_mean_of_theirs():
         LogisticRegression(), x[:, None], y, cv=LeaveOneGroupOut(), groups=equal
     )
     margin = t.ppf(0.975, 4) * sem(report.folds_["auc"])
-    width = report.metrics_["upper"][0] - report.metrics_["lower"][0]
-    assert width == pytest.approx(2 * margin, rel=0.12)
+    assert widths(report)["auc"] == pytest.approx(2 * margin, rel=0.12)
 
 
 def test_the_average_precision_of_grades_takes_in_the_sites_own():
-    labels, shift = np.arange(4000) % 2 == 0, 0.4 * (site - 2)
+    labels = np.arange(4000) % 2 == 0
+    shift = 0.4 * (site - 2)
     grades = np.round((x + 1.5 * labels + shift) / 2)[:, None]
     report = ROCReport.from_cross_validation(
         LogisticRegression(), grades, labels, cv=LeaveOneGroupOut(), groups=site
@@ -109,7 +112,8 @@ def test_the_average_precision_of_grades_takes_in_the_sites_own():
     own = [
         average_precision_score(labels[site == k], grades[site == k]) for k in range(5)
     ]
-    assert report.metrics_["lower"][1] < np.mean(own) < report.metrics_["upper"][1]
+    found = figures(report).loc["average_precision"]
+    assert found["lower"] < np.mean(own) < found["upper"]
 
 
 def test_a_site_without_events_is_pooled_too():
@@ -165,7 +169,8 @@ def test_sites_are_pooled_when_the_folds_are_not_by_site(make):
     assert "Pooled by site" in str(by_vector) and "Norway" in by_vector._repr_html_()
     assert "Pooled by land" in str(by_name) and "by third" not in str(by_name)
     np.testing.assert_allclose(
-        by_vector.heterogeneity_["lower"], by_name.heterogeneity_["lower"][:3]
+        by_vector.heterogeneity_["lower"],
+        lines(by_name.heterogeneity_, by="land")["lower"],
     )
     assert set(by_vector.metrics_["subgroup"]) == {"all"}
 

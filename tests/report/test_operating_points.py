@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lookup import figures, lines
 from matplotlib import pyplot
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
@@ -15,12 +16,13 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 rng = np.random.default_rng(0)
 odds = rng.normal(-1, 1.5, 2000)
-y, risk = rng.random(2000) < expit(odds), expit(odds)
+y = rng.random(2000) < expit(odds)
+risk = expit(odds)
 
 
 def at(report, point, model="model"):
-    table = pd.DataFrame(report.operating_points_).set_index("metric")
-    return table[(table["point"] == str(point)) & (table["model"] == model)]
+    found = lines(report.operating_points_, point=str(point), model=model)
+    return found.set_index("metric")
 
 
 def test_a_risk_and_a_share_get_their_metrics():
@@ -34,9 +36,10 @@ def test_a_risk_and_a_share_get_their_metrics():
         "negative_lr",
         "net_benefit",
     ]
-    np.testing.assert_allclose(found.loc[rates, "value":], rates_at(y, risk, 0.2)[4:])
+    expected = [getattr(rates_at(y, risk, 0.2), name) for name in rates]
+    np.testing.assert_allclose(found.loc[rates, "value":], expected)
     assert found["value"]["net_benefit"] == pytest.approx(
-        report.net_benefit_["net_benefit"][19]
+        lines(report.net_benefit_, threshold=0.2)["net_benefit"].item()
     )
     top = at(report, TopShare(0.1))
     assert "net_benefit" not in top.index
@@ -46,7 +49,8 @@ def test_a_risk_and_a_share_get_their_metrics():
 
 def test_figures_on_asah_equal_independent_ones(data_dir):
     table = pd.read_csv(data_dir / "reference/aSAH.csv")
-    poor, risk = table["outcome"] == "Poor", expit(table["wfns"] - 3.2)
+    poor = table["outcome"] == "Poor"
+    risk = expit(table["wfns"] - 3.2)
     report = ROCReport.from_predictions(poor, risk, operating_points=[0.2, 0.5])
     # The net benefits are those of dcurves 1.1.
     for point, benefit in (0.2, 0.2676991), (0.5, 0.1238938):
@@ -55,7 +59,9 @@ def test_figures_on_asah_equal_independent_ones(data_dir):
             class_likelihood_ratios(poor, risk >= point)
         )
         assert found["net_benefit"] == pytest.approx(benefit, abs=1e-6)
-    assert report.metrics_["value"][-1] == pytest.approx(poor.sum() / risk.sum())
+    assert figures(report)["value"]["observed_expected"] == pytest.approx(
+        poor.sum() / risk.sum()
+    )
 
 
 def test_leads_are_paired_on_shared_rows():
@@ -79,7 +85,8 @@ def test_leads_are_paired_on_shared_rows():
 
 def test_cases_and_controls_give_the_populations_figures():
     odds = rng.normal(-4.5, 1.5, 400_000)
-    y, risk = rng.random(len(odds)) < expit(odds), expit(odds)
+    y = rng.random(len(odds)) < expit(odds)
+    risk = expit(odds)
     rows = np.r_[np.flatnonzero(y)[:3000], np.flatnonzero(~y)[:3000]]
     options = {
         "threshold": 0.05,
@@ -91,16 +98,18 @@ def test_cases_and_controls_give_the_populations_figures():
         y[rows], risk[rows], prevalence=y.mean(), **options
     )
     for name in "metrics_", "operating_points_":
-        truth, found = getattr(whole, name)["value"], getattr(sampled, name)
+        truth = getattr(whole, name)["value"]
+        found = getattr(sampled, name)
         assert ((found["lower"] <= truth) & (truth <= found["upper"])).all()
     assert sampled.counts_["n_positive"] == [3000]
     assert "weighted to a prevalence" in str(sampled)
 
 
 def test_a_models_prevalence_is_taken_for_its_own_rows_and_asked_for_on_others():
-    X, model = odds[:, None], AUCMLPClassifier(blend=False, prevalence=0.01)
+    X = odds[:, None]
+    model = AUCMLPClassifier(blend=False, prevalence=0.01)
     folds = ROCReport.from_cross_validation(model, X, y, cv=2)
-    assert folds.metrics_["value"][-1] == pytest.approx(1, abs=0.15)
+    assert figures(folds)["value"]["observed_expected"] == pytest.approx(1, abs=0.15)
     with pytest.raises(ValueError, match=r"prevalence of 0\.01, but these rows"):
         ROCReport.from_estimator(model.fit(X, y), X, y)
     rows = np.r_[np.flatnonzero(y)[:3], np.flatnonzero(~y)[:97]]  # 3% by chance

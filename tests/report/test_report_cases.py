@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from lookup import figures
 from scipy.special import expit
 from scipy.stats import norm
 from sklearn.feature_selection import RFECV
@@ -44,11 +45,8 @@ risk = expit(marker - 1.3)
 X = marker[:, None]
 
 
-def figure(report, metric, model=0, subgroup="all"):
-    table = pd.DataFrame(report.metrics_)
-    name = table["model"].unique()[model]
-    line = table.set_index(["model", "subgroup", "metric"]).loc[name, subgroup, metric]
-    return tuple(line)
+def figure(report, metric, model=None, subgroup="all"):
+    return tuple(figures(report, model, subgroup).loc[metric])
 
 
 def covers(estimate, truth):
@@ -57,7 +55,8 @@ def covers(estimate, truth):
 
 def test_integer_scores_are_cut_on_their_own_scale(data_dir):
     table = pd.read_csv(data_dir / "reference/aSAH.csv")
-    poor, age = table["outcome"] == "Poor", table["age"].astype(np.int64)
+    poor = table["outcome"] == "Poor"
+    age = table["age"].astype(np.int64)
     report = ROCReport.from_predictions(poor, age, threshold=50)
     assert figure(report, "sensitivity")[0] == pytest.approx(0.634, abs=0.001)
     assert ROCReport.from_predictions(poor, age, threshold="youden").counts_[
@@ -127,11 +126,11 @@ def test_a_model_has_no_lead_over_its_own_marker_across_sites():
     assert not report.comparisons_["difference"][paired].any()
     assert (
         figure(report, "average_precision")[0]
-        == figure(report, "average_precision", 1)[0]
+        == figure(report, "average_precision", "marker")[0]
     )
     # Each site's interval comes from its own rows.
     alone = auc_interval(y[site == 2], marker[site == 2])
-    assert figure(report, "auc", 1, "2") == pytest.approx(alone[:3])
+    assert figure(report, "auc", "marker", "2") == pytest.approx(alone[:3])
 
 
 def test_a_sorted_file_gives_the_figures_of_a_shuffled_one(data_dir):
@@ -160,7 +159,8 @@ def test_ties_stay_ties_across_folds(n_grades):
 
 
 def test_customers_may_return_in_splits_by_time():
-    customer, cv = np.arange(1000) % 300, TimeSeriesSplit(3)
+    customer = np.arange(1000) % 300
+    cv = TimeSeriesSplit(3)
     report = ROCReport.from_cross_validation(GaussianNB(), X, y, cv=cv, groups=customer)
     assert report.folds_["n_rows"].tolist() == [250] * 3
     assert "in 300 groups" in str(report)
@@ -207,7 +207,8 @@ def test_a_frozen_model_is_told():
 @pytest.mark.slow
 def test_a_small_subgroup_raises_few_false_alarms():
     rng = np.random.default_rng(1)
-    labels, small = np.arange(840) % 4 == 0, np.arange(840) < 40
+    labels = np.arange(840) % 4 == 0
+    small = np.arange(840) < 40
     scores = rng.normal(size=(600, 840)) + 2**0.5 * norm.ppf(0.9) * labels
     pvalues = [
         ROCReport.from_predictions(labels, s, subgroups=small).comparisons_["pvalue"]
@@ -219,7 +220,8 @@ def test_a_small_subgroup_raises_few_false_alarms():
 @pytest.mark.slow
 @pytest.mark.parametrize("by_weights", [True, False])
 def test_the_ppv_of_cases_and_controls_is_covered(by_weights):
-    rng, labels = np.random.default_rng(1), np.arange(200) < 100
+    rng = np.random.default_rng(1)
+    labels = np.arange(200) < 100
     weights = {"sample_weight": np.where(labels, 0.02, 0.98)}
     options = weights if by_weights else {"prevalence": 0.02}
     truth = 0.02 * 0.6 / (0.02 * 0.6 + 0.98 * 0.01)
@@ -232,7 +234,8 @@ def test_the_ppv_of_cases_and_controls_is_covered(by_weights):
 
 @pytest.mark.slow
 def test_the_intercept_of_overconfident_risks_is_covered():
-    rng, hits = np.random.default_rng(1), []
+    rng = np.random.default_rng(1)
+    hits = []
     for _ in range(400):
         odds = rng.normal(0, 1.5, 300)  # symmetric, so the true intercept is 0
         report = ROCReport.from_predictions(
@@ -244,7 +247,9 @@ def test_the_intercept_of_overconfident_risks_is_covered():
 
 @pytest.mark.slow
 def test_a_rare_confident_error_among_few_controls_is_allowed_for():
-    rng, labels, hits = np.random.default_rng(1), np.arange(60) < 30, []
+    rng = np.random.default_rng(1)
+    labels = np.arange(60) < 30
+    hits = []
 
     def risks(marker):
         return expit(10 * marker - 17)
@@ -262,7 +267,9 @@ def test_a_rare_confident_error_among_few_controls_is_allowed_for():
 
 
 def test_a_perfect_ranking_gets_the_same_answers_everywhere():
-    labels, score, flat = np.arange(20) >= 10, np.arange(20), np.zeros(20)
+    labels = np.arange(20) >= 10
+    score = np.arange(20)
+    flat = np.zeros(20)
     report = ROCReport.from_predictions(labels, {"a": score, "b": flat})
     assert (
         auc_interval(labels, score)[:3]
@@ -276,23 +283,26 @@ def test_a_perfect_ranking_gets_the_same_answers_everywhere():
 
 
 def test_a_precision_that_is_met_exactly_is_reported_exactly():
-    labels, score = (
-        np.repeat([1, 0, 1, 0], [176, 44, 31, 749]),
-        np.repeat([1, 0], [220, 780]),
-    )
+    labels = np.repeat([1, 0, 1, 0], [176, 44, 31, 749])
+    score = np.repeat([1, 0], [220, 780])
     assert find_threshold(labels, score, rule=MinPrecision(0.8)).ppv == 0.8
 
 
 def test_a_report_keeps_its_own_copy_of_the_input():
-    score, weight, labels = risk.copy(), site + 1.0, y.copy()
+    score = risk.copy()
+    weight = site + 1.0
+    labels = y.copy()
     report = ROCReport.from_predictions(labels, score, sample_weight=weight)
     before = report._repr_html_()
-    score[::2], weight[::3], labels[::5] = 0.5, 9, True
+    score[::2] = 0.5
+    weight[::3] = 9
+    labels[::5] = True
     assert report._repr_html_() == before
 
 
 def test_a_full_disk_leaves_the_older_page_whole(tmp_path, monkeypatch):
-    path, write = tmp_path / "page.html", pathlib.Path.write_text
+    path = tmp_path / "page.html"
+    write = pathlib.Path.write_text
     path.write_text("older")
 
     def write_a_little(self, text, **options):

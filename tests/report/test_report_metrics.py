@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from lookup import figures, lines
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 from scipy.stats import norm
@@ -33,12 +34,6 @@ weights = rng.integers(0, 4, 400)
 sex = rng.choice(["f", "m"], 400)
 
 
-def figures(report, model="model", subgroup="all"):
-    table = pd.DataFrame(report.metrics_).set_index("metric")
-    chosen = (table["model"] == model) & (table["subgroup"] == subgroup)
-    return table.loc[chosen, ["value", "lower", "upper"]]
-
-
 def logistic_fit(design, offset=0):
     def loss(b):
         linear = design @ b + offset
@@ -61,8 +56,11 @@ def test_figures_equal_independent_ones():
         )
     )
     ones = np.ones((len(y), 1))
-    expected = logistic_fit(np.c_[logit(risk), ones]), logistic_fit(ones, logit(risk))
-    for name, (value, lower, upper) in zip(CALIBRATION[1:3], expected, strict=True):
+    expected = {
+        "calibration_slope": logistic_fit(np.c_[logit(risk), ones]),
+        "calibration_intercept": logistic_fit(ones, offset=logit(risk)),
+    }
+    for name, (value, lower, upper) in expected.items():
         assert found["value"][name] == pytest.approx(value, abs=1e-5)
         assert np.ptp(found.loc[name]) == pytest.approx(upper - lower, rel=0.07)
     assert found["value"]["observed_expected"] == pytest.approx(y.sum() / risk.sum())
@@ -74,10 +72,12 @@ def test_intervals_equal_those_of_the_metrics(groups, sample_weight):
     options = {"groups": groups, "sample_weight": sample_weight, "confidence": 0.9}
     scores = {"model": risk, "marker": marker}
     report = ROCReport.from_predictions(y, scores, threshold={"model": 0.3}, **options)
-    found, rates = figures(report), rates_at(y, risk, 0.3, **options)
+    found = figures(report)
+    rates = rates_at(y, risk, 0.3, **options)
     np.testing.assert_allclose(found.loc["auc"], auc_interval(y, risk, **options)[:3])
-    np.testing.assert_allclose(found.loc[RATES], rates[4:])
-    assert [report.counts_[key][0] for key in rates._fields[:4]] == list(rates[:4])
+    np.testing.assert_allclose(found.loc[RATES], [getattr(rates, n) for n in RATES])
+    for key in ("tp", "fp", "fn", "tn"):
+        assert lines(report.counts_, model="model")[key].item() == getattr(rates, key)
     test = compare_auc(y, risk, marker, **options)
     for key in "difference", "lower", "upper", "pvalue":
         assert report.comparisons_[key] == pytest.approx([getattr(test, key)])
@@ -96,8 +96,10 @@ def test_figures_equal_procs(data_dir):
     auc = figures(report, "wfns")["value"]["auc"]
     assert auc == pytest.approx(proc["auc"]["wfns"]["value"])
     best = proc["best_youden"]["s100b"]["value"]
-    assert report.counts_["threshold"][1] == pytest.approx(best["threshold"])
-    for rate in RATES[:2]:
+    assert lines(report.counts_, model="s100b")["threshold"].item() == pytest.approx(
+        best["threshold"]
+    )
+    for rate in ("sensitivity", "specificity"):
         assert figures(report, "s100b")["value"][rate] == pytest.approx(best[rate])
     assert list(report.comparisons_["baseline"]) == ["s100b", "ndka"]
     for line in pd.DataFrame(report.comparisons_).itertuples():
@@ -122,7 +124,9 @@ def test_interval_of_the_average_precision_agrees_with_the_jackknife():
         average_precision_score(np.delete(y, row), np.delete(risk, row))
         for row in range(len(y))
     ]
-    _, lower, upper = figures(ROCReport.from_predictions(y, risk)).iloc[1]
+    _, lower, upper = figures(ROCReport.from_predictions(y, risk)).loc[
+        "average_precision"
+    ]
     error = np.std(left_out) * len(y) ** 0.5
     assert upper - lower == pytest.approx(2 * 1.96 * error, rel=0.03)
 
@@ -221,7 +225,7 @@ def test_subgroups_keep_the_order_of_their_categories():
     bands = pd.Categorical(np.where(sex == "f", "low", "high"), ["low", "mid", "high"])
     report = ROCReport.from_predictions(y, risk, subgroups=bands)
     assert list(report.counts_["subgroup"]) == ["all", "low", "high"]
-    assert report.counts_["n_rows"][1] == np.sum(sex == "f")
+    assert lines(report.counts_, subgroup="low")["n_rows"].item() == np.sum(sex == "f")
 
 
 @pytest.mark.parametrize(

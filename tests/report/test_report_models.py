@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
+from lookup import figures, lines, widths
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import make_classification
 from sklearn.dummy import DummyClassifier
@@ -40,22 +41,12 @@ words = np.where(y, "dead", "well")
 CONFIDENT = MinSensitivity(0.9, confidence=0.95)
 
 
-def values(report, model=0):
-    table = pd.DataFrame(report.metrics_).query("subgroup == 'all'")
-    table = table[table["model"] == table["model"].unique()[model]]
-    return table.set_index("metric")["value"]
-
-
-def width(report, metric="auc"):
-    place = list(report.metrics_["metric"]).index(metric)
-    return report.metrics_["upper"][place] - report.metrics_["lower"][place]
-
-
 class Drifting(ClassifierMixin, BaseEstimator):
     """Ranks by the first column, on a scale that differs from fit to fit."""
 
     def fit(self, X, y):
-        self.classes_, self.shift_ = np.unique(y), 1000 * X.sum()
+        self.classes_ = np.unique(y)
+        self.shift_ = 1000 * X.sum()
         return self
 
     def decision_function(self, X):
@@ -107,8 +98,8 @@ def test_the_models_own_positive_class_is_the_reports(model):
         ROCReport.from_estimator(model, X, words),
         ROCReport.from_cross_validation(model, X, words, cv=2),
     ):
-        assert values(report)["auc"] > 0.75
-        assert values(report)["sensitivity"] > 0.85
+        assert figures(report)["value"]["auc"] > 0.75
+        assert figures(report)["value"]["sensitivity"] > 0.85
         assert report.counts_["n_positive"] == [y.sum()]
     with pytest.raises(ValueError, match="takes 'dead' for the positive class"):
         ROCReport.from_estimator(model, X, words, pos_label="well")
@@ -126,7 +117,10 @@ def test_rules_hold_on_new_rows_in_both_estimators(rule, metric, expected):
     ):
         model.fit(X[:2000], y[:2000])
         report = ROCReport.from_estimator(model, X[2000:], y[2000:])
-        found = {**values(report), "flagged": report.predictions_["flagged"].mean()}
+        found = {
+            **figures(report)["value"],
+            "flagged": report.predictions_["flagged"].mean(),
+        }
         assert found[metric] == pytest.approx(expected, abs=0.07)
 
 
@@ -139,20 +133,24 @@ def test_each_row_is_judged_by_its_own_folds_model_and_cut_off(library):
     )
     risk = cross_val_predict(model, X, y, cv=cv, method="predict_proba")[:, 1]
     calls = cross_val_predict(model, X, y, cv=cv)
-    mine = pd.DataFrame(report.predictions_)[:400]
+    mine = lines(report.predictions_, model="ROCModelSelector")
     np.testing.assert_allclose(mine["score"], risk)
     np.testing.assert_array_equal(mine[["row", "flagged"]].T, [np.arange(400), calls])
-    found = values(report)
+    found = figures(report)["value"]
     assert found["sensitivity"] == pytest.approx(recall_score(y, calls))
     assert found["brier"] == pytest.approx(brier_score_loss(y, risk))
     by_fold = cross_val_score(model, X, y, cv=cv)
-    np.testing.assert_allclose(report.folds_["auc"][:5], by_fold)
+    np.testing.assert_allclose(
+        lines(report.folds_, model="ROCModelSelector")["auc"], by_fold
+    )
     assert found["auc"] == pytest.approx(by_fold.mean(), abs=0.001)
     by_fold = [roc_auc_score(y[test], X[test, 0]) for _, test in cv.split(X, y)]
-    assert values(report, 1)["auc"] == pytest.approx(np.mean(by_fold), abs=0.001)
+    assert figures(report, "x0")["value"]["auc"] == pytest.approx(
+        np.mean(by_fold), abs=0.001
+    )
 
     fixed = ROCReport.from_predictions(y, mine["ranking"])
-    assert width(fixed) < width(report) < 1.1 * width(fixed)
+    assert widths(fixed)["auc"] < widths(report)["auc"] < 1.1 * widths(fixed)["auc"]
 
 
 def test_fits_that_differ_by_the_order_of_rows_widen_a_rate_within_its_bounds():
@@ -161,7 +159,7 @@ def test_fits_that_differ_by_the_order_of_rows_widen_a_rate_within_its_bounds():
         ROCReport.from_cross_validation(GaussianNB(), X[order], y[order], cv=cv)
         for cv in (StratifiedKFold(), 5)
     )
-    assert width(in_order, "sensitivity") > 1.3 * width(shuffled, "sensitivity")
+    assert widths(in_order)["sensitivity"] > 1.3 * widths(shuffled)["sensitivity"]
     rates = pd.DataFrame(in_order.metrics_).set_index("metric")["sensitivity":"npv"]
     assert rates["lower"].min() > 0
     assert rates["upper"].max() < 1
@@ -184,9 +182,9 @@ def test_folds_need_share_neither_a_scale_nor_a_class_balance():
     rest = np.setdiff1d(np.arange(400), order)
     for cv in 5, [(order, rest), (rest, order)]:
         report = ROCReport.from_cross_validation(Drifting(), perfect, y, cv=cv)
-        assert values(report)[["auc", "average_precision"]].tolist() == [1, 1]
+        assert figures(report)["value"][["auc", "average_precision"]].tolist() == [1, 1]
     report = ROCReport.from_cross_validation(DummyClassifier(), X, y, cv=7)
-    assert values(report)["auc"] == pytest.approx(0.5)
+    assert figures(report)["value"]["auc"] == pytest.approx(0.5)
 
 
 def test_repeating_the_folds_does_not_narrow_the_intervals():
@@ -195,7 +193,7 @@ def test_repeating_the_folds_does_not_narrow_the_intervals():
         for cv in (5, RepeatedStratifiedKFold(n_repeats=4, random_state=0))
     )
     for metric in "auc", "sensitivity", "brier":
-        assert width(repeated, metric) == pytest.approx(width(once, metric), rel=0.1)
+        assert widths(repeated)[metric] == pytest.approx(widths(once)[metric], rel=0.1)
     assert repeated.counts_["n_rows"] == [400]
     assert repeated.counts_["tp"] + repeated.counts_["fn"] == pytest.approx([y.sum()])
 
@@ -205,8 +203,8 @@ def test_rows_that_are_never_tested_are_left_out_and_told():
         GaussianNB(), X, y, cv=TimeSeriesSplit(3), baselines={"x": X[:, 0]}
     )
     assert "100 rows are in no test fold" in str(report)
-    assert values(report, 1)["auc"] == pytest.approx(
-        report.folds_["auc"][3:].mean(), abs=0.005
+    assert figures(report, "x")["value"]["auc"] == pytest.approx(
+        lines(report.folds_, model="x")["auc"].mean(), abs=0.005
     )
 
 
@@ -224,26 +222,29 @@ def test_a_seed_shuffles_the_folds_and_groups_stay_whole():
 
 
 def test_weights_reach_the_fits_that_take_them():
-    weight, knn = np.where(y, 9, 1), {"knn": KNeighborsClassifier()}
+    weight = np.where(y, 9, 1)
+    knn = {"knn": KNeighborsClassifier()}
     with pytest.warns(UserWarning, match="take no sample_weight: 'knn'"):
         report = ROCReport.from_cross_validation(
             DummyClassifier(), X, y, sample_weight=weight, baselines=knn
         )
     expected = np.average(y, weights=weight)
-    np.testing.assert_allclose(report.predictions_["score"][:400], expected, atol=0.01)
+    found = lines(report.predictions_, model="DummyClassifier")["score"]
+    np.testing.assert_allclose(found, expected, atol=0.01)
 
 
 def test_workers_give_the_same_report_with_a_progress_bar(capsys):
     distributed = pytest.importorskip("distributed")
-    arguments = GaussianNB(), X, y
-    serial = ROCReport.from_cross_validation(*arguments)
+    serial = ROCReport.from_cross_validation(GaussianNB(), X, y)
     assert capsys.readouterr().err == ""
     free_port = "127.0.0.1:0"
     with (
         distributed.Client(processes=False, dashboard_address=free_port, n_workers=1),
         parallel_config(backend="dask"),
     ):
-        parallel = ROCReport.from_cross_validation(*arguments, n_jobs=2, verbose=1)
+        parallel = ROCReport.from_cross_validation(
+            GaussianNB(), X, y, n_jobs=2, verbose=1
+        )
     assert "5/5" in capsys.readouterr().err
     assert str(parallel) == str(serial)
 

@@ -9,6 +9,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 import pytest
+from lookup import figures
 from matplotlib import pyplot
 from scipy.integrate import trapezoid
 from scipy.special import expit, logit
@@ -32,11 +33,11 @@ def close_figures():
     pyplot.close("all")
 
 
-def test_printout_has_every_name_and_the_figures():
+def test_printout_has_every_name_and_the_auc():
     text = str(report)
     assert all(name in text for name in NAMES)
-    auc = (report.metrics_[key][0] for key in ("value", "lower", "upper"))
-    assert "{:.3f} ({:.3f} to {:.3f})".format(*auc) in text
+    auc = figures(report).loc["auc"]
+    assert "{value:.3f} ({lower:.3f} to {upper:.3f})".format(**auc) in text
     assert str(pickle.loads(pickle.dumps(report))) == text
 
 
@@ -99,6 +100,16 @@ report.plot()
     assert "Plots need matplotlib" in done.stderr
 
 
+def dot_of(curve):
+    """Return the point of the dot that has a curve's colour."""
+    (dot,) = (
+        line
+        for line in curve.axes.lines
+        if line.get_marker() == "o" and line.get_color() == curve.get_color()
+    )
+    return dot.get_xydata()
+
+
 def test_the_curves_and_dots_are_those_of_the_reports_figures():
     weight = rng.integers(1, 5, 200)
     scores = {name: risks[name][::10] for name in NAMES[:2]}
@@ -114,8 +125,7 @@ def test_the_curves_and_dots_are_those_of_the_reports_figures():
         assert trapezoid(tpr, fpr) == pytest.approx(found["auc"])
         recall, ppv = precision.lines[k].get_data()
         assert np.diff(recall) @ ppv[1:] == pytest.approx(found["average_precision"])
-        # The dots are drawn from the last model, so that the first lies on top.
-        dots = np.ravel([ax.lines[3 - k].get_xydata() for ax in (roc, precision)])
+        dots = np.ravel([dot_of(ax.lines[k]) for ax in (roc, precision)])
         rates = found[["sensitivity", "sensitivity", "ppv"]]
         assert dots == pytest.approx([1 - found["specificity"], *rates])
         cuts, drawn = benefit.lines[k].get_data()

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from lookup import figures, lines
 from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -21,15 +22,10 @@ y = rng.random(600) < risk
 fitted = LogisticRegression().fit(X, y)
 
 
-def figures(report):
-    table = pd.DataFrame(report.metrics_).query("subgroup == 'all'")
-    first = table[table["model"] == table["model"].iloc[0]]
-    return first.set_index("metric")[["value", "lower", "upper"]]
-
-
 @pytest.mark.parametrize("cv", [5, KFold(shuffle=True, random_state=0)])
 def test_noise_that_is_entered_twice_stays_noise(cv):
-    forest, rows = RandomForestClassifier(20, random_state=0), np.arange(600).repeat(2)
+    forest = RandomForestClassifier(20, random_state=0)
+    rows = np.arange(600).repeat(2)
     noise = X[["b", "c", "d"]].to_numpy()
     report = ROCReport.from_cross_validation(forest, noise[rows], y[rows], cv=cv)
     assert figures(report)["value"]["auc"] == pytest.approx(0.5, abs=0.07)
@@ -44,11 +40,14 @@ def test_fits_on_noise_get_no_interval_for_their_calibration_slope():
 
 def test_intervals_count_copies_once_unless_they_are_said_to_be_repeats():
     once = figures(ROCReport.from_estimator(fitted, X, y))
-    thrice = fitted, pd.concat([X] * 3), np.tile(y, 3)
-    report = ROCReport.from_estimator(*thrice)
+    X_thrice = pd.concat([X] * 3)
+    y_thrice = np.tile(y, 3)
+    report = ROCReport.from_estimator(fitted, X_thrice, y_thrice)
     np.testing.assert_allclose(figures(report), once, atol=1e-6)
     assert "1,200 rows are copies" in str(report)
-    repeats = figures(ROCReport.from_estimator(*thrice, repeat_counts=True))
+    repeats = figures(
+        ROCReport.from_estimator(fitted, X_thrice, y_thrice, repeat_counts=True)
+    )
     assert np.ptp(repeats.loc["auc"]) < 0.6 * np.ptp(once.loc["auc"])
 
 
@@ -61,9 +60,12 @@ def test_a_splitter_that_splits_groups_is_refused():
 
 def test_folds_by_time_are_test_sets_of_their_own_models():
     report = ROCReport.from_cross_validation(fitted, X, y, cv=TimeSeriesSplit())
-    rows, risks = report.predictions_["row"], report.predictions_["score"]
+    rows = report.predictions_["row"]
+    risks = report.predictions_["score"]
     test_set = ROCReport.from_predictions(y[rows], risks, threshold=0.5)
-    np.testing.assert_allclose(figures(report)[2:], figures(test_set)[2:])
+    by_rank = ["auc", "average_precision"]  # which compare only rows of one fold
+    found, expected = (figures(each).drop(by_rank) for each in (report, test_set))
+    np.testing.assert_allclose(found, expected)
     assert "the folds' own models" in " ".join(str(report).split())
 
 
@@ -83,7 +85,9 @@ def test_rows_that_are_empty_in_X_and_y_are_dropped(make):
 
     gappy = report(table.reindex([-1, *range(600), -2]))
     np.testing.assert_allclose(gappy.metrics_["lower"], report(table).metrics_["lower"])
-    assert gappy.predictions_["row"][:600].tolist() == list(range(1, 601))
+    assert lines(gappy.predictions_, model="known")["row"].tolist() == list(
+        range(1, 601)
+    )
 
 
 @pytest.mark.parametrize("argument", ["y", "sample_weight", "groups", "subgroups"])
@@ -96,8 +100,10 @@ def test_a_vector_in_another_order_is_refused(argument):
 @pytest.mark.parametrize("edge", [-1e-17, np.float32(1) + np.finfo(np.float32).eps])
 def test_risks_that_rounding_pushed_over_the_edge_are_risks(edge):
     row = np.flatnonzero(y == (edge > 0.5))[0]
-    pushed, exact = risk.copy(), risk.copy()
-    pushed[row], exact[row] = edge, round(edge)
+    pushed = risk.copy()
+    exact = risk.copy()
+    pushed[row] = edge
+    exact[row] = round(edge)
     found = figures(ROCReport.from_predictions(y, pushed))
     assert "calibration_slope" in found.index
     assert found.equals(figures(ROCReport.from_predictions(y, exact)))
@@ -111,7 +117,12 @@ def test_a_risk_that_rules_out_what_happened_has_no_calibration_slope():
     report = ROCReport.from_predictions(
         y, np.where(np.arange(600) == y.argmax(), 0, risk)
     )
-    assert list(figures(report).index[2:]) == ["brier", "observed_expected"]
+    assert list(figures(report).index) == [
+        "auc",
+        "average_precision",
+        "brier",
+        "observed_expected",
+    ]
     assert "no calibration slope or intercept" in report.notes_[0]
 
 
@@ -120,12 +131,11 @@ def test_net_benefits_are_compared_on_the_same_rows():
     report = ROCReport.from_predictions(
         y, {"a": risk, "b": gappy}, operating_points=0.3
     )
-    a, b = report.net_benefit_["net_benefit"].reshape(2, -1)
-    points = report.operating_points_
+    a, b = (lines(report.net_benefit_, model=name)["net_benefit"] for name in "ab")
     np.testing.assert_allclose(a, b)
-    np.testing.assert_allclose(
-        points["value"][points["metric"] == "net_benefit"], a[29]
-    )
+    on_curves = lines(report.net_benefit_, threshold=0.3)["net_benefit"]
+    at_point = lines(report.operating_points_, metric="net_benefit")["value"]
+    np.testing.assert_allclose(at_point, on_curves)
 
 
 def test_risk_scores_without_common_rows_still_get_a_page():

@@ -158,14 +158,14 @@ def test_a_card_names_no_level_of_a_column_that_has_more_than_ten():
     assert {"who", "set 1", "set 2"} <= set(section(report, "Scorecard"))
 
 
-def test_nor_if_the_test_set_has_few_of_those_levels():
+def test_a_card_hides_its_levels_even_if_the_test_set_has_few_of_them():
     card = clone(CARD).fit(NAMED[TRAIN], BY_PERSON[TRAIN])
     assert "Person A" in str(card)
     few = (PERSON < 5) & (np.arange(600) >= 400)
     assert_names_nobody(ROCReport.from_estimator(card, NAMED[few], BY_PERSON[few]))
 
 
-def test_nor_in_a_column_that_a_pipeline_made():
+def test_a_card_hides_a_level_in_a_column_that_a_pipeline_made():
     steps = make_column_transformer((OneHotEncoder(sparse_output=False), ["who"]))
     model = make_pipeline(steps.set_output(transform="pandas"), CARD)
     report = ROCReport.from_cross_validation(model, NAMED, BY_PERSON, cv=2)

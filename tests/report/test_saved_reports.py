@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 import pytest
+from lookup import figures
 from matplotlib import pyplot
 from saved_models import SAVED
 from saved_reports import page_text, reports
@@ -15,7 +16,7 @@ PATHS = sorted(SAVED.glob("*/reports/*.pkl"))
 PAGES = sorted(SAVED.glob("*/reports/*.page.txt"))  # from format 5 on
 
 
-def figures(text):
+def cells(text):
     """Count the cells of a printout that start with a number."""
     return Counter(re.findall(r"(?<=  )[-+<]?\d\S*(?: \S+)*", text))
 
@@ -44,13 +45,14 @@ def test_a_saved_report_prints_plots_and_saves(path, new_reports, tmp_path):
     if path.parts[-3] == f"format_{FORMAT_VERSION}":
         assert printed == expected
     # The layout has changed since older formats, but no figure and no note has.
-    assert not figures(expected) - figures(printed)
+    assert not cells(expected) - cells(printed)
     assert printed.split("\n\n")[0] == expected.split("\n\n")[0]
     assert printed.partition("\n\n- ")[2] == expected.partition("\n\n- ")[2]
     assert len(report.plot().axes) >= 4
     pyplot.close("all")
     report.save_html(tmp_path / "page.html")
-    assert f"{report.metrics_['value'][0]:.3f}" in (tmp_path / "page.html").read_text()
+    auc = figures(report)["value"]["auc"]
+    assert f"{auc:.3f}" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda p: f"{p.parts[-3]}/{p.stem}")

@@ -24,7 +24,10 @@ rng = np.random.default_rng(0)
 ALL = rng.normal(size=(21_000, 4))
 RISK = expit(1.2 * ALL[:, 0] + 2.5 * (ALL[:, 1] * ALL[:, 2] > 0.3) - 2)
 LABELS = rng.random(len(RISK)) < RISK
-X, y, X_new, y_new = ALL[:1000], LABELS[:1000], ALL[1000:], LABELS[1000:]
+X = ALL[:1000]
+y = LABELS[:1000]
+X_new = ALL[1000:]
+y_new = LABELS[1000:]
 CANDIDATES = [
     ("ridge", RidgeClassifier()),
     ("forest", RandomForestClassifier(30, min_samples_leaf=3, random_state=0)),
@@ -80,10 +83,12 @@ def test_a_blend_beats_its_parts_is_calibrated_and_meets_its_rule(pos_label):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:The cut-off")
 def test_thirty_candidates_find_nothing_in_noise():
-    tree, aucs = DecisionTreeClassifier(max_features=2), []
+    tree = DecisionTreeClassifier(max_features=2)
+    aucs = []
     grid = {"max_depth": [1, 2, 4], "random_state": range(10)}
     for rng in map(np.random.default_rng, range(10)):
-        X, y = rng.normal(size=(200, 10)), rng.random(200) < 0.5
+        X = rng.normal(size=(200, 10))
+        y = rng.random(200) < 0.5
         aucs.append(auc_score(y, blend(tree, param_grid=grid).fit(X, y).oof_scores_))
     assert np.mean(aucs) < 0.55
 
@@ -114,7 +119,8 @@ def test_a_blend_with_lightgbm_takes_a_frame_with_categories():
 @pytest.mark.parametrize("candidates", ["auto", CANDIDATES])
 def test_workers_memory_and_a_pickle_change_nothing(candidates, tmp_path, capsys):
     distributed = pytest.importorskip("distributed")
-    weight, groups = np.arange(300) % 4, np.arange(300) // 2
+    weight = np.arange(300) % 4
+    groups = np.arange(300) // 2
 
     def fitted(**params):
         return blend(candidates, cv=2, random_state=0, **params).fit(

@@ -58,7 +58,8 @@ def test_average_precision_agrees_with_grid_search(model, grid, pos_label, weigh
 
 
 def test_a_function_gets_probabilities_and_weights():
-    model, grid = LogisticRegression(), {"fit_intercept": [False, True]}
+    model = LogisticRegression()
+    grid = {"fit_intercept": [False, True]}
     search = GridSearchCV(model, grid, scoring="neg_brier_score")
     search.fit(X, y, sample_weight=WEIGHT)
     selector = ROCModelSelector(
@@ -122,7 +123,8 @@ def test_out_of_fold_scores_are_the_winners_by_row(order):
 @pytest.mark.filterwarnings("ignore")
 def test_a_selector_of_format_1_gets_the_whole_comparison(name):
     old = pickle.loads((SAVED / "format_1" / f"{name}.pkl").read_bytes())
-    lead, results = old.comparison_, old.cv_results_
+    lead = old.comparison_
+    results = old.cv_results_
     new = clone(old).set_params(pos_label="ill").fit(*rows(name))
     assert lead.keys() == new.comparison_.keys()
     aucs = np.array([results[f"split{fold}_test_auc"] for fold in (0, 1)])

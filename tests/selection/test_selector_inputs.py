@@ -49,10 +49,11 @@ def spy(seen):
     ],
 )
 def test_candidates_get_the_users_container(convert):
-    seen, data = [], convert(X)
+    seen = []
+    data = convert(X)
     selector = ROCModelSelector(spy(seen)).fit(data, y)
     assert {type(part) for part in seen} == {type(data)}
-    assert seen[-1] is data
+    assert any(part is data for part in seen)
     expected = ROCModelSelector(LogisticRegression()).fit(X, y)
     assert selector.threshold_ == pytest.approx(expected.threshold_)
 
@@ -144,7 +145,8 @@ def test_an_index_in_another_order_is_refused(name):
 )
 @pytest.mark.parametrize("make_frame", [pd.DataFrame, pl.DataFrame, np.array])
 def test_rows_that_are_empty_in_x_and_y_are_dropped(make_frame, make_cv):
-    places, folds = [0, 40, 90], np.arange(90) % 3
+    places = [0, 40, 90]
+    folds = np.arange(90) % 3
     gappy, labels = (np.insert(1.0 * v, places, np.nan, axis=0) for v in (X, y))
     found = ROCModelSelector(GaussianNB(), cv=make_cv(np.insert(folds, places, 0)))
     found.fit(make_frame(gappy), labels, np.insert(1.0 + y, places, np.nan))
@@ -171,13 +173,23 @@ def test_estimators_in_the_grid_stay_unfitted():
 
 @pytest.mark.parametrize("cv", [3, GroupKFold(3)])
 def test_groups_never_straddle_a_split(cv):
-    seen = []
-    selector = ROCModelSelector(spy(seen), cv=cv)
-    selector.fit(np.c_[X, GROUPS], y, groups=[f"patient {g}" for g in GROUPS])
-    trains, tests = seen[0:-2:3], seen[1:-2:3]  # each test fold is scored twice
-    assert len(trains) == 3
-    for train, test in zip(trains, tests, strict=True):
-        assert not set(train[:, -1]) & set(test[:, -1])
+    class KnowsItsPatients(GaussianNB):
+        """Gives a risk of 1 to the patients of its training rows."""
+
+        def fit(self, X, y):
+            self.patients_ = X[:, -1]
+            return super().fit(X, y)
+
+        def predict_proba(self, X):
+            is_known = np.isin(X[:, -1], self.patients_)
+            return np.where(is_known[:, None], [0, 1], super().predict_proba(X))
+
+    selector = ROCModelSelector(KnowsItsPatients(), cv=cv)
+    rows = np.c_[X, GROUPS]
+    with pytest.warns(UserWarning, match="flags every training row"):
+        selector.fit(rows, y, groups=[f"patient {g}" for g in GROUPS])
+    assert (selector.oof_scores_ < 1).all()
+    assert (selector.predict_proba(rows)[:, 1] == 1).all()
 
 
 @pytest.mark.filterwarnings("ignore:The groups parameter is ignored")

@@ -23,7 +23,10 @@ rng = np.random.default_rng(0)
 ALL = rng.normal(size=(30_000, 4))
 RISK = expit(1.2 * ALL[:, 0] + 2.5 * (ALL[:, 1] * ALL[:, 2] > 0.3) - 2)
 LABELS = rng.random(len(RISK)) < RISK
-X, y, X_new, y_new = ALL[:600], LABELS[:600], ALL[-5000:], LABELS[-5000:]
+X = ALL[:600]
+y = LABELS[:600]
+X_new = ALL[-5000:]
+y_new = LABELS[-5000:]
 
 
 def portfolio(**params):
@@ -34,7 +37,8 @@ def portfolio(**params):
 def test_it_takes_a_sorted_file_as_it_comes(library):
     shops = np.random.default_rng(0).choice([*"abcdefghijklmnopqrstuvwxyz", None], 1600)
     frame = pd.DataFrame(ALL[:1600]).add_prefix("x").assign(shop=shops, empty=np.nan)
-    frame.loc[::7, "x0"], frame["x3"] = np.nan, frame["x3"] * 1e300
+    frame.loc[::7, "x0"] = np.nan
+    frame["x3"] *= 1e300
     order = np.r_[np.lexsort((X[:, 0], y)), 600:1600]
     table = library.read_csv(frame.iloc[order].to_csv(index=False))
     labels = LABELS[order]
@@ -57,7 +61,7 @@ def test_it_is_the_classifier_with_trees_at_the_selectors_cut_off(cv):
     assert_array_equal(selector.explain(X_new).values, model.explain(X_new).values)
     assert_array_equal(selector.risk_range(X_new), model.risk_range(X_new))
     assert_array_equal(selector.feature_importances_, model.feature_importances_)
-    assert selector.pairs_.keys() == model.pairs_.keys()
+    np.testing.assert_equal(selector.pairs_, model.pairs_)
 
     flagged = risk[:, 1] >= selector.threshold_
     assert selector.threshold_ == pytest.approx(y.mean(), abs=0.12)
@@ -193,7 +197,9 @@ def test_nothing_is_found_in_noise(kind):
 
 @pytest.mark.slow
 def test_sparse_rows_are_never_dense_all_at_once():
-    rng, (n_rows, n_columns) = np.random.default_rng(0), (25_000, 6000)
+    rng = np.random.default_rng(0)
+    n_rows = 25_000
+    n_columns = 6000
     cells = np.arange(n_rows).repeat(10), rng.integers(n_columns, size=10 * n_rows)
     rows = sparse.csr_array((rng.random(10 * n_rows), cells), (n_rows, n_columns))
     labels = rows[:, -150:].sum(axis=1) + rng.normal(size=n_rows) / 4 > 0.5
@@ -206,4 +212,5 @@ def test_sparse_rows_are_never_dense_all_at_once():
         tracemalloc.stop()
     assert peak < n_rows * n_columns * 4 / 2  # half of a dense matrix in float32
     # The extra trees get 200 of the columns, and must find the ones that matter.
-    assert selector.best_estimator_.members_["auc"][-1] > 0.7
+    members = selector.best_estimator_.members_
+    assert members["auc"][list(members["params"]).index({"blend": "trees"})] > 0.7

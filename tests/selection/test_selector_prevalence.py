@@ -31,7 +31,8 @@ def network(**params):
     return AUCMLPClassifier(4, n_networks=3, random_state=0, **params)
 
 
-KNOWS, GIVEN = network(prevalence=PREVALENCE), {"prevalence": PREVALENCE}
+KNOWS = network(prevalence=PREVALENCE)
+GIVEN = {"prevalence": PREVALENCE}
 SELECTORS = {
     "candidate's": (KNOWS, {}),
     "in a pipeline": (make_pipeline(StandardScaler(), KNOWS), {}),
@@ -53,7 +54,8 @@ def test_the_risks_and_the_rule_are_for_the_population(estimator, params):
     selector = ROCModelSelector(
         estimator, threshold=MinPrecision(0.4), cv=3, random_state=0, **params
     ).fit(X, y)
-    risk, flagged = selector.predict_proba(X_all)[:, 1], selector.predict(X_all)
+    risk = selector.predict_proba(X_all)[:, 1]
+    flagged = selector.predict(X_all)
     assert risk.mean() == pytest.approx(PREVALENCE, abs=0.012)
     assert np.abs(risk - TRUE_RISK).mean() < 0.025
     # The rule sees about 50 false alarms among the controls, so the PPV has a standard
