@@ -70,8 +70,8 @@ class PandasFrame(Frame):
     def block(self, positions: list[int] | None) -> Array:
         dtypes = {self._dtypes[j] for j in positions or range(self.shape[1])}
         are_numpy = all(isinstance(dtype, np.dtype) for dtype in dtypes)
-        if are_numpy and positions is not None and self._has_few_rows:
-            return self._cells[:, positions].astype(float_type(dtypes))
+        if are_numpy and positions is not None and self._few_rows is not None:
+            return self._few_rows[:, positions].astype(float_type(dtypes))
         part = self.frame if positions is None else self.frame.iloc[:, positions]
         if are_numpy:
             return part.to_numpy(dtype=float_type(dtypes))
@@ -80,27 +80,27 @@ class PandasFrame(Frame):
     def _array(self, position: int) -> Cells:
         dtype = self._dtypes[position]
         # Among objects, each cell keeps its type. Among floats, a long code would not.
-        if self._has_few_rows and self._cells.dtype == object:
+        if self._few_rows is not None and self._few_rows.dtype == object:
             if isinstance(dtype, pd.StringDtype):
-                return self._cells[:, position]
+                return self._few_rows[:, position]
             if isinstance(dtype, np.dtype) and dtype.kind in "biufO":
-                return self._cells[:, position].astype(dtype)
+                return self._few_rows[:, position].astype(dtype)
         return cells_of(self.frame.iloc[:, position])
 
-    @property
-    def _has_few_rows(self) -> bool:
-        return bool(self.shape[0] <= FEW_ROWS)
-
     @cached_property
-    def _cells(self) -> Array:
-        """All cells in one array, whose type holds those of all columns."""
-        return self.frame.to_numpy()
+    def _few_rows(self) -> Array | None:
+        """All cells in one array, if the rows are few."""
+        try:
+            return self.frame.to_numpy() if self.shape[0] <= FEW_ROWS else None
+        except NotImplementedError:  # pandas cannot convert all of Arrow's types
+            return None
 
     @cached_property
     def _dtypes(self) -> list[Any]:
         # For one row, asking pandas for the types would be a quarter of a prediction.
-        if self.shape[0] == 1 and self._cells.dtype.kind == "f":
-            return [self._cells.dtype] * self.shape[1]
+        row = self._few_rows if self.shape[0] == 1 else None
+        if row is not None and row.dtype.kind == "f":
+            return [row.dtype] * self.shape[1]
         return self.frame.dtypes.tolist()
 
 

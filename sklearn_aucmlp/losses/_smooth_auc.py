@@ -38,10 +38,10 @@ class SmoothAUC(Loss):
         value = np.empty(len(score))
         pairwise_logistic(
             np.ascontiguousarray(score),
-            np.ascontiguousarray(y, bool).view(np.uint8),
-            np.ascontiguousarray(weight, np.float64),
-            value,
-            gradient,
+            positive=np.ascontiguousarray(y, bool).view(np.uint8),
+            weight=np.ascontiguousarray(weight, np.float64),
+            value=value,
+            gradient=gradient,
         )
         return value
 

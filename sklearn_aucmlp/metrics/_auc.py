@@ -229,7 +229,14 @@ def batch_auc(
     result = np.empty((len(score), 2))
     labels = np.atleast_2d(np.ascontiguousarray(positive, bool)).view(np.uint8)
     weight = np.ascontiguousarray(weight, dtype=np.float64)
-    count_pairs(np.ascontiguousarray(score), labels, weight, tol, result, errors)
+    count_pairs(
+        np.ascontiguousarray(score),
+        labels,
+        weight,
+        tol=tol,
+        result=result,
+        errors=errors,
+    )
     return result[:, 0]
 
 
@@ -266,7 +273,10 @@ def _count(
         weights = _rescaled_weights(target.weight, target.positive)[None]
     labels = target.positive.view(np.uint8)[None]
     result = np.empty((1, 2))
-    if not count_pairs(as_floats(score)[None], labels, weights, tol, result, errors):
+    is_valid = count_pairs(
+        as_floats(score)[None], labels, weights, tol=tol, result=result, errors=errors
+    )
+    if not is_valid:
         raise ValueError("y_score contains NaN.")
     return float(result[0, 0]), float(result[0, 1])
 

@@ -73,13 +73,13 @@ class Adam(Solver):
                 adam_step(
                     weights,
                     np.ascontiguousarray(batch.gradient(weights), weights.dtype),
-                    mean,
-                    square,
-                    average,
-                    self.learning_rate * root / (1 - self.beta_1**n_steps),
-                    self.beta_1,
-                    self.beta_2,
-                    self.epsilon * root,
-                    (1 - decay) / (1 - decay**n_steps),
+                    mean=mean,
+                    square=square,
+                    average=average,
+                    rate=self.learning_rate * root / (1 - self.beta_1**n_steps),
+                    beta_1=self.beta_1,
+                    beta_2=self.beta_2,
+                    epsilon=self.epsilon * root,
+                    new_share=(1 - decay) / (1 - decay**n_steps),
                 )
             yield average.copy()

@@ -10,5 +10,5 @@ def adam_step(
     beta_1: float,
     beta_2: float,
     epsilon: float,
-    uptake: float,
+    new_share: float,
 ) -> None: ...

@@ -399,6 +399,12 @@ def test_messages_name_the_estimator_that_was_fitted(estimator):
         model.predict(pd.DataFrame(X, columns=["a", "b"]))
 
 
+def test_one_row_of_arrow_views_in_pandas_is_read():
+    views = pa.array(["own", "rent"] * 5, pa.string_view())
+    X = pd.DataFrame({"home": pd.arrays.ArrowExtensionArray(views)})
+    assert matched(learn(X), X[1:2]) == ["rent"]
+
+
 def test_arrow_lists_of_views_are_refused_by_name():
     tags = pa.array([["a"], ["b"]] * 10, pa.list_(pa.string_view()))
     with pytest.raises(ValueError, match="'tags' of X holds lists"):
