@@ -4,6 +4,7 @@
 with the methods that all our classifiers share.
 """
 
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -14,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._ensemble.built_in import OtherMembers
 from ._ensemble.column_limit import read_column_limit
+from ._ensemble.data import EncodedRows
 from ._ensemble.parameters import refuse_nested_params
 from ._ensemble.plan import Plan
 from ._ensemble.shortening import fit_within_limit
@@ -33,6 +35,7 @@ from ._utils.parameters import (
 )
 from ._utils.typing import Array
 from .losses import Loss
+from .metrics._rules import Rule
 from .solvers import Solver
 
 
@@ -190,6 +193,8 @@ class AUCMLPClassifier(TableClassifier):
     True
     """
 
+    coefs_: list[Array]
+    intercepts_: list[Array]
     _fold_seed: int
     _other_members: OtherMembers
     _migrations: ClassVar = migration.CLASSIFIER
@@ -214,7 +219,7 @@ class AUCMLPClassifier(TableClassifier):
         early_stopping: bool = True,
         n_iter_no_change: int | Literal["auto"] = "auto",
         auc_tol: float = 1e-3,
-        threshold: Any = 0.5,
+        threshold: float | Rule = 0.5,
         pos_label: Any = None,
         warm_start: bool = False,
         n_jobs: int | None = None,
@@ -223,7 +228,7 @@ class AUCMLPClassifier(TableClassifier):
         prevalence: float | None = None,
         column_types: dict[Any, str] | None = None,
         max_columns: int | None = None,
-        keep_columns: Any = (),
+        keep_columns: Iterable[Hashable] = (),
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -295,10 +300,10 @@ class AUCMLPClassifier(TableClassifier):
                 self, X, y, sample_weight=sample_weight, groups=groups
             )
             trainer.plan.check_losses(target)
-            earlier = getattr(self, "_model", None) if self.warm_start else None
-            if earlier:
+            continues = self.warm_start and hasattr(self, "_model")
+            if continues:
                 check_can_continue(self, trainer.plan, target, self._other_members)
-                schema = earlier.schema
+                schema = self._model.schema
             else:
                 schema = learn_schema(
                     X,
@@ -320,19 +325,8 @@ class AUCMLPClassifier(TableClassifier):
             )
             del X  # This frees the columns that were parsed and cached.
 
-            if earlier:
-                first, *others = earlier.blend.networks
-                # The user may have set the first member's weights.
-                first = first.with_layers(self.coefs_, self.intercepts_)
-                fit = trainer.fit_networks(
-                    data, previous=[first, *others], other_members=self._other_members
-                )
-                # The preprocessing stays, and so does its description of the columns.
-                self._model = replace(
-                    trainer.make_model(fit),
-                    profile=earlier.profile,
-                    histograms=earlier.histograms,
-                )
+            if continues:
+                fit = self._train_further(trainer, data)
             else:
                 fit = fit_within_limit(trainer, data, limit)
                 self._model = trainer.make_model(fit)
@@ -393,6 +387,23 @@ class AUCMLPClassifier(TableClassifier):
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
+
+    def _train_further(self, trainer: Trainer, data: EncodedRows) -> Fit:
+        """Continue the members of the previous fit, and replace its model."""
+        earlier = self._model
+        first, *others = earlier.blend.networks
+        # The user may have set the first member's weights.
+        first = first.with_layers(self.coefs_, self.intercepts_)
+        fit = trainer.fit_networks(
+            data, previous=[first, *others], other_members=self._other_members
+        )
+        # The preprocessing stays, and so does its description of the columns.
+        self._model = replace(
+            trainer.make_model(fit),
+            profile=earlier.profile,
+            histograms=earlier.histograms,
+        )
+        return fit
 
     def _describe_training(self, fit: Fit) -> None:
         """Set the attributes of the blend and of its first member."""

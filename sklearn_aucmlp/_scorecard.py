@@ -4,6 +4,7 @@
 share.
 """
 
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -15,9 +16,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._card import display
-from ._card.bins import MIN_BAND_ROWS
-from ._card.card import Card, Scale
+from ._card.card import Card
 from ._card.fitting import fit_card, schema_for_card
+from ._card.parameters import MAX_STEPS, check_sizes, read_scale
 from ._card.search import Rules
 from ._card.wording import describe_card
 from ._classifier import DEFAULTS
@@ -26,25 +27,15 @@ from ._ensemble.plan import Plan
 from ._ensemble.trainer import Trainer
 from ._ensemble.training_rows import check_rows, read_rows
 from ._estimator import decision
-from ._model.blend import Blend
 from ._model.calibration import Calibration
 from ._model.estimator import TableClassifier
 from ._table.detection import learn_schema
 from ._table.target import require_pos_label
 from ._utils.caller import unusual_values_expected
 from ._utils.columns import Columns
-from ._utils.parameters import (
-    check_integer,
-    check_n_jobs_and_verbose,
-    check_number,
-    draw_seed,
-)
+from ._utils.parameters import check_integer, check_n_jobs_and_verbose, draw_seed
 from ._utils.typing import Array
-
-MAX_STEPS = 100  # More would be no card, and the search grows with their cube.
-# Beyond these, totals would be too many to list, or too large to add up exactly.
-MAX_POINTS_TO_DOUBLE = 1000
-MAX_SCALE_POINTS = 1e6
+from .metrics._rules import Rule
 
 
 class ScorecardClassifier(TableClassifier):
@@ -120,18 +111,18 @@ class ScorecardClassifier(TableClassifier):
     """
 
     _card: Card  # as it was fitted, before any recalibration
-    _positive_share: float
+    _positive_share: float  # in the training population, for a card without items
 
     def __init__(
         self,
         n_steps: int = 12,
         *,
         max_columns: int | None = None,
-        keep_columns: Any = (),
+        keep_columns: Iterable[Hashable] = (),
         scale: tuple[float, float, float] | None = None,
         column_types: dict[Any, str] | None = None,
         monotonic_cst: ArrayLike | dict[Any, int] | None = None,
-        threshold: Any = 0.5,
+        threshold: float | Rule = 0.5,
         pos_label: Any = None,
         prevalence: float | None = None,
         n_jobs: int | None = None,
@@ -178,7 +169,7 @@ class ScorecardClassifier(TableClassifier):
         """
         with self._all_or_nothing():
             trainer = self._make_trainer()
-            scale = self._check_scale()
+            scale = read_scale(self.scale)
             if sparse.issparse(X):
                 raise TypeError("A card needs a dense table, and X is sparse.")
             X, target = check_rows(
@@ -195,12 +186,12 @@ class ScorecardClassifier(TableClassifier):
             )
             schema = schema_for_card(schema)
             limit = read_column_limit(self.max_columns, self.keep_columns, schema)
-            self._check_sizes(len(target.positive), len(limit.kept))
+            check_sizes(len(target.positive), self.n_steps, limit)
 
             data = read_rows(schema, X, target, trainer.seed)
             teacher = trainer.fit(data)
             directions = trainer.plan.directions(schema)
-            if directions is None:
+            if directions is None:  # No column is constrained.
                 directions = np.zeros(schema.n_features)
             rules = Rules(
                 n_steps=self.n_steps,
@@ -209,6 +200,7 @@ class ScorecardClassifier(TableClassifier):
                 directions=directions,
             )
             self._card, fit = fit_card(trainer, teacher, rules, scale)
+
             self._model = trainer.make_model(fit)
             self.threshold_ = trainer.find_cut_off(self.threshold, fit)
             population = trainer.held_out_target(data)
@@ -239,8 +231,8 @@ class ScorecardClassifier(TableClassifier):
         shift = super().risk_shift(X)
         if self._card_in_use() is not self._card:
             # The training rows' deciles are those of the points before recalibration.
-            trees = self._card.as_trees(self._model.schema)
-            as_fitted = replace(self._model, blend=Blend.of_one(trees))
+            blend = self._card.as_blend(self._model.schema)
+            as_fitted = replace(self._model, blend=blend)
             with unusual_values_expected():  # Any were reported above.
                 shift["psi"] = as_fitted.risk_shift(X, self.threshold_)["psi"]
         return shift
@@ -264,10 +256,10 @@ class ScorecardClassifier(TableClassifier):
     def feature_importances_(self) -> Array:
         check_is_fitted(self)
         schema = self._model.schema
-        sizes = np.zeros((1, schema.n_features))
+        sizes = np.zeros(schema.n_features)
         for item in self._card_in_use().items:
-            sizes[0, item.feature] = item.shares @ abs(item.points - item.mean_points)
-        by_column = schema.add_up_by_column(sizes)[0]
+            sizes[item.feature] = item.shares @ abs(item.points - item.mean_points)
+        (by_column,) = schema.add_up_by_column(sizes[None])
         return by_column / (by_column.sum() or 1)
 
     def __str__(self) -> str:
@@ -281,8 +273,10 @@ class ScorecardClassifier(TableClassifier):
         return display.card_html(self.card_, self.risks_)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        page = self._repr_html_()
-        return {"text/plain": str(self)} | ({"text/html": page} if page else {})
+        bundle = {"text/plain": str(self)}
+        if page := self._repr_html_():
+            bundle["text/html"] = page
+        return bundle
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -311,34 +305,6 @@ class ScorecardClassifier(TableClassifier):
             n_jobs=self.n_jobs,
         )
 
-    def _check_scale(self) -> Scale | None:
-        if self.scale is None:
-            return None
-        if np.asarray(self.scale, dtype=object).shape != (3,):
-            raise ValueError(
-                "scale must be None or (points, odds, points_to_double), such as "
-                f"(600, 50, 20); got {self.scale!r}."
-            )
-        points, odds, to_double = self.scale
-        check_number("The points of scale", points, -MAX_SCALE_POINTS, MAX_SCALE_POINTS)
-        check_number("The odds of scale", odds, 0, brackets="()")
-        check_number(
-            "The points to double of scale", to_double, 1, MAX_POINTS_TO_DOUBLE
-        )
-        return Scale(float(points), float(odds), float(to_double))
-
-    def _check_sizes(self, n_rows: int, n_kept: int) -> None:
-        if n_rows < MIN_BAND_ROWS:
-            raise ValueError(
-                f"X has {n_rows} rows, which are too few for a card. A band needs "
-                f"{MIN_BAND_ROWS}, and so a step needs {2 * MIN_BAND_ROWS}."
-            )
-        if n_kept > self.n_steps:
-            raise ValueError(
-                f"n_steps={self.n_steps} is too few for the {n_kept} keep_columns, "
-                "each of which needs a step."
-            )
-
     def _card_in_use(self) -> Card:
         """Return the card. After a recalibration, one with a scale has other points."""
         slope, intercept = self._model.calibration.recalibration
@@ -354,10 +320,8 @@ class ScorecardClassifier(TableClassifier):
         # it, and a later one still starts from the log-odds of the fit.
         slope, intercept = calibration.recalibration
         undone = replace(calibration, line=np.array([1 / slope, -intercept / slope]))
-        trees = self._card_in_use().as_trees(self._model.schema)
-        self._model = replace(
-            self._model, blend=Blend.of_one(trees), calibration=undone
-        )
+        blend = self._card_in_use().as_blend(self._model.schema)
+        self._model = replace(self._model, blend=blend, calibration=undone)
 
 
 def card_of(model: ScorecardClassifier) -> Card:

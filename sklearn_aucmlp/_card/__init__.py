@@ -2,5 +2,6 @@
 
 `bins` cuts each feature at round values, and `steps` lists the yes-or-no conditions
 that those allow. `search` chooses the steps that best follow the classifier's risks.
-`fitting` turns them into a `Card`, which `wording` and `display` show to a reader.
+`points` rounds them into a `Card`, which `wording` and `display` show to a reader.
+`fitting` runs these in turn, and calibrates the result.
 """

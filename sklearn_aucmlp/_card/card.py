@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from .._model.blend import Blend
 from .._model.trees import Lookup, Nodes, TreeEncoder, Trees
 from .._table.schema import Schema
 from .._utils.columns import fields_of
@@ -113,8 +114,8 @@ class Card:
         rest = slope * (per_point * self.base_points + at_zero) + intercept
         return scaled_card(self.items, by_item, rest, self.scale)
 
-    def as_trees(self, schema: Schema) -> Trees:
-        """Return the card as a member, with one tree for each item."""
+    def as_blend(self, schema: Schema) -> Blend:
+        """Return the card as a blend of one member, with a tree for each item."""
         numeric = [item for item in self.items if item.edges is not None]
         categorical = [item for item in self.items if item.edges is None]
         lookups = []
@@ -128,7 +129,7 @@ class Card:
         if not trees:
             trees = [_leaves(1, column=0, value=self.base_points)]
         member = Trees.of(encoder, [trees], averages_risks=False)
-        return replace(member, line=self.line)
+        return Blend.of_one(replace(member, line=self.line))
 
     def to_state(self) -> dict[str, Any]:
         return fields_of(self) | {

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import block_diag
 from scipy.special import expit
 
 from .._ensemble.column_limit import ColumnLimit
 from .._utils.logistic import logistic_regression
 from .._utils.typing import Array, Mask
 from .bins import MIN_BAND_ROWS, Bins
-from .steps import list_steps
+from .steps import Steps, list_steps
 
 MAX_FEATURES = 50  # Only those with the best single steps are searched, to save time.
 RIDGE_ROWS = 0.5  # The penalty on a coefficient, as the information of a few rows.
@@ -49,6 +50,10 @@ class Rules(NamedTuple):
     sources: Array
     directions: Array
 
+    def keeps(self, feature: int) -> bool:
+        """Tell whether a feature comes from one of the ``keep_columns``."""
+        return self.sources[feature, 0] in self.limit.kept
+
 
 class Step(NamedTuple):
     """A chosen step."""
@@ -59,12 +64,24 @@ class Step(NamedTuple):
     direction: int  # the sign that a constraint asks for, or 0
 
 
-def find_steps(
-    all_bins: list[Bins], lesson: Lesson, rules: Rules
-) -> tuple[list[Step], float]:
-    """Return the chosen steps, and the intercept of their log-odds."""
+class Choice(NamedTuple):
+    """The chosen steps, and the intercept of their regression."""
+
+    steps: list[Step]
+    intercept: float
+
+    def log_odds(self, n_rows: int) -> Array:
+        """Return the regression's log-odds of all training rows."""
+        total = np.full(n_rows, self.intercept)
+        for step in self.steps:
+            total += step.coefficient * step.holds[step.bins.of_row]
+        return total
+
+
+def choose_steps(all_bins: list[Bins], lesson: Lesson, rules: Rules) -> Choice:
+    """Give each kept column a step, add the best others, and then try exchanges."""
     if not all_bins:
-        return [], 0.0
+        return Choice([], 0.0)
     search = _Search(_list_candidates(all_bins, lesson, rules), lesson, rules)
     for column in rules.limit.kept:
         search.add_step_on(column)
@@ -94,51 +111,67 @@ class _Candidates(NamedTuple):
 def _list_candidates(all_bins: list[Bins], lesson: Lesson, rules: Rules) -> _Candidates:
     """List the steps of the kept columns, and of the features that do best alone."""
     weight = lesson.weight / lesson.weight.mean()
-    weighted_risk = weight * lesson.risk
-    overall = weighted_risk.mean()
-    found = []
+    scaled = lesson._replace(weight=weight)
+    all_steps = []
     strengths = []
     for bins in all_bins:
-        of_row = bins.of_row[lesson.rows]
-        weights = np.bincount(of_row, weight, bins.n_bins)
-        totals = np.bincount(of_row, weighted_risk, bins.n_bins)
-        counts = np.bincount(bins.of_row, minlength=bins.n_bins)
-        steps = list_steps(bins, counts, weights, totals)
-        inside = steps.holds @ weights
-        excess = steps.holds @ totals - overall * inside
-        gains = excess**2 / (inside * (1 - inside / len(weight)) + RIDGE_ROWS)
-        is_kept = rules.sources[bins.feature, 0] in rules.limit.kept
-        strengths.append(np.inf if is_kept else gains.max(initial=0))
-        found.append(steps)
+        steps, best_gain = _steps_alone(bins, scaled)
+        all_steps.append(steps)
+        strengths.append(np.inf if rules.keeps(bins.feature) else best_gain)
     n_searched = MAX_FEATURES + np.isinf(strengths).sum()
     best = np.sort(np.argsort(np.negative(strengths), kind="stable")[:n_searched])
     all_bins = [all_bins[place] for place in best]
-    found = [found[place] for place in best]
+    all_steps = [all_steps[place] for place in best]
 
-    owner = np.arange(len(found)).repeat([len(steps.holds) for steps in found])
-    n_below = np.concatenate([steps.n_below for steps in found])
+    owner = np.arange(len(best)).repeat([len(steps.holds) for steps in all_steps])
+    n_below = np.concatenate([steps.n_below for steps in all_steps])
     direction = rules.directions[[bins.feature for bins in all_bins]][owner]
     direction[np.isnan(n_below)] = 0  # A missing value has no place in the order.
-    first_bin = np.cumsum([0, *(bins.n_bins for bins in all_bins)])
-    step_by_bin = np.zeros((len(owner), first_bin[-1]), bool)
-    for place, steps in enumerate(found):
-        own_bins = slice(first_bin[place], first_bin[place + 1])
-        step_by_bin[owner == place, own_bins] = steps.holds
-    bin_of_cell = np.array([bins.of_row[lesson.rows] for bins in all_bins]).T
-    bin_of_cell = (bin_of_cell + first_bin[:-1]).ravel()
-    row_starts = np.arange(len(weight) + 1) * len(all_bins)
+    step_by_bin = block_diag(*(steps.holds for steps in all_steps))
     return _Candidates(
         all_bins=all_bins,
-        holds=[holds for steps in found for holds in steps.holds],
+        holds=[holds for steps in all_steps for holds in steps.holds],
         owner=owner,
         n_below=n_below,
         direction=direction,
         step_by_bin=sparse.csr_array(step_by_bin, dtype=np.float64),
-        bin_by_row=sparse.csc_array(
-            (np.ones(len(bin_of_cell)), bin_of_cell, row_starts),
-            shape=(first_bin[-1], len(weight)),
-        ),
+        bin_by_row=_bin_by_row(all_bins, lesson.rows),
     )
+
+
+def _steps_alone(bins: Bins, lesson: Lesson) -> tuple[Steps, float]:
+    """Return a feature's steps, and the best one's gain. The weights average 1."""
+    of_row = bins.of_row[lesson.rows]
+    weighted_risk = lesson.weight * lesson.risk
+    weights = np.bincount(of_row, lesson.weight, bins.n_bins)
+    totals = np.bincount(of_row, weighted_risk, bins.n_bins)
+    counts = np.bincount(bins.of_row, minlength=bins.n_bins)
+    steps = list_steps(bins, counts, weights, totals)
+    inside = steps.holds @ weights
+    excess = steps.holds @ totals - weighted_risk.mean() * inside
+    gains = excess**2 / (inside * (1 - inside / len(of_row)) + RIDGE_ROWS)
+    return steps, gains.max(initial=0)
+
+
+def _bin_by_row(all_bins: list[Bins], rows: Array) -> sparse.csc_array:
+    """Return a matrix with a 1 for each row's bin of each feature: (n_bins, n_rows)."""
+    first_bin = np.cumsum([0, *(bins.n_bins for bins in all_bins)])
+    own_bins = np.array([bins.of_row[rows] for bins in all_bins]).T
+    indices = (own_bins + first_bin[:-1]).ravel()
+    row_starts = np.arange(len(rows) + 1) * len(all_bins)
+    return sparse.csc_array(
+        (np.ones(len(indices)), indices, row_starts), shape=(first_bin[-1], len(rows))
+    )
+
+
+class _Moves(NamedTuple):
+    """What each move would do. Both fields have the shape (n_candidates, n_chosen + 1).
+
+    A candidate takes the place of a chosen step or, in the last column, joins them.
+    """
+
+    gains: Array  # by the score test
+    signs: Array  # those of the candidates' new coefficients
 
 
 class _Search:
@@ -157,14 +190,14 @@ class _Search:
         self._reads = (sources[:, :, None] == self._columns).any(axis=1).astype(float)
         self._is_barred = np.zeros(len(candidates.owner), bool)
         self._min_gain = 0.0
-        self._truth: dict[int, Array] = {}
+        self._indicators: dict[int, Array] = {}
 
         self.chosen: list[int] = []
         self._n_required = 0  # The first steps are those of the kept columns.
         self._coefficients = np.zeros(1)
         self._refit([], start=None)
         if len(candidates.owner):
-            self._min_gain = MIN_GAIN * self._gains()[0][:, -1].max()
+            self._min_gain = MIN_GAIN * self._moves().gains[:, -1].max()
 
     def add_step_on(self, column: int) -> None:
         """Add a column's best step, if it has any, even if that gains nothing."""
@@ -172,7 +205,7 @@ class _Search:
         is_own = reads_it & (self._reads.sum(axis=1) == 1)
         if not is_own.any():
             return
-        gains, signs = self._gains()
+        gains, signs = self._moves()
         is_against = signs[:, -1] * self._candidates.direction < 0
         merit = np.where(is_against, -gains[:, -1], gains[:, -1])
         self._n_required += 1
@@ -202,7 +235,7 @@ class _Search:
             self._refit(before, start=None)
         return True
 
-    def result(self) -> tuple[list[Step], float]:
+    def result(self) -> Choice:
         candidates = self._candidates
         steps = []
         for step, coefficient in zip(self.chosen, self._coefficients, strict=False):
@@ -215,7 +248,7 @@ class _Search:
                     direction=direction,
                 )
             )
-        return steps, float(self._coefficients[-1])
+        return Choice(steps, intercept=float(self._coefficients[-1]))
 
     def _add(self, step: int) -> None:
         self._refit([*self.chosen, step], np.insert(self._coefficients, -1, 0))
@@ -224,7 +257,7 @@ class _Search:
         """Fit the regression, without the steps that would break a constraint."""
         self.chosen = chosen
         ones = np.ones(len(self._weight))
-        self._design = np.array([*map(self._is_true, chosen), ones])
+        self._design = np.array([*map(self._indicator, chosen), ones])
         self._ridges = np.append(np.full(len(chosen), self._ridge), 0)
         self._coefficients = logistic_regression(
             self._design,
@@ -240,29 +273,27 @@ class _Search:
             self._is_barred[step] = True
             self._refit([each for each in chosen if each != step], start=None)
 
-    def _is_true(self, step: int) -> Array:
-        if step not in self._truth:
+    def _indicator(self, step: int) -> Array:
+        """Return 1 for each row in which a step holds, and 0 for the others."""
+        if step not in self._indicators:
             bins = self._candidates.all_bins[self._candidates.owner[step]]
             holds = self._candidates.holds[step].astype(np.float64)
-            self._truth[step] = holds[bins.of_row[self._lesson.rows]]
-        return self._truth[step]
+            self._indicators[step] = holds[bins.of_row[self._lesson.rows]]
+        return self._indicators[step]
 
     def _loss(self) -> float:
-        odds = self._coefficients @ self._design
-        fit = self._weight @ (np.logaddexp(0, odds) - self._lesson.risk * odds)
-        return float(fit + self._ridges @ self._coefficients**2 / 2)
+        log_odds = self._coefficients @ self._design
+        by_row = np.logaddexp(0, log_odds) - self._lesson.risk * log_odds
+        penalty = self._ridges @ self._coefficients**2 / 2
+        return float(self._weight @ by_row + penalty)
 
-    def _gains(self) -> tuple[Array, Array]:
-        """Return each move's gain by the score test, and its new coefficient's sign.
-
-        Both have the shape (n_candidates, n_chosen + 1). A candidate takes the place of
-        a chosen step or, in the last column, is added to them.
-        """
+    def _moves(self) -> _Moves:
         design = self._design
         coefficients = self._coefficients
         fitted = expit(coefficients @ design)
         weighted = design * (self._weight * fitted * (1 - fitted))
         residual = self._weight * (self._lesson.risk - fitted)
+        # One product gives both kinds of sums, over the rows where a candidate holds.
         by_bin = self._candidates.bin_by_row @ np.vstack([weighted, residual]).T
         sums = self._candidates.step_by_bin @ by_bin
         products = sums[:, :-1]  # with each chosen step, and with the intercept
@@ -279,13 +310,14 @@ class _Search:
         precision = np.append(1 / covariance.diagonal()[:-1], 0)
         score = score + overlap * coefficients * precision
         variance = variance + overlap**2 * precision
-        return score**2 / variance - coefficients**2 * precision, np.sign(score)
+        gains = score**2 / variance - coefficients**2 * precision
+        return _Moves(gains, signs=np.sign(score))
 
     def _allowed_gains(self) -> Array:
-        """Return `_gains`, with 0 for the moves that would break a rule."""
+        """Return the gains of `_moves`, with 0 for those that would break a rule."""
         candidates = self._candidates
         chosen = self.chosen
-        gains, signs = self._gains()
+        gains, signs = self._moves()
         is_allowed = signs * candidates.direction[:, None] >= 0
         is_allowed[self._is_barred] = False
         is_allowed[chosen] = False

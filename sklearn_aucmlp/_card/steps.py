@@ -36,8 +36,10 @@ def list_steps(bins: Bins, counts: Array, weights: Array, totals: Array) -> Step
     overall = totals.sum() / weights.sum()
     risks = (totals + PRIOR_ROWS * overall) / (weights + PRIOR_ROWS)
     if bins.edges is None:
-        return _ordered_steps(np.argsort(np.argsort(risks, kind="stable")), counts)
+        ranks = np.argsort(np.argsort(risks, kind="stable"))
+        return _ordered_steps(ranks, counts)
 
+    # The last bin of a number holds its missing values.
     known = counts.copy()
     known[-1] = 0
     positions = np.arange(len(counts))

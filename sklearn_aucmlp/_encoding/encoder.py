@@ -16,14 +16,14 @@ Every input is centred, through the bias, so that sparse data stays sparse.
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._table.schema import Schema
 from .._table.table import Table
-from .._utils.typing import Array, Arrays
+from .._utils.typing import Array, Arrays, Matrix
 from ._columns import CLIP, describe, fit_curves, list_entries, locate
 from .inputs import Basis, Entries, Inputs, LookupInputs, input_means, raw_inputs
 
@@ -114,9 +114,8 @@ class Encoder:
     def knot_values(self) -> list[Array]:
         """Return each curve's knots in the units of its column."""
         standard = self.knots / np.sqrt(np.maximum(1 - (self.knots / CLIP) ** 2, 1e-17))
-        half_centre, half_scale, _ = self.curve_scaling.repeat(
-            np.diff(self.first_knot), axis=0
-        ).T
+        by_knot = self.curve_scaling.repeat(np.diff(self.first_knot), axis=0)
+        half_centre, half_scale, _ = by_knot.T
         with np.errstate(over="ignore"):
             values = np.nan_to_num(2 * (half_centre + half_scale * standard))
         return np.split(values, self.first_knot[1:])[:-1]
@@ -163,7 +162,7 @@ class Encoder:
             run(index=index, value=value)
         return Entries(start, index, value)
 
-    def _append_sparse(self, entries: Entries, numbers: Any) -> Entries:
+    def _append_sparse(self, entries: Entries, numbers: Matrix) -> Entries:
         """Add the mostly empty columns to the entries, and then their missing flags."""
         start, index, value = entries
         part = _sparse_part(numbers, self.sparse_columns)
@@ -237,7 +236,7 @@ class _MostlyEmpty(NamedTuple):
     gap_columns: Array
 
 
-def _split_by_density(numbers: Any) -> tuple[Array, _MostlyEmpty]:
+def _split_by_density(numbers: Matrix) -> tuple[Array, _MostlyEmpty]:
     """Divide the columns into dense and mostly empty ones.
 
     A column that is at least half full counts as dense, since it takes no more memory
@@ -245,9 +244,8 @@ def _split_by_density(numbers: Any) -> tuple[Array, _MostlyEmpty]:
     """
     n_rows, n_columns = numbers.shape
     if not sparse.issparse(numbers):
-        return np.arange(n_columns), _MostlyEmpty(
-            np.arange(0), np.empty(0), np.arange(0)
-        )
+        none = np.arange(0)
+        return np.arange(n_columns), _MostlyEmpty(none, np.empty(0), gap_columns=none)
     part = _sparse_part(numbers, np.arange(n_columns))
     filled = np.bincount(part.indices, minlength=n_columns)
     columns = np.flatnonzero((filled > 0) & (2 * filled < n_rows))
@@ -282,12 +280,12 @@ def _typical_sizes(column: Array, size: Array, n_columns: int) -> Array:
     return np.exp(np.bincount(column, logs, n_columns) / np.maximum(count, 1))
 
 
-def _dense_part(numbers: Any, columns: Array) -> Array:
+def _dense_part(numbers: Matrix, columns: Array) -> Array:
     part = numbers if len(columns) == numbers.shape[1] else numbers[:, columns]
     return part.toarray() if sparse.issparse(part) else part
 
 
-def _sparse_part(numbers: Any, columns: Array) -> Any:
+def _sparse_part(numbers: Matrix, columns: Array) -> Matrix:
     """Return a tidy copy of some columns, without stored zeros."""
     part = sparse.csr_array(numbers[:, columns], dtype=np.float64)
     part.sum_duplicates()
@@ -315,9 +313,10 @@ def _far_codes(ordered: Array, scaling: Array) -> tuple[Array, Array]:
     Return the curve of each pair, (n_pairs,), and its two values, (n_pairs, 2).
     """
     step = max(int(CODE_SHARE * ordered.shape[1]), 4)
-    values = ordered[:, ::step]
+    values = ordered[:, ::step]  # A frequent value occurs twice in a row here.
+    half_centre, half_scale, _ = scaling.T
     with np.errstate(over="ignore"):
-        z = (values[:, 1:] / 2 - scaling[:, :1]) / scaling[:, 1:2]
+        z = (values[:, 1:] / 2 - half_centre[:, None]) / half_scale[:, None]
     is_code = (values[:, 1:] == values[:, :-1]) & (np.abs(z) > FAR_CODE)
     curve, place = np.nonzero(is_code)
     code = values[curve, place]

@@ -6,12 +6,12 @@ same methods for a plain matrix, which BLAS multiplies up to twice as fast.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from .._utils.typing import Array
+from .._utils.typing import Array, Matrix
 from ._first_layer import Lookup
 
 CACHE_LINE = 64  # bytes, on x86-64 and most arm64 processors
@@ -139,7 +139,12 @@ class DenseInputs:
         return None
 
     def project(
-        self, weights: Array, rows: Array, width: int, rectify: bool, tables: Any = None
+        self,
+        weights: Array,
+        rows: Array,
+        width: int,
+        rectify: bool,
+        tables: Array | None = None,
     ) -> Array:
         layer = self._layer(weights, width)
         sums = self.matrix[rows].astype(weights.dtype, copy=False) @ layer[:, :-1]
@@ -167,7 +172,7 @@ def _side_by_side(n_networks: int, rows: Array, width: int) -> bool:
     That takes one pass over the rows, and requires that all networks take the same
     rows.
     """
-    return width == len(rows) == 1 < n_networks
+    return width == 1 and len(rows) == 1 and n_networks > 1
 
 
 def input_means(inputs: Inputs, shares: Array) -> Array:
@@ -187,7 +192,7 @@ def input_means(inputs: Inputs, shares: Array) -> Array:
     return means
 
 
-def raw_inputs(numbers: Any, dtype: type) -> Inputs:
+def raw_inputs(numbers: Matrix, dtype: type) -> Inputs:
     """Return a dense or CSR matrix as it is, for ``preprocessing=None``."""
     values = numbers.data if sparse.issparse(numbers) else numbers
     if values.size and np.isnan(values.min()):

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -105,11 +105,17 @@ def _stretch(fits: list[MemberFit], weights: Array, target: Target) -> float:
         return 1.0
     scores = np.tensordot(weights, [fit.by_network[:n_networks] for fit in fits], 1)
     scores *= 1 if target.positive.mean() < 0.5 else -1
-    ordered = np.sort(np.vstack([scores, scores.mean(axis=0)]))
-    top = ordered[:, -ordered.shape[1] // TOP_ONE_IN :]
-    # How far the top scores lie above the average: for each network, and for the mean.
-    reach = top.mean(axis=1) - ordered.mean(axis=1)
-    return min(reach[:-1].mean() / reach[-1], MAX_STRETCH) if reach[-1] > 1e-9 else 1.0
+    reach_of_mean = _reach(scores.mean(axis=0))
+    if not reach_of_mean > 1e-9:
+        return 1.0
+    return min(_reach(scores).mean() / reach_of_mean, MAX_STRETCH)
+
+
+def _reach(scores: Array) -> Any:
+    """Return how far the top scores lie above the average, along the last axis."""
+    ordered = np.sort(scores)
+    top = ordered[..., -ordered.shape[-1] // TOP_ONE_IN :]
+    return top.mean(axis=-1) - ordered.mean(axis=-1)
 
 
 def _prior_weights(is_linear: Array) -> Array:

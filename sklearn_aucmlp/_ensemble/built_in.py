@@ -67,7 +67,8 @@ def built_in_members(first: Recipe, target: Target, n_inputs: int) -> OtherMembe
         # If the first member sees every row, undersampling does more harm than good.
         ratio = MEMBERS[name].common_ratio if is_thinned else math.inf
         own_rows = epoch_rows(target, ratio)
-        if (own_rows if name == "fine" else n_rows) >= MEMBERS[name].max_rows:
+        judged_rows = own_rows if name == "fine" else n_rows
+        if judged_rows >= MEMBERS[name].max_rows:
             continue
         changes = _changes(name, own_rows, first.alpha_for(own_rows, n_inputs))
         if n_rows >= LARGE_TABLE and n_rare >= MANY_RARE:

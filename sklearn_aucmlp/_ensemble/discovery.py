@@ -6,7 +6,7 @@ have none that passes, and the few that do are fitted again.
 """
 
 import math
-from itertools import combinations, product
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -132,15 +132,10 @@ def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]
     alone = _scores(numbers[usable], positive - positive.mean(), np.ones(len(positive)))
     usable = np.sort(usable[np.argsort(-alone, kind="stable")[:MAX_NUMBERS]])
 
-    tried = []
-    first_look = []
-    few = numbers[:, :n_screened]
-    for (place, left), name in product(enumerate(usable[:-1], start=1), OPERATIONS):
-        tried += [Pair(name, left, right) for right in usable[place:]]
-        values = tried[-1].compute(few[left], few[usable[place:]])
-        first_look.append(_scores(values, residual[:n_screened], variance[:n_screened]))
-    order = np.argsort(-np.concatenate(first_look), kind="stable")[:SHORT_LIST]
-    short_list = [tried[place] for place in order]
+    tried = _rank_pairs(
+        numbers[:, :n_screened], usable, residual[:n_screened], variance[:n_screened]
+    )
+    short_list = tried[:SHORT_LIST]
     found: list[Pair] = []
     values = np.array(
         [p.compute(numbers[p.left], numbers[p.right]) for p in short_list]
@@ -159,6 +154,23 @@ def _number_pairs(schema: Schema, rows: Residuals, is_free: Array) -> list[Pair]
         residual = residual - variance * steps[bins]
         values[best] = 0
     return found
+
+
+def _rank_pairs(
+    numbers: Array, usable: Array, residual: Array, variance: Array
+) -> list[Pair]:
+    """Return all pairs of the `usable` numbers, those with the best scores first."""
+    pairs = []
+    scores = []
+    for place, left in enumerate(usable[:-1]):
+        rights = usable[place + 1 :]
+        for operation in OPERATIONS:
+            pairs += [Pair(operation, left, right) for right in rights]
+            # Any of these pairs can compute the values of all.
+            values = pairs[-1].compute(numbers[left], numbers[rights])
+            scores.append(_scores(values, residual, variance))
+    order = np.argsort(-np.concatenate(scores), kind="stable")
+    return [pairs[place] for place in order.tolist()]
 
 
 def _scores(

@@ -74,8 +74,12 @@ class Recipe:
 
     def sizes_for(self, n_rows: int, n_inputs: int) -> list[int]:
         """Return the number of inputs, of units in each layer, and of outputs."""
-        auto = AUTO_UNITS if n_rows < 3 * HUGE_TABLE else 2 * AUTO_UNITS
-        auto = AUTO_UNITS // 2 if n_inputs > MANY_INPUTS else auto
+        if n_inputs > MANY_INPUTS:
+            auto = AUTO_UNITS // 2
+        elif n_rows < 3 * HUGE_TABLE:
+            auto = AUTO_UNITS
+        else:
+            auto = 2 * AUTO_UNITS
         hidden = [auto] if self.hidden is None else self.hidden
         return [n_inputs, *hidden, self.loss.n_outputs]
 

@@ -39,8 +39,7 @@ def fit_within_limit(trainer: Trainer, data: EncodedRows, limit: ColumnLimit) ->
     honest = _fit_on(trainer, full, by_fold)
     score = as_if_held_out(short.score, honest.score, trainer.seed)
     target = trainer.held_out_target(data)
-    may_curve = bool(short.calibration.curvature[0])
-    calibration = fit_calibration(score, target, may_curve=may_curve)
+    calibration = fit_calibration(score, target, may_curve=short.calibration.is_curved)
     log_odds = calibration.log_odds(score)
     return short._replace(calibration=calibration, score=score, log_odds=log_odds)
 
@@ -108,6 +107,7 @@ def _best_columns(
             gains = (residual @ columns) ** 2 / sizes
             best = int(left[gains[left].argmax()])
         chosen.append(best)
+        # What the chosen column explains is taken out of the rest, and of the others.
         direction = columns[:, best] / np.sqrt(sizes[best])
         residual = residual - direction * (direction @ residual)
         columns = columns - np.outer(direction, direction @ columns)
@@ -116,7 +116,8 @@ def _best_columns(
 
 def _fit_on(trainer: Trainer, full: Fit, choices: list[set[int]]) -> Fit:
     """Fit networks on one choice of columns, or each fold's on a choice of its own."""
-    data, features = narrow(full.data, set().union(*choices), NOT_CHOSEN)
+    columns = {column for choice in choices for column in choice}
+    data, features = narrow(full.data, columns, NOT_CHOSEN)
     was_hidden = np.isin(features, full.data.schema.numeric[full.hidden])
     hidden = np.flatnonzero(was_hidden[data.schema.numeric]).tolist()
     shown_by_fold = None

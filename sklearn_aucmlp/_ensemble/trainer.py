@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -22,6 +22,7 @@ from .._network.folds import Folds, choose_folds
 from .._table.target import Target
 from .._utils.columns import Columns
 from .._utils.typing import Array, Mask
+from ..metrics._rules import Rule
 from . import discovery
 from .blending import fit_blend
 from .built_in import OtherMembers
@@ -157,7 +158,13 @@ class Trainer:
             verbose=self.verbose,
         )
         blended = fit_blend(fit.members, self.held_out_target(fit.data), trees)
-        return fit._replace(members=[*fit.members, trees], **blended._asdict())
+        return fit._replace(
+            members=[*fit.members, trees],
+            blend=blended.blend,
+            calibration=blended.calibration,
+            score=blended.score,
+            log_odds=blended.log_odds,
+        )
 
     def held_out_target(self, data: EncodedRows) -> Target:
         """Return the target of the calibration rows, weighted to any prevalence."""
@@ -185,16 +192,21 @@ class Trainer:
         params = self.plan.changes(fit.other_members)
         if self.plan.has_trees:
             params.append({"blend": "trees"})
-        histories = [member.history for member in fit.members]
+        n_iter = []
+        best_iter = []
+        for member in fit.members:
+            history = member.history  # Trees have none.
+            n_iter.append(len(history.losses) if history else np.nan)
+            best_iter.append(history.best_epoch if history else np.nan)
         return {
             "params": np.array(params),
             "weight": fit.blend.weights.copy(),
             "auc": np.array([member.auc for member in fit.members]),
-            "n_iter": np.array([len(h.losses) if h else np.nan for h in histories]),
-            "best_iter": np.array([h.best_epoch if h else np.nan for h in histories]),
+            "n_iter": np.array(n_iter),
+            "best_iter": np.array(best_iter),
         }
 
-    def find_cut_off(self, threshold: Any, fit: Fit) -> float:
+    def find_cut_off(self, threshold: float | Rule, fit: Fit) -> float:
         """Find the cut-off on the held-out log-odds, and try it on the final model."""
         if threshold == decision.DEFAULT_THRESHOLD:
             return decision.DEFAULT_THRESHOLD

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from .._model.estimator import without_weightless_rows
+from numpy.typing import ArrayLike
+
+from .._model.estimator import TableClassifier, without_weightless_rows
 from .._table.frames import as_frame
 from .._table.repeats import independent_units
 from .._table.rows import usable_rows
@@ -16,7 +18,12 @@ from .words import fit_word_scores
 
 
 def check_rows(
-    estimator: Any, X: Any, y: Any, *, sample_weight: Any, groups: Any
+    estimator: TableClassifier,
+    X: Any,
+    y: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None,
+    groups: ArrayLike | None,
 ) -> tuple[Any, Target]:
     """Check the labels against the parameters, and drop empty and weightless rows."""
     X, y, sample_weight, groups = usable_rows(

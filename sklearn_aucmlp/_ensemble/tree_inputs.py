@@ -8,14 +8,14 @@ Each input knows how to turn a cut of its ranks into a cut of the number itself.
 fitted trees need no ranks, and a row at a split goes the same way in every runtime.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._model.trees import Lookup
 from .._table.table import Table
-from .._utils.typing import Array, Mask
+from .._utils.typing import Array, Mask, Matrix
 
 # These bound the cost. If there are more than MAX_COLUMNS numbers or categories, those
 # most correlated with the outcome are kept.
@@ -93,13 +93,11 @@ class Cuts:
         is_number = inputs < len(self._gap_ranks)
         keys = self.SPACING * inputs[is_number] + cuts[is_number]
         threshold = cuts.copy()
-        threshold[is_number] = self._upper_edges[
-            self._keys.searchsorted(keys, "right") - 1
-        ]
+        bin_below = self._keys.searchsorted(keys, "right") - 1
+        threshold[is_number] = self._upper_edges[bin_below]
+        gap_ranks = self._gap_ranks[inputs[is_number]]
         missing_goes_right = np.zeros(len(inputs), bool)
-        missing_goes_right[is_number] = (
-            self._gap_ranks[inputs[is_number]] > cuts[is_number]
-        )
+        missing_goes_right[is_number] = gap_ranks > cuts[is_number]
         # No threshold sends minus infinity to the right. So a split that has only the
         # gaps on its left is mirrored.
         is_mirrored = threshold == -np.inf
@@ -156,7 +154,7 @@ def learn_lookups(
     return lookups
 
 
-def dense_column(numbers: Any, place: int) -> Array:
+def dense_column(numbers: Matrix, place: int) -> Array:
     if sparse.issparse(numbers):
         return numbers[:, [place]].toarray()[:, 0].astype(np.float64)
     return numbers[:, place].astype(np.float64)
@@ -178,7 +176,7 @@ def _bins(known: Array) -> tuple[Array, Array]:
     return edges, ((starts + ends) / (2 * len(known))).astype(np.float32)
 
 
-def _strongest_columns(matrix: Any, positive: Mask) -> Array:
+def _strongest_columns(matrix: Matrix, positive: Mask) -> Array:
     """Return the positions of up to MAX_COLUMNS columns of a dense or CSR matrix."""
     if matrix.shape[1] <= MAX_COLUMNS:
         return np.arange(matrix.shape[1])

@@ -81,25 +81,33 @@ def _are_on_other_scales(
     columns = np.flatnonzero(~np.isin(schema.numeric, schema.drifting))
     columns = columns[:: len(columns) // COMPARED_COLUMNS + 1]
     # Compare within one class, because the two sets may differ in class balance.
-    larger = validation.target.positive.mean() > 0.5
-    samples = [_sample(rows, larger, columns) for rows in (train, validation)]
-    verdicts = []
-    for pair in zip(*samples, strict=True):
-        a, b = (np.sort(values[~np.isnan(values)]) for values in pair)
+    larger = bool(validation.target.positive.mean() > 0.5)
+    in_training = _sample(train, larger, columns)
+    in_validation = _sample(validation, larger, columns)
+    n_compared = 0
+    n_far = 0
+    for known, given in zip(in_training, in_validation, strict=True):
+        known = np.sort(known[~np.isnan(known)])
+        given = np.sort(given[~np.isnan(given)])
+        varies = len(known) and known[0] < known[-1]
         # Flags pass through many scalers unchanged, so their agreement shows nothing.
-        if len(a) and len(b) and a[0] < a[-1] and len(np.union1d(a, b)) > 2:
-            chance = CHANCE_DISTANCE * np.sqrt(1 / len(a) + 1 / len(b))
-            # SciPy's test would spend most of its time on a p-value that is not used.
-            both = np.concatenate([a, b])
-            below_a, below_b = (v.searchsorted(both, "right") / len(v) for v in (a, b))
-            distance = np.abs(below_a - below_b).max()
-            verdicts.append(distance > MIN_DISTANCE + chance)
-    n_far = sum(verdicts)
-    # The last term asks for a third of the columns, and for at least three.
-    return 2 * n_far > len(verdicts) or 3 * n_far >= max(len(verdicts), 9)
+        if varies and len(given) and len(np.union1d(known, given)) > 2:
+            n_compared += 1
+            n_far += _are_far_apart(known, given)
+    return n_far > n_compared / 2 or n_far >= max(n_compared / 3, 3)
 
 
-def _sample(rows: LabelledTable, label: Any, columns: Array) -> Array:
+def _are_far_apart(a: Array, b: Array) -> bool:
+    """Compare two sorted samples by their Kolmogorov-Smirnov distance."""
+    # SciPy's test would spend most of its time on a p-value that is not used.
+    both = np.concatenate([a, b])
+    below_a = a.searchsorted(both, "right") / len(a)
+    below_b = b.searchsorted(both, "right") / len(b)
+    chance = CHANCE_DISTANCE * np.sqrt(1 / len(a) + 1 / len(b))
+    return bool(np.abs(below_a - below_b).max() > MIN_DISTANCE + chance)
+
+
+def _sample(rows: LabelledTable, label: bool, columns: Array) -> Array:
     """Return an even sample of one class's rows, of shape (n_columns, n_rows)."""
     index = np.flatnonzero(rows.target.positive == label)
     part = rows.table.numbers[index[:: len(index) // COMPARED_ROWS + 1]][:, columns]

@@ -71,7 +71,9 @@ class RankingClassifier(ClassifierMixin, DurableEstimator):
         is_second = self.decision_function(X) > 0
         return self.classes_[is_second.astype(np.intp)]
 
-    def score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
         """Return the ROC AUC, not the accuracy. It does not depend on the cut-off.
 
         Parameters

@@ -1,6 +1,6 @@
 """Check `threshold`, turn it into a cut-off, and warn if that cut-off is useless.
 
-Both estimators use these functions, so that they treat the parameter alike.
+All estimators use these functions, so that they treat the parameter alike.
 """
 
 import math
@@ -111,17 +111,21 @@ def warn_if_threshold_fails(
             f"flags {'every' if flagged.all() else 'no'} training row: the fitted "
             f"model's scores run from {score.min():.4g} to {score.max():.4g}"
         )
-    elif isinstance(threshold, Real | str):
-        return  # numbers and the named rules aim at no rate
+    elif not isinstance(threshold, Rule) or isinstance(threshold, str):
+        return  # Numbers and the named rules aim at no rate.
     elif _wastes_its_allowance(threshold, flagged, positive):
         fault = f"flags {flagged.mean():.1%} of the training rows, far from its aim"
-    elif found and _has_drifted(flagged, positive, found[1] >= cut, found[0]):
-        fault = (
-            f"flagged {np.mean(found[1] >= cut):.1%} of the held-out rows on which it "
-            f"was found, but flags {flagged.mean():.1%} of the training rows"
-        )
-    else:
+    elif found is None:
         return
+    else:
+        was_positive, held_out_score = found
+        was_flagged = held_out_score >= cut
+        if not _has_drifted(flagged, positive, was_flagged, was_positive):
+            return
+        fault = (
+            f"flagged {was_flagged.mean():.1%} of the held-out rows on which it was "
+            f"found, but flags {flagged.mean():.1%} of the training rows"
+        )
     advice = (
         "Choose a threshold among those scores, or a rule such as 'youden'."
         if is_number
@@ -146,7 +150,7 @@ def signed_decision(margin: Array, is_positive: Mask, pos_index: int) -> Array:
     return np.where(is_positive, np.maximum(margin, tiny), np.minimum(margin, 0.0))
 
 
-def _wastes_its_allowance(rule: Any, flagged: Mask, positive: Mask) -> bool:
+def _wastes_its_allowance(rule: Rule, flagged: Mask, positive: Mask) -> bool:
     """Tell whether most of a class is missed, though the rule allows far more flags."""
     match rule:
         case MinSpecificity(specificity=rate, confidence=None):

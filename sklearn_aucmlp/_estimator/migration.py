@@ -89,9 +89,10 @@ def classifier_from_3(state: dict[str, Any]) -> None:
     old = state["_schema"]
     readers: dict[int, dict[str, Any]] = {}
     for j, levels in old["categories"].items():
-        lone = old.get("n_lone_levels", {}).get(j, 0) / max(old.get("n_rows", 0), 1)
+        n_lone = old.get("n_lone_levels", {}).get(j, 0)
+        lone_share = n_lone / max(old.get("n_rows", 0), 1)
         has_gaps = j in old.get("with_gaps", [])
-        readers[j] = _category_of_4("Category", levels, has_gaps, lone)
+        readers[j] = _category_of_4("Category", levels, has_gaps, lone_share)
     for j, levels in old.get("ranked", {}).items():
         readers[j] = _category_of_4("Ranks", levels)
     if blank := old.get("blank"):
@@ -108,7 +109,8 @@ def classifier_from_3(state: dict[str, Any]) -> None:
     state["_histograms"] = state["_histograms"] or _unknown_histograms(schema)
     # Up to format 3, a profile of None means either that none is needed or that none
     # was kept. Format 4 writes the first case as an empty dict.
-    n_dense = [e and len(e["dense_columns"]) for e in state["_blend"]["features"]]
+    encoders = state["_blend"]["features"]
+    n_dense = [encoder and len(encoder["dense_columns"]) for encoder in encoders]
     if state["_profile"] is None and set(n_dense) == {len(schema.numeric)}:
         state["_profile"] = {}
 
@@ -166,10 +168,15 @@ def _category_of_4(
 
 def _unknown_histograms(schema: Schema) -> dict[str, Any]:
     """Return histograms of NaN, so that `input_shift` gives NaN and nothing warns."""
-    nans = np.full((4, len(schema.numeric)), np.nan)
+    n_numbers = len(schema.numeric)
     sizes = [schema.features[j].n_known + 2 for j in schema.categorical]
-    numbers = {"range": nans[:2], "edges": nans[:1], "shares": nans}
-    return numbers | {"n_rows": math.nan, "levels": [np.full(n, np.nan) for n in sizes]}
+    return {
+        "n_rows": math.nan,
+        "range": np.full((2, n_numbers), np.nan),
+        "edges": np.full((1, n_numbers), np.nan),
+        "shares": np.full((4, n_numbers), np.nan),  # two bins, missing and out of range
+        "levels": [np.full(size, np.nan) for size in sizes],
+    }
 
 
 def _drop_numbers(state: dict[str, Any], dropped: Array) -> None:
@@ -178,5 +185,6 @@ def _drop_numbers(state: dict[str, Any], dropped: Array) -> None:
         encoder["dense_columns"] = encoder["dense_columns"][: -len(dropped)]
         for key in "curve_columns", "flag_columns", "gap_columns":
             encoder[key] = encoder[key] - dropped.searchsorted(encoder[key])
-    for key in ("range", "edges", "shares") if state["_histograms"] else ():
-        state["_histograms"][key] = np.delete(state["_histograms"][key], dropped, 1)
+    if histograms := state["_histograms"]:
+        for key in "range", "edges", "shares":
+            histograms[key] = np.delete(histograms[key], dropped, axis=1)

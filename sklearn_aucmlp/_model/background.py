@@ -7,7 +7,7 @@ the rest.
 
 import math
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +16,7 @@ from .._encoding._columns import CLIP
 from .._encoding.encoder import Encoder, input_features
 from .._table.schema import Schema
 from .._table.table import Table
-from .._utils.typing import Array
+from .._utils.typing import Array, Matrix
 from .member import Profile
 
 PROFILED_ROWS = 4096  # enough for the distances of a dense table
@@ -30,7 +30,7 @@ MAX_ROWS = 2048
 Background: TypeAlias = tuple[Table, Array]
 
 
-def learn_profile(encoders: list[Encoder | None], numbers: Any) -> Profile:
+def learn_profile(encoders: list[Encoder | None], numbers: Matrix) -> Profile:
     """Describe the training columns, unless the networks' encoders do so in full.
 
     A dense table gets "centre", the columns' means, and their mean "distance" from it.
@@ -49,13 +49,15 @@ def learn_profile(encoders: list[Encoder | None], numbers: Any) -> Profile:
     n_rows, n_columns = numbers.shape
     index = numbers.indices[: numbers.nnz]
     values = numbers.data[: numbers.nnz]
-    kinds = values < 0, values > 0, np.isnan(values)
-    counts = np.array([np.bincount(index[each], minlength=n_columns) for each in kinds])
+    n_negative = np.bincount(index[values < 0], minlength=n_columns)
+    n_positive = np.bincount(index[values > 0], minlength=n_columns)
+    n_missing = np.bincount(index[np.isnan(values)], minlength=n_columns)
+    counts = np.array([n_negative, n_positive, n_missing])
     total = np.bincount(index, np.fmax(np.abs(values), 0), n_columns)
     columns = np.flatnonzero(counts.any(axis=0))
     return {
         "columns": columns,
-        "distance": total[columns] / np.maximum(counts[:2, columns].sum(axis=0), 1),
+        "distance": total[columns] / np.maximum(n_negative + n_positive, 1)[columns],
         "shares": np.minimum(counts[:, columns] / n_rows, 1),
     }
 
@@ -100,8 +102,8 @@ def _draw_dense(
     shares = encoder.mean / np.where(encoder.gain, encoder.gain, 1)
     numbers = np.zeros((len(encoder.dense_columns), n_rows))
     quantiles = _quantiles(n_rows, len(numbers), rng)
-    for column, values, odds in _distributions(encoder, shares):
-        numbers[column] = _pick(values, odds, quantiles[column])
+    for column, values, own_shares in _distributions(encoder, shares):
+        numbers[column] = _pick(values, own_shares, quantiles[column])
 
     levels = _quantiles(n_rows, len(schema.categorical), rng)
     is_level = np.isin(input_features(encoder, schema), schema.categorical)
@@ -165,12 +167,15 @@ def _draw_sparse(
     factors = np.ones(schema.n_features)
     factors[columns] = filled * n_rows / counts
 
-    own = np.arange(len(columns)).repeat(counts)
+    own = np.arange(len(columns)).repeat(counts)  # the column of each drawn value
     # Equal steps from a random start, so that no column meets a row twice.
     steps = (np.arange(len(own)) + rng.random(len(columns))[own]) / counts[own]
     rows = ((steps + rng.random(len(columns))[own]) % 1 * n_rows).astype(np.intp)
-    ends = (shares.cumsum(axis=0) / filled)[:2, own]
-    signs = np.array([-1, 1, np.nan])[(rng.random(len(own)) > ends).sum(axis=0)]
+    up_to_negative, up_to_positive, _ = (shares.cumsum(axis=0) / filled)[:, own]
+    draws = rng.random(len(own))
+    signs = np.select(
+        [draws <= up_to_negative, draws <= up_to_positive], [-1, 1], np.nan
+    )
     shape = n_rows, schema.n_features
     numbers = sparse.csr_array((signs * size[own], (rows, columns[own])), shape=shape)
     if encoder:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from scipy import sparse
 from .._encoding.encoder import Encoder
 from .._table.schema import Schema
 from .._table.table import Table
-from .._utils.typing import Array
+from .._utils.typing import Array, Matrix
 from .member import Entries, Member, Profile, Rows
 from .networks import Networks
 
@@ -77,7 +77,7 @@ class Blend:
 
     def contributions(
         self, table: Table, schema: Schema, profile: Profile
-    ) -> tuple[Any, float]:
+    ) -> tuple[Matrix, float]:
         """Split the scores among the features. Return that, and the base value.
 
         The contributions have the shape (n_rows, n_features), and are sparse if the
@@ -128,7 +128,9 @@ def _dense_sum(entries: list[Entries], shape: tuple[int, int]) -> Array:
     return total.reshape(shape)
 
 
-def _sparse_sum(entries: list[Entries], shape: tuple[int, int]) -> Any:
-    alike = zip(*(np.broadcast_arrays(*each) for each in entries), strict=True)
-    rows, features, values = (np.concatenate(each, axis=None) for each in alike)
+def _sparse_sum(entries: list[Entries], shape: tuple[int, int]) -> Matrix:
+    parts = [Entries._make(np.broadcast_arrays(*each)) for each in entries]
+    rows = np.concatenate([part.rows for part in parts], axis=None)
+    features = np.concatenate([part.features for part in parts], axis=None)
+    values = np.concatenate([part.values for part in parts], axis=None)
     return sparse.csr_array((values, (rows, features)), shape=shape)

@@ -6,14 +6,14 @@ the line's log-odds x, which makes them steeper on one side of the knot.
 """
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
 
 from .._table.target import Target
 from .._utils.logistic import information, logistic_regression
-from .._utils.typing import Array
+from .._utils.typing import Array, Mask
 
 IDENTITY = np.array([1.0, 0.0])
 NO_CURVATURE = np.array([0.0, 0.0, 1.0])
@@ -52,11 +52,16 @@ class Calibration:
     def log_odds(self, score: Any) -> Any:
         """Apply all three maps to a score, or to an array of them."""
         slope, intercept = self.line.tolist()
-        odds = slope * score + intercept
+        log_odds = slope * score + intercept
         size, knot, width = self.curvature.tolist()
         if size:
-            odds = odds + size * np.hypot(odds - knot, width)
-        return self.recalibrated(odds)
+            log_odds = log_odds + size * np.hypot(log_odds - knot, width)
+        return self.recalibrated(log_odds)
+
+    @property
+    def is_curved(self) -> bool:
+        size, _, _ = self.curvature
+        return bool(size)
 
     def recalibrated(self, log_odds: Any) -> Any:
         """Apply only the recalibration, to log-odds from the time of the fit."""
@@ -71,10 +76,12 @@ class Calibration:
         """
         slope, intercept = self.line
         size, knot, width = self.curvature
+        last_slope, _ = self.recalibration
         before = slope * score + intercept - knot
         after = before + slope * changes
+        # This is the secant of the hypot, in a form that holds for a change of 0 too.
         turn = (before + after) / (np.hypot(before, width) + np.hypot(after, width))
-        return self.recalibration[0] * (1 + size * turn) * slope
+        return last_slope * (1 + size * turn) * slope
 
     def followed_by(self, slope: float, intercept: float) -> Self:
         """Return the calibration whose log-odds pass through a rising line as well."""
@@ -124,52 +131,62 @@ def fit_line(score: Array, target: Target) -> Array:
 
     Rows with a score of NaN have no say.
     """
-    score, labels, weight, shift = _balanced(score, target)
-    return fit_standardised(score, labels, weight) + np.array([0, shift])
+    rows = _balance(score, target)
+    line = fit_standardised(rows.score, rows.labels, rows.weight)
+    return line + np.array([0, rows.shift])
 
 
 def fit_curvature(score: Array, target: Target, line: Array) -> tuple[Array, Array]:
     """Fit a curvature on top of a `line`. Return the refitted line and the curvature.
 
     A network's score is bounded, so a line alone leaves the top risks too low. The knot
-    is at the median of the rarer class. The size is shrunk toward 0 by its variance.
+    is at the median of the rarer class.
     """
-    counts = count_independent(target.take(~np.isnan(score)))
-    odds, labels, weight, shift = _balanced(line[0] * score + line[1], target)
-    odds = odds - shift
-    positive = labels > labels.mean()
-    rarer = positive == (positive.mean() < 0.5)
-    knot = np.median(odds[rarer])
-    width = max(odds.std() / 2, 1e-6)
-    # A logistic regression on the line and the curve gives the size and its variance.
-    design = np.stack([np.hypot(odds - knot, width), odds, np.ones(len(odds))])
-    coefficients = logistic_regression(design, labels, weight)
-    size, slope, _ = coefficients
-    fitted = expit(coefficients @ design)
-    precision = counts.sum() * information(design, fitted, weight)
-    variance = np.linalg.pinv(precision)[0, 0]
-    if slope <= 0 or not variance > 0:
+    slope, intercept = line
+    rows = _balance(slope * score + intercept, target)
+    shift = rows.shift
+    log_odds = rows.score - shift  # These suit the balanced weights.
+    knot = np.median(log_odds[rows.is_rarer])
+    width = max(log_odds.std() / 2, 1e-6)
+    curve = np.hypot(log_odds - knot, width)
+    size = _size_of_curve(curve, log_odds, rows)
+    if not size:
         return line, NO_CURVATURE
-    is_expected = counts.min() >= RARE_COUNT and rarer.mean() < RARE_SHARE
-    if is_expected and (size > 0) == positive[rarer][0]:
-        size /= slope
-    elif size**2 > MIN_CURVATURE_EVIDENCE * variance:
-        size *= (1 - variance / size**2) / slope
-    else:
-        return line, NO_CURVATURE
-    size = np.clip(size, -MAX_CURVATURE, MAX_CURVATURE)
-    slope, intercept = fit_standardised(odds + size * design[0], labels, weight)
+
+    # The curved log-odds get a line of their own, which is then merged with the first.
+    curved = log_odds + size * curve
+    slope, intercept = fit_standardised(curved, rows.labels, rows.weight)
     line = slope * line + np.array([0, intercept + shift - slope * shift])
     return line, np.array([size, slope * knot + intercept + shift, slope * width])
 
 
-def _balanced(score: Array, target: Target) -> tuple[Array, Array, Array, float]:
-    """Drop the rows without a score. Return scores, soft labels, weights and a shift.
+class _Balanced(NamedTuple):
+    """The rows that have a score, with each class's weights scaled to the same mean.
 
-    How far labels are softened depends on the numbers of rows, not on their weights.
-    So each class's weights are scaled to a mean of 1 here. The shift that is returned
-    takes the fitted log-odds back to the class balance of the original weights.
+    Attributes
+    ----------
+    score, labels, weight : ndarray of shape (n_rows,)
+        The labels are softened, and the weights sum to 1.
+    shift : float
+        It takes fitted log-odds back to the class balance of the original weights.
+    target : Target
+        That of these rows, with the original weights.
     """
+
+    score: Array
+    labels: Array
+    weight: Array
+    shift: float
+    target: Target
+
+    @property
+    def is_rarer(self) -> Mask:
+        positive = self.target.positive
+        return positive if positive.mean() < 0.5 else ~positive
+
+
+def _balance(score: Array, target: Target) -> _Balanced:
+    """Even out the weights, since labels are softened by the numbers of rows."""
     scored = ~np.isnan(score)
     if not scored.all():
         score = score[scored]
@@ -178,9 +195,37 @@ def _balanced(score: Array, target: Target) -> tuple[Array, Array, Array, float]
     weight = target.weight_or_ones
     of_positives = weight[positive].mean()
     of_negatives = weight[~positive].mean()
-    weight = weight / np.where(positive, of_positives, of_negatives) / len(weight)
-    shift = float(np.log(of_positives / of_negatives))
-    return score, softened_labels(target), weight, shift
+    return _Balanced(
+        score=score,
+        labels=softened_labels(target),
+        weight=weight / np.where(positive, of_positives, of_negatives) / len(weight),
+        shift=float(np.log(of_positives / of_negatives)),
+        target=target,
+    )
+
+
+def _size_of_curve(curve: Array, log_odds: Array, rows: _Balanced) -> float:
+    """Return how much of a curve to add to the log-odds, or 0 without evidence."""
+    # A logistic regression on both gives the curve's coefficient and its variance.
+    design = np.stack([curve, log_odds, np.ones(len(log_odds))])
+    coefficients = logistic_regression(design, rows.labels, rows.weight)
+    size, slope, _ = coefficients
+    fitted = expit(coefficients @ design)
+    counts = count_independent(rows.target)
+    precision = counts.sum() * information(design, fitted, rows.weight)
+    variance = np.linalg.pinv(precision)[0, 0]
+    if slope <= 0 or not variance > 0:
+        return 0.0
+
+    is_very_rare = counts.min() >= RARE_COUNT and rows.is_rarer.mean() < RARE_SHARE
+    steepens_rare_end = (size > 0) == (rows.target.positive.mean() < 0.5)
+    if is_very_rare and steepens_rare_end:
+        size /= slope
+    elif size**2 > MIN_CURVATURE_EVIDENCE * variance:
+        size *= (1 - variance / size**2) / slope  # Its variance shrinks it toward 0.
+    else:
+        return 0.0
+    return float(np.clip(size, -MAX_CURVATURE, MAX_CURVATURE))
 
 
 def fit_standardised(score: Array, labels: Array, weight: Array) -> Array:
@@ -217,5 +262,7 @@ def count_independent(target: Target) -> Array:
     classes = target.positive, ~target.positive
     if target.groups is None:
         return np.count_nonzero(classes, axis=1)
-    by_group = np.array([np.bincount(target.groups, rows) for rows in classes], int)
-    return np.where(by_group.all(axis=0), by_group, by_group > 0).sum(axis=1)
+    n_rows = np.array([np.bincount(target.groups, rows) for rows in classes], int)
+    has_class = n_rows > 0  # (2, n_groups)
+    is_mixed = has_class.all(axis=0)
+    return np.where(is_mixed, n_rows, has_class).sum(axis=1)

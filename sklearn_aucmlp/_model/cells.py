@@ -96,9 +96,9 @@ def _directions(
         own = np.arange(first, stop)
     # "Late" or "high" would mislead if it is the weekday or the unit that counts.
     value_leads = np.abs(by_feature[:, own]).argmax(axis=1) == 0
-    value_counts = by_feature[:, first] != 0
+    value_matters = value_leads & (by_feature[:, first] != 0)
     is_alone = len(own) == 1
-    return np.where(is_missing | is_alone | (value_leads & value_counts), sides, NONE)
+    return np.where(is_missing | is_alone | value_matters, sides, NONE)
 
 
 def _sides(numbers: Array, median: Array | float) -> Array:

@@ -17,6 +17,7 @@ from .._utils.caller import unusual_values_expected
 from .._utils.columns import Columns
 from .._utils.parameters import check_flag
 from .._utils.typing import Array
+from ..metrics._rules import Rule
 from .calibration import Calibration
 from .explanation import Explanation
 from .fingerprint import are_same_rows, take_fingerprint
@@ -32,7 +33,7 @@ class RiskClassifier(RankingClassifier):
     """
 
     _model: Any
-    threshold: Any
+    threshold: float | Rule
     prevalence: float | None
 
     def decision_function(self, X: Any) -> Array:
@@ -123,6 +124,7 @@ class TableClassifier(RiskClassifier):
     """A classifier that reads raw tables, and whose model is a `FittedModel`."""
 
     _model: FittedModel
+    pos_label: Any
 
     # With metadata routing on, the groups that go to a splitter come here too.
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -238,9 +240,9 @@ def fitted_model(estimator: TableClassifier) -> FittedModel:
 def check_new_rows(
     estimator: RankingClassifier,
     X: Any,
-    y: Any,
-    sample_weight: Any = None,
-    groups: Any = None,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
 ) -> tuple[Any, Target]:
     """Check labelled rows for a fitted estimator. Drop empty and weightless ones."""
     X, y, sample_weight, groups = usable_rows(

@@ -1,7 +1,7 @@
 """`Explanation`: each column's contribution to the log-odds, and a row's reasons."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple, Self
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -9,12 +9,12 @@ from scipy import sparse
 from .._utils.columns import Columns
 from .._utils.parameters import check_integer
 from .._utils.spelling import listed
-from .._utils.typing import Array
+from .._utils.typing import Array, Matrix
 from .cells import Cells
 
 
 class _Fields(NamedTuple):
-    values: Any
+    values: Matrix
     base_value: float
     feature_names: Array
 
@@ -45,7 +45,7 @@ class Explanation(_Fields):
         changed = self._replace(values=sign * self.values, base_value=base_value)
         return changed.with_cells(self._cells)
 
-    def reasons(self, n: int = 4, *, exclude: Iterable[Any] = ()) -> Columns:
+    def reasons(self, n: int = 4, *, exclude: Iterable[Hashable] = ()) -> Columns:
         """List the columns that raise each row's risk most.
 
         Parameters
@@ -67,6 +67,7 @@ class Explanation(_Fields):
         check_integer("n", n, 1)
         cells = sparse.coo_array(self.values)
         is_reason = (cells.data > 0) & ~np.isin(cells.col, self._positions(exclude))
+        # The reasons are sorted by their rows, and within a row from the largest down.
         order = np.lexsort((cells.col, -cells.data, cells.row))
         order = order[is_reason[order]]
         row = cells.row[order].astype(np.intp)
@@ -89,7 +90,7 @@ class Explanation(_Fields):
             "direction": direction,
         }
 
-    def _positions(self, exclude: Iterable[Any]) -> list[int]:
+    def _positions(self, exclude: Iterable[Hashable]) -> list[int]:
         """Return the positions of the excluded columns, and refuse unknown names."""
         if not np.iterable(exclude):
             raise ValueError(f"exclude must list columns' names; got {exclude!r}.")

@@ -14,7 +14,7 @@ from .._table.pairs import LEVELS
 from .._table.schema import Schema
 from .._table.table import Table
 from .._utils.columns import Columns
-from .._utils.typing import Array
+from .._utils.typing import Array, Matrix
 from .background import draw_background
 from .blend import Blend
 from .calibration import Calibration
@@ -147,7 +147,7 @@ class FittedModel:
         signs = [SIGNS[pair.operation] for pair in schema.pairs]
         return {"left": left, "operation": np.array(signs, object), "right": right}
 
-    def _contributions(self, table: Table) -> tuple[Any, float]:
+    def _contributions(self, table: Table) -> tuple[Matrix, float]:
         """Return each feature's contributions to the log-odds, and the base value."""
         values, base = self.blend.contributions(table, self.schema, self.profile or {})
         secants = self.calibration.secants(base, np.ravel(values.sum(axis=1)))

@@ -32,23 +32,25 @@ def fit_recalibration(
     """Return the calibration with a new last line. Every row must carry weight."""
     target = target.with_relative_weights()
     _require_enough_rows(target, fits_slope)
-    odds = replace(calibration, recalibration=IDENTITY).log_odds(score)
+    log_odds = replace(calibration, recalibration=IDENTITY).log_odds(score)
     positive = target.positive
     weight = target.weight_or_ones / target.weight_or_ones.sum()
     # Without overlap, no slope would be steep enough.
-    overlap = odds[positive].min() < odds[~positive].max()
+    overlap = log_odds[positive].min() < log_odds[~positive].max()
     labels = positive if overlap else softened_labels(target)
-    line = fit_standardised(odds, labels, weight)
+    line = fit_standardised(log_odds, labels, weight)
 
-    auc, _ = auc_and_errors(target, odds)
-    if auc < 0.5 or (fits_slope and line[0] * odds.std() < 2 * MIN_SLOPE):
+    slope, _ = line
+    is_flat = slope * log_odds.std() < 2 * MIN_SLOPE
+    auc, _ = auc_and_errors(target, log_odds)
+    if auc < 0.5 or (fits_slope and is_flat):
         raise ValueError(
             "The model ranks these rows backwards, or not at all: its AUC is "
             f"{auc:.3f}. No recalibration can mend that. Check the labels and the "
             "columns, or fit a new model."
         )
     if not fits_slope:
-        line = np.array([1.0, matching_shift(odds, target)])
+        line = np.array([1.0, matching_shift(log_odds, target)])
     return replace(calibration, recalibration=line, base_variance=base_variance(target))
 
 
@@ -70,16 +72,18 @@ def refuse_other_prevalence(prevalence: float | None, target: Target) -> None:
 
 
 def _require_enough_rows(target: Target, fits_slope: bool) -> None:
-    counts = count_independent(target)
+    n_positive, n_negative = count_independent(target)
+    fewest = min(n_positive, n_negative)
     needed = MIN_FOR_SLOPE if fits_slope else MIN_FOR_INTERCEPT
-    if counts.min() >= needed:
+    if fewest >= needed:
         return
     what = "the slope" if fits_slope else "the intercept"
     unit = "rows" if target.groups is None else "rows or groups"
     remedy = "Collect more"
-    if counts.min() >= MIN_FOR_INTERCEPT:
+    if fewest >= MIN_FOR_INTERCEPT:
         remedy += ", or pass slope=False"
     raise ValueError(
         f"Too few rows to recalibrate: {what} needs {needed} independent {unit} of "
-        f"each class, but {counts[0]} are positive and {counts[1]} negative. {remedy}."
+        f"each class, but {n_positive} are positive and {n_negative} negative. "
+        f"{remedy}."
     )

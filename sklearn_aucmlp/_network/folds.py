@@ -80,8 +80,11 @@ def deal_folds(target: Target, n_folds: int, seed: int) -> Array | None:
     # stratifies. Sorting each kind by size keeps the folds of about one size.
     mixed = has_positive & has_negative
     kinds = has_positive & ~mixed, mixed, has_negative & ~mixed
-    shuffled = [rng.permutation(np.flatnonzero(kind)) for kind in kinds]
-    order = np.concatenate([k[np.argsort(size[k], kind="stable")] for k in shuffled])
+    parts = []
+    for is_of_kind in kinds:
+        shuffled = rng.permutation(np.flatnonzero(is_of_kind))
+        parts.append(shuffled[np.argsort(size[shuffled], kind="stable")])
+    order = np.concatenate(parts)
     fold_of_unit = np.zeros(len(size), np.int32)
     fold_of_unit[order] = np.arange(len(order)) % n_folds
     return fold_of_unit[unit]

@@ -56,7 +56,8 @@ class Network:
         """Return a view of one layer: (n_networks, n_inputs + 1, n_outputs)."""
         flat = weights[:, self.offsets[index] : self.offsets[index + 1]]
         n_outputs = self.sizes[index + 1]
-        if 0 < index == len(self.sizes) - 2:
+        is_last = index == len(self.sizes) - 2
+        if is_last and index > 0:
             return flat.reshape(len(flat), n_outputs, -1).transpose(0, 2, 1)
         return flat.reshape(len(flat), -1, n_outputs)
 

@@ -113,10 +113,12 @@ def train(
 def warn_if_unfinished(histories: list[History]) -> None:
     """Give one warning of each kind, however many members it concerns."""
     for message in _DIVERGED, _REACHED_MAX_ITER:
-        if members := [i for i, h in enumerate(histories) if h.warning == message]:
-            numbers = ", ".join(str(i + 1) for i in members)
-            total = len(histories)
-            which = f" (member {numbers} of {total})" if total > 1 else ""
-            done = len(histories[members[0]].losses)
-            text = message.format(done=done, next=done + 1, which=which)
-            warn_caller(text, ConvergenceWarning)
+        members = [i for i, each in enumerate(histories) if each.warning == message]
+        if not members:
+            continue
+        numbers = ", ".join(str(i + 1) for i in members)
+        total = len(histories)
+        which = f" (member {numbers} of {total})" if total > 1 else ""
+        done = len(histories[members[0]].losses)
+        text = message.format(done=done, next=done + 1, which=which)
+        warn_caller(text, ConvergenceWarning)

@@ -32,10 +32,11 @@ def add_log_odds(graph: Graph, model: FittedModel, table: Tensors) -> str:
 
 
 def _calibrate(graph: Graph, calibration: Calibration, score: str) -> str:
-    odds = add_line(graph, score, calibration.line)
+    log_odds = add_line(graph, score, calibration.line)
     size, knot, width = calibration.curvature
     if size:
-        offset = graph.op("Sub", odds, knot)
+        offset = graph.op("Sub", log_odds, knot)
         square = graph.op("Add", graph.op("Mul", offset, offset), width**2)
-        odds = graph.op("Add", odds, graph.op("Mul", graph.op("Sqrt", square), size))
-    return add_line(graph, odds, calibration.recalibration)
+        curve = graph.op("Mul", graph.op("Sqrt", square), size)
+        log_odds = graph.op("Add", log_odds, curve)
+    return add_line(graph, log_odds, calibration.recalibration)

@@ -1,13 +1,13 @@
 """Check that a model can be exported, and assemble its ONNX graph."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator.base import cut_off_of
+from .._estimator.base import RankingClassifier, cut_off_of
 from .._model.estimator import TableClassifier, fitted_model
 from .._selection.blend import BlendedClassifier
 from .._selection.winner import cut_log_odds
@@ -50,50 +50,74 @@ def to_onnx(model: TableClassifier | ROCModelSelector | Pipeline) -> Any:
     >>> [output.name for output in to_onnx(model).graph.output]
     ['label', 'probabilities']
     """
-    graph, _, tensors = build_graph(model)
-    return graph.model(type(model).__name__, tensors)
+    built = build_graph(model)
+    return built.graph.model(type(model).__name__, built.tensors)
 
 
-def build_graph(model: Any) -> tuple[Graph, list[Any] | None, list[str]]:
-    """Return a model's graph, the names of its columns, and each one's input."""
-    steps, last = _take_apart(model)
-    inner, classifier = _take_apart(getattr(last, "best_estimator_", last), within=last)
-    graph = Graph()
+class BuiltGraph(NamedTuple):
+    """A model's graph, and what its inputs stand for."""
+
+    graph: Graph
+    names: list[Any] | None  # those of the columns in fit, or None for an array
+    tensors: list[str]  # the graph's input for each column
+
+
+def build_graph(model: TableClassifier | ROCModelSelector | Pipeline) -> BuiltGraph:
+    # `last` is the classifier or a selector, whose winner may be a pipeline too.
+    outer_steps, last = _take_apart(model)
+    winner = getattr(last, "best_estimator_", last)
+    inner_steps, classifier = _take_apart(winner, is_winner=True)
+    steps = outer_steps + inner_steps
     fitted = fitted_model(classifier)
     schema = fitted.schema
+
     # The first step that was fitted knows the columns.
-    first = next(_fitted_steps(steps + inner), None)
-    names = schema.names if first is None else getattr(first, "feature_names_in_", None)
-    if first is None:  # an array whose columns have types gets an input for each
+    first = next(_fitted_steps(steps), None)
+    if first is None:
+        names = schema.names
+        # An array whose columns have types gets an input for each, as a frame does.
         labels = schema.labels.tolist() if schema.names or schema.readers else None
         inputs = input_sources(labels, schema.n_columns)
     else:
+        names = getattr(first, "feature_names_in_", None)
         inputs = input_sources(names, first.n_features_in_)
-    columns = inputs
-    for name, step in steps + inner:
-        columns = add_step(graph, name, step, columns)
-    table = read_columns(graph, schema, columns)
-    log_odds = add_log_odds(graph, fitted, table)
-    log_odds = graph.nan_if_refused(log_odds)
 
+    graph = Graph()
+    columns = inputs
+    for name, step in steps:
+        columns = add_step(graph, name, step, columns)
+    log_odds = add_log_odds(graph, fitted, read_columns(graph, schema, columns))
+    _add_outputs(graph, graph.nan_if_refused(log_odds), classifier, last)
+    return BuiltGraph(
+        graph=graph,
+        names=None if names is None else list(names),
+        tensors=[each.tensor for each in inputs],
+    )
+
+
+def _add_outputs(
+    graph: Graph, log_odds: str, classifier: TableClassifier, last: RankingClassifier
+) -> None:
+    """Add the label and the probabilities, from the classifier's log-odds."""
     own = cut_off_of(classifier)
     signs = np.array([-1.0, 1.0] if own.pos_index == 1 else [1.0, -1.0])
     by_class = graph.op("Mul", log_odds, signs)
     # A selector has a positive class and a cut-off of its own.
     final = cut_off_of(last)
     positive = final.pos_index
-    own_log_odds = graph.op("Gather", by_class, positive, axis=1)
-    is_positive = graph.op("GreaterOrEqual", own_log_odds, cut_log_odds(final, own))
+    of_positive = graph.op("Gather", by_class, positive, axis=1)
+    is_positive = graph.op("GreaterOrEqual", of_positive, cut_log_odds(final, own))
     labels = _plain_labels(last.classes_)[[1 - positive, positive]]
     label = graph.op("Gather", labels, graph.cast(is_positive, np.int64))
 
-    graph.output(OUTPUTS[0], label, labels.dtype)
-    graph.output(OUTPUTS[1], graph.op("Sigmoid", by_class), np.float64, 2)
-    names = None if names is None else list(names)
-    return graph, names, [each.tensor for each in inputs]
+    label_name, probabilities_name = OUTPUTS
+    graph.output(label_name, label, labels.dtype)
+    graph.output(probabilities_name, graph.op("Sigmoid", by_class), np.float64, 2)
 
 
-def _take_apart(model: Any, within: Any = None) -> tuple[list[tuple[str, Any]], Any]:
+def _take_apart(
+    model: Any, *, is_winner: bool = False
+) -> tuple[list[tuple[str, Any]], Any]:
     """Return a model's transformers, and the classifier or selector at its end."""
     steps = []
     while isinstance(model, Pipeline):
@@ -105,7 +129,7 @@ def _take_apart(model: Any, within: Any = None) -> tuple[list[tuple[str, Any]], 
             'models. Fit an AUCMLPClassifier, for trees with blend="trees", or save '
             "the selector with pickle."
         )
-    if within is not None and not isinstance(model, TableClassifier):
+    if is_winner and not isinstance(model, TableClassifier):
         raise ValueError(
             f"The selector's winner is a {type(model).__name__}, and only an "
             "AUCMLPClassifier or a ScorecardClassifier can be exported. For others, "

@@ -1,18 +1,20 @@
 """An additive model as a table, from which a reader can work out a risk by hand."""
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from .._classifier import AUCMLPClassifier
 from .._estimator.base import cut_off_of
 from .._model.blend import Blend
-from .._model.estimator import fitted_model
+from .._model.estimator import TableClassifier, fitted_model
 from .._model.model import FittedModel
 from .._scorecard import ScorecardClassifier
-from .._table.readers.category import Category
+from .._selector import ROCModelSelector
 from .._table.readers.date import DAY, Date
 from .._table.readers.text import Text
 from .._table.schema import Schema
@@ -31,7 +33,30 @@ GRID = np.r_[_NEAR, np.linspace(0, 1, 21), 1 - _NEAR]
 OTHER = "(other)"
 
 
-def to_scorecard(model: Any) -> Columns:
+class _Description(NamedTuple):
+    """How the table shows a feature."""
+
+    name: Hashable
+    unit: float = 1  # what the model reads for a listed value of 1
+    show: Callable[[float], object] = float
+
+
+class _Line(NamedTuple):
+    """One row of the table."""
+
+    feature: Hashable
+    value: object
+    log_odds: float
+
+
+class _Knots(NamedTuple):
+    """Where the networks' functions bend. Numbers go by their positions in a table."""
+
+    of_number: dict[int, Array]  # It lacks the numbers that the model does not use.
+    curved: set[int]  # These bend between their knots too. The others are flags.
+
+
+def to_scorecard(model: TableClassifier | ROCModelSelector) -> Columns:
     """Write an additive model out as a table. See the :ref:`manual <additive>`.
 
     Add up the intercept and one ``log_odds`` for each feature, and a row's risk of the
@@ -66,86 +91,109 @@ def to_scorecard(model: Any) -> Columns:
     if isinstance(winner, ScorecardClassifier):
         return winner.card_
     classifier = _additive_classifier(model)
-    fitted = fitted_model(classifier)
-    schema = fitted.schema
-    sign = 1 if cut_off_of(model).pos_index == cut_off_of(classifier).pos_index else -1
-    knots, curved = _knots(fitted.blend)
-    tolerance = MAX_TOTAL_ERROR / max(len(curved), 1)
-    start = _log_odds(fitted, None, np.zeros(1))[0]
-    intercept = sign * start
-    rows = []
+    # A selector may have another positive class than its winner.
+    is_same_class = cut_off_of(model).pos_index == cut_off_of(classifier).pos_index
+    lines = _list_lines(fitted_model(classifier), sign=1 if is_same_class else -1)
+    log_odds = np.array([line.log_odds for line in lines])
+    return {
+        "feature": np.fromiter((line.feature for line in lines), object),
+        "value": np.fromiter((line.value for line in lines), object),
+        "log_odds": log_odds,
+        "points": np.round(POINTS_PER_LOG_ODDS * log_odds).astype(int),
+    }
+
+
+def _additive_classifier(model: TableClassifier | ROCModelSelector) -> AUCMLPClassifier:
+    """Return the classifier in a model, if its log-odds are a sum over columns."""
+    classifier = model
+    if isinstance(model, ROCModelSelector):
+        check_is_fitted(model)
+        classifier = model.best_estimator_
+    is_ours = isinstance(classifier, AUCMLPClassifier)
+    if not (is_ours and _is_additive(fitted_model(classifier).blend)):
+        raise ValueError(
+            "to_scorecard needs an additive model, with no steps before it. Fit a "
+            "ScorecardClassifier, or else AUCMLPClassifier(hidden_layer_sizes=()) on a "
+            "dense table, and leave blend, loss and preprocessing at their defaults."
+        )
+    schema = fitted_model(classifier).schema
+    if texts := {schema.labels[j]: "ignore" for j in schema.of_type(Text)}:
+        raise ValueError(
+            "A scorecard cannot hold free text. Fit with "
+            f'column_types={texts!r}, or with "category" in place of "ignore".'
+        )
+    return classifier
+
+
+def _is_additive(blend: Blend) -> bool:
+    """Tell whether a blend is a sum of curves whose knots are known."""
+    has_knots = all(
+        encoder is not None and not len(encoder.sparse_columns)
+        for encoder in blend.network_encoders
+    )
+    return has_knots and all(member.is_additive for member in blend.members)
+
+
+def _list_lines(model: FittedModel, sign: int) -> list[_Line]:
+    """Return the intercept and each feature's lines, for `sign` times the log-odds."""
+    schema = model.schema
+    knots = _find_knots(model.blend)
+    tolerance = MAX_TOTAL_ERROR / max(len(knots.curved), 1)
+    (at_start,) = _log_odds(model, None, np.zeros(1))
+
+    def effect_of(feature: int, unit: float, values: Array) -> Array:
+        return sign * (_log_odds(model, feature, values * unit) - at_start)
+
+    intercept = sign * at_start
+    lines = []
     for feature, (name, unit, show) in enumerate(_describe_features(schema)):
-
-        def effect(values: Array, feature: int = feature, unit: float = unit) -> Array:
-            return sign * (_log_odds(fitted, feature, values * unit) - start)
-
+        effect = partial(effect_of, feature, unit)
+        place = schema.place(feature)
         if feature in schema.categorical:
             values = np.arange(schema.features[feature].n_levels)
-        elif (own := knots.get(schema.place(feature))) is not None:
+        elif place in knots.of_number:
             # Undoing the scaling leaves noise in the last digits.
-            values = np.unique([float(f"{knot:.11g}") for knot in own / unit])
-            if schema.place(feature) in curved:
+            own_knots = knots.of_number[place] / unit
+            values = np.unique([float(f"{knot:.11g}") for knot in own_knots])
+            if place in knots.curved:
                 values, bias = _round_values(effect, values, tolerance)
                 intercept += bias
             values = np.append(values, np.nan)
         else:
-            continue  # the model does not use it
+            continue
+        # Each feature counts from its least effect, so that no points are negative.
         effects = effect(values)
-        intercept += effects.min()  # so that no row has negative points
+        intercept += effects.min()
         for value, size in zip(values.tolist(), effects - effects.min(), strict=True):
-            rows.append((name, None if math.isnan(value) else show(value), size))
-
-    names, shown, log_odds = zip(("intercept", None, intercept), *rows, strict=True)
-    return {
-        "feature": np.fromiter(names, object),
-        "value": np.fromiter(shown, object),
-        "log_odds": np.array(log_odds),
-        "points": np.round(POINTS_PER_LOG_ODDS * np.array(log_odds)).astype(int),
-    }
+            lines.append(_Line(name, None if math.isnan(value) else show(value), size))
+    return [_Line("intercept", None, intercept), *lines]
 
 
-def _additive_classifier(model: Any) -> AUCMLPClassifier:
-    """Return the classifier in a model, if its log-odds are a sum over columns."""
-    classifier = getattr(model, "best_estimator_", model)
-    if isinstance(classifier, AUCMLPClassifier) and hasattr(model, "threshold"):
-        fitted = fitted_model(classifier)
-        schema = fitted.schema
-        texts = {schema.labels[j]: "ignore" for j in schema.of_type(Text)}
-        is_additive = all(member.is_additive for member in fitted.blend.members)
-        for encoder in fitted.blend.network_encoders:
-            if encoder is None or len(encoder.sparse_columns):
-                is_additive = False
-        if is_additive and not texts:
-            return classifier
-        if is_additive:
-            raise ValueError(
-                "A scorecard cannot hold free text. Fit with "
-                f'column_types={texts!r}, or with "category" in place of "ignore".'
-            )
-    raise ValueError(
-        "to_scorecard needs an additive model, with no steps before it. Fit a "
-        "ScorecardClassifier, or else "
-        "AUCMLPClassifier(hidden_layer_sizes=()) on a dense table, and leave blend, "
-        "loss and preprocessing at their defaults."
-    )
-
-
-def _describe_features(schema: Schema) -> Iterator[tuple[Any, float, Callable]]:
-    """Yield each feature's name, its unit, and a function that formats its values."""
+def _describe_features(schema: Schema) -> Iterator[_Description]:
+    """Yield a description of each feature, in their order."""
     for position, label in enumerate(schema.labels):
         reader = schema.reader(position)
+        category = reader.levels_reader
         for place, feature in enumerate(reader.features):
             name = f"{label}: {feature.name}" if place else label
-            category = getattr(reader, "marks", None) if feature.n_levels else None
-            if isinstance(category := category or reader, Category):
+            if category and (feature.n_levels or feature.name == "rank"):
                 levels = [*category.levels, None, OTHER]
-                yield name, 1, lambda value, levels=levels: levels[int(value)]
-            elif isinstance(reader, Date) and not place:
-                yield name, DAY, lambda days: np.datetime64(round(days * DAY), "s")
+                yield _Description(name, show=partial(_level_at, levels))
+            elif isinstance(reader, Date) and place == 0:
+                yield _Description(name, unit=DAY, show=_date_at)
             else:
-                yield name, 1, float
-    for left, right in schema.labels[schema.sources[schema.first_feature[-1] :]]:
-        yield f"days from {right} to {left}", DAY, float
+                yield _Description(name)
+    paired_columns = schema.sources[schema.first_feature[-1] :]
+    for left, right in schema.labels[paired_columns]:
+        yield _Description(f"days from {right} to {left}", unit=DAY)
+
+
+def _level_at(levels: list[Any], place: float) -> object:
+    return levels[int(place)]
+
+
+def _date_at(days: float) -> np.datetime64:
+    return np.datetime64(round(days * DAY), "s")
 
 
 def _log_odds(model: FittedModel, feature: int | None, values: Array) -> Array:
@@ -160,24 +208,22 @@ def _log_odds(model: FittedModel, feature: int | None, values: Array) -> Array:
     return model.log_odds(table)
 
 
-def _knots(blend: Blend) -> tuple[dict[int, Array], set[int]]:
-    """Return the knots of each used number, and the numbers that bend between theirs.
-
-    The others are flags. Both go by a number's position in a table.
-    """
+def _find_knots(blend: Blend) -> _Knots:
+    """Join the knots of all members."""
     knots: dict[int, Array] = {}
     curved: set[int] = set()
     for encoder in blend.network_encoders:
         assert encoder is not None
-        curved.update(encoder.dense_columns[encoder.curve_columns].tolist())
-        columns = *encoder.curve_columns, *encoder.flag_columns
-        by_column = *encoder.knot_values(), *encoder.flag_values
-        for column, values in zip(columns, by_column, strict=True):
-            place = int(encoder.dense_columns[column])
+        curves = encoder.dense_columns[encoder.curve_columns].tolist()
+        flags = encoder.dense_columns[encoder.flag_columns].tolist()
+        curved.update(curves)
+        own_knots = [*encoder.knot_values(), *encoder.flag_values]
+        for place, values in zip(curves + flags, own_knots, strict=True):
             knots[place] = np.union1d(knots.get(place, values), values)
-        for column in encoder.dense_columns[encoder.gap_columns].tolist():
-            knots.setdefault(column, np.zeros(1))  # one value, or missing
-    return knots, curved
+        # A number with gaps may have only one value besides.
+        for place in encoder.dense_columns[encoder.gap_columns].tolist():
+            knots.setdefault(place, np.zeros(1))
+    return _Knots(knots, curved)
 
 
 def _round_values(
@@ -213,4 +259,5 @@ def _round_values(
         others = [place for place in chosen if place != each]
         if others and np.ptp(errors(others)) <= 2 * tolerance:
             chosen = others
-    return grid[sorted(chosen)] + 0.0, (errors(chosen).max() + errors(chosen).min()) / 2
+    bias = (errors(chosen).max() + errors(chosen).min()) / 2
+    return grid[sorted(chosen)] + 0.0, bias  # Adding 0 turns -0.0 into 0.0.

@@ -4,7 +4,7 @@ import json
 import math
 import string
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -256,7 +256,7 @@ def _label(model: RankingClassifier, scorecard: ScorecardClassifier, card: Card)
 
 
 def _table_name(table: str | Sequence[str]) -> str:
-    parts = list(table) if isinstance(table, list | tuple) else [table]
+    parts: list[Any] = list(table) if isinstance(table, list | tuple) else [table]
     if not (parts and all(isinstance(part, str) and part for part in parts)):
         raise ValueError(
             f"table must be a name, or the parts of one in a tuple; got {table!r}."

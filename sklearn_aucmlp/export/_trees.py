@@ -46,13 +46,11 @@ def _sum_of_leaves(graph: Graph, member: Trees, inputs: str) -> str:
     left = np.where(is_leaf, 0, member.child - roots[tree])
 
     # The operator gives float32. The sum of the leaves' distances from their roots is
-    # far smaller than that of the leaves, and so loses fewer digits.
+    # far smaller than that of the leaves, and so loses fewer digits. Whole points lose
+    # none, and are measured from 0.
     value = member.value.astype(np.float64)
-    distance = (value - value[roots][tree])[is_leaf]
-    at_roots = value[roots].sum()
-    if not member.averages_risks:  # Whole points lose none.
-        distance = value[is_leaf]
-        at_roots = 0.0
+    origins = value[roots] if member.averages_risks else np.zeros(len(roots))
+    distance = (value - origins[tree])[is_leaf]
     total = graph.op(
         "TreeEnsembleRegressor",
         inputs,
@@ -71,4 +69,4 @@ def _sum_of_leaves(graph: Graph, member: Trees, inputs: str) -> str:
         target_ids=[0] * len(distance),
         target_weights_as_tensor=from_array(distance),
     )
-    return add_line(graph, graph.cast(total, np.float64), (1.0, at_roots))
+    return add_line(graph, graph.cast(total, np.float64), (1.0, origins.sum()))
