@@ -6,9 +6,11 @@ partial-auc  The partial AUC that each loss reaches.
 shapley      How well the contributions agree with exact Shapley values.
 constraints  What monotonic constraints cost in AUC.
 risk-range   How often risk_range holds the mean risk over separate samples.
+trees        The size of a saved model with trees, and its time for one row.
 """
 
 import math
+import pickle
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +25,7 @@ from common import (
     Options,
     Tables,
     as_categories,
+    best_seconds,
     classifier,
     encoded_folds,
     load_tables,
@@ -248,9 +251,38 @@ def risk_range(options: Options) -> None:
     show("The share of 95% ranges that hold the mean risk", pd.DataFrame(coverage))
 
 
+def trees(options: Options) -> None:
+    warnings.simplefilter("ignore", UserWarning)  # of ignored columns
+    tables = load_tables(options, "raw") | load_tables(options, "large")
+    rows = {}
+    for name, (X, y) in tables.items():
+        models = {
+            blend: AUCMLPClassifier(blend=blend, random_state=0).fit(X, y)
+            for blend in ("auto", "trees")
+        }
+        calls = {
+            blend: partial(model.predict_proba, X[:1])
+            for blend, model in models.items()
+        }
+        seconds = best_seconds(calls, 1 if options.tiny else 5)
+        rows[name] = {
+            "MB at the default": len(pickle.dumps(models["auto"])) / 1e6,
+            "MB with trees": len(pickle.dumps(models["trees"])) / 1e6,
+            "time for one row": seconds["trees"] / seconds["auto"],
+        }
+    show("The time is a multiple of the default's", pd.DataFrame(rows).T, 1)
+
+
 if __name__ == "__main__":
     parser = make_parser(__doc__)
     parser.add_argument("--n-jobs", type=int, default=-1, help="for the ablation")
     run_parts(
-        parser, ablation, hard_cases, partial_auc, shapley, constraints, risk_range
+        parser,
+        ablation,
+        hard_cases,
+        partial_auc,
+        shapley,
+        constraints,
+        risk_range,
+        trees,
     )
