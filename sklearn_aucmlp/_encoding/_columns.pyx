@@ -13,10 +13,16 @@ ctypedef fused stored:
 # These are round numbers that were set by judgement.
 CLIP = 3.0  # Standardised values are squeezed smoothly into (-CLIP, CLIP).
 cdef double INVERSE_CLIP_SQUARED = 1 / CLIP**2
-cdef double TRIMMED_SHARE = 0.01  # This much of each tail cannot inflate a column's scale.
+# This much of each tail cannot inflate a column's scale.
+cdef double TRIMMED_SHARE = 0.01
 # The bulk of a column ends at a stretch without values that is this many times as wide.
 cdef double MAX_STEP_IN_BULK = 4.0
 cdef double MIN_KNOT_DISTANCE = 1e-11
+
+cdef enum:  # The entries of a curve's `scaling`. The halves cannot overflow.
+    HALF_CENTRE
+    HALF_SCALE
+    MEDIAN
 
 
 def describe(
@@ -59,8 +65,8 @@ def fit_curves(
 ):
     """Standardise each sorted row of `ordered`, NaN last, and place its knots.
 
-    Each row of `scaling` gets half the centre, half the scale, and the median. The
-    halves cannot overflow. `knots` needs room for `n_bins` + 3 values per curve.
+    Each row of `scaling` gets half the centre, half the scale, and the median. `knots`
+    needs room for `n_bins` + 3 values per curve.
     """
     cdef Py_ssize_t j, size, low, high
     cdef double[::1] distinct = cvarray((ordered.shape[1],), sizeof(double), "d")
@@ -85,16 +91,20 @@ cdef (Py_ssize_t, Py_ssize_t) find_bulk(
     It starts from the narrowest half of the distinct values, so it does not matter how
     many rows hold such a code. It grows until it meets an empty stretch on each side.
     """
-    cdef Py_ssize_t i, n = 0
+    cdef Py_ssize_t i
+    cdef Py_ssize_t n = 0
     for i in range(values.shape[0]):
         if i == 0 or values[i] != values[i - 1]:
             distinct[n] = values[i] / 2
             n += 1
-    cdef Py_ssize_t half_width = n // 2, low = 0
-    for i in range(n - half_width):
-        if distinct[i + half_width] - distinct[i] < distinct[low + half_width] - distinct[low]:
+
+    cdef Py_ssize_t half = n // 2
+    cdef Py_ssize_t low = 0
+    for i in range(n - half):
+        if distinct[i + half] - distinct[i] < distinct[low + half] - distinct[low]:
             low = i
-    cdef Py_ssize_t high = low + half_width
+    cdef Py_ssize_t high = low + half
+
     cdef double limit
     while True:
         limit = MAX_STEP_IN_BULK * (distinct[high] - distinct[low])
@@ -104,7 +114,9 @@ cdef (Py_ssize_t, Py_ssize_t) find_bulk(
             low -= 1
         else:
             break
-    cdef Py_ssize_t start = 0, stop = values.shape[0]
+
+    cdef Py_ssize_t start = 0
+    cdef Py_ssize_t stop = values.shape[0]
     while values[start] / 2 < distinct[low]:
         start += 1
     while values[stop - 1] / 2 > distinct[high]:
@@ -113,28 +125,39 @@ cdef (Py_ssize_t, Py_ssize_t) find_bulk(
 
 
 cdef void standardise(const double[::1] values, double[::1] scaling) noexcept nogil:
-    cdef Py_ssize_t i, size = values.shape[0]
+    """Fill in the `scaling` of sorted values, whose tails are drawn in first."""
+    cdef Py_ssize_t size = values.shape[0]
     cdef Py_ssize_t cut = <Py_ssize_t>(TRIMMED_SHARE * size) + (size >= 20)
     if values[cut] == values[size - 1 - cut]:
         cut = 0
-    cdef double low = values[cut] / 2, high = values[size - 1 - cut] / 2
-    cdef double span = max(high - low, DBL_MIN), share, total = 0, squares = 0
+    cdef double low = values[cut] / 2
+    cdef double high = values[size - 1 - cut] / 2
+    cdef double span = max(high - low, DBL_MIN)
+    cdef double total = 0
+    cdef double squares = 0
+    cdef double share  # of the way from `low` to `high`
+    cdef Py_ssize_t i
     for i in range(size):
         share = (min(max(values[i] / 2, low), high) - low) / span
         total += share
         squares += share * share
-    total /= size
-    scaling[0] = low + span * total
-    scaling[1] = max(span * sqrt(max(squares / size - total * total, 0.0)), DBL_MIN)
-    scaling[2] = values[(size - 1) // 2] / 2 + values[size // 2] / 2
+    cdef double mean = total / size
+    cdef double variance = max(squares / size - mean * mean, 0.0)
+    scaling[HALF_CENTRE] = low + span * mean
+    scaling[HALF_SCALE] = max(span * sqrt(variance), DBL_MIN)
+    scaling[MEDIAN] = values[(size - 1) // 2] / 2 + values[size // 2] / 2
 
 
-cdef inline double clip_smoothly(double x, double half_centre, double half_scale) noexcept nogil:
+cdef inline double clip_smoothly(
+    double x, double half_centre, double half_scale
+) noexcept nogil:
     cdef double z = min(max((x / 2 - half_centre) / half_scale, -1e9), 1e9)
     return z / sqrt(1 + z * z * INVERSE_CLIP_SQUARED)
 
 
-cdef inline Py_ssize_t run_end(const double[::1] values, Py_ssize_t start) noexcept nogil:
+cdef inline Py_ssize_t run_end(
+    const double[::1] values, Py_ssize_t start
+) noexcept nogil:
     cdef Py_ssize_t stop = start + 1
     while stop < values.shape[0] and values[stop] == values[start]:
         stop += 1
@@ -155,30 +178,39 @@ cdef int32_t place_knots(
     only a little, so that the knots go where the values differ. The bulk, from `low`
     to `high`, has a knot at either end, so that far codes get bins of their own.
     """
-    cdef Py_ssize_t size = values.shape[0], start = 0, stop, left = n_bins
-    cdef double cap = max(0.5 * size / n_bins, 1.0), total = 0, seen = 0, z
+    cdef Py_ssize_t size = values.shape[0]
+    cdef double cap = max(0.5 * size / n_bins, 1.0)  # the most that a value counts for
+    cdef double total = 0
+    cdef Py_ssize_t start = 0
+    cdef Py_ssize_t stop
     while start < size:
         stop = run_end(values, start)
         total += min(<double>(stop - start), cap)
         start = stop
 
-    cdef double last = clip_smoothly(values[size - 1], scaling[0], scaling[1]), target = total / n_bins
+    cdef double half_centre = scaling[HALF_CENTRE]
+    cdef double half_scale = scaling[HALF_SCALE]
+    cdef double last = clip_smoothly(values[size - 1], half_centre, half_scale)
+    cdef double seen = 0
+    cdef double target = total / n_bins  # The next knot is due when more has been seen.
+    cdef Py_ssize_t bins_left = n_bins
+    cdef double z
     cdef int32_t count = 1
     cdef bint is_due
-    knots[0] = clip_smoothly(values[0], scaling[0], scaling[1])
+    knots[0] = clip_smoothly(values[0], half_centre, half_scale)
     start = 0
     while start < size:
         stop = run_end(values, start)
         seen += min(<double>(stop - start), cap)
-        is_due = left > 1 and seen > target
+        is_due = bins_left > 1 and seen > target
         if is_due or start == low or stop == high:
-            z = clip_smoothly(values[start], scaling[0], scaling[1])
+            z = clip_smoothly(values[start], half_centre, half_scale)
             if knots[count - 1] + MIN_KNOT_DISTANCE < z < last - MIN_KNOT_DISTANCE:
                 knots[count] = z
                 count += 1
                 if is_due:
-                    left -= 1
-                    target = seen + (total - seen) / left
+                    bins_left -= 1
+                    target = seen + (total - seen) / bins_left
         start = stop
     knots[count] = max(last, knots[0] + MIN_KNOT_DISTANCE)
     return count + 1
@@ -197,7 +229,10 @@ def locate(
     uint8_t[:, ::1] knot,
     stored[:, ::1] fraction,
 ):
-    """Find the knot below each value, and how far it is to the next. NaN is the median."""
+    """Find the knot below each value, and how far it is to the next.
+
+    A missing value counts as the median.
+    """
     # Each step is taken for a run of rows at once, so that none waits for the last.
     cdef double z[RUN]
     cdef Py_ssize_t below[RUN]
@@ -211,10 +246,13 @@ def locate(
             for j in range(columns.shape[0]):
                 for i in range(n_rows):
                     x = numbers[start + i, columns[j]]
-                    z[i] = scaling[j, 2] if isnan(x) else x
+                    z[i] = scaling[j, MEDIAN] if isnan(x) else x
                     below[i] = 0
                 for i in range(n_rows):
-                    z[i] = clip_smoothly(z[i], scaling[j, 0], scaling[j, 1])
+                    z[i] = clip_smoothly(
+                        z[i], scaling[j, HALF_CENTRE], scaling[j, HALF_SCALE]
+                    )
+                # This is a binary search without branches.
                 own = &knots[first[j]]
                 size = first[j + 1] - first[j] - 1
                 while size > 1:
@@ -241,10 +279,15 @@ def list_entries(
 ):
     """List each row's entries in CSR form: raised flags, gaps, and category levels.
 
-    Call it with empty `index` and `value` to fill `start` alone, and so learn their size.
+    A call with empty `index` and `value` fills `start` alone, which gives their size.
     """
-    cdef Py_ssize_t i, j, n = 0, room = index.shape[0]
-    cdef Py_ssize_t n_flags = flag_columns.shape[0], n_missing = gap_columns.shape[0]
+    cdef Py_ssize_t room = index.shape[0]
+    cdef Py_ssize_t n_flags = flag_columns.shape[0]
+    cdef Py_ssize_t n_gaps = gap_columns.shape[0]
+    cdef Py_ssize_t first_gap = first_input + n_flags
+    cdef Py_ssize_t first_level = first_gap + n_gaps
+    cdef Py_ssize_t n = 0
+    cdef Py_ssize_t i, j
     cdef double x, usual
     start[0] = 0
     with nogil:
@@ -258,15 +301,15 @@ def list_entries(
                         index[n] = <int32_t>(first_input + j)
                         value[n] = <stored>(max(x, 0.0) if x < 1 else 1.0)
                     n += 1
-            for j in range(n_missing):
+            for j in range(n_gaps):
                 if isnan(numbers[i, gap_columns[j]]):
                     if n < room:
-                        index[n] = <int32_t>(first_input + n_flags + j)
+                        index[n] = <int32_t>(first_gap + j)
                         value[n] = 1
                     n += 1
             for j in range(levels.shape[1]):
                 if n < room:
-                    index[n] = <int32_t>(first_input + n_flags + n_missing + levels[i, j])
+                    index[n] = <int32_t>(first_level + levels[i, j])
                     value[n] = 1
                 n += 1
             start[i + 1] = n

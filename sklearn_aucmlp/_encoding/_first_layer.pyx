@@ -46,7 +46,9 @@ cdef class Lookup:
     cdef bint is_large
     cdef tuple arrays  # keeps alive what `basis` and `data` point into
 
-    def __init__(self, *, first, level, gain, mean, knot, fraction, start, index, value):
+    def __init__(
+        self, *, first, level, gain, mean, knot, fraction, start, index, value
+    ):
         self.arrays = first, level, gain, mean, knot, fraction, start, index, value
         self.basis = Basis(
             n_inputs=len(gain),
@@ -56,7 +58,8 @@ cdef class Lookup:
             gain=<const double*>address(gain, 8),
             mean=<const double*>address(mean, 8),
         )
-        self.is_large = knot.nbytes + fraction.nbytes + index.nbytes + value.nbytes > CACHED_BYTES
+        n_bytes = knot.nbytes + fraction.nbytes + index.nbytes + value.nbytes
+        self.is_large = n_bytes > CACHED_BYTES
         cdef size_t itemsize = fraction.itemsize
         self.data = Data(
             itemsize=itemsize,
@@ -68,7 +71,7 @@ cdef class Lookup:
         )
 
     def fill_tables(self, weights, tables):
-        """Fill `tables` (networks, inputs + 1, units) from the first layer of `weights`."""
+        """Fill `tables` (networks, inputs + 1, units) from the first layer."""
         cdef Sweep job = self.new_job(0, tables.shape[2], False)
         cdef Strided source = self.locate(weights)
         cdef Strided table = self.locate(tables)
@@ -76,7 +79,9 @@ cdef class Lookup:
         for k in range(len(tables)):
             run(TABULATE, job, at(source, k), at(table, k), 1)
 
-    def project(self, weights, tables, const Py_ssize_t[:, ::1] rows, bint rectify, sums):
+    def project(
+        self, weights, tables, const Py_ssize_t[:, ::1] rows, bint rectify, sums
+    ):
         """Fill `sums` (networks, rows, units) from the first layer of `weights`.
 
         `rows` holds one list of rows for all networks, or one for each. `tables` is
@@ -123,7 +128,9 @@ cdef class Lookup:
                     run(UNTABULATE, job, at(table, k), at(total, first + k), 1)
         free(memory)
 
-    cdef Sweep new_job(self, Py_ssize_t n_rows, Py_ssize_t width, bint rectify) noexcept:
+    cdef Sweep new_job(
+        self, Py_ssize_t n_rows, Py_ssize_t width, bint rectify
+    ) noexcept:
         return Sweep(
             basis=self.basis,
             data=self.data,

@@ -1,5 +1,5 @@
 # Pass over some rows: gather their sums from a lookup table, or scatter their gradients
-# into it. Each function takes one block of units, whose constant size unrolls its loops.
+# into it. Each function takes a block of units, whose constant size unrolls its loops.
 
 from cython cimport floating
 from libc.stdint cimport int32_t, int64_t, uint8_t
@@ -50,27 +50,29 @@ cdef inline void prefetch_row(Sweep job, Py_ssize_t place) noexcept nogil:
         return
     cdef Data data = job.data
     cdef size_t n_curves = job.basis.n_curves
+    cdef size_t size = data.itemsize
     cdef size_t row = job.rows[place + AHEAD]
     prefetch_run(data.knot + row * n_curves, n_curves)
-    prefetch_run(<const char*>data.fraction + row * n_curves * data.itemsize, n_curves * data.itemsize)
+    prefetch_run(<const char*>data.fraction + row * n_curves * size, n_curves * size)
     # Where a row's entries start must be known before they can be fetched.
     prefetch(data.start + job.rows[place + 2 * AHEAD])
     cdef size_t first = data.start[row]
     cdef size_t n_entries = data.start[row + 1] - first
     prefetch_run(data.index + first, n_entries * sizeof(int32_t))
-    prefetch_run(<const char*>data.value + first * data.itemsize, n_entries * data.itemsize)
+    prefetch_run(<const char*>data.value + first * size, n_entries * size)
 
 
 cdef inline void gather(
     Sweep job, const floating* table, floating* sums, size_t lanes
 ) noexcept nogil:
-    # Two sets of sums, so that each addition need not wait for the last.
+    # With two sets of sums, an addition need not wait for the last.
     cdef floating lower[MAX_LANES]
     cdef floating upper[MAX_LANES]
     cdef const floating* fractions = <const floating*>job.data.fraction
     cdef const floating* values = <const floating*>job.data.value
     cdef const floating* knot
-    cdef floating fraction, one = 1
+    cdef floating fraction
+    cdef floating one = 1
     cdef Py_ssize_t i, j, row, cell
     for i in range(job.n_rows):
         prefetch_row(job, i)
@@ -84,7 +86,8 @@ cdef inline void gather(
             add_scaled(&lower[0], one - fraction, knot, lanes)
             add_scaled(&upper[0], fraction, knot + job.width, lanes)
         for j in range(job.data.start[row], job.data.start[row + 1]):
-            add_scaled(&upper[0], values[j], table + job.data.index[j] * job.width, lanes)
+            knot = table + job.data.index[j] * job.width
+            add_scaled(&upper[0], values[j], knot, lanes)
         add_scaled(&lower[0], one, &upper[0], lanes)
         if job.rectify:
             keep_where_positive(&lower[0], &lower[0], lanes)
@@ -98,7 +101,8 @@ cdef inline void scatter(
     cdef const floating* fractions = <const floating*>job.data.fraction
     cdef const floating* values = <const floating*>job.data.value
     cdef floating* knot
-    cdef floating fraction, one = 1
+    cdef floating fraction
+    cdef floating one = 1
     cdef Py_ssize_t i, j, row, cell
     for i in range(job.n_rows):
         prefetch_row(job, i)
@@ -112,7 +116,8 @@ cdef inline void scatter(
             add_scaled(knot, one - fraction, &held[0], lanes)
             add_scaled(knot + job.width, fraction, &held[0], lanes)
         for j in range(job.data.start[row], job.data.start[row + 1]):
-            add_scaled(table + job.data.index[j] * job.width, values[j], &held[0], lanes)
+            knot = table + job.data.index[j] * job.width
+            add_scaled(knot, values[j], &held[0], lanes)
 
 
 # The same two passes for AVX-512, in float32 and on blocks of sixteen units. They take
@@ -131,7 +136,8 @@ cdef inline void gather_sixteen(
     cdef const float* values = <const float*>job.data.value
     cdef const float* knot
     cdef float* result
-    cdef float fraction, one = 1
+    cdef float fraction
+    cdef float one = 1
     cdef Py_ssize_t bias = job.basis.n_inputs * job.width
     cdef Py_ssize_t size = bias + job.width
     cdef Py_ssize_t i, j, k, row, cell
@@ -166,7 +172,8 @@ cdef inline void scatter_sixteen(
     cdef const float* fractions = <const float*>job.data.fraction
     cdef const float* values = <const float*>job.data.value
     cdef float* knot
-    cdef float fraction, value, one = 1
+    cdef float fraction, value
+    cdef float one = 1
     cdef Py_ssize_t bias = job.basis.n_inputs * job.width
     cdef Py_ssize_t size = bias + job.width
     cdef Py_ssize_t i, j, k, row, cell

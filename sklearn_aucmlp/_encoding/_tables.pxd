@@ -1,5 +1,5 @@
-# Turn a first layer's weights into a lookup table, and the table's gradient into theirs.
-# Both have the shape (n_inputs + 1, width), with the bias last.
+# Turn a first layer's weights into a lookup table, and the table's gradient into
+# theirs. Both have the shape (n_inputs + 1, width), with the bias last.
 
 from cython cimport floating
 from libc.stdint cimport int32_t
@@ -18,7 +18,11 @@ cdef struct Basis:
 
 
 cdef inline void tabulate(
-    Basis basis, const floating* weights, floating* table, Py_ssize_t width, size_t lanes
+    Basis basis,
+    const floating* weights,
+    floating* table,
+    Py_ssize_t width,
+    size_t lanes,
 ) noexcept nogil:
     """Fill the table for a block of `lanes` units."""
     cdef floating bias[MAX_LANES]
@@ -47,7 +51,11 @@ cdef inline void tabulate(
 
 
 cdef inline void untabulate(
-    Basis basis, const floating* table, floating* gradient, Py_ssize_t width, size_t lanes
+    Basis basis,
+    const floating* table,
+    floating* gradient,
+    Py_ssize_t width,
+    size_t lanes,
 ) noexcept nogil:
     """Add the transpose of `tabulate` to `gradient`, for a block of `lanes` units."""
     cdef floating bias[MAX_LANES]

@@ -1,4 +1,4 @@
-"""The loops of an explanation, in float64: the first layer's terms, and ReLU's secants."""
+"""An explanation's loops in float64: the first layer's terms, and ReLU's secants."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
@@ -22,25 +22,27 @@ cdef struct Job:
     double* of_entries  # in the shape of `value`
 
 
-def weigh_terms(slopes, table, first, knot, fraction, start, index, value, of_curves, of_entries):
-    """Fill in each curve's and entry's term, summed over units with its row's `slopes`.
+def weigh_terms(
+    slopes, table, first, knot, fraction, start, index, value, of_curves, of_entries
+):
+    """Fill in each curve's and entry's term, summed over units by its row's `slopes`.
 
     `knot`, `fraction`, `start` and `of_curves` begin at the first row of `slopes`.
     """
     cdef Job job = Job(
-        len(slopes),
-        len(first) - 1,
-        slopes.shape[1],
-        <const double*>address(slopes, 8),
-        <const double*>address(table, 8),
-        <const int32_t*>address(first, 4),
-        <const uint8_t*>address(knot, 1),
-        <const double*>address(fraction, 8),
-        <const int64_t*>address(start, 8),
-        <const int32_t*>address(index, 4),
-        <const double*>address(value, 8),
-        <double*>address(of_curves, 8),
-        <double*>address(of_entries, 8),
+        n_rows=len(slopes),
+        n_curves=len(first) - 1,
+        width=slopes.shape[1],
+        slopes=<const double*>address(slopes, 8),
+        table=<const double*>address(table, 8),
+        first=<const int32_t*>address(first, 4),
+        knot=<const uint8_t*>address(knot, 1),
+        fraction=<const double*>address(fraction, 8),
+        start=<const int64_t*>address(start, 8),
+        index=<const int32_t*>address(index, 4),
+        value=<const double*>address(value, 8),
+        of_curves=<double*>address(of_curves, 8),
+        of_entries=<double*>address(of_entries, 8),
     )
     with nogil:
         weigh(job)
@@ -65,20 +67,25 @@ cdef wide weigh(Job job) noexcept nogil:
 
 
 def relu_secants(change, before, rise):
-    """Replace each `change` of a sum from `before` by ReLU's secant, and fill its `rise`.
+    """Replace each sum's `change` from `before` by ReLU's secant, and fill `rise`.
 
     The first axis is the rows, of which `before` has one.
     """
     cdef double* changes = <double*>address(change, 8)
     cdef const double* sums = <const double*>address(before, 8)
     cdef double* rises = <double*>address(rise, 8)
-    cdef Py_ssize_t n_rows = len(change), width = before.size
+    cdef Py_ssize_t n_rows = len(change)
+    cdef Py_ssize_t width = before.size
     with nogil:
         rescale(changes, sums, rises, n_rows, width)
 
 
 cdef wide rescale(
-    double* change, const double* before, double* rise, Py_ssize_t n_rows, Py_ssize_t width
+    double* change,
+    const double* before,
+    double* rise,
+    Py_ssize_t n_rows,
+    Py_ssize_t width,
 ) noexcept nogil:
     cdef Py_ssize_t row, u
     cdef double step, up

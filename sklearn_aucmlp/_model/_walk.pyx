@@ -1,4 +1,4 @@
-"""Walk rows down trees that are stored as plain arrays; see `Trees` for their layout."""
+"""Walk rows down trees that are stored as plain arrays, as `Trees` describes."""
 
 from libc.stdint cimport int32_t, uint8_t
 
@@ -26,13 +26,14 @@ cdef class Walker:
         self.value = value
 
     cdef inline int32_t step(self, int32_t node, double cell) noexcept nogil:
-        if cell != cell:
+        if cell != cell:  # It is NaN.
             return self.child[node] + self.missing_goes_right[node]
         return self.child[node] + (cell > self.threshold[node])
 
     def add_leaves(self, const double[:, ::1] inputs, double[::1] total):
         """Add to each row's `total` the value of its leaf in every tree."""
-        cdef Py_ssize_t start = 0, stop, tree, row
+        cdef Py_ssize_t start = 0
+        cdef Py_ssize_t stop, tree, row
         cdef int32_t node
         with nogil:
             while start < inputs.shape[0]:
@@ -50,8 +51,10 @@ cdef class Walker:
 
         `changes` has the shape of `inputs`.
         """
-        cdef Py_ssize_t start = 0, stop, tree, row
+        cdef Py_ssize_t start = 0
+        cdef Py_ssize_t stop, tree, row
         cdef int32_t node, below, j
+        cdef double change
         with nogil:
             while start < inputs.shape[0]:
                 stop = min(start + ROWS_AT_A_TIME, inputs.shape[0])
@@ -61,6 +64,7 @@ cdef class Walker:
                         while self.child[node]:
                             j = self.column[node]
                             below = self.step(node, inputs[row, j])
-                            changes[row, j] += <double>self.value[below] - self.value[node]
+                            change = <double>self.value[below] - self.value[node]
+                            changes[row, j] += change
                             node = below
                 start = stop

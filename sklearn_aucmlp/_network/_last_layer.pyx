@@ -44,7 +44,8 @@ def read_out(hidden, weights, outputs):
     """
     cdef Shape shape = measure(hidden, weights, outputs)
     cdef size_t size = weights.itemsize
-    cdef Strided units = by_network(hidden, size), layer = by_network(weights, size)
+    cdef Strided units = by_network(hidden, size)
+    cdef Strided layer = by_network(weights, size)
     cdef void* out = by_network(outputs, size).start
     with nogil:
         if size == 4:
@@ -65,8 +66,10 @@ def read_back(hidden, weights, signal, activation, gradient, delta):
     cdef Shape shape = measure(hidden, weights, signal)
     cdef Activation kind = ACTIVATIONS[activation]
     cdef size_t size = weights.itemsize
-    cdef Strided units = by_network(hidden, size), layer = by_network(weights, size)
-    cdef Strided total = by_network(gradient, size), below = by_network(delta, size)
+    cdef Strided units = by_network(hidden, size)
+    cdef Strided layer = by_network(weights, size)
+    cdef Strided total = by_network(gradient, size)
+    cdef Strided below = by_network(delta, size)
     cdef void* error = by_network(signal, size).start
     with nogil:
         if size == 4:
@@ -116,7 +119,7 @@ cdef inline void read_rows(
 
 
 cdef struct Neuron:
-    # One output of one network.
+    # This is one output of one network.
     Py_ssize_t n_rows
     Py_ssize_t width
     Activation kind
@@ -156,7 +159,8 @@ cdef wide backward(
 
 
 cdef inline void back_neuron(Neuron neuron, const floating* signal) noexcept nogil:
-    cdef Py_ssize_t i, u = 0
+    cdef Py_ssize_t i
+    cdef Py_ssize_t u = 0
     cdef floating total = 0
     while neuron.width - u >= MAX_LANES:
         back_block(neuron, signal, u, MAX_LANES)

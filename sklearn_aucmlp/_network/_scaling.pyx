@@ -50,7 +50,14 @@ cdef class Scaling:
     ):
         self.arrays = column, shift
         self.layout = Layout(
-            len(column), width, n_weights, &column[0], scale_unit, len(shift), &shift[0, 0], NULL
+            n_inputs=len(column),
+            width=width,
+            n_weights=n_weights,
+            column=&column[0],
+            scale_unit=scale_unit,
+            n_networks=len(shift),
+            shift=&shift[0, 0],
+            mask=NULL,
         )
 
     def forward(self, parameters, Py_ssize_t first, mask, weights):
@@ -61,9 +68,11 @@ cdef class Scaling:
         weights : (n_part, n_weights)
         """
         cdef size_t size = parameters.itemsize
-        cdef Strided source = by_network(parameters, size), out = by_network(weights, size)
+        cdef Strided source = by_network(parameters, size)
+        cdef Strided out = by_network(weights, size)
         cdef Strided masks = Strided(NULL, 0) if mask is None else by_network(mask, 4)
-        cdef Py_ssize_t k, n_networks = len(parameters)
+        cdef Py_ssize_t n_networks = len(parameters)
+        cdef Py_ssize_t k
         cdef Layout layout
         with nogil:
             for k in range(n_networks):
@@ -80,57 +89,78 @@ cdef class Scaling:
         gradient : (n_part, n_parameters), to which the result is added
         """
         cdef size_t size = parameters.itemsize
-        cdef Strided source = by_network(parameters, size), out = by_network(gradient, size)
+        cdef Strided source = by_network(parameters, size)
+        cdef Strided out = by_network(gradient, size)
         cdef Strided given = by_network(slopes, size)
+        cdef void* own
+        cdef void* slope
+        cdef void* total
         cdef Strided masks = Strided(NULL, 0) if mask is None else by_network(mask, 4)
-        cdef Py_ssize_t k, n_networks = len(parameters)
+        cdef Py_ssize_t n_networks = len(parameters)
+        cdef Py_ssize_t k
         cdef Layout layout
         with nogil:
             for k in range(n_networks):
                 layout = of_network(self.layout, first + k, masks)
+                own = at(source, k)
+                slope = at(given, k)
+                total = at(out, k)
                 if size == 4:
-                    scale_backward(layout, <float*>at(source, k), <float*>at(given, k), <float*>at(out, k))
+                    scale_backward(layout, <float*>own, <float*>slope, <float*>total)
                 else:
-                    scale_backward(layout, <double*>at(source, k), <double*>at(given, k), <double*>at(out, k))
+                    scale_backward(layout, <double*>own, <double*>slope, <double*>total)
 
 
-cdef inline Layout of_network(Layout layout, Py_ssize_t k, Strided masks) noexcept nogil:
+cdef inline Layout of_network(
+    Layout layout, Py_ssize_t k, Strided masks
+) noexcept nogil:
     k %= layout.n_networks  # In a population, the networks repeat in a cycle.
     layout.shift += k * layout.n_inputs
     layout.mask = <const float*>at(masks, k) if masks.start else NULL
     return layout
 
 
-cdef wide scale(Layout layout, const floating* parameters, floating* weights) noexcept nogil:
-    cdef Py_ssize_t i, start = layout.n_inputs * layout.width
+cdef wide scale(
+    Layout layout, const floating* parameters, floating* weights
+) noexcept nogil:
+    cdef Py_ssize_t width = layout.width
+    # The first layer's bias starts here. It and the later layers are not scaled.
+    cdef Py_ssize_t bias = layout.n_inputs * width
+    cdef Py_ssize_t n_unscaled = layout.n_weights - bias
+    cdef const floating* scales = parameters + layout.n_weights
+    cdef floating* own
     cdef floating factor
-    memcpy(weights + start, parameters + start, (layout.n_weights - start) * sizeof(floating))
+    cdef Py_ssize_t i
+    memcpy(weights + bias, parameters + bias, n_unscaled * sizeof(floating))
     for i in range(layout.n_inputs):
         factor = layout.mask[layout.column[i]] if layout.mask else 1
         if layout.scale_unit:
-            factor *= <floating>layout.scale_unit * parameters[layout.n_weights + layout.column[i]]
-        set_scaled(weights + i * layout.width, factor, parameters + i * layout.width, layout.width)
+            factor *= <floating>layout.scale_unit * scales[layout.column[i]]
+        own = weights + i * width
+        set_scaled(own, factor, parameters + i * width, width)
         if layout.shift[i]:
-            add_scaled(weights + start, <floating>-layout.shift[i], weights + i * layout.width, layout.width)
+            add_scaled(weights + bias, <floating>-layout.shift[i], own, width)
 
 
 cdef wide scale_backward(
     Layout layout, const floating* parameters, floating* slopes, floating* gradient
 ) noexcept nogil:
-    cdef Py_ssize_t i, place, start = layout.n_inputs * layout.width
+    cdef Py_ssize_t width = layout.width
+    cdef Py_ssize_t bias = layout.n_inputs * width
     cdef floating* slope
     cdef floating factor
-    add_scaled(gradient + start, <floating>1, slopes + start, layout.n_weights - start)
+    cdef Py_ssize_t i, place
+    add_scaled(gradient + bias, <floating>1, slopes + bias, layout.n_weights - bias)
     for i in range(layout.n_inputs):
         factor = layout.mask[layout.column[i]] if layout.mask else 1
         if not factor:
             continue
-        slope = slopes + i * layout.width
+        slope = slopes + i * width
         if layout.shift[i]:
-            add_scaled(slope, <floating>-layout.shift[i], slopes + start, layout.width)
+            add_scaled(slope, <floating>-layout.shift[i], slopes + bias, width)
         if layout.scale_unit:
-            place = layout.n_weights + layout.column[i]
+            place = layout.n_weights + layout.column[i]  # that of the column's scale
             factor *= <floating>layout.scale_unit
-            gradient[place] += factor * dot(slope, parameters + i * layout.width, layout.width)
+            gradient[place] += factor * dot(slope, parameters + i * width, width)
             factor *= parameters[place]
-        add_scaled(gradient + i * layout.width, factor, slope, layout.width)
+        add_scaled(gradient + i * width, factor, slope, width)
