@@ -73,21 +73,30 @@ def fit_blend(
         line=IDENTITY if len(fits) == 1 else None,
     )
     if np.isnan(score).any():  # Members of few networks hold out only some of the rows.
-        present = (weights[:, None] + 1e-9) * ~np.isnan(log_odds)
-        with np.errstate(invalid="ignore"):
-            score = np.nansum(present * log_odds, axis=0) / present.sum(axis=0)
-
+        score = _mean_of_present(log_odds, weights)
     # New rows are scored by the mean of the networks, so their log-odds are stretched
     # about their mean. The held-out rows were scored by single networks, and are not.
-    slope, intercept = calibration.line
-    extra = slope * (stretch - 1)
-    stretched = np.array([slope + extra, intercept - extra * np.nanmean(score)])
     return BlendFit(
         blend=Blend([fit.member for fit in fits], weights),
-        calibration=replace(calibration, line=stretched),
+        calibration=_stretched(calibration, stretch, about=np.nanmean(score)),
         score=score,
         log_odds=calibration.log_odds(score),
     )
+
+
+def _mean_of_present(log_odds: Array, weights: Array) -> Array:
+    """Average each row over the members that scored it. It is NaN if none did."""
+    present = (weights[:, None] + 1e-9) * ~np.isnan(log_odds)
+    with np.errstate(invalid="ignore"):
+        return np.nansum(present * log_odds, axis=0) / present.sum(axis=0)
+
+
+def _stretched(calibration: Calibration, factor: float, about: float) -> Calibration:
+    """Make the line steeper by a factor, and keep its value at the score `about`."""
+    slope, intercept = calibration.line
+    extra = slope * (factor - 1)
+    line = np.array([slope + extra, intercept - extra * about])
+    return replace(calibration, line=line)
 
 
 def _is_linear(fit: MemberFit) -> bool:

@@ -76,11 +76,17 @@ def fit_member(
     """Train the networks of a recipe, from scratch or from a `previous` member."""
     target = data.train.target
     n_rows = recipe.rows_for(target)
-    n_bins = previous.n_bins if previous else recipe.bins_for(n_rows)
-    encoder = previous.encoder if previous else data.encoder(n_bins)
-    inputs = data.inputs(encoder)
-    sizes = recipe.sizes_for(n_rows, inputs.n_inputs)
-    network = Network(previous.network.sizes if previous else sizes, recipe.activation)
+    if previous:
+        n_bins = previous.n_bins
+        encoder = previous.encoder
+        inputs = data.inputs(encoder)
+        sizes = previous.network.sizes
+    else:
+        n_bins = recipe.bins_for(n_rows)
+        encoder = data.encoder(n_bins)
+        inputs = data.inputs(encoder)
+        sizes = recipe.sizes_for(n_rows, inputs.n_inputs)
+    network = Network(sizes, recipe.activation)
     network.check_size(recipe.n_networks)
     folds = folds._replace(n_networks=recipe.n_networks)
 
@@ -102,6 +108,7 @@ def fit_member(
     if n_rows < inputs.n_rows:
         undersampler = Undersampler(target.positive, n_rows, rng)
         weight = undersampler.weights(weight)
+
     problem = Problem(
         network=network,
         parametrisation=parametrisation,
@@ -114,14 +121,13 @@ def fit_member(
         undersampler=undersampler,
         map=runtime.map,
     )
-    validator = _make_validator(problem, data, encoder)
     n_held_out = count_rarer(target) if folds.n_folds else 0
     history = _train(
         problem=problem,
         solver=recipe.solver,
         stopping=recipe.stopping_for(n_rows, n_held_out),
         start=start,
-        validator=validator,
+        validator=_make_validator(problem, data, encoder),
         rng=rng,
         runtime=runtime,
     )
@@ -142,25 +148,8 @@ def fit_member(
         n_bins=n_bins,
         scales=parametrisation.scales(history.best_weights),
     )
-    validation = data.validation or data.train
-    if folds.n_folds:
-        score, by_network = held_out_scores(problem, weights)
-        means = by_network.mean(axis=1, dtype=np.float64)
-        member = replace(member, offsets=means - means.mean())
-    else:
-        # Score exactly as prediction does, so that a cut-off rule holds on these rows.
-        score = Blend.of_one(member).score(validation.table)
-        by_network = np.empty((0, 0))
-    line = fit_line(score, validation.target)
-    slope, intercept = line
-    return MemberFit(
-        member=replace(member, line=line),
-        log_odds=slope * score + intercept,
-        by_network=slope * by_network,
-        auc=math.nan if validator is None else held_out_auc(score, validation.target),
-        alpha=alpha,
-        history=history,
-    )
+    fit = _calibrate(member, data, problem, weights)
+    return fit._replace(alpha=alpha, history=history)
 
 
 def held_out_auc(score: Array, target: Target) -> float:
@@ -171,6 +160,7 @@ def held_out_auc(score: Array, target: Target) -> float:
 
 
 def _parametrise(
+    *,
     data: EncodedRows,
     encoder: Encoder | None,
     inputs: Inputs,
@@ -219,7 +209,32 @@ def _make_validator(
     return set_validator(problem, inputs, target)
 
 
+def _calibrate(
+    member: Networks, data: EncodedRows, problem: Problem, weights: Array
+) -> MemberFit:
+    """Score the held-out or the given rows, and fit the member's line to them."""
+    table, target = data.validation or data.train
+    if problem.folds.n_folds:
+        score, by_network = held_out_scores(problem, weights)
+        means = by_network.mean(axis=1, dtype=np.float64)
+        member = replace(member, offsets=means - means.mean())
+    else:
+        # Score exactly as prediction does, so that a cut-off rule holds on these rows.
+        score = Blend.of_one(member).score(table)
+        by_network = np.empty((0, 0))
+    line = fit_line(score, target)
+    slope, intercept = line
+    is_held_out = problem.folds.n_folds or data.validation
+    return MemberFit(
+        member=replace(member, line=line),
+        log_odds=slope * score + intercept,
+        by_network=slope * by_network,
+        auc=held_out_auc(score, target) if is_held_out else math.nan,
+    )
+
+
 def _train(
+    *,
     problem: Problem,
     solver: Solver,
     stopping: Stopping,
