@@ -159,16 +159,16 @@ def test_scores_probabilities_and_labels_agree(cancer, pos_label, threshold):
     names = np.array(["malignant", "benign"])
     model = AUCMLPClassifier(threshold=threshold, pos_label=pos_label, random_state=0)
     model.fit(X, names[y])
-    positive = pos_label
-    probability = model.predict_proba(X_test)[:, list(model.classes_).index(positive)]
-    decision, predicted = model.decision_function(X_test), model.predict(X_test)
+    probability = model.predict_proba(X_test)[:, list(model.classes_).index(pos_label)]
+    decision = model.decision_function(X_test)
+    predicted = model.predict(X_test)
 
-    assert_array_equal(predicted == positive, probability >= model.threshold_)
+    assert_array_equal(predicted == pos_label, probability >= model.threshold_)
     assert_array_equal(predicted == "malignant", decision > 0)
     assert model.score(X_test, names[y_test]) == pytest.approx(
         roc_auc_score(y_test == 0, decision)
     )
-    assert roc_auc_score(names[y_test] == positive, probability) > 0.97
+    assert roc_auc_score(names[y_test] == pos_label, probability) > 0.97
 
 
 @pytest.mark.parametrize(("rule", "label"), [(MinSensitivity, 1), (MinSpecificity, 0)])

@@ -59,9 +59,8 @@ def test_a_second_call_replaces_the_first_and_the_ranking_stays(model):
     once = model.recalibrate(X, y, slope=False).decision_function(X)
     assert np.ptp(once - before) < 1e-9
     assert model.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean())
-    assert metrics(model.recalibrate(X, y), X, y)["calibration_slope"] == pytest.approx(
-        1
-    )
+    model.recalibrate(X, y)
+    assert metrics(model, X, y)["calibration_slope"] == pytest.approx(1)
     assert_allclose(model.recalibrate(X, y, slope=False).decision_function(X), once)
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
 
@@ -80,10 +79,9 @@ def test_a_recalibration_that_fails_leaves_the_model_as_it_was(model):
     for message, arguments in failures.items():
         with pytest.raises(ValueError, match=message):
             model.recalibrate(*arguments)
+    model.set_params(threshold=MinSensitivity(0.99, confidence=0.95))
     with pytest.raises(ValueError, match="needs at least 299 positive rows"):
-        model.set_params(threshold=MinSensitivity(0.99, confidence=0.95)).recalibrate(
-            X, y
-        )
+        model.recalibrate(X, y)
     model.set_params(**RULE)
     assert_array_equal(model.decision_function(X), before)
 
@@ -149,7 +147,7 @@ def clinical():
     )
 
 
-def test_the_index_equals_one_worked_by_hand(clinical):
+def test_the_index_is_near_one_worked_by_hand(clinical):
     X = ward(20_000, RNG)
     assert clinical.input_shift(X)["psi"].max() < 0.02
     X["ward"] = np.repeat(["a", "b", "new", None], 5000)

@@ -103,7 +103,7 @@ def test_bad_parameters_are_refused_by_name(params, message):
         ScorecardClassifier(**params).fit(X, y)
 
 
-def test_too_few_rows_and_sparse_rows_are_refused():
+def test_few_rows_are_refused_or_give_an_empty_card_and_sparse_ones_are_refused():
     with pytest.raises(ValueError, match="8 rows, which are too few"):
         ScorecardClassifier().fit(X[:8], [0, 1] * 4)
     with pytest.warns(UserWarning, match="card is empty"):

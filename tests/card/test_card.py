@@ -42,11 +42,13 @@ def test_the_card_follows_a_recalibration(scale):
     model = fit(scale=scale)
     later, defaulted = loans(6000, seed=1)
     defaulted = defaulted & (np.arange(6000) % 2 == 0)
-    for _ in range(2):  # A second call replaces the first.
-        model.recalibrate(later, defaulted)
-        risk = model.predict_proba(later)[:, 1]
-        assert risk.mean() == pytest.approx(defaulted.mean(), rel=0.03)
-        assert_card_gives_the_risks(model)
+    risk = model.recalibrate(later, defaulted).predict_proba(later)[:, 1]
+    assert risk.mean() == pytest.approx(defaulted.mean(), rel=0.03)
+    assert_card_gives_the_risks(model)
+    # A later call replaces an earlier one, so their roundings do not pile up.
+    printed = str(model)
+    model.recalibrate(X[:200], y[:200]).recalibrate(later, defaulted)
+    assert str(model) == printed
     if scale:
         odds = 50 * 2 ** ((model.points(later) - 600) / 20)
         assert_allclose(risk, 1 / (1 + odds))
@@ -80,7 +82,7 @@ def test_shares_and_observed_rates_are_those_of_the_bands_rows(is_weighted):
         assert np.diff(intervals).all()  # No band repeats its neighbour.
 
 
-def test_it_finds_the_signal_and_ranks_nearly_as_the_truth_does():
+def test_it_uses_only_the_columns_with_signal_and_ranks_new_rows_well():
     model = fit()
     assert set(model.card_["feature"]) == {"age", "debt", "home", "late"}
     assert model.score(*loans(20_000, seed=2)) > 0.79
@@ -115,10 +117,13 @@ def test_columns_without_points_are_not_needed_later():
 def test_contributions_are_the_centred_points():
     model = fit()
     values, base_value, _ = model.explain(X)
-    assert_allclose(
-        base_value + values.sum(axis=1), logit(model.predict_proba(X)[:, 1])
-    )
-    assert_allclose(values.mean(axis=0), 0, atol=1e-6)
+    log_odds = logit(model.predict_proba(X)[:, 1])
+    assert_allclose(base_value + values.sum(axis=1), log_odds)
+    per_point, _ = np.polyfit(model.points(X), log_odds, 1)
+    for name, lines in pd.DataFrame(model.card_).groupby("feature"):
+        points = points_by_hand(lines, X)
+        centred = per_point * (points - points.mean())
+        assert_allclose(values[:, X.columns.get_loc(name)], centred, atol=1e-6)
     sizes = np.abs(values).sum(axis=0)
     assert_allclose(model.feature_importances_, sizes / sizes.sum())
 
@@ -130,7 +135,7 @@ def test_derived_features_are_named_in_words_and_free_text_is_left_out():
     )
     wait = rng.integers(60, size=1500)
     seen = booked + pd.to_timedelta(wait, "D")
-    missed = rng.random(1500) < expit(wait / 15 - 3 + 2 * (seen.weekday >= 5))
+    missed = rng.random(1500) < expit(wait / 15 - 3 + 2 * (seen.day_of_week >= 5))
     notes = [f"said {'no' if m else 'yes'} on call {i}" for i, m in enumerate(missed)]
     visits = pd.DataFrame({"booked": booked, "seen": seen, "note": notes})
     card = pd.DataFrame(fit(visits, missed, n_steps=5).card_)

@@ -379,7 +379,7 @@ def test_a_blend_is_cloned_searched_and_pickled():
 @pytest.mark.parametrize(
     "name", ["classifier_frame", "classifier_plain", "classifier_sparse"]
 )
-def test_a_model_of_format_1_is_one_member_that_can_train_further(name):
+def test_a_model_of_format_1_is_one_member_whose_weights_a_warm_start_takes(name):
     model = load(SAVED / "format_1" / f"{name}.pkl")
     assert model.blend_weights_.tolist() == [1]
     coefs = model.coefs_

@@ -39,7 +39,8 @@ def curved(X):
 @pytest.mark.slow
 @pytest.mark.parametrize("signal", [linear, curved])
 def test_the_top_rows_get_their_true_risk_and_their_share(signal):
-    results, n = [], 100_000
+    n = 100_000
+    results = []
     for seed in range(4):
         rng = np.random.default_rng(seed)
         X = rng.normal(size=(2 * n, 20))
@@ -57,8 +58,9 @@ def test_the_top_rows_get_their_true_risk_and_their_share(signal):
 
 
 @pytest.mark.parametrize("rare_label", [True, False])
-def test_each_network_draws_its_own_common_rows_and_all_rare_ones(rare_label):
-    rng, is_rare = np.random.default_rng(0), np.arange(5000) % 100 == 0
+def test_every_network_gets_all_rare_rows_and_they_share_out_common_ones(rare_label):
+    rng = np.random.default_rng(0)
+    is_rare = np.arange(5000) % 100 == 0
     batches = Undersampler(is_rare == rare_label, 550, rng).batches(110, 8, rng)
     rows = np.hstack(batches)
     assert rows.shape == (8, 550)
@@ -66,7 +68,7 @@ def test_each_network_draws_its_own_common_rows_and_all_rare_ones(rare_label):
     assert len(np.unique(rows)) > 2000
 
 
-def test_a_network_that_the_user_describes_sees_every_row():
+def test_only_the_default_network_takes_its_decay_from_a_shortened_epoch():
     X = np.random.default_rng(0).normal(size=(3000, 3))
     described = AUCMLPClassifier(n_networks=7, blend=True).fit(X, X[:, 0] > 2.4)
     default = AUCMLPClassifier().fit(X, X[:, 0] > 2.4)
@@ -88,7 +90,8 @@ def test_weights_keep_their_meaning_when_the_common_class_is_undersampled():
 
 
 def test_with_few_positives_the_weights_stay_near_their_prior():
-    rng, prior = np.random.default_rng(0), np.array([0.8, 0.2])
+    rng = np.random.default_rng(0)
+    prior = np.array([0.8, 0.2])
     for n_positive, near in (3, True), (3000, False):
         y = np.arange(10_000) < n_positive
         odds = (
@@ -99,21 +102,21 @@ def test_with_few_positives_the_weights_stay_near_their_prior():
         assert (blend_weights(odds, Target(y), prior)[0] > 0.7) == near
 
 
-def test_a_bend_follows_the_truth_and_is_left_out_without_evidence():
+def test_a_curvature_follows_the_truth_and_is_left_out_without_evidence():
     rng = np.random.default_rng(0)
+
+    def calibration(score, true_log_odds):
+        target = Target(rng.random(len(score)) < expit(true_log_odds))
+        line, curvature = fit_curvature(score, target, IDENTITY)
+        return Calibration(line, curvature)
+
     score = rng.normal(-5, 1.2, 300_000)
     true = score + 0.5 * np.maximum(score + 4, 0)
-    line, curvature = fit_curvature(
-        score, Target(rng.random(len(score)) < expit(true)), IDENTITY
-    )
     top = score > np.quantile(score, 0.99)
-    assert Calibration(line, curvature).log_odds(score)[top].mean() == pytest.approx(
-        true[top].mean(), abs=0.1
-    )
+    found = calibration(score, true).log_odds(score)
+    assert found[top].mean() == pytest.approx(true[top].mean(), abs=0.1)
     score = rng.normal(0, 1.5, 300)
-    assert not fit_curvature(score, Target(rng.random(300) < expit(score)), IDENTITY)[
-        1
-    ][0]
+    assert not calibration(score, score).is_curved
 
 
 @pytest.mark.slow

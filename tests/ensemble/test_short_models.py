@@ -62,7 +62,7 @@ def wide_table(n_rows, strength, rng):
 
 @pytest.mark.slow
 @each_kind
-def test_noise_gives_nearly_flat_risks(kind):
+def test_noise_gives_far_flatter_risks_than_after_a_naive_choice(kind):
     naive = make_pipeline(SelectKBest(k=5), AUCMLPClassifier(random_state=0))
     spreads = []
     for seed in range(8):

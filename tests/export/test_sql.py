@@ -89,9 +89,8 @@ def test_codes_and_ordered_levels(assert_agrees):
         home=X["home"].map({"rent": 10, "own": 20, "mortgage": 30, "parents": 40}),
         debt=pd.qcut(X["debt"], 3, grades),
     )
-    model = card(column_types={"home": "category"}, monotonic_cst={"debt": 1}).fit(
-        rows, y
-    )
+    model = card(column_types={"home": "category"}, monotonic_cst={"debt": 1})
+    model.fit(rows, y)
     assert {"home", "debt"} <= set(model.card_["feature"])
     assert_agrees(model, rows, table=rows.astype({"debt": object}))
 
@@ -105,7 +104,7 @@ def test_a_comment_lists_what_the_caller_derives(assert_agrees):
     dose = rng.integers(1, 90, 1200)
     rows = pd.DataFrame({"booked": booked, "seen": booked + pd.to_timedelta(wait, "D")})
     rows["dose"] = [f"{'<' if i % 5 == 0 else ''}{mg} mg" for i, mg in enumerate(dose)]
-    log_odds = wait / 15 + dose / 30 + 2 * (rows["seen"].dt.weekday >= 5) - 5
+    log_odds = wait / 15 + dose / 30 + 2 * (rows["seen"].dt.day_of_week >= 5) - 5
     log_odds += 2 * (np.arange(1200) % 5 == 0)
     model = card().fit(rows, rng.random(1200) < expit(log_odds))
     assert {"seen: weekday", "dose", "dose: mark"} <= set(model.card_["feature"])

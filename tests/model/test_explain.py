@@ -174,9 +174,8 @@ def test_sparse_rows_stay_sparse(container, preprocessing):
     places = np.arange(400).repeat(5), RNG.integers(20_000, size=2000)
     words = sparse.coo_array((np.ones(2000), places), shape=(400, 20_000))
     X = container(sparse.hstack([NUMBERS[:, :1], words]))
-    model = quick(hidden_layer_sizes=2, max_iter=3, preprocessing=preprocessing).fit(
-        X, Y
-    )
+    model = quick(hidden_layer_sizes=2, max_iter=3, preprocessing=preprocessing)
+    model.fit(X, Y)
     values = assert_adds_up(model, X)
     assert values.format == "csr"
     assert sparse.isspmatrix(values) == sparse.isspmatrix(X)
@@ -234,7 +233,7 @@ def test_a_selector_explains_its_own_positive_class(pos_label):
 
 
 @pytest.mark.parametrize("path", NETWORKS, ids=lambda p: f"{p.parent.name}/{p.stem}")
-def test_saved_models(path):
+def test_a_saved_model_is_explained_and_has_importances_if_it_kept_enough(path):
     model, (X, _) = pickle.loads(path.read_bytes()), rows(path.stem)
     assert_adds_up(model, X, model._pos_index)
     kept_too_little = path.stem in ("classifier_plain", "classifier_sparse")
@@ -286,9 +285,8 @@ def test_the_display_of_a_selector_on_sparse_rows_and_given_axes(figures):
     display = ContributionsDisplay.from_estimator(selector, X, n_effects=1, ax=axes)
     assert display.effect_axes_ == [axes[1]]
     assert axes[1].get_title() == "x0"
-    assert not ContributionsDisplay.from_estimator(
-        selector, X, n_effects=0
-    ).effect_axes_
+    bars_only = ContributionsDisplay.from_estimator(selector, X, n_effects=0)
+    assert not bars_only.effect_axes_
     with pytest.raises(ValueError, match="ax must hold 2 axes"):
         display.plot(axes[0])
     with pytest.raises(ValueError, match="got a LogisticRegression"):

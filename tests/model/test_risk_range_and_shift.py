@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from loans import loans
-from numpy.testing import assert_array_equal
 from saved_models import SAVED, load, rows
 
 from sklearn_aucmlp import AUCMLPClassifier, ScorecardClassifier
@@ -20,9 +19,8 @@ def test_the_range_holds_the_mean_risk_over_samples(blend):
         for seed in range(25)
     ]
     mean_risk = np.mean([model.predict_proba(NEW)[:, 1] for model in models], axis=0)
-    lower, upper = np.array([model.risk_range(NEW) for model in models]).transpose(
-        2, 0, 1
-    )
+    ranges = np.array([model.risk_range(NEW) for model in models])
+    lower, upper = np.moveaxis(ranges, -1, 0)
     assert 0.9 < np.mean((lower <= mean_risk) & (mean_risk <= upper)) < 0.99
 
 
@@ -70,4 +68,5 @@ def test_a_shift_of_the_risks_is_seen_without_labels(model):
 
 def test_an_older_model_gives_the_figures_that_it_can():
     shift = load(SAVED / "format_4/classifier_frame.pkl").risk_shift(rows("frame")[0])
-    assert_array_equal(np.isnan([shift["psi"], shift["mean_risk"]]), [True, False])
+    known = {name for name, figure in shift.items() if not np.isnan(figure)}
+    assert known == {"mean_risk", "flagged"}
