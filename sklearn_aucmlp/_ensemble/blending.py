@@ -20,7 +20,7 @@ LINEAR_SHARE = 0.2
 # The trees' share of the prior weights, and how many rows of evidence that counts as.
 # Both were chosen on the tuning tables. A strong prior helps, since held-out scores
 # come from single folds' models and understate their mean.
-TREES_SHARE = 0.18
+TREES_SHARE = 0.25
 TREES_PRIOR_ROWS = 100
 # `_stretch` compares the top twentieth of the scores, and its factor is capped, since a
 # larger one would mean that the networks hardly agree. Both were set by judgement.

@@ -1,4 +1,4 @@
-"""Grow a random forest with scikit-learn, and keep it as plain arrays.
+"""Grow a forest with scikit-learn, and keep it as plain arrays.
 
 Like the networks, each fold's trees are grown without that fold. That gives held-out
 scores which respect groups and copies, and no refit on all rows is needed.
@@ -10,6 +10,7 @@ networks at any size.
 
 import math
 from dataclasses import replace
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,14 +32,17 @@ from .parallel import MIN_ROWS_FOR_WORKERS, thread_pool
 from .tree_inputs import Cuts, RankedNumber, learn_lookups, rank_numbers
 
 # The trees of all folds together. A long table gets fewer, so that trees times rows
-# stays within its limit. That keeps the nodes of a saved model under 11 MB.
+# stays within its limit. That keeps the nodes of a saved model under 10 MB.
 MAX_TREES = 200
-MAX_TREES_TIMES_ROWS = 1_200_000
+MAX_TREES_TIMES_ROWS = 1_000_000
 MAX_ROWS = 16_000  # for one fold
 # A node tries this share of the inputs, and at most this many. So few make trees that
 # rank worse alone, but whose mistakes differ more from the networks'.
 TRIED_SHARE = 0.3
 MAX_TRIED = 4
+# Every other tree cuts at random, as extremely randomised trees do. Those are quicker
+# to grow, and the two kinds together rank better than either.
+SPLITTERS = "best", "random"
 # Few branches get this deep, except on sparse columns, where a cut parts only a few
 # rows from the rest and the cost would grow with the square of the rows.
 MAX_DEPTH = 32
@@ -156,7 +160,8 @@ def _grow_fold(
     trees = []
     # The checks would take longer than growing a small tree.
     with config_context(skip_parameter_validation=True):
-        for _ in range(math.ceil(n_trees / n_folds)):
+        for _, splitter in zip(range(math.ceil(n_trees / n_folds)), cycle(SPLITTERS)):
+            grower.splitter = splitter
             # This is Rubin's Bayesian bootstrap. Unlike drawing rows, it leaves every
             # row in the tree, so that a leaf's rows are all different ones.
             drawn = weight * rng.exponential(size=len(weight))
