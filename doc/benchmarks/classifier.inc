@@ -13,20 +13,20 @@ tuned on, so the other 16 are given apart.
 .. csv-table::
    :header: Model, AUC on 24, AUC on 16, Log loss on 24, Seconds, Time
 
-   ``ROCModelSelector()``, .8323, .8358, .322, 2.9, 4.1
-   ``AUCMLPClassifier``, .8293, .8318, .327, 0.70, 1
-   CatBoost, .8269, .8345, .329, 8.9, 13
-   LightGBM, .8121, .8198, .372, 0.15, 0.22
-   logistic regression, .7848, .7830, .395, 0.03, 0.05
+   "``blend=""trees""``, as ``ROCModelSelector()``", .8304, .8340, .325, 1.05, 2.7
+   ``AUCMLPClassifier``, .8288, .8313, .327, 0.40, 1
+   CatBoost, .8269, .8345, .329, 8.0, 20
+   LightGBM, .8121, .8198, .372, 0.15, 0.37
+   logistic regression, .7848, .7830, .395, 0.03, 0.07
    published: the best of 68 methods, .8357, .8393, , ,
    published: bagged CatBoost, .8299, .8358, , ,
 
 .. image:: /benchmarks/arena.png
    :alt: Mean test AUC against fit time on the 24 tables
 
-The portfolio leads the classifier by .003 ± .001, and takes at most 7.1 times its time. Eight
-published methods are ahead of it: AutoGluon, foundation models and tuned RealMLP. On the 16
-tables, CatBoost is ahead of the classifier.
+The trees add .0016 ± .0008, and take at most 5.5 times the classifier's time. Ten published
+methods are ahead: AutoGluon, foundation models and tuned RealMLP. On the 16 tables, CatBoost is
+ahead of both our models.
 
 The published figures are TabArena's for its first split. Those methods are bagged over eight
 folds and ran on other machines, so their times do not compare. The split was regenerated, and
@@ -53,6 +53,40 @@ the mean AUC, then the log loss or, for rare outcomes, the average precision.
 
 ``--peers`` also takes CatBoost and scikit-learn's other models, and ``--results FILE`` saves each fit, so
 that a run can be resumed.
+
+.. _short-benchmark:
+
+Short models
+------------
+
+::
+
+    python benchmarks/short.py --data-dir DATA
+
+Under the short protocol. optbinning keeps the eight columns of highest information value, with
+its default bins. The lasso's first five columns get a logistic regression. The time is a multiple
+of the classifier's. Our settings were chosen on these tables.
+
+.. csv-table::
+   :header: Model, AUC, Log loss, Steps, Time
+
+   "the classifier, on all columns", .813, .347, , 1
+   ``max_columns=5``, .791, .365, , 2.6
+   a card of 20 steps on eight columns, .794, .367, 18, 2.5
+   a card of 10 steps, .790, .372, 10, 2.0
+   optbinning, .775, .390, 33, 4.5
+   a lasso's five columns, .780, .381, , 2.2
+
+The next table has medians over 20 draws of 200 rows and 300 columns, judged on new rows. Its
+first figure is for pure noise, and the others for two useful columns.
+
+.. csv-table::
+   :header: Model, Spread of the risks, Calibration slope, Sensitivity at an aim of 90%
+
+   the classifier, .045, 1.13, 90%
+   ``max_columns=5``, .019, 1.01, 89%
+   a card, .004, 1.06, 93%
+   ``SelectKBest(k=5)`` before the classifier, .160, 0.85, 86%
 
 Raw tables
 ----------
@@ -82,9 +116,9 @@ over six draws, and ``mammography`` over five folds. All three guided the choice
 .. csv-table::
    :header: Table, Measure, The default blend, ``blend=False``
 
-   "a 4 × 4 checkerboard, 500 rows", AUC, .994, .824
-   "3 useful columns of 200, 300 rows", AUC, .960, .854
-   "``mammography``, 2% positives", average precision, .756, .700
+   "a 4 × 4 checkerboard, 500 rows", AUC, .992, .821
+   "3 useful columns of 200, 300 rows", AUC, .962, .853
+   "``mammography``, 2% positives", average precision, .747, .710
 
 .. _ablation:
 
@@ -137,8 +171,8 @@ trains a single member.
 .. csv-table::
    :header: Set, ``"smooth_auc"``, ``PartialAUC``, ``"log_loss"``, The default blend
 
-   mammography, .822, .839, .850, .851
-   spambase, .874, .877, .880, .885
+   mammography, .825, .837, .850, .847
+   spambase, .874, .879, .880, .886
 
 ``PartialAUC`` improves on the smooth AUC, but the log loss and the blend do better. The width
 of its tail was tuned on eight sets, ``mammography`` among them.

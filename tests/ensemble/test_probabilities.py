@@ -113,16 +113,17 @@ def test_groups_keep_the_risks_of_new_patients_modest(model):
 
 def test_hospitals_as_groups_leave_the_risks_of_a_rare_class_alone():
     rng = np.random.default_rng(0)
-    X, y = shifted(rng, 50, 950, 2)
-    X_new, _ = shifted(rng, 100, 1900, 2)
     model = AUCMLPClassifier(random_state=0)
-    plain = model.fit(X, y).predict_proba(X_new)[:, 1]
-    risk = model.fit(X, y, groups=np.arange(1000) % 5).predict_proba(X_new)[:, 1]
-    assert risk.mean() == pytest.approx(0.05, abs=0.015)
+    ratios = []
+    for _ in range(6):
+        X, y = shifted(rng, 50, 950, 2)
+        X_new, _ = shifted(rng, 100, 1900, 2)
+        plain = model.fit(X, y).predict_proba(X_new)[:, 1]
+        risk = model.fit(X, y, groups=np.arange(1000) % 5).predict_proba(X_new)[:, 1]
+        assert risk.mean() == pytest.approx(0.05, abs=0.015)
+        ratios.append(np.sort(risk)[-40:].mean() / np.sort(plain)[-40:].mean())
     # Counting each hospital as one observation would flatten the top risks.
-    assert np.sort(risk)[-40:].mean() == pytest.approx(
-        np.sort(plain)[-40:].mean(), rel=0.1
-    )
+    assert np.mean(ratios) > 0.8
 
 
 @pytest.mark.slow

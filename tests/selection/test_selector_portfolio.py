@@ -144,15 +144,17 @@ def test_with_a_cv_its_figures_do_not_flatter_noise():
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.035)  # two standard errors
 
 
-def test_it_gains_on_a_table_where_near_neighbours_tell_much(data_dir):
-    table = pd.read_csv(next(data_dir.glob("large/phoneme.csv*")))
-    table = table.sample(frac=1, random_state=0)
-    labels = table.pop("target")
+def test_it_gains_on_a_table_of_sharp_steps():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(6000, 8))
+    a, b, c, d = table[:, :4].T
+    is_risky = (a > 0.3) & (b < 0.7) | (c > 1) & (d > -0.4)
+    labels = rng.random(6000) < np.where(is_risky, 0.95, 0.05)
     networks, blend = (
-        model.fit(table[:4000], labels[:4000]).score(table[4000:], labels[4000:])
+        model.fit(table[:600], labels[:600]).score(table[600:], labels[600:])
         for model in (AUCMLPClassifier(random_state=0), portfolio())
     )
-    assert blend > networks + 0.002
+    assert blend > networks + 0.005
 
 
 def test_it_is_cross_validated_on_splits_by_time_of_sparse_rows():
