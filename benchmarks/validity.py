@@ -358,8 +358,10 @@ def study_folds(cell: Cell, rng: np.random.Generator) -> tuple[Any, Any]:
     weight = options.get("sample_weight", np.ones(len(y)))
     fits = [Model(cell._asdict()).fit(X[t], y[t], weight[t]) for t in trained]
     risks = [fit.risks(MARKER) for fit in fits]
-    # In folds by site, rows are ranked only within their site.
-    spread = np.sqrt(1 - SITE_SPREAD**2) if cell.source == "site folds" else 1.0
+    # In folds by site, rows are ranked only within their site. Five shuffled folds that
+    # keep five sites whole are by site too.
+    is_by_site = cell.sampling == "sites" and cell.source != "time folds"
+    spread = np.sqrt(1 - SITE_SPREAD**2) if is_by_site else 1.0
     true = true_figures(cell, risks, masses(cell), masses(cell, spread))
     true |= true_at_rules(cell, report, weight, risks, masses(cell))
     # The lead is 0 only for fits that rank as the marker does.

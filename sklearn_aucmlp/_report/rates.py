@@ -78,7 +78,7 @@ def _share(target: Target, flagged: Mask, level: Level) -> Estimate:
 def _final_cut(
     evaluation: Evaluation, predictions: Predictions, rows: Mask
 ) -> _FinalCut | None:
-    """Return it if the folds' fits stand in for a fit on all rows."""
+    """Return None unless the folds' fits stand in for a fit on all rows."""
     if (cut_offs := compare_cut_offs(evaluation, predictions)) is None:
         return None
     target = evaluation.target.take(rows)

@@ -31,7 +31,7 @@ _VARIANCE_OF_NOISE = 1.25
 # between the fits always count. They were tuned on benchmarks/validity.py.
 _SHORT_JUMPS = 0.04
 _FAR_JUMPS = 0.3
-_ROWS_PER_GRADE = 10
+_ROWS_PER_GRADE = 10  # from this many rows for each distinct value, a score is coarse
 _MAX_PLACES = 20  # of many folds' cut-offs, this many quantiles show their spread
 
 
