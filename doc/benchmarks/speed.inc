@@ -21,19 +21,19 @@ memory is the peak above what the process held before, as a multiple of the inpu
 .. csv-table::
    :header: Table, Model, Seconds to fit, Seconds to predict, Test AUC, Extra memory
 
-   "product, 10⁵ rows", **ours**, 3.1, 1.0, .9352, 3.3
-   , histogram boosting, 2.6, 1.0, .9312, 5.1
-   , LightGBM, 3.0, 0.7, .9322, 4.0
-   "product, 10⁶ rows", **ours**, 12, 0.9, .9378, 2.1
-   , histogram boosting, 23, 1.3, .9370, 4.6
-   , LightGBM, 22, 0.7, .9374, 1.0
-   "mixed, 10⁵ rows", **ours**, 2.9, 0.7, .8235, 2.2
-   , histogram boosting, 2.9, 1.9, .7923, 4.8
-   , LightGBM, 3.2, 1.4, .8017, 3.3
-   "mixed, 10⁶ rows", **ours**, 23, 0.6, .8360, 2.6
-   , histogram boosting, 27, 1.7, .8297, 5.2
-   , LightGBM, 26, 1.5, .8314, 1.6
-   "sparse, 10⁵ rows", **ours**, 7.2, 1.2, .7585, 13
+   "product, 10⁵ rows", **ours**, 2.0, 0.7, .9349, 3.7
+   , histogram boosting, 2.4, 1.5, .9312, 5.1
+   , LightGBM, 2.9, 0.6, .9322, 3.7
+   "product, 10⁶ rows", **ours**, 11, 1.1, .9378, 1.9
+   , histogram boosting, 25, 1.5, .9370, 4.7
+   , LightGBM, 20, 0.6, .9374, 1.0
+   "mixed, 10⁵ rows", **ours**, 1.6, 0.7, .8230, 1.5
+   , histogram boosting, 2.7, 2.1, .7923, 4.6
+   , LightGBM, 3.1, 1.5, .8017, 3.5
+   "mixed, 10⁶ rows", **ours**, 13, 0.6, .8359, 2.1
+   , histogram boosting, 30, 1.9, .8297, 5.2
+   , LightGBM, 25, 1.5, .8314, 1.7
+   "sparse, 10⁵ rows", **ours**, 5.8, 1.4, .7571, 15
 
 On the sparse table the weights take the memory, not the rows.
 
