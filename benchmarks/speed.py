@@ -53,7 +53,8 @@ def product_table(n_rows: int) -> tuple[Any, np.ndarray]:
 
 def mixed_table(n_rows: int) -> tuple[Any, np.ndarray]:
     """Thirty numbers, some skewed or missing, and ten categories of 3 to 200 levels."""
-    effects, rng = np.random.default_rng(0), np.random.default_rng(1)
+    effects = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     X = rng.standard_normal((n_rows, 30), dtype=np.float32)
     X[:, 20:] = np.exp(X[:, 20:])
     sizes = [3, 5, 8, 12, 20, 30, 50, 80, 120, 200]
@@ -73,7 +74,8 @@ def mixed_table(n_rows: int) -> tuple[Any, np.ndarray]:
 
 
 def sparse_table(n_rows: int) -> tuple[Any, np.ndarray]:
-    rng, width = np.random.default_rng(0), min(n_rows, 100_000)
+    rng = np.random.default_rng(0)
+    width = min(n_rows, 100_000)
     columns = rng.integers(width, size=20 * n_rows)
     starts = np.arange(0, len(columns) + 1, 20)
     X = sparse.csr_array((np.ones(len(columns)), columns, starts), (n_rows, width))
@@ -96,14 +98,17 @@ def size_of(X: Any) -> int:
 
 def measure_fit(table: str, n_rows: int, name: str, n_test: int) -> dict[str, float]:
     X, y = TABLES[table](n_rows + n_test)
-    X, y, X_test, y_test = X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:]
+    X, X_test = X[:n_rows], X[n_rows:]
+    y, y_test = y[:n_rows], y[n_rows:]
     model = MODELS[name](0)
     gc.collect()
     Path("/proc/self/clear_refs").write_text("5")  # forgets this process's earlier peak
     with threadpool_limits(1):
-        before, start = mebibytes("VmRSS"), time.perf_counter()
+        before = mebibytes("VmRSS")
+        start = time.perf_counter()
         model.fit(X, y)
-        fitted, peak = time.perf_counter(), mebibytes("VmHWM")
+        fitted = time.perf_counter()
+        peak = mebibytes("VmHWM")
         risk = model.predict_proba(X_test)[:, 1]
         predicted = time.perf_counter()
     return {
@@ -135,7 +140,8 @@ def large(options: Options) -> None:
 def cores(options: Options) -> None:
     tables = load_tables(options, "paper", "pimadiab")
     tables |= load_tables(options, "large", "adult")
-    n_rounds, rows = 1 if options.tiny else 3, {}
+    n_rounds = 1 if options.tiny else 3
+    rows = {}
     MODELS[CLASSIFIER](0).fit(*next(iter(tables.values())))  # to load all code first
     for table, (X, y) in tables.items():
         for name in CLASSIFIER, PORTFOLIO:
@@ -173,7 +179,8 @@ def one_row(options: Options) -> None:
         # On so weak a signal no member stands out, so the blend skips none.
         y = 0.1 * numbers[:, 0] + rng.normal(size=n_rows) > 0
         X = convert(numbers)
-        ours, peer = MODELS[CLASSIFIER](0).fit(X, y), LogisticRegression().fit(X, y)
+        ours = MODELS[CLASSIFIER](0).fit(X, y)
+        peer = LogisticRegression().fit(X, y)
         calls = {
             "ours": partial(ours.predict_proba, X[:1]),
             "LogisticRegression": partial(peer.predict_proba, X[:1]),
@@ -265,7 +272,8 @@ def auc(options: Options) -> None:
     show("Time as a multiple of binned_auc's", table / table.loc["binned_auc"], 1)
 
     y, logit = normal_scores(sizes[-1])
-    cases, seconds = awkward_scores(y, logit), {}
+    cases = awkward_scores(y, logit)
+    seconds = {}
     for function in binned_auc, auc_score:
         calls = {name: partial(function, y, score) for name, score in cases.items()}
         seconds[function.__name__] = best_seconds(calls, n_rounds)
