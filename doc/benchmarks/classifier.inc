@@ -46,8 +46,8 @@ the mean AUC, then the log loss or, for rare outcomes, the average precision.
 .. csv-table::
    :header: Model, ``tune``, ``check``, Rare
 
-   ``ROCModelSelector()``, .8202 / .362, .8771 / .302, .839 / .548
-   ``AUCMLPClassifier``, .8193 / .363, .8771 / .305, .836 / .539
+   ``ROCModelSelector()``, .8199 / .362, .8772 / .305, .837 / .542
+   ``AUCMLPClassifier``, .8194 / .363, .8767 / .306, .835 / .538
    LightGBM, .7893 / .440, .8506 / .385, .775 / .466
    logistic regression, .7979 / .394, .8360 / .392, .775 / .456
 
@@ -95,13 +95,13 @@ Raw tables
 
     python benchmarks/raw.py --data-dir DATA
 
-Under the broad protocol, straight from ``read_csv``, the classifier has a mean AUC of .845 in
-1.2 seconds, and skrub's ``tabular_pipeline`` .830 in 2.2. The readers were tuned on these tables.
+Under the broad protocol, straight from ``read_csv``, the classifier has a mean AUC of .846 in
+0.6 seconds, and skrub's ``tabular_pipeline`` .830 in 1.8. The readers were tuned on these tables.
 
-Trained on the first three quarters of the days, the classifier has an AUC of .712 on
+Trained on the first three quarters of the days, the classifier has an AUC of .711 on
 ``medical_noshow`` and .877 on ``rain_australia``. With date columns made by hand, without the
-time itself, it has .713 and .876, and the same calibration. On a made-up table, ten times the
-rows, words or dates take 7, 2 and 4 times as long, and 10, 4 and 5 times the memory.
+time itself, it has .710 and .876, and the same calibration. On a made-up table, ten times the
+rows, words or dates take 10, 2 and 3 times as long, and 10, 4 and 4 times the memory.
 
 Hard cases
 ----------

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 
@@ -130,7 +131,7 @@ def cut_off_of(estimator: RankingClassifier) -> CutOff:
 def was_fitted_on(model: Any, X: Any, y: Any) -> bool:
     """Tell whether a fitted model of any kind is known to have had just these rows.
 
-    Only our own estimators can tell, also at the end of a pipeline or a search.
+    Only our own estimators can tell, also inside a pipeline, a search or a cut-off.
     """
     if isinstance(model, Pipeline):
         last = model.steps[-1][1]
@@ -138,6 +139,8 @@ def was_fitted_on(model: Any, X: Any, y: Any) -> bool:
         if can_tell and len(model.steps) > 1:
             X = model[:-1].transform(X)
         return can_tell and was_fitted_on(last, X, y)
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return was_fitted_on(getattr(model, "estimator_", model.estimator), X, y)
     if hasattr(model, "best_estimator_"):
         return was_fitted_on(model.best_estimator_, X, y)
     return isinstance(model, RankingClassifier) and model._was_fitted_on(X, y)

@@ -37,7 +37,8 @@ def predict(model: BaseEstimator, X: Any, target: Target) -> Predictions:
     """Return a fitted classifier's predictions for the report's positive class."""
     response = get_response(model, X)
     column = _positive_column(model, target)
-    score = ranking = response.ranking(column)
+    ranking = response.ranking(column)
+    score = ranking
     if is_probability := response.probabilities is not None:
         score = response.probability(column).clip(0, 1)  # against rounding errors
     found = Predictions(

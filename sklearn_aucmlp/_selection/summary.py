@@ -105,7 +105,8 @@ class Evaluator:
         self.tests = [split.test for split in self.splits]
         is_ranked = [target.take(test).has_both_classes for test in self.tests]
         self.ranked_folds = np.flatnonzero(is_ranked).tolist()
-        self.rows = rows = np.concatenate(self.tests)
+        rows = np.concatenate(self.tests)
+        self.rows = rows
         # A repeated cv scores a row several times, which does not enlarge the sample.
         weight = target.weight_or_ones[rows] / np.bincount(rows)[rows]
         tested = target.take(rows)._replace(weight=weight)

@@ -102,7 +102,8 @@ class TrainingCurveDisplay:
         self.lines_ = [_draw(ax, self.loss_curve, "Training loss", "C0")]
         self.validation_ax_ = None
         if self.validation_scores is not None:
-            self.validation_ax_ = twin = ax.twinx()
+            twin = ax.twinx()
+            self.validation_ax_ = twin
             self.lines_ += [_draw(twin, self.validation_scores, "Validation AUC", "C1")]
         entries = list(self.lines_)
         if self.best_iter:

@@ -257,6 +257,7 @@ def test_workers_give_the_same_report_with_a_progress_bar(capsys):
         ROCModelSelector(AUCMLPClassifier(blend=False), cv=2),
         AUCMLPClassifier(blend=False, max_columns=1),
         ScorecardClassifier(4),
+        FixedThresholdClassifier(AUCMLPClassifier(blend=False), threshold=0.3),
     ],
 )
 def test_a_models_own_training_rows_are_told(model):
