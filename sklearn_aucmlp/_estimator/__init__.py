@@ -1,1 +1,1 @@
-"""What both estimators share: their base classes, saving, and the cut-off."""
+"""What the estimators share: their base classes, saving, and the cut-off."""

@@ -177,14 +177,14 @@ def _equals(graph: Graph, column: str, value: Any) -> str:
         return graph.op("Equal", column, np.array(value, object))
     if pd.isna(value):
         return graph.op("IsNaN", column)
-    # A float32 table holds -99.9 rounded, and NumPy compares it in that type.
+    is_equal = graph.op("Equal", column, float(value))
+    # A float32 table holds -99.9 rounded, and NumPy compares it in that type. Before
+    # version 2, it compared a large integer in float64.
     with np.errstate(over="ignore"):
-        rounded = float(np.float32(value))
-    return graph.op(
-        "Or",
-        graph.op("Equal", column, float(value)),
-        graph.op("Equal", column, rounded),
-    )
+        rounded = np.array([value], np.float32)
+        if rounded != value:
+            return is_equal
+    return graph.op("Or", is_equal, graph.op("Equal", column, rounded.item()))
 
 
 def _encode_as_number(graph: Graph, step: Any, columns: Sources) -> Sources:

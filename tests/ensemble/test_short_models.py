@@ -79,7 +79,7 @@ def test_noise_gives_far_flatter_risks_than_after_a_naive_choice(kind):
 @each_kind
 def test_two_useful_columns_give_calibrated_risks_and_the_sensitivity(kind):
     slopes, sensitivities = [], []
-    for seed in range(10):
+    for seed in range(30):
         rng = np.random.default_rng(seed)
         model = kind(max_columns=5, threshold=MinSensitivity(0.9), random_state=seed)
         model.fit(*wide_table(200, 1.2, rng))

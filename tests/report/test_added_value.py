@@ -26,11 +26,8 @@ def study(rng, odds_ratio, n_rows=400):
 
 def test_it_agrees_with_the_score_test_of_a_logistic_regression():
     y, known, marker = study(np.random.default_rng(0), 1.05, 20_000)
-    risk = (
-        LogisticRegression(C=1e9)
-        .fit(known[:, None], y)
-        .predict_proba(known[:, None])[:, 1]
-    )
+    baseline = LogisticRegression().fit(known[:, None], y)
+    risk = baseline.predict_proba(known[:, None])[:, 1]
     z = (y - risk) @ marker / np.sqrt(risk * (1 - risk) @ marker**2)
     found = pvalue(y, known + marker, known)
     assert ndtr(-z - 0.4) < found < ndtr(-z + 0.4) < 0.5

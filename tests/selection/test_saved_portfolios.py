@@ -17,6 +17,10 @@ pytestmark = [
         np.__version__.startswith("1."),
         reason="NumPy 1 cannot open the random generator in a boosting of NumPy 2",
     ),
+    pytest.mark.skipif(
+        not sklearn.__version__.startswith(("1.7.", "1.8.", "1.9.")),
+        reason="scikit-learn 1.10 cannot open its own trees of 1.9",
+    ),
 ]
 
 X, y = rows("frame")
