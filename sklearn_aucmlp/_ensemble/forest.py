@@ -10,7 +10,7 @@ networks at any size.
 
 import math
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -160,7 +160,7 @@ def _grow_fold(
     trees = []
     # The checks would take longer than growing a small tree.
     with config_context(skip_parameter_validation=True):
-        for _, splitter in zip(range(math.ceil(n_trees / n_folds)), cycle(SPLITTERS)):
+        for splitter in islice(cycle(SPLITTERS), math.ceil(n_trees / n_folds)):
             grower.splitter = splitter
             # This is Rubin's Bayesian bootstrap. Unlike drawing rows, it leaves every
             # row in the tree, so that a leaf's rows are all different ones.

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from .._model.trees import Lookup
-from .._table.table import Table
+from .._table.table import Table, dense_column
 from .._utils.typing import Array, Mask, Matrix
 
 # These bound the cost. If there are more than MAX_COLUMNS numbers or categories, those
@@ -152,12 +152,6 @@ def learn_lookups(
             by_level.append(np.log1p(counts[first:stop]))
         lookups += [Lookup(place, first, each.astype(np.float32)) for each in by_level]
     return lookups
-
-
-def dense_column(numbers: Matrix, place: int) -> Array:
-    if sparse.issparse(numbers):
-        return numbers[:, [place]].toarray()[:, 0].astype(np.float64)
-    return numbers[:, place].astype(np.float64)
 
 
 def _bins(known: Array) -> tuple[Array, Array]:

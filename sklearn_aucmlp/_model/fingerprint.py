@@ -1,10 +1,9 @@
 """Recognise a model's own training rows, in any order, without keeping them."""
 
 import numpy as np
-from scipy import sparse
 
 from .._table.schema import Schema
-from .._table.table import Table
+from .._table.table import Table, dense_column
 from .._utils.typing import Array, Mask
 
 N_COLUMNS = 16  # The totals of this many numbers and categories are ample.
@@ -17,8 +16,7 @@ def take_fingerprint(schema: Schema, table: Table, positive: Mask) -> Array:
     steady = np.flatnonzero(~np.isin(schema.numeric, schema.drifting))
     totals = [np.bincount(positive, minlength=2)]
     for place in steady[:N_COLUMNS].tolist():
-        column = table.numbers[:, [place]]
-        column = (column.toarray() if sparse.issparse(column) else column)[:, 0]
+        column = dense_column(table.numbers, place)
         # The limit keeps the totals finite, and makes infinity the end of the range.
         sizes = np.where(np.isnan(column), 0, np.minimum(np.abs(column), 1e30))
         totals.append(np.bincount(positive, sizes, minlength=2))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from .._utils.typing import Array, Matrix
 
@@ -50,3 +51,10 @@ class Table(NamedTuple):
         size = max(n_cells * n_rows // n_stored, 1)
         for start in range(0, n_rows, size):
             yield self if size >= n_rows else self.take(slice(start, start + size))
+
+
+def dense_column(numbers: Matrix, place: int) -> Array:
+    """Return one column of a dense or sparse matrix, in float64."""
+    if sparse.issparse(numbers):
+        return numbers[:, [place]].toarray()[:, 0].astype(np.float64)
+    return numbers[:, place].astype(np.float64)

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._model.estimator import TableClassifier, fitted_model
 from .._selector import ROCModelSelector
+from .._table.table import dense_column
 from .._utils.parameters import check_integer
 from .._utils.plotting import new_figure
 from .._utils.typing import Array, Mask
@@ -185,7 +186,7 @@ def _largest(values: Array, count: int) -> Array:
 
 def _column(matrix: Any, position: int) -> pd.Series:
     if sparse.issparse(matrix):
-        return pd.Series(matrix.tocsc()[:, [position]].toarray()[:, 0], dtype=float)
+        return pd.Series(dense_column(matrix.tocsc(), position))
     return pd.Series(matrix[:, position])
 
 
